@@ -1,0 +1,102 @@
+/* The OpenCL C front end and its emitters: all that the rest of the library sees of them.
+ * A module is checked once and never changes, so any number of threads may read and emit it. */
+#ifndef SLUICE_LANG_LANG_H
+#define SLUICE_LANG_LANG_H
+
+#include "base/text.h"
+
+typedef struct lang_module lang_module;
+
+typedef enum lang_parameter_kind {
+    LANG_POINTER, /* to global or constant memory */
+    LANG_LOCAL,
+    LANG_INTEGER, /* a scalar */
+    LANG_FLOATING,
+    LANG_AGGREGATE /* a vector, struct or union */
+} lang_parameter_kind;
+
+typedef struct lang_parameter {
+    const char *name;
+    const char *declaration; /* for messages: "global const float *x" */
+    lang_parameter_kind kind;
+    size_t offset, size; /* in the argument block (base/arguments.h) */
+    size_t alignment;    /* pointers: what the type pointed to needs */
+    bool is_written;     /* pointers: the kernel plainly stores through it, on every path or some */
+} lang_parameter;
+
+typedef struct lang_kernel {
+    const char *name;
+    const char *symbol; /* of its entry in emitted code, for every target */
+    const lang_parameter *parameters;
+    size_t parameter_count;
+    size_t block_size;        /* where its last parameter ends, rounded up to 8 */
+    size_t required_group[3]; /* reqd_work_group_size, or zeros */
+    size_t local_size;        /* of the local variables that it declares */
+    /* It asks for a local id, a local size or a group, or uses local memory, a barrier or a group
+     * function. Other kernels take any size, and may be cut anywhere. */
+    bool uses_group;
+    bool uses_double, uses_printf;
+} lang_kernel;
+
+/* Preprocesses, parses and checks. `path` may be NULL, and `flags` too. On SLC_BUILD_FAILED and
+ * SLC_LIMIT the error message holds the diagnostics; a bad flag is SLC_INVALID. */
+slc_status lang_compile(const char *source, size_t size, const char *path, const char *flags, lang_module **module);
+void lang_free(lang_module *module);
+
+size_t lang_kernel_count(const lang_module *module);
+const lang_kernel *lang_kernel_at(const lang_module *module, size_t index);
+/* Whether the flags allow the target's compiler to relax floating-point rules. */
+bool lang_fast_math(const lang_module *module);
+
+/* ---- Emitted code ---- */
+
+typedef enum lang_target { LANG_CPU, LANG_CUDA, LANG_HIP, LANG_OPENCL } lang_target;
+
+typedef struct lang_emit_options {
+    lang_target target;
+    const lang_kernel *only; /* default: every kernel */
+    /* CUDA and HIP: the grid is one line of blocks in x, and the kernel works its group's id out
+     * from that. For ranges with more groups in y or z than a grid has. */
+    bool folded;
+    /* CUDA and HIP, with `only`: the entry takes one table by value, of `merged` rows. A row is an
+     * argument block of block_size bytes and then a uint64_t, its number of work-items.
+     * blockIdx.y picks the row, and blocks past the row's own end do nothing. For launches of one
+     * dimension with no offset. */
+    size_t merged;
+    /* OpenCL: each LANG_POINTER parameter is followed by a ulong, a byte offset to add to it. */
+    bool pointer_offsets;
+} lang_emit_options;
+
+slc_status lang_emit(const lang_module *module, const lang_emit_options *options, text *code);
+
+/* On CUDA, HIP and OpenCL an entry takes the kernel's parameters and then this, by value. It is
+ * launched with no native offset, and a kernel that does not use its group guards against the
+ * work-items that round the size up. Unused dimensions have size 1 and offset 0.
+ * On CUDA and HIP a LANG_LOCAL parameter is a 64-bit offset into dynamic shared memory, and on
+ * sm_90 and later every entry is safe to start as a dependent launch. On OpenCL it is a local pointer. */
+typedef struct lang_device_range {
+    uint64_t size[3], offset[3], dimensions;
+} lang_device_range;
+
+/* On the CPU an entry runs a box of the range: from `begin` up to `end`, counted from zero, in
+ * groups if the kernel uses its group and otherwise in work-items. */
+typedef struct lang_cpu_range {
+    size_t dimensions, size[3], group[3], offset[3];
+} lang_cpu_range;
+
+/* `local` holds the launch's local arguments and `scratch` the kernel's own needs. Both are aligned
+ * to 128 and belong to the calling thread. */
+typedef void lang_cpu_entry(const void *block, const lang_cpu_range *range, const size_t begin[3], const size_t end[3],
+                            void *local, void *scratch);
+
+/* Emitted C exports one of these for each kernel, under the kernel's symbol. */
+typedef struct lang_cpu_kernel {
+    lang_cpu_entry *entry;
+    size_t scratch_size, scratch_per_item; /* a call needs the first, and the second for each work-item of a group */
+} lang_cpu_kernel;
+
+/* The flags, ending in NULL, with which emitted C keeps OpenCL C's meaning and vectorizes under gcc
+ * and clang: all but those that name the processor, the files and the kind of output. Libraries come last. */
+const char *const *lang_cpu_flags(const lang_module *module);
+
+#endif
