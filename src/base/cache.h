@@ -7,11 +7,13 @@
 
 typedef struct cache cache; /* NULL is the cache that holds nothing */
 
-/* `folder` is slc_context_options.cache_dir. Gives NULL where there is to be no cache, or can be none. */
+/* `folder` is slc_context_options.cache_dir. Gives NULL where there is to be no cache, or can be none.
+ * A folder that was asked for by name and that others can write is SLC_IO_FAILED. SLUICE_CACHE_MB bounds its size. */
 slc_status cache_open(const char *folder, cache **opened);
 void cache_close(cache *opened);
 
-/* `key` is all that the entry depends on (generated source, flags, compiler, target), of any length. */
+/* `key` is all that the entry depends on (generated source, flags, compiler, target), of any length.
+ * A hit adds to `entry`, and a miss leaves it alone. */
 bool cache_load(cache *opened, const text *key, text *entry);
 void cache_store(cache *opened, const text *key, const void *entry, size_t size);
 
