@@ -1,0 +1,216 @@
+/* The whole contract between the core and a back end. Ordering, coherence, batching and replay are
+ * the core's; a back end allocates, compiles, runs, prepares, patches and reports progress.
+ *
+ * A back end runs work in one of two ways. A driver has *lanes*: in-order lists that the core fills
+ * and asks about. A thread pool takes *jobs*, follows their edges itself and reports back.
+ *
+ * A failing entry sets the error message. Any thread may call any entry, so one that needs a
+ * current context sets it, and puts the caller's back. Entries marked "quick" are called with core
+ * locks held, and must not wait for the device. */
+#ifndef SLUICE_BACKENDS_BACKEND_H
+#define SLUICE_BACKENDS_BACKEND_H
+
+#include "backends/operation.h"
+#include "base/cache.h"
+#include "lang/lang.h"
+
+#include <pthread.h>
+
+typedef struct backend backend;
+typedef struct backend_lane backend_lane;
+typedef struct backend_mark backend_mark;
+typedef struct backend_module backend_module;
+
+enum { BACKEND_MAX_DEVICES = 62, COUNTER_COUNT = SLC_EVICTIONS + 1 };
+
+/* How buffers reach a device. */
+typedef enum memory_sharing {
+    MEMORY_OWN,        /* by copies */
+    MEMORY_HOST,       /* it works in host memory itself */
+    MEMORY_ALIAS_ANY,  /* through `alias`, of any host memory */
+    MEMORY_ALIAS_OWNED /* in place, if its own `allocate` gave the host memory; else by copies */
+} memory_sharing;
+
+/* The first member of a back end's own device. The core sets the last three fields. */
+typedef struct backend_device {
+    const backend *table;
+    slc_device_info info;
+    memory_sharing sharing;
+    bool is_accelerator; /* what the selector calls fpga */
+    slc_device *handle;
+    pthread_mutex_t task_lock; /* native tasks run one at a time: see call.h */
+    /* Relaxed. The core counts submissions, bytes, calls of `poll` and marks. A back end counts its
+     * builds, and the driver events that it signals of its own accord. */
+    _Atomic uint64_t counters[COUNTER_COUNT];
+} backend_device;
+
+static inline void backend_count(backend_device *device, slc_counter counter, uint64_t amount) {
+    atomic_fetch_add_explicit(&device->counters[counter], amount, memory_order_relaxed);
+}
+
+typedef struct backend_options {
+    cache *cache; /* outlives the devices */
+    uint32_t cpu_threads, discrete_cpus;
+} backend_options;
+
+typedef struct backend_source {
+    slc_language language;
+    const lang_module *checked; /* OpenCL C. Like the rest, it outlives the module. */
+    const void *data;           /* other languages; a NUL follows its `size` bytes */
+    size_t size;
+    const char *path, *flags; /* or NULL */
+} backend_source;
+
+/* What is known of a parameter of a kernel that is not OpenCL C. */
+typedef struct backend_parameter {
+    size_t size;
+} backend_parameter;
+
+/* The first member of a back end's own kernel. */
+struct backend_kernel {
+    uint64_t id;      /* the core's, never reused */
+    const char *name; /* the core's */
+    size_t max_group_size;
+    size_t max_group[3];
+    size_t max_local_size; /* left for local arguments */
+    bool any_size;         /* the group need not divide the size */
+    bool has_signature;    /* the next two are known: the core then checks arguments against them */
+    const backend_parameter *parameters;
+    size_t parameter_count;
+};
+
+typedef enum mark_kind {
+    MARK_FENCE,   /* ends a batch: all that the lane was given starts with no further call */
+    MARK_VISIBLE, /* likewise, for a batch in which the caller holds an event: its one host-visible event */
+    MARK_ORDER,   /* for another lane to await. It starts the lane's work too. */
+    MARK_TIME     /* for mark_time */
+} mark_kind;
+
+/* A batch for a thread pool. The core owns it, and reuses it, `state` included, after its last report. */
+typedef struct job job;
+typedef struct job_edge {
+    uint32_t node; /* of this job, in rising order, which follows... */
+    uint32_t earlier_node;
+    job *earlier; /* ...this node of a job scheduled before, whose last report has not been taken in */
+} job_edge;
+
+struct job {
+    work work;
+    backend_prepared *prepared; /* made from work with the same edges, or NULL */
+    const job_edge *outside;
+    size_t outside_count;
+    bool caller_helps; /* the scheduling thread calls `help` next: what it can do alone need wake nobody */
+    /* The pool's release store, as each node ends. Zero at first. */
+    atomic_bool *ended;
+    slc_times *times; /* if not NULL, receives each node's `started` and `ended` before that store */
+    /* The core may set it at any time. From then on the pool reports after each node. */
+    atomic_bool watched;
+    /* Some nodes have ended, or with `last` all have, and the pool touches the job no more. The last
+     * report comes after every other has returned. Never from inside `schedule`, nor with a lock held. */
+    void (*report)(job *ended, bool last);
+    /* The node, or a node inside it, has failed, and the error message says why. Called before the
+     * node ends, with no lock held; it sets `skipped` on whatever must not run. */
+    void (*fail)(job *failed, uint32_t node, slc_status status);
+    void *state; /* the pool's: NULL at first */
+};
+
+struct backend {
+    uint32_t languages; /* a bit for each slc_language that `build` takes */
+
+    /* ---- Devices ---- */
+    /* Lists devices in the driver's order, and does as little else as it can: what is slow to set up
+     * waits for a device's first use. With none it fails, and the message says why. */
+    slc_status (*discover)(const backend_options *options, backend_device *devices[BACKEND_MAX_DEVICES], size_t *count);
+    /* After all that was made on it has been freed. Never on one of the device's own threads. */
+    void (*close)(backend_device *device);
+
+    /* ---- Memory: aligned to 256 bytes, never of size zero, and freed only when idle ---- */
+    /* Quick. For buffers. The core only adds offsets to the address, so it may be a made-up one.
+     * With too little memory it gives SLC_NO_MEMORY, and the core evicts. */
+    slc_status (*buffer_allocate)(backend_device *device, size_t size, void **address);
+    /* Quick. For MEMORY_ALIAS_ANY: the same, over host memory. */
+    slc_status (*buffer_alias)(backend_device *device, void *host, size_t size, void **address);
+    /* Quick. */
+    void (*buffer_free)(backend_device *device, void *address, size_t size);
+    slc_status (*allocate)(backend_device *device, slc_memory kind, size_t size, void **pointer);
+    void (*free)(backend_device *device, slc_memory kind, void *pointer);
+    /* Quick. What a caller's pointer is. Optional: without it, all are pageable. */
+    address_kind (*classify)(backend_device *device, const void *pointer);
+
+    /* ---- Kernels ---- */
+    slc_status (*build)(backend_device *device, const backend_source *source, backend_module **module);
+    /* `checked` is NULL unless the source is OpenCL C. An unknown name is SLC_INVALID. The kernel is
+     * the module's, and each name is asked for once, by one thread at a time. */
+    slc_status (*kernel)(backend_module *module, const char *name, const lang_kernel *checked, backend_kernel **kernel);
+    /* Optional: a module with one kernel, named "", that calls `function`. */
+    slc_status (*build_function)(backend_device *device, slc_function *function, backend_module **module);
+    /* Prepared work that names its kernels may be freed later, but is not patched or launched. */
+    void (*module_free)(backend_module *module);
+
+    /* ---- Prepared work (optional): the one form behind plans and automatic replay ---- */
+    /* Keeps no pointer into `nodes`. SLC_UNSUPPORTED, as for a task that cannot be captured, makes the
+     * core run the nodes one by one. A pool is given each job's own operations, and needs only the edges. */
+    slc_status (*prepare)(backend_device *device, const work *nodes, backend_prepared **prepared);
+    /* For later launches only. The kind, kernel, group, local size, function, argument layout, pattern size
+     * and kinds of address stay. After a refusal the core runs the nodes one by one and frees `prepared`. */
+    slc_status (*patch)(backend_prepared *prepared, uint32_t node, const operation *changed);
+    /* Earlier launches of it may be in flight, on this lane only. */
+    slc_status (*launch)(backend_lane *lane, backend_prepared *prepared);
+    /* For timed work whose latest launch has ended: `started` and `ended`. */
+    slc_status (*node_times)(backend_prepared *prepared, uint32_t node, slc_times *times);
+    /* Once no launch of it is in flight. */
+    void (*prepared_free)(backend_prepared *prepared);
+
+    /* ---- Lanes: each runs what it is given in order, and never waits for another unless told to.
+     *      One thread at a time fills a lane, while others poll and free its marks. ---- */
+    slc_status (*lane_create)(backend_device *device, backend_lane **lane);
+    void (*lane_free)(backend_lane *lane);
+    /* Keeps no pointer into the operation. Host memory at a copy's end is used in the lane's order. */
+    slc_status (*enqueue)(backend_lane *lane, const operation *next);
+    /* Quick and optional. Whether `enqueue` may wait for earlier work. The core then calls it on a
+     * thread that can afford to, and never prepares it. */
+    bool (*blocks)(const operation *next);
+    slc_status (*mark)(backend_lane *lane, mark_kind kind, backend_mark **mark);
+    /* What the lane is given next follows a MARK_ORDER of another. */
+    slc_status (*await)(backend_lane *lane, backend_mark *mark);
+    /* Quick. Asks about a lane's oldest fence or visible mark. Once it has ended, the host sees all
+     * that came before it. A failure means that the device is lost. */
+    slc_status (*poll)(backend_mark *mark, bool *ended);
+    /* Quick. When a MARK_TIME was reached, in nanoseconds of CLOCK_MONOTONIC, once its batch has ended. */
+    slc_status (*mark_time)(backend_mark *mark, uint64_t *nanoseconds);
+    /* Quick. Once its batch has ended or the device is lost. */
+    void (*mark_free)(backend_mark *mark);
+
+    /* ---- Other libraries' streams (optional) ---- */
+    /* With `from_stream`, an OPERATION_STREAM on the link waits for that stream's work so far. Without,
+     * the operation opens the link, for link_follow. */
+    slc_status (*link_create)(backend_device *device, bool from_stream, void *stream, backend_link **link);
+    /* Makes the stream's later work wait until the link is opened, which may not have been enqueued yet. */
+    slc_status (*link_follow)(backend_link *link, void *stream);
+    /* Once its operation has ended. It lets a following stream go, if the operation never ran. */
+    void (*link_free)(backend_link *link);
+
+    /* ---- A thread pool, in place of lanes, `patch` and `launch` ---- */
+    /* Quick. Nodes start as soon as their own edges allow. After a failure nothing of the job has run. */
+    slc_status (*schedule)(backend_device *device, job *next);
+    /* Runs nodes whose `wanted` is `token`, or shares of them, on the calling thread. It returns true as
+     * soon as *pulse differs from `seen`, or false after some tens of microseconds with nothing to
+     * do. Either way the pool takes over what is left. */
+    bool (*help)(backend_device *device, const void *token, const _Atomic uint32_t *pulse, uint32_t seen);
+    void (*job_free)(void *state);
+
+    /* ---- Optional: the batch size, in SLUICE_BATCH_SIZE's form, where the driver has its own variables ---- */
+    const char *(*batch_size)(const char **variable);
+};
+
+/* Every back end that the selector knows, GPUs' first. `table` is NULL where this build lacks one. */
+typedef struct backend_entry {
+    const char *name;
+    const backend *table;
+    const char *absence; /* why it was not built */
+} backend_entry;
+
+enum { BACKEND_COUNT = 5 };
+extern const backend_entry backends[BACKEND_COUNT];
+
+#endif

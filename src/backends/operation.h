@@ -1,0 +1,101 @@
+/* What the core hands to a back end: operations, whose addresses are final, and work, a flat array
+ * of operations with the edges among them. */
+#ifndef SLUICE_BACKENDS_OPERATION_H
+#define SLUICE_BACKENDS_OPERATION_H
+
+#include <sluice.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+
+typedef struct backend_kernel backend_kernel;
+typedef struct backend_link backend_link;
+typedef struct backend_prepared backend_prepared;
+typedef struct work work;
+
+typedef enum operation_kind {
+    OPERATION_NONE, /* only keeps order */
+    OPERATION_LAUNCH,
+    OPERATION_COPY,
+    OPERATION_FILL,
+    OPERATION_TASK,  /* a native task; host tasks never reach a back end */
+    OPERATION_WORK,  /* a plan's partition. Only `schedule` meets it, and never inside another. */
+    OPERATION_STREAM /* one end of a link with another library's stream */
+} operation_kind;
+
+typedef enum address_kind {
+    ADDRESS_DEVICE,  /* a buffer's memory on this device, or device or shared memory of its driver */
+    ADDRESS_PINNED,  /* host memory that the driver knows */
+    ADDRESS_PAGEABLE /* any other host memory */
+} address_kind;
+
+typedef struct argument {
+    size_t size;     /* of the range, value or local memory; zero for a pointer */
+    uint32_t offset; /* of its address or value in the argument block */
+    uint32_t kind;   /* an slc_arg_kind */
+} argument;
+
+/* From `kind` to the end of `data` it holds no pointer into itself and no stray byte, so that it
+ * can be copied and compared as bytes. */
+typedef struct operation {
+    /* These two may change while the operation waits. Relaxed loads are enough: `skipped` is set
+     * before the failure of a predecessor has been reported, and `wanted` is a hint. */
+    _Atomic(const void *) wanted; /* the token of a thread that waits for it and may help to run it */
+    atomic_bool skipped;          /* it keeps its place in the order, and does nothing */
+
+    alignas(16) uint8_t kind; /* an operation_kind */
+    bool capturable;          /* a task with SLC_CAPTURABLE */
+    uint16_t argument_count;
+    uint32_t size;       /* of the whole operation, a multiple of 16 */
+    uint32_t block_size; /* of the argument block or the fill pattern, rounded up to 16 */
+    union {
+        struct {
+            backend_kernel *kernel;
+            size_t size[3], offset[3]; /* never empty; unused dimensions have size 1 */
+            /* Always chosen. It divides `size`, unless the kernel has `any_size`. */
+            uint32_t group[3], dimensions;
+            size_t local_size; /* of all local arguments together */
+        } launch;
+        struct {
+            void *to;
+            const void *from;
+            size_t row_size, rows, to_pitch, from_pitch; /* never empty; one row has no pitches */
+            uint8_t to_kind, from_kind;                  /* address_kind: any pair can occur */
+            /* The ends are one buffer's host memory and this device's alias of it: nothing is to be
+             * moved, but a driver may need to be told which side wrote last. */
+            bool aliased;
+        } copy;
+        struct {
+            void *to;
+            size_t size, pattern_size; /* any pattern size, at any alignment; the pattern is in `data` */
+            uint8_t to_kind;
+        } fill;
+        struct {
+            slc_function *function;
+        } task;
+        struct {
+            const work *nodes;
+            backend_prepared *prepared; /* may be NULL */
+        } work;
+        struct {
+            backend_link *link;
+        } stream;
+    };
+    alignas(16) unsigned char data[]; /* the argument block (base/arguments.h), then each `argument` */
+} operation;
+
+static inline const argument *operation_arguments(const operation *of) {
+    return (const argument *)(const void *)(of->data + of->block_size);
+}
+
+/* Nodes stand in an order in which they could run one by one. */
+struct work {
+    operation **nodes;
+    /* Node i follows nodes edges[edge_start[i]] up to edges[edge_start[i + 1]], each less than i and
+     * named once. Some edges may be implied by others. Not to be read if `single_path`. */
+    uint32_t *edge_start, *edges;
+    uint32_t count;
+    bool single_path; /* each node follows the one before it: one in-order list, with no events inside */
+    bool timed;       /* a profiling plan's: every node's start and end are kept. Never with `single_path`. */
+};
+
+#endif

@@ -1,0 +1,36 @@
+/* Time, spinning and sleeping, and the start of a runtime thread. */
+#ifndef SLUICE_BASE_THREADS_H
+#define SLUICE_BASE_THREADS_H
+
+#include "base/error.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#define FOREVER UINT64_MAX /* as a deadline */
+
+/* Nanoseconds of CLOCK_MONOTONIC. */
+uint64_t clock_now(void);
+
+/* One turn of a spinning loop. */
+static inline void spin_pause(void) {
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+/* Sleeps while *word is `seen`, until `deadline` at the latest. It may return early. */
+void word_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t deadline);
+void word_wake(_Atomic uint32_t *word, int sleepers);
+
+/* Starts a named thread that takes none of the program's asynchronous signals. */
+slc_status thread_start(pthread_t *thread, const char *name, void *(*function)(void *), void *data);
+/* Whether thread_start made the calling thread. */
+bool thread_is_ours(void);
+
+/* The cores that this process may use, by its affinity and its control group's quota. */
+uint32_t core_count(void);
+
+#endif
