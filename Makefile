@@ -1,0 +1,51 @@
+# The everyday commands. CMake does the work, in $(BUILD).
+#
+#   make demo [MATRIX=file.mtx]   solve a system on the best device
+#   make test                     run the tests; CTEST_FLAGS='-R name' picks some
+#   make bench                    measure sluice beside its peers
+#   make install [PREFIX=folder]  install the libraries, the headers and the sluice command
+#   make lint, make format        check the source, or lay it out
+#   make deps                     install the optional drivers, peers and tools
+BUILD ?= build
+JOBS ?= $(shell nproc 2>/dev/null || echo 2)
+CMAKE_FLAGS ?=
+CTEST_FLAGS ?= -LE slow
+
+generator = $(if $(wildcard $(BUILD)/CMakeCache.txt)$(CMAKE_GENERATOR),,$(if $(shell command -v ninja),-G Ninja))
+build = cmake --build $(BUILD) --parallel $(JOBS)
+MAKEFLAGS += --no-print-directory
+.NOTPARALLEL:
+.PHONY: all configure demo test bench install lint format deps clean
+
+all: configure
+	@$(build)
+
+# Every time, so that what `make deps` has added since is found.
+configure:
+	@cmake -S . -B $(BUILD) $(generator) --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
+
+demo: configure
+	@$(build) --target cg
+	$(BUILD)/examples/cg $(if $(MATRIX),"$$MATRIX",--poisson 256)
+
+test: all
+	@sh scripts/test.sh $(BUILD) --parallel $(JOBS) $(CTEST_FLAGS)
+
+bench: configure
+	@$(build) --target bench
+
+install: configure
+	@$(build) --target sluice_installed
+	cmake --install $(BUILD) $(if $(PREFIX),--prefix "$$PREFIX")
+
+lint: configure
+	@sh scripts/lint.sh $(BUILD) $(JOBS)
+
+format:
+	@sh scripts/lint.sh --fix
+
+deps:
+	@sh scripts/deps.sh
+
+clean:
+	@test ! -f $(BUILD)/CMakeCache.txt || $(build) --target clean

@@ -1,0 +1,46 @@
+# Options and compiler flags. As part of another project, sluice builds only its libraries, and changes
+# nothing outside its own folder.
+include(CMakeDependentOption)
+include(GNUInstallDirs)
+
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" on_its_own)
+option(SLUICE_TOOLS "Build the sluice command" ${on_its_own})
+option(SLUICE_EXAMPLES "Build the examples" ${on_its_own})
+cmake_dependent_option(SLUICE_TESTS "Build the tests" ${on_its_own} "SLUICE_TOOLS;SLUICE_EXAMPLES" OFF)
+cmake_dependent_option(SLUICE_BENCH "Offer the bench target" ${on_its_own} SLUICE_EXAMPLES OFF)
+option(SLUICE_INSTALL "Add sluice to what is installed" ${on_its_own})
+option(SLUICE_WERROR "Treat compiler warnings as errors" OFF)
+option(SLUICE_COVERAGE "Count the lines that run, for gcov" OFF)
+set(SLUICE_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+
+if(NOT SLUICE_DEPS)
+    execute_process(COMMAND sh ${PROJECT_SOURCE_DIR}/scripts/deps.sh --folder OUTPUT_VARIABLE folder
+                    OUTPUT_STRIP_TRAILING_WHITESPACE)
+    set(SLUICE_DEPS "${folder}" CACHE PATH "Where `make deps` puts its environments" FORCE)
+endif()
+
+if(on_its_own)
+    set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+    if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+        set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Debug, Release, RelWithDebInfo or MinSizeRel" FORCE)
+    endif()
+elseif(NOT CMAKE_C_FLAGS MATCHES "(^| )-O")
+    add_compile_options($<$<CONFIG:>:-O2>) # a parent that has made no choice still gets a fast runtime
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+add_compile_options(-Wall -Wextra -Wshadow)
+add_compile_definitions(_GNU_SOURCE)
+if(SLUICE_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(SLUICE_SANITIZE)
+    add_compile_options(-fsanitize=${SLUICE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${SLUICE_SANITIZE})
+endif()
+if(SLUICE_COVERAGE)
+    add_compile_options(--coverage -fprofile-update=atomic)
+    add_link_options(--coverage)
+endif()
