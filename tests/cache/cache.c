@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 /* ---- The disk. After `calls_left` calls that change it, the next meets `fault`: an errno, or death. ---- */

@@ -5,7 +5,7 @@
 
 #define SYMMETRIC "%%MatrixMarket matrix coordinate real symmetric\n"
 
-/* References are SciPy 1.18's, by the same method; its direct solver gives the same norms. */
+/* References are SciPy's, by the same method; its direct solver gives the same norms. */
 static void check_solution(outcome solved, int rows, int iterations, double norm) {
     CHECK_EQ(number_of(solved, "rows"), rows);
     CHECK_NEAR(number_of(solved, "iterations"), iterations, 0.1 * iterations);
