@@ -1,0 +1,16 @@
+find_path(SLUICE_OPENCL_INCLUDE CL/cl.h HINTS ENV OpenCL_ROOT PATHS /usr/local/cuda PATH_SUFFIXES include)
+if(NOT SLUICE_OPENCL_INCLUDE)
+    return()
+endif()
+# Drivers from 1.2 on will do, but the headers must know the queries of 3.0.
+file(STRINGS ${SLUICE_OPENCL_INCLUDE}/CL/cl.h versioned_extensions REGEX CL_DEVICE_EXTENSIONS_WITH_VERSION)
+if(NOT versioned_extensions)
+    message(STATUS "The OpenCL headers in ${SLUICE_OPENCL_INCLUDE} are older than 3.0: building without OpenCL")
+    return()
+endif()
+
+file(GLOB opencl_sources CONFIGURE_DEPENDS *.c)
+target_sources(sluice_objects PRIVATE ${opencl_sources})
+target_include_directories(sluice_objects SYSTEM PRIVATE ${SLUICE_OPENCL_INCLUDE})
+target_compile_definitions(sluice_objects PRIVATE SLUICE_HAS_OPENCL)
+set_property(GLOBAL PROPERTY SLUICE_HAS_OPENCL TRUE)

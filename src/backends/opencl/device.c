@@ -1,0 +1,224 @@
+#include "backends/opencl/device.h"
+
+#include "backends/opencl/kernel.h"
+#include "backends/opencl/lane.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_PLATFORMS = 32, PLATFORM_NOT_FOUND = -1001 /* cl_khr_icd */ };
+
+extern const backend opencl_backend;
+
+slc_status opencl_device_property(const opencl_device *device, cl_device_info which, text *value) {
+    size_t size = 0;
+    slc_status status = OPENCL_CALL(device, GetDeviceInfo, device->id, which, 0, NULL, &size);
+    if (status || !size) return status;
+    void *bytes = malloc(size);
+    if (!bytes) return fail_no_memory();
+    status = OPENCL_CALL(device, GetDeviceInfo, device->id, which, size, bytes, NULL);
+    if (!status) text_add_bytes(value, bytes, size);
+    free(bytes);
+    return !status && value->failed ? fail_no_memory() : status;
+}
+
+/* A property of at most 64 bits, or zero if the driver does not know it. */
+static uint64_t number(const opencl_device *device, cl_device_info which) {
+    union {
+        uint32_t narrow;
+        uint64_t wide;
+    } value = {.wide = 0};
+    size_t size = 0;
+    if (device->api.GetDeviceInfo(device->id, which, sizeof value, &value, &size)) return 0;
+    return size == sizeof value.narrow ? value.narrow : value.wide;
+}
+
+static bool property_holds(const opencl_device *device, cl_device_info which, const char *part) {
+    text value = {0};
+    bool found = !opencl_device_property(device, which, &value) && strstr(text_string(&value), part);
+    text_free(&value);
+    return found;
+}
+
+static slc_status read_identity(opencl_device *device) {
+    slc_status status = opencl_device_property(device, CL_DEVICE_NAME, &device->name);
+    if (!status) status = opencl_device_property(device, CL_DEVICE_VERSION, &device->identity);
+    if (status) return status;
+
+    const char *name = text_string(&device->name), *version = text_string(&device->identity);
+    char major, minor;
+    if (sscanf(version, "OpenCL %c.%c", &major, &minor) == 2) device->version = (major - '0') * 10 + (minor - '0');
+    if (device->version < 12) return fail(SLC_NO_DEVICE, "%s has \"%s\", but 1.2 is the least", name, version);
+    if (!number(device, CL_DEVICE_AVAILABLE)) return fail(SLC_NO_DEVICE, "%s is not available", name);
+    if (!number(device, CL_DEVICE_COMPILER_AVAILABLE)) return fail(SLC_NO_DEVICE, "%s has no compiler", name);
+
+    text_add(&device->identity, name);
+    return opencl_device_property(device, CL_DRIVER_VERSION, &device->identity);
+}
+
+static slc_status read_limits(opencl_device *device) {
+    text sizes = {0};
+    slc_status status = opencl_device_property(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, &sizes);
+    if (!status && sizes.size < sizeof device->max_group)
+        status = fail(SLC_NO_DEVICE, "%s has fewer than 3 dimensions", text_string(&device->name));
+    if (!status) memcpy(device->max_group, sizes.data, sizeof device->max_group);
+    text_free(&sizes);
+    device->max_parameters_size = number(device, CL_DEVICE_MAX_PARAMETER_SIZE);
+    device->alignment = number(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8;
+    if (!device->alignment) device->alignment = 128;
+    return status;
+}
+
+static slc_status describe(opencl_device *device, uint32_t index) {
+    slc_status status = read_identity(device);
+    if (!status) status = read_limits(device);
+    if (status) return status;
+
+    cl_device_type type = number(device, CL_DEVICE_TYPE);
+    /* A simulator claims every type. */
+    device->is_cpu = type & CL_DEVICE_TYPE_CPU;
+    device->base.is_accelerator = !device->is_cpu && type & CL_DEVICE_TYPE_ACCELERATOR;
+    device->base.info = (slc_device_info){
+        .backend = "opencl",
+        .name = text_string(&device->name),
+        .memory = number(device, CL_DEVICE_GLOBAL_MEM_SIZE),
+        .max_group_size = number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+        .local_memory = number(device, CL_DEVICE_LOCAL_MEM_SIZE),
+        .compute_units = number(device, CL_DEVICE_MAX_COMPUTE_UNITS),
+        .index = index,
+        .is_gpu = !device->is_cpu && type & CL_DEVICE_TYPE_GPU,
+        .shares_host_memory = number(device, CL_DEVICE_HOST_UNIFIED_MEMORY),
+        .has_double = number(device, CL_DEVICE_DOUBLE_FP_CONFIG),
+    };
+    device->base.sharing = device->base.info.shares_host_memory ? MEMORY_ALIAS_ANY : MEMORY_OWN;
+    device->rounds_correctly = number(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+    if (device->version >= 20 && device->api.SVMAlloc) device->svm = number(device, CL_DEVICE_SVM_CAPABILITIES);
+    device->takes_spirv = device->version >= 21 && device->api.CreateProgramWithIL &&
+                          property_holds(device, CL_DEVICE_IL_VERSION, "SPIR-V");
+
+    device->table = opencl_backend;
+    device->base.table = &device->table;
+    if (!device->takes_spirv) device->table.languages &= ~(1u << SLC_SPIRV);
+    if (device->base.info.shares_host_memory) device->table.blocks = NULL;
+    if (!opencl_recorder_find(device)) device->table.prepare = NULL;
+    return SLC_OK;
+}
+
+static void close_device(backend_device *base) {
+    opencl_device *device = opencl_device_of(base);
+    if (device->recorder.queue) device->api.ReleaseCommandQueue(device->recorder.queue);
+    opencl_memory_close(device);
+    if (device->context) device->api.ReleaseContext(device->context);
+    pthread_mutex_destroy(&device->open_lock);
+    text_free(&device->name);
+    text_free(&device->identity);
+    free(device);
+}
+
+/* Adds those of a platform's devices that can be used, and gives the last reason that one could not. */
+static slc_status add_platform(const opencl_api *api, cl_platform_id platform, const backend_options *options,
+                               backend_device *devices[BACKEND_MAX_DEVICES], size_t *count) {
+    cl_device_id ids[BACKEND_MAX_DEVICES];
+    cl_uint found = 0;
+    slc_status status = opencl_check("clGetDeviceIDs",
+                                     api->GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, BACKEND_MAX_DEVICES, ids, &found));
+    if (status) return status;
+    for (cl_uint i = 0; i < found && i < BACKEND_MAX_DEVICES && *count < BACKEND_MAX_DEVICES; i++) {
+        opencl_device *device = malloc(sizeof *device);
+        if (!device) return fail_no_memory();
+        *device = (opencl_device){.api = *api,
+                                  .platform = platform,
+                                  .id = ids[i],
+                                  .cache = options->cache,
+                                  .memory.lock = PTHREAD_MUTEX_INITIALIZER,
+                                  .open_lock = PTHREAD_MUTEX_INITIALIZER};
+        slc_status described = describe(device, *count);
+        if (described) {
+            status = described;
+            close_device(&device->base);
+        } else {
+            devices[(*count)++] = &device->base;
+        }
+    }
+    return status;
+}
+
+static slc_status discover(const backend_options *options, backend_device *devices[BACKEND_MAX_DEVICES],
+                           size_t *count) {
+    /* Some drivers start up inside their first call, and fail if two threads make it at once. */
+    static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
+    *count = 0;
+    opencl_api api;
+    slc_status status = opencl_load(&api);
+    if (status) return status;
+
+    pthread_mutex_lock(&starting);
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint found = 0;
+    cl_int error = api.GetPlatformIDs(MAX_PLATFORMS, platforms, &found);
+    if (error && error != PLATFORM_NOT_FOUND)
+        opencl_failure("clGetPlatformIDs", error);
+    else
+        error_set("the ICD loader found no driver that has a device");
+    for (cl_uint i = 0; !error && i < found && i < MAX_PLATFORMS; i++) {
+        if (!add_platform(&api, platforms[i], options, devices, count)) continue;
+        char name[256] = "";
+        api.GetPlatformInfo(platforms[i], CL_PLATFORM_NAME, sizeof name - 1, name, NULL);
+        error_set("platform \"%s\": %s", name, error_message());
+    }
+    pthread_mutex_unlock(&starting);
+    return *count ? SLC_OK : SLC_NO_DEVICE;
+}
+
+slc_status opencl_open(opencl_device *device) {
+    if (device->context) return SLC_OK;
+    cl_int error = CL_SUCCESS;
+    pthread_mutex_lock(&device->open_lock);
+    if (!device->context) {
+        cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)device->platform, 0};
+        device->context = device->api.CreateContext(properties, 1, &device->id, NULL, NULL, &error);
+    }
+    pthread_mutex_unlock(&device->open_lock);
+    return opencl_check("clCreateContext", error);
+}
+
+slc_status opencl_queue_create(opencl_device *device, cl_command_queue_properties properties, cl_command_queue *queue) {
+    slc_status status = opencl_open(device);
+    if (status) return status;
+    cl_int error;
+    *queue = device->api.CreateCommandQueue(device->context, device->id, properties, &error);
+    return opencl_check("clCreateCommandQueue", error);
+}
+
+const backend opencl_backend = {
+    .languages = 1u << SLC_OPENCL_C | 1u << SLC_SPIRV,
+    .discover = discover,
+    .close = close_device,
+
+    .buffer_allocate = opencl_buffer_allocate,
+    .buffer_alias = opencl_buffer_alias,
+    .buffer_free = opencl_buffer_free,
+    .allocate = opencl_allocate,
+    .free = opencl_free,
+    .classify = opencl_classify,
+
+    .build = opencl_build,
+    .kernel = opencl_find_kernel,
+    .module_free = opencl_module_free,
+
+    .prepare = opencl_prepare,
+    .patch = opencl_patch,
+    .launch = opencl_launch_prepared,
+    .prepared_free = opencl_prepared_free,
+
+    .lane_create = opencl_lane_create,
+    .lane_free = opencl_lane_free,
+    .enqueue = opencl_enqueue,
+    .blocks = opencl_blocks,
+    .mark = opencl_mark,
+    .await = opencl_await,
+    .poll = opencl_poll,
+    .mark_time = opencl_mark_time,
+    .mark_free = opencl_mark_free,
+};

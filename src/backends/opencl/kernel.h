@@ -1,0 +1,43 @@
+/* Kernels on an OpenCL device: building them (program.c), and giving them their arguments (launch.c). */
+#ifndef SLUICE_BACKENDS_OPENCL_KERNEL_H
+#define SLUICE_BACKENDS_OPENCL_KERNEL_H
+
+#include "backends/opencl/device.h"
+
+/* What the driver's kernel holds for a parameter, so that a launch sets only what has changed. */
+typedef struct opencl_binding {
+    cl_mem object;
+    uint64_t serial; /* of a pointer's place; for others 1. Zero until it is set. */
+    cl_ulong offset; /* of a pointer; for local memory its size */
+} opencl_binding;
+
+typedef struct opencl_kernel {
+    backend_kernel base;
+    opencl_device *device;
+    const lang_kernel *checked; /* NULL for SPIR-V */
+    cl_program program;         /* NULL if it is the module's */
+    cl_uint parameter_count;    /* the driver's */
+    struct opencl_kernel *next; /* in its module */
+
+    pthread_mutex_t lock; /* over the rest, from the first argument that is set until the driver has taken them */
+    cl_kernel handle;
+    lang_device_range range;
+    unsigned char *block; /* follows `bindings` */
+    opencl_binding bindings[];
+} opencl_kernel;
+
+typedef struct opencl_grid {
+    cl_uint dimensions;
+    size_t size[3], group[3];
+} opencl_grid;
+
+/* Takes a kernel whose arguments are set. */
+typedef slc_status opencl_sink(void *data, opencl_device *device, cl_kernel kernel, const opencl_grid *grid);
+slc_status opencl_launch(const operation *launch, opencl_sink *sink, void *data);
+
+slc_status opencl_build(backend_device *base, const backend_source *source, backend_module **module);
+slc_status opencl_find_kernel(backend_module *module, const char *name, const lang_kernel *checked,
+                              backend_kernel **kernel);
+void opencl_module_free(backend_module *module);
+
+#endif

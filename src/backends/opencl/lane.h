@@ -1,0 +1,29 @@
+/* A lane is an in-order command queue, and a mark is a marker's event. No other command has an event. */
+#ifndef SLUICE_BACKENDS_OPENCL_LANE_H
+#define SLUICE_BACKENDS_OPENCL_LANE_H
+
+#include "backends/opencl/device.h"
+
+struct backend_lane {
+    opencl_device *device;
+    cl_command_queue queue;
+    bool is_timed; /* profiling slows every command, so a queue has it only from the lane's first MARK_TIME */
+    /* The host's clock less the device's, as near as this lane's marks have shown it. Relaxed. */
+    _Atomic int64_t clock_offset;
+};
+
+/* transfer.c */
+slc_status opencl_copy(backend_lane *lane, const operation *copy);
+slc_status opencl_fill(backend_lane *lane, const operation *fill);
+
+slc_status opencl_lane_create(backend_device *base, backend_lane **lane);
+void opencl_lane_free(backend_lane *lane);
+slc_status opencl_enqueue(backend_lane *lane, const operation *next);
+bool opencl_blocks(const operation *next);
+slc_status opencl_mark(backend_lane *lane, mark_kind kind, backend_mark **mark);
+slc_status opencl_await(backend_lane *lane, backend_mark *mark);
+slc_status opencl_poll(backend_mark *mark, bool *ended);
+slc_status opencl_mark_time(backend_mark *mark, uint64_t *nanoseconds);
+void opencl_mark_free(backend_mark *mark);
+
+#endif

@@ -1,0 +1,144 @@
+#include "backends/opencl/kernel.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static slc_status set_value(opencl_kernel *kernel, cl_uint index, size_t size, const void *value) {
+    return OPENCL_CALL(kernel->device, SetKernelArg, kernel->handle, index, size, value);
+}
+
+/* OpenCL refuses local memory of no size. */
+static slc_status set_local(opencl_kernel *kernel, cl_uint index, size_t size) {
+    return set_value(kernel, index, size ? size : 1, NULL);
+}
+
+/* `pointer` counts only if there is no object. */
+static slc_status set_memory(opencl_kernel *kernel, cl_uint index, cl_mem object, const void *pointer) {
+    opencl_device *device = kernel->device;
+    if (object || !pointer) return set_value(kernel, index, sizeof object, &object);
+    if (!device->svm) return fail(SLC_UNSUPPORTED, "it is a host pointer, and %s has no SVM", device->base.info.name);
+    return OPENCL_CALL(device, SetKernelArgSVMPointer, kernel->handle, index, pointer);
+}
+
+static const void *address_in(const unsigned char *value) {
+    const void *address;
+    memcpy(&address, value, sizeof address);
+    return address;
+}
+
+static slc_status argument_failure(const opencl_kernel *kernel, size_t index, slc_status status) {
+    return fail(status, "argument %zu of %s: %s", index, kernel->base.name, error_message());
+}
+
+/* ---- Emitted kernels: each pointer is followed by its offset, and the range comes last ---- */
+
+static slc_status bind_pointer(opencl_kernel *kernel, cl_uint index, opencl_binding *held, unsigned char *held_address,
+                               const unsigned char *value) {
+    opencl_place place;
+    slc_status status = opencl_locate_argument(kernel->device, address_in(value), &place);
+    if (status) return status;
+    bool is_same = held->serial == place.serial && held->object == place.object &&
+                   (place.object || address_in(held_address) == place.host);
+    if (!is_same) status = set_memory(kernel, index, place.object, place.host);
+    cl_ulong offset = place.offset;
+    if (!status && (!held->serial || held->offset != offset))
+        status = set_value(kernel, index + 1, sizeof offset, &offset);
+    *held = (opencl_binding){place.object, place.serial, offset};
+    memcpy(held_address, value, sizeof(void *));
+    return status;
+}
+
+static slc_status bind_range(opencl_kernel *kernel, cl_uint index, const operation *launch) {
+    lang_device_range range = {.dimensions = launch->launch.dimensions};
+    for (size_t i = 0; i < 3; i++) range.size[i] = launch->launch.size[i], range.offset[i] = launch->launch.offset[i];
+    if (!memcmp(&range, &kernel->range, sizeof range)) return SLC_OK;
+    slc_status status = set_value(kernel, index, sizeof range, &range);
+    kernel->range = status ? (lang_device_range){0} : range;
+    return status;
+}
+
+static slc_status bind_emitted(opencl_kernel *kernel, const operation *launch) {
+    const argument *arguments = operation_arguments(launch);
+    cl_uint index = 0;
+    for (size_t i = 0; i < kernel->checked->parameter_count; i++, index++) {
+        const lang_parameter *parameter = &kernel->checked->parameters[i];
+        const unsigned char *value = launch->data + parameter->offset;
+        unsigned char *held_value = kernel->block + parameter->offset;
+        opencl_binding *held = &kernel->bindings[i];
+        slc_status status = SLC_OK;
+        if (parameter->kind == LANG_POINTER) {
+            status = bind_pointer(kernel, index++, held, held_value, value);
+        } else if (parameter->kind == LANG_LOCAL) {
+            if (!held->serial || held->offset != arguments[i].size)
+                status = set_local(kernel, index, arguments[i].size);
+            *held = (opencl_binding){.serial = 1, .offset = arguments[i].size};
+        } else if (!held->serial || memcmp(held_value, value, parameter->size) != 0) {
+            status = set_value(kernel, index, parameter->size, value);
+            memcpy(held_value, value, parameter->size);
+            held->serial = 1;
+        }
+        if (status) {
+            held->serial = 0;
+            return argument_failure(kernel, i, status);
+        }
+    }
+    return bind_range(kernel, index, launch);
+}
+
+/* ---- SPIR-V: kernels take no offsets, so a range inside a buffer needs a pointer or an object of its own ---- */
+
+static slc_status bind_native_pointer(opencl_kernel *kernel, cl_uint index, const void *address, size_t size,
+                                      cl_mem *part) {
+    opencl_device *device = kernel->device;
+    opencl_place place;
+    slc_status status = opencl_locate_argument(device, address, &place);
+    if (status) return status;
+    if (place.offset && place.host && device->is_cpu && device->svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM)
+        return set_memory(kernel, index, NULL, place.host);
+    cl_mem object;
+    status = opencl_object_at(device, &place, size, &object);
+    if (status) return status;
+    if (object != place.object) *part = object;
+    return set_memory(kernel, index, object, place.host);
+}
+
+static slc_status launch_native(opencl_kernel *kernel, const operation *launch, const opencl_grid *grid,
+                                opencl_sink *sink, void *data) {
+    if (launch->argument_count != kernel->parameter_count)
+        return fail(SLC_INVALID, "%s takes %u arguments, but %u were given", kernel->base.name, kernel->parameter_count,
+                    launch->argument_count);
+    cl_mem *parts = calloc(kernel->parameter_count + 1, sizeof *parts);
+    if (!parts) return fail_no_memory();
+    slc_status status = SLC_OK;
+    for (cl_uint i = 0; !status && i < kernel->parameter_count; i++) {
+        const argument *given = &operation_arguments(launch)[i];
+        const unsigned char *value = launch->data + given->offset;
+        if (given->kind == SLC_ARG_BUFFER || given->kind == SLC_ARG_POINTER)
+            status = bind_native_pointer(kernel, i, address_in(value), given->size, &parts[i]);
+        else if (given->kind == SLC_ARG_LOCAL)
+            status = set_local(kernel, i, given->size);
+        else
+            status = set_value(kernel, i, given->size, value);
+        if (status) status = argument_failure(kernel, i, status);
+    }
+    if (!status) status = sink(data, kernel->device, kernel->handle, grid);
+    for (cl_uint i = 0; i < kernel->parameter_count; i++)
+        if (parts[i]) kernel->device->api.ReleaseMemObject(parts[i]);
+    free(parts);
+    return status;
+}
+
+slc_status opencl_launch(const operation *launch, opencl_sink *sink, void *data) {
+    opencl_kernel *kernel = (opencl_kernel *)launch->launch.kernel;
+    opencl_grid grid = {.dimensions = launch->launch.dimensions};
+    for (size_t i = 0; i < 3; i++) {
+        grid.group[i] = launch->launch.group[i];
+        grid.size[i] = (launch->launch.size[i] + grid.group[i] - 1) / grid.group[i] * grid.group[i];
+    }
+    pthread_mutex_lock(&kernel->lock);
+    slc_status status =
+        kernel->checked ? bind_emitted(kernel, launch) : launch_native(kernel, launch, &grid, sink, data);
+    if (!status && kernel->checked) status = sink(data, kernel->device, kernel->handle, &grid);
+    pthread_mutex_unlock(&kernel->lock);
+    return status;
+}

@@ -1,0 +1,217 @@
+/* Each OpenCL C kernel is a program of its own, built at its first use: asking a driver for a program's binary makes
+ * it compile every kernel there, and one that needs doubles would stop the rest on a device that has none. */
+#include "backends/opencl/kernel.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { SPIRV_MAGIC = 0x07230203, SPIRV_HEADER_SIZE = 20 };
+
+struct backend_module {
+    opencl_device *device;
+    const lang_module *checked; /* OpenCL C */
+    cl_program program;         /* SPIR-V */
+    opencl_kernel *kernels;
+};
+
+/* ---- Programs ---- */
+
+static slc_status build_failure(opencl_device *device, cl_program program, cl_int error) {
+    slc_status status = opencl_check("clBuildProgram", error);
+    if (status == SLC_NO_MEMORY) return status;
+    size_t size = 0;
+    device->api.GetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = calloc(size + 1, 1);
+    if (log) device->api.GetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    error_set("%s on %s\n%s", error_message(), device->base.info.name, log ? log : "");
+    free(log);
+    return SLC_BUILD_FAILED;
+}
+
+/* NULL if there is no such entry, or the driver does not take it. */
+static cl_program load_binary(opencl_device *device, const text *key, const char *flags) {
+    text binary = {0};
+    cl_program program = NULL;
+    if (cache_load(device->cache, key, &binary) && !binary.failed) {
+        const unsigned char *bytes = (const unsigned char *)binary.data;
+        program =
+            device->api.CreateProgramWithBinary(device->context, 1, &device->id, &binary.size, &bytes, NULL, NULL);
+    }
+    text_free(&binary);
+    if (program && device->api.BuildProgram(program, 1, &device->id, flags, NULL, NULL)) {
+        device->api.ReleaseProgram(program);
+        return NULL;
+    }
+    return program;
+}
+
+static void store_binary(opencl_device *device, const text *key, cl_program program) {
+    size_t size = 0;
+    if (device->api.GetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL) || !size) return;
+    unsigned char *binary = malloc(size);
+    if (binary && !device->api.GetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL))
+        cache_store(device->cache, key, binary, size);
+    free(binary);
+}
+
+static slc_status compile(opencl_device *device, slc_language language, const char *code, size_t size,
+                          const char *flags, cl_program *program) {
+    cl_int error;
+    cl_program made = language == SLC_SPIRV
+                          ? device->api.CreateProgramWithIL(device->context, code, size, &error)
+                          : device->api.CreateProgramWithSource(device->context, 1, &code, &size, &error);
+    if (error) {
+        slc_status status =
+            opencl_check(language == SLC_SPIRV ? "clCreateProgramWithIL" : "clCreateProgramWithSource", error);
+        return status == SLC_NO_MEMORY ? status : SLC_BUILD_FAILED;
+    }
+    backend_count(&device->base, SLC_KERNEL_BUILDS, 1);
+    error = device->api.BuildProgram(made, 1, &device->id, flags, NULL, NULL);
+    if (error) {
+        slc_status status = build_failure(device, made, error);
+        device->api.ReleaseProgram(made);
+        return status;
+    }
+    *program = made;
+    return SLC_OK;
+}
+
+static slc_status make_program(opencl_device *device, slc_language language, const char *code, size_t size,
+                               const char *flags, cl_program *program) {
+    text key = {0};
+    text_add(&key, "opencl ");
+    text_add_bytes(&key, device->identity.data, device->identity.size);
+    text_format(&key, "\n%s\n", flags);
+    text_add_bytes(&key, code, size);
+    bool is_cached = device->cache && !key.failed;
+
+    slc_status status = SLC_OK;
+    *program = is_cached ? load_binary(device, &key, flags) : NULL;
+    if (!*program) {
+        status = compile(device, language, code, size, flags, program);
+        if (!status && is_cached) store_binary(device, &key, *program);
+    }
+    text_free(&key);
+    return status;
+}
+
+static slc_status build_checked(backend_module *module, const lang_kernel *checked, cl_program *program) {
+    opencl_device *device = module->device;
+    if (checked->uses_double && !device->base.info.has_double)
+        return fail(SLC_BUILD_FAILED, "%s uses double, which %s lacks", checked->name, device->base.info.name);
+    size_t size = sizeof(lang_device_range);
+    for (size_t i = 0; i < checked->parameter_count; i++)
+        size += checked->parameters[i].size + (checked->parameters[i].kind == LANG_POINTER ? sizeof(cl_ulong) : 0);
+    if (size > device->max_parameters_size)
+        return fail(SLC_LIMIT, "the arguments of %s take %zu bytes with its range and offsets, and %s allows %zu",
+                    checked->name, size, device->base.info.name, device->max_parameters_size);
+
+    /* Without -w some drivers print their warnings. */
+    const char *flags = lang_fast_math(module->checked) ? "-w -cl-std=CL1.2 -cl-fast-relaxed-math"
+                        : device->rounds_correctly      ? "-w -cl-std=CL1.2 -cl-fp32-correctly-rounded-divide-sqrt"
+                                                        : "-w -cl-std=CL1.2";
+    text code = {0};
+    lang_emit_options options = {.target = LANG_OPENCL, .only = checked, .pointer_offsets = true};
+    slc_status status = lang_emit(module->checked, &options, &code);
+    if (!status) status = make_program(device, SLC_OPENCL_C, code.data, code.size, flags, program);
+    text_free(&code);
+    return status;
+}
+
+static slc_status build_spirv(backend_module *module, const backend_source *source) {
+    opencl_device *device = module->device;
+    if (!device->takes_spirv) return fail(SLC_UNSUPPORTED, "%s takes no SPIR-V", device->base.info.name);
+    uint32_t magic = 0;
+    if (source->size >= SPIRV_HEADER_SIZE && source->size % sizeof magic == 0)
+        memcpy(&magic, source->data, sizeof magic);
+    if (magic != SPIRV_MAGIC)
+        return fail(SLC_BUILD_FAILED, "%s is not SPIR-V", source->path ? source->path : "the source");
+    return make_program(device, SLC_SPIRV, source->data, source->size, "", &module->program);
+}
+
+slc_status opencl_build(backend_device *base, const backend_source *source, backend_module **module) {
+    slc_status status = opencl_open(opencl_device_of(base));
+    if (status) return status;
+    backend_module *made = calloc(1, sizeof *made);
+    if (!made) return fail_no_memory();
+    made->device = opencl_device_of(base);
+    if (source->language == SLC_OPENCL_C)
+        made->checked = source->checked;
+    else
+        status = build_spirv(made, source);
+    if (status)
+        free(made);
+    else
+        *module = made;
+    return status;
+}
+
+/* ---- Kernels ---- */
+
+static slc_status read_limits(opencl_kernel *kernel) {
+    opencl_device *device = kernel->device;
+    cl_ulong declared = 0;
+    slc_status status = OPENCL_CALL(device, GetKernelWorkGroupInfo, kernel->handle, device->id,
+                                    CL_KERNEL_WORK_GROUP_SIZE, sizeof(size_t), &kernel->base.max_group_size, NULL);
+    if (!status)
+        status = OPENCL_CALL(device, GetKernelWorkGroupInfo, kernel->handle, device->id, CL_KERNEL_LOCAL_MEM_SIZE,
+                             sizeof declared, &declared, NULL);
+    if (!status)
+        status = OPENCL_CALL(device, GetKernelInfo, kernel->handle, CL_KERNEL_NUM_ARGS, sizeof(cl_uint),
+                             &kernel->parameter_count, NULL);
+    if (status) return status;
+    size_t local_memory = device->base.info.local_memory;
+    if (declared > local_memory)
+        return fail(SLC_LIMIT, "the kernel declares %zu bytes of local memory, and %s has %zu", (size_t)declared,
+                    device->base.info.name, local_memory);
+    kernel->base.max_local_size = local_memory - declared;
+    kernel->base.any_size = kernel->checked && !kernel->checked->uses_group;
+    memcpy(kernel->base.max_group, device->max_group, sizeof device->max_group);
+    return SLC_OK;
+}
+
+static void kernel_free(opencl_kernel *kernel) {
+    if (kernel->handle) kernel->device->api.ReleaseKernel(kernel->handle);
+    if (kernel->program) kernel->device->api.ReleaseProgram(kernel->program);
+    pthread_mutex_destroy(&kernel->lock);
+    free(kernel);
+}
+
+slc_status opencl_find_kernel(backend_module *module, const char *name, const lang_kernel *checked,
+                              backend_kernel **kernel) {
+    size_t count = checked ? checked->parameter_count : 0;
+    opencl_kernel *made =
+        calloc(1, sizeof *made + count * sizeof *made->bindings + (checked ? checked->block_size : 0));
+    if (!made) return fail_no_memory();
+    made->device = module->device;
+    made->checked = checked;
+    made->block = (unsigned char *)(made->bindings + count);
+    pthread_mutex_init(&made->lock, NULL);
+
+    slc_status status = checked ? build_checked(module, checked, &made->program) : SLC_OK;
+    if (!status) {
+        cl_int error;
+        made->handle = module->device->api.CreateKernel(checked ? made->program : module->program,
+                                                        checked ? checked->symbol : name, &error);
+        status = error == CL_INVALID_KERNEL_NAME ? fail(SLC_INVALID, "the program has no kernel named \"%s\"", name)
+                                                 : opencl_check("clCreateKernel", error);
+    }
+    if (!status) status = read_limits(made);
+    if (status) {
+        kernel_free(made);
+        return status;
+    }
+    made->next = module->kernels;
+    module->kernels = made;
+    *kernel = &made->base;
+    return SLC_OK;
+}
+
+void opencl_module_free(backend_module *module) {
+    for (opencl_kernel *kernel = module->kernels, *next; kernel; kernel = next) {
+        next = kernel->next;
+        kernel_free(kernel);
+    }
+    if (module->program) module->device->api.ReleaseProgram(module->program);
+    free(module);
+}

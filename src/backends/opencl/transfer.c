@@ -1,0 +1,142 @@
+/* Copies and fills, between any two kinds of memory, in a lane's order. */
+#include "backends/opencl/lane.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_DRIVER_PATTERN = 128, SEED_SIZE = 256 << 10 };
+
+#define NO_EVENTS 0, NULL, NULL
+
+typedef struct rectangle {
+    size_t row_size, rows, to_pitch, from_pitch;
+} rectangle;
+
+/* At least one end is an object. */
+static slc_status move_row(backend_lane *lane, const opencl_place *to, const opencl_place *from, size_t size) {
+    opencl_device *device = lane->device;
+    cl_command_queue queue = lane->queue;
+    if (!from->object)
+        return OPENCL_CALL(device, EnqueueWriteBuffer, queue, to->object, CL_FALSE, to->offset, size, from->host,
+                           NO_EVENTS);
+    if (!to->object)
+        return OPENCL_CALL(device, EnqueueReadBuffer, queue, from->object, CL_FALSE, from->offset, size, to->host,
+                           NO_EVENTS);
+    return OPENCL_CALL(device, EnqueueCopyBuffer, queue, from->object, to->object, from->offset, to->offset, size,
+                       NO_EVENTS);
+}
+
+static opencl_place advanced(const opencl_place *place, size_t bytes) {
+    opencl_place later = *place;
+    if (later.object)
+        later.offset += bytes;
+    else
+        later.host += bytes;
+    return later;
+}
+
+/* Likewise. */
+static slc_status move(backend_lane *lane, const opencl_place *to, const opencl_place *from, rectangle shape) {
+    opencl_device *device = lane->device;
+    /* Within one object OpenCL wants equal pitches, and drivers take rows that only interleave for an overlap. */
+    if (shape.rows == 1 || to->object == from->object) {
+        slc_status status = SLC_OK;
+        for (size_t row = 0; !status && row < shape.rows; row++) {
+            opencl_place row_to = advanced(to, row * shape.to_pitch), row_from = advanced(from, row * shape.from_pitch);
+            status = move_row(lane, &row_to, &row_from, shape.row_size);
+        }
+        return status;
+    }
+    size_t to_origin[3] = {to->offset % shape.to_pitch, to->offset / shape.to_pitch, 0};
+    size_t from_origin[3] = {from->offset % shape.from_pitch, from->offset / shape.from_pitch, 0};
+    size_t region[3] = {shape.row_size, shape.rows, 1};
+    if (!from->object)
+        return OPENCL_CALL(device, EnqueueWriteBufferRect, lane->queue, to->object, CL_FALSE, to_origin, from_origin,
+                           region, shape.to_pitch, 0, shape.from_pitch, 0, from->host, NO_EVENTS);
+    if (!to->object)
+        return OPENCL_CALL(device, EnqueueReadBufferRect, lane->queue, from->object, CL_FALSE, from_origin, to_origin,
+                           region, shape.from_pitch, 0, shape.to_pitch, 0, to->host, NO_EVENTS);
+    return OPENCL_CALL(device, EnqueueCopyBufferRect, lane->queue, from->object, to->object, from_origin, to_origin,
+                       region, shape.from_pitch, 0, shape.to_pitch, 0, NO_EVENTS);
+}
+
+/* OpenCL 1.2 has no command that moves host memory to host memory. The driver keeps the stage until it is idle. */
+static slc_status move_through_stage(backend_lane *lane, const opencl_place *to, const opencl_place *from,
+                                     rectangle shape) {
+    opencl_place stage = {0};
+    size_t width = shape.row_size;
+    slc_status status = opencl_object_create(lane->device, CL_MEM_READ_WRITE, width * shape.rows, NULL, &stage.object);
+    if (status) return status;
+    status = move(lane, &stage, from, (rectangle){width, shape.rows, width, shape.from_pitch});
+    if (!status) status = move(lane, to, &stage, (rectangle){width, shape.rows, shape.to_pitch, width});
+    lane->device->api.ReleaseMemObject(stage.object);
+    return status;
+}
+
+/* Tells the driver which side of an alias wrote last. Towards the device the old bytes are not wanted, so a driver
+ * that keeps a copy moves it only at the unmap; towards the host, only at the map. Rows go one by one, since the bytes
+ * between them may be newer on the other side. */
+static slc_status hand_over(backend_lane *lane, const opencl_place *alias, cl_map_flags flags, size_t size, size_t rows,
+                            size_t pitch) {
+    opencl_device *device = lane->device;
+    slc_status status = SLC_OK;
+    for (size_t row = 0; !status && row < rows; row++) {
+        cl_int error;
+        void *mapped = device->api.EnqueueMapBuffer(lane->queue, alias->object, CL_FALSE, flags,
+                                                    alias->offset + row * pitch, size, NO_EVENTS, &error);
+        status = opencl_check("clEnqueueMapBuffer", error);
+        if (!status) status = OPENCL_CALL(device, EnqueueUnmapMemObject, lane->queue, alias->object, mapped, NO_EVENTS);
+    }
+    return status;
+}
+
+slc_status opencl_copy(backend_lane *lane, const operation *copy) {
+    opencl_place to, from;
+    slc_status status = opencl_locate(lane->device, copy->copy.to, &to);
+    if (!status) status = opencl_locate(lane->device, copy->copy.from, &from);
+    if (status) return status;
+    rectangle shape = {copy->copy.row_size, copy->copy.rows, copy->copy.to_pitch, copy->copy.from_pitch};
+    if (shape.to_pitch == shape.row_size && shape.from_pitch == shape.row_size)
+        shape = (rectangle){shape.row_size * shape.rows, 1, 0, 0};
+
+    if (copy->copy.aliased && opencl_is_made_up(copy->copy.to))
+        return hand_over(lane, &to, CL_MAP_WRITE_INVALIDATE_REGION, shape.row_size, shape.rows, shape.to_pitch);
+    if (copy->copy.aliased) return hand_over(lane, &from, CL_MAP_READ, shape.row_size, shape.rows, shape.from_pitch);
+    return to.object || from.object ? move(lane, &to, &from, shape) : move_through_stage(lane, &to, &from, shape);
+}
+
+/* Uploads some repeats of the pattern, and spreads them: on the device by doubling what is there. */
+static slc_status fill_from_seed(backend_lane *lane, const opencl_place *to, const operation *fill) {
+    size_t size = fill->fill.size, pattern_size = fill->fill.pattern_size;
+    size_t seed_size = size < SEED_SIZE ? size : (SEED_SIZE + pattern_size - 1) / pattern_size * pattern_size;
+    char *repeats = malloc(seed_size);
+    if (!repeats) return fail_no_memory();
+    for (size_t at = 0; at < seed_size; at += pattern_size) memcpy(repeats + at, fill->data, pattern_size);
+    opencl_place seed = {0};
+    slc_status status =
+        opencl_object_create(lane->device, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, seed_size, repeats, &seed.object);
+    free(repeats);
+    if (status) return status;
+
+    for (size_t done = 0, step; !status && done < size; done += step) {
+        bool doubles = done && to->object;
+        step = doubles ? done : seed_size;
+        if (step > size - done) step = size - done;
+        opencl_place rest = advanced(to, done);
+        status = move_row(lane, &rest, doubles ? to : &seed, step);
+    }
+    lane->device->api.ReleaseMemObject(seed.object);
+    return status;
+}
+
+slc_status opencl_fill(backend_lane *lane, const operation *fill) {
+    opencl_place to;
+    slc_status status = opencl_locate(lane->device, fill->fill.to, &to);
+    if (status) return status;
+    size_t pattern_size = fill->fill.pattern_size;
+    bool is_power_of_two = !(pattern_size & (pattern_size - 1));
+    if (!to.object || !is_power_of_two || pattern_size > MAX_DRIVER_PATTERN || to.offset % pattern_size)
+        return fill_from_seed(lane, &to, fill);
+    return OPENCL_CALL(lane->device, EnqueueFillBuffer, lane->queue, to.object, fill->data, pattern_size, to.offset,
+                       fill->fill.size, NO_EVENTS);
+}
