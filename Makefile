@@ -2,7 +2,7 @@
 #
 #   make demo [MATRIX=file.mtx]   solve a system on the best device
 #   make test                     run the tests; CTEST_FLAGS='-R name' picks some
-#   make bench                    measure sluice beside its peers
+#   make bench [BENCH=arguments]  measure sluice beside its peers
 #   make install [PREFIX=folder]  install the libraries, the headers and the sluice command
 #   make lint, make format        check the source, or lay it out
 #   make deps                     install the optional drivers, peers and tools
@@ -32,7 +32,8 @@ test: all
 	@sh scripts/test.sh $(BUILD) --parallel $(JOBS) $(CTEST_FLAGS)
 
 bench: configure
-	@$(build) --target bench
+	@$(build) --target sluice_bench
+	$(BUILD)/bench/sluice-bench $(BENCH)
 
 install: configure
 	@$(build) --target sluice_installed

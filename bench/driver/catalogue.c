@@ -1,0 +1,185 @@
+#include "driver/catalogue.h"
+
+#include "common/model.h"
+
+#include <string.h>
+
+#define POCL "libpocl.so.2"
+#define NVIDIA "libnvidia-opencl.so.1"
+
+static const contender ON_CPU[] = {
+    {"sluice", "sluice", "the library", "cpu:0", NULL},
+    {"sluice-discrete", "sluice", "the library", "cpu:1", NULL},
+    {"sluice-pocl", "sluice", "the library", "opencl:*", POCL},
+    {"sluice-intel", "sluice", "the library", "opencl:*", INTEL_OPENCL_LIBRARY},
+    {"serial", "serial", "a C compiler", NULL, NULL},
+    {"openmp-gnu", "openmp-gnu", "gcc with OpenMP", NULL, NULL},
+    {"openmp-llvm", "openmp-llvm", "clang and libomp-dev", NULL, NULL},
+    {"starpu", "starpu", "libstarpu-dev", NULL, NULL},
+    {"dpcpp", "dpcpp", "conda-forge's dpcpp_impl_linux-64", "opencl:cpu", DPCPP_OPENCL_LIBRARY},
+    {"pocl", "opencl", "ocl-icd-opencl-dev", NULL, POCL},
+    {"intel", "opencl", "ocl-icd-opencl-dev", NULL, INTEL_OPENCL_LIBRARY},
+    {0},
+};
+
+static const contender ON_GPU[] = {
+    {"sluice", "sluice", "the library", "cuda:0", NULL},
+    {"sluice-nvidia", "sluice", "the library", "opencl:gpu", NVIDIA},
+    {"cuda", "cuda", "the CUDA toolkit", NULL, NULL},
+    {"cub", "cub", "nvcc", NULL, NULL},
+    {"nvidia", "opencl", "ocl-icd-opencl-dev", NULL, NVIDIA},
+    {0},
+};
+
+const contender *contender_find(const char *name, bool gpu) {
+    for (const contender *c = gpu ? ON_GPU : ON_CPU; c->name; c++)
+        if (strcmp(c->name, name) == 0) return c;
+    return NULL;
+}
+
+static const unit TASK = {"us/task", 1e6}, NODE = {"us/node", 1e6}, ITERATION = {"us/iteration", 1e6},
+                  STEP = {"us/step", 1e6}, US = {"us", 1e6}, MS = {"ms", 1e3}, RATE = {"GB/s", -1e-9},
+                  SHARE = {"% of a core", 100};
+
+#define CPU false
+#define GPU true
+#define MIB ((size_t)1 << 20)
+#define CPU_PEERS " openmp-gnu openmp-llvm starpu dpcpp:buffers dpcpp:pointers pocl intel"
+#define CUDA_PEERS " cuda:stream cuda:graph cuda:best"
+
+// clang-format off
+#define BOTH(name, sets, ...) {name, CPU, sets, __VA_ARGS__}, {name, GPU, sets, __VA_ARGS__}
+
+#define METG(steps) \
+    {"metg-" #steps, CPU, "runtimes metg", "the stencil, tasks of " #steps " steps", "tasks", &TASK, \
+     "sluice sluice:plan" CPU_PEERS, .grain = (steps), .turns = 3}, \
+    {"metg-" #steps, GPU, "runtimes metg", "the stencil, tasks of " #steps " steps", "tasks", &TASK, \
+     "sluice sluice:plan cuda:graph cuda:best", .grain = (steps), .turns = 3}
+
+#define CG(rows, side, every) \
+    "conjugate gradients, " rows " rows, residual read every " #every, "cg", &ITERATION, .size = (side), .grain = (every)
+#define CG_ON_CPU(name, rows, side, every) \
+    {name, CPU, "runtimes cg", CG(rows, side, every), .entries = "sluice openmp-gnu openmp-llvm serial", \
+     .goals = {{"sluice", "openmp-*", 1}}}
+#define CG_ON_GPU(name, sets, rows, side, every, ...) \
+    {name, GPU, sets " cg", CG(rows, side, every), .entries = "sluice" CUDA_PEERS, .goals = {__VA_ARGS__}}
+
+#define PLAN_COST(name, what, stage, limit) \
+    BOTH(name, "graphs behaviours", "a chain of 2,000 nodes: " what, "plan-cost", &NODE, "sluice sluice:profiling", \
+         .size = 2000, .grain = (stage), .goals = {{"sluice", "sluice:profiling", limit}})
+
+#define BY_HAND(driver, gpu) \
+    {"chain-on-" driver, gpu, "opencl", "the chain through sluice's OpenCL back end, and by hand", "chain", &TASK, \
+     "sluice-" driver " " driver, .goals = {{"sluice-" driver, driver, 1.05}}}
+
+#define TRANSFER(name, what, direction) \
+    {name, GPU, "runtimes", "256 MiB of pageable memory " what "; best is pinned", "transfer", &RATE, \
+     "sluice cuda:stream cuda:best nvidia", .size = 256 * MIB, .grain = (direction), .turns = 3, \
+     .goals = {{"sluice", "cuda:stream", 1. / 3}}}
+
+#define DISCARD(gpu, sluice) \
+    {"discard", gpu, "graphs behaviours", "mapping 256 MiB whose only good copy is on the device", "map", &MS, \
+     sluice ":discard " sluice ":write", .size = 256 * MIB, .turns = 3}
+
+const workload WORKLOADS[] = {
+    {"chain", CPU, "core runtimes", "tiny dependent tasks", "chain", &TASK, "sluice sluice:plan" CPU_PEERS,
+     .goals = {{"sluice", "openmp-*", 1. / 3}, {"sluice", "peers", 0.15}}},
+    {"chain", GPU, "core graphs runtimes", "tiny dependent kernels", "chain", &TASK,
+     "sluice sluice:plan" CUDA_PEERS " nvidia",
+     .goals = {{"sluice", "cuda:graph", 1.1}, {"sluice", "cuda:graph", 0.9}, {"sluice:plan", "cuda:graph", 1.02}}},
+    {"changing", CPU, "core", "the chain, with a scalar that changes and two buffers that swap", "changing", &TASK,
+     .entries = "sluice openmp-gnu openmp-llvm pocl intel"},
+    {"changing", GPU, "core", "the chain, with a scalar that changes and two buffers that swap", "changing", &TASK,
+     "sluice cuda:stream cuda:graph nvidia", .goals = {{"sluice", "cuda:graph", 1.1}}},
+    {"never-repeats", GPU, "core", "a chain of eight kernels in random order", "mixes", &TASK, "sluice cuda:stream",
+     .goals = {{"sluice", "cuda:stream", 1.1}}},
+    {"triad", CPU, "core kernels", "a = b + s c, on arrays of 128 MiB", "triad", &RATE,
+     "sluice openmp-gnu openmp-llvm dpcpp:pointers pocl intel", .size = 32 * MIB,
+     .goals = {{"sluice", "openmp-*", 1 / 0.95}}},
+
+    CG_ON_GPU("cg-16k-20", "core runtimes", "16,384", 128, 20, {"sluice", "cuda:graph", 1.15}, {"sluice", "cuda:graph", 0.95}),
+    CG_ON_GPU("cg-16k-1", "runtimes", "16,384", 128, 1, {"sluice", "cuda:graph", 0.75}),
+    CG_ON_GPU("cg-1k-20", "runtimes", "1,024", 32, 20, {"sluice", "cuda:graph", 0.95}),
+    CG_ON_GPU("cg-1k-1", "runtimes", "1,024", 32, 1, {"sluice", "cuda:graph", 0.75}),
+    CG_ON_GPU("cg-4m-1", "runtimes", "4,194,304", 2048, 1, {"sluice", "cuda:graph", 1.02}),
+    CG_ON_CPU("cg-1k-1", "1,024", 32, 1),
+    CG_ON_CPU("cg-16k-1", "16,384", 128, 1),
+    CG_ON_CPU("cg-16k-20", "16,384", 128, 20),
+    CG_ON_CPU("cg-256k-1", "262,144", 512, 1),
+    CG_ON_CPU("cg-4m-1", "4,194,304", 2048, 1),
+
+    {"round-trip", CPU, "runtimes", "one task and a wait", "round-trip", &US, "sluice" CPU_PEERS,
+     .goals = {{"sluice", "peers", 1}}},
+    {"round-trip", GPU, "runtimes", "one launch and a wait", "round-trip", &US, "sluice cuda:stream nvidia",
+     .goals = {{"sluice", "cuda:stream", 1.05}}},
+    {"stencil", CPU, "runtimes", "a periodic 3-point stencil of empty tasks, 16 wide", "tasks", &TASK,
+     "sluice sluice:plan" CPU_PEERS, .goals = {{"sluice", "peers", 0.5}}},
+    {"stencil", GPU, "runtimes", "a periodic 3-point stencil of empty tasks, 16 wide", "tasks", &TASK,
+     "sluice sluice:plan" CUDA_PEERS " nvidia",
+     .goals = {{"sluice", "cuda:graph", 0.8}, {"sluice:plan", "cuda:graph", 0.4}}},
+    {"stencil-20us", CPU, "runtimes", "the stencil, with tasks of 20 us", "tasks", &TASK,
+     "sluice sluice:plan serial" CPU_PEERS " pocl:events intel:events", .grain_seconds = 20e-6,
+     .goals = {{"sluice", "serial", 0.9, GOAL_EFFICIENCY}}},
+    {"wavefront", CPU, "runtimes", "a triangular wavefront of empty tasks, 32 a side", "tasks", &TASK,
+     "sluice sluice:plan" CPU_PEERS, .size = PATTERN_WAVEFRONT},
+    {"wavefront", GPU, "runtimes", "a triangular wavefront of empty tasks, 32 a side", "tasks", &TASK,
+     "sluice sluice:plan" CUDA_PEERS " nvidia", .size = PATTERN_WAVEFRONT},
+    METG(16), METG(128), METG(1024), METG(8192),
+    {"metg-32768", CPU, "runtimes metg", "the stencil, tasks of 32768 steps", "tasks", &TASK,
+     "sluice sluice:plan" CPU_PEERS, .grain = 32768, .turns = 3},
+    {"irregular", GPU, "runtimes", "nested periods, changing grids, fresh temporaries; the graph has its steady form",
+     "irregular", &STEP, "sluice cuda:stream cuda:graph",
+     .goals = {{"sluice", "cuda:graph", 1.2}, {"sluice", "replayed %", 95, GOAL_NOTE}}},
+    TRANSFER("to-device", "to the device", TO_DEVICE),
+    TRANSFER("to-host", "from the device", TO_HOST),
+    {"start-up", CPU, "runtimes kernels", "a process that runs one kernel, with warm caches", "round-trip", &MS,
+     "sluice openmp-gnu openmp-llvm starpu dpcpp:pointers pocl intel", .turns = 3, .whole_process = true,
+     .goals = {{"sluice", NULL, 10}}},
+    {"start-up", GPU, "runtimes", "a process that runs one kernel, with warm caches", "round-trip", &MS,
+     "sluice cuda:stream nvidia", .turns = 2, .whole_process = true},
+    {"threads", CPU, "runtimes", "chains from 4 threads and from 1, each with its own queue", "threads", &TASK,
+     "sluice:4 sluice:1", .goals = {{"sluice:4", "sluice:1", 1 / 2.5, .cores = 16}}},
+    {"history", CPU, "runtimes flat", "the chain after 10 million commands and after 10,000", "history", &TASK,
+     "sluice:10000000 sluice:10000", .goals = {{"sluice:10000000", "sluice:10000", 1.1}}},
+    {"history", GPU, "long", "the chain after 10 million commands and after 10,000", "history", &TASK,
+     "sluice:10000000 sluice:10000", .goals = {{"sluice:10000000", "sluice:10000", 1.1}}},
+    BOTH("live-buffers", "runtimes flat", "a chain through 100 buffers, with 100,000 alive and with 100", "live",
+         &TASK, "sluice:100000 sluice:100", .goals = {{"sluice:100000", "sluice:100", 1.1}}),
+    BOTH("idle", "runtimes flat", "processor time of a context with nothing to do", "idle", &SHARE, "sluice",
+         .turns = 3, .goals = {{"sluice", NULL, 0.5}}),
+
+    PLAN_COST("finalize", "finalizing", STAGE_FINALIZE, 0.6),
+    PLAN_COST("first-run", "the first replay", STAGE_FIRST_RUN, 0.8),
+    PLAN_COST("run-again", "a later replay", STAGE_RUN_AGAIN, 0.7),
+    BOTH("path-check", "graphs", "finalizing a chain that forks at its end; profiling needs no single-path check",
+         "forked-plan-cost", &NODE, "sluice sluice:profiling", .size = 2000, .grain = STAGE_FINALIZE),
+    BOTH("lanes-empty", "graphs", "the stencil of empty tasks as a plan, on 1, 2 and 4 lanes", "tasks", &TASK,
+         .entries = "sluice:plan sluice:lanes=1 sluice:lanes=2 sluice:lanes=4"),
+    BOTH("lanes-busy", "graphs", "the stencil of 1024-step tasks as a plan, on 1, 2 and 4 lanes", "tasks", &TASK,
+         "sluice:plan sluice:lanes=1 sluice:lanes=2 sluice:lanes=4", .grain = 1024),
+    {"record", CPU, "graphs", "recording and finalizing a chain of so many nodes", "record", &NODE,
+     "sluice:2000 sluice:20000 sluice:200000",
+     .goals = {{"sluice:2000", NULL, 1}, {"sluice:200000", NULL, 1}, {"sluice:200000", "sluice:2000", 2}}},
+    DISCARD(CPU, "sluice-discrete"),
+    DISCARD(GPU, "sluice"),
+    BOTH("events", "graphs behaviours", "the chain with no event, and with one from each launch", "chain", &TASK,
+         .entries = "sluice sluice:events"),
+    BOTH("stranding", "graphs behaviours", "from a submit behind an upload to its effect, with no further call",
+         "stranding", &US, "sluice sluice:unbatched", .goals = {{"sluice", NULL, 200}}),
+    BOTH("looking", "graphs behaviours", "the chain with a query after each launch: of an old command, of the newest",
+         "chain", &TASK, .entries = "sluice sluice:query-old sluice:query-newest"),
+    BOTH("replay-off", "core", "the chain with no automatic replay, and with no batching", "chain", &TASK,
+         .entries = "sluice sluice:unreplayed sluice:unbatched"),
+
+    BY_HAND("pocl", CPU),
+    BY_HAND("intel", CPU),
+    BY_HAND("nvidia", GPU),
+
+    {"sum", CPU, "applications", "the sum of 256 MiB of doubles", "sum", &RATE, "sluice openmp-gnu openmp-llvm",
+     .size = 32 * MIB, .goals = {{"sluice", "openmp-*", 1 / 0.9}}},
+    {"sum", GPU, "applications", "the sum of 256 MiB of doubles", "sum", &RATE, "sluice cub", .size = 32 * MIB,
+     .goals = {{"sluice", "cub", 1 / 0.9}}},
+};
+// clang-format on
+
+const size_t WORKLOAD_COUNT = sizeof WORKLOADS / sizeof *WORKLOADS;

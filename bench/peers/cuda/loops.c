@@ -1,0 +1,262 @@
+/* CUDA's loops of small kernels, and its transfers. A graph holds one round. */
+#include "peers/cuda/device.h"
+
+#include <string.h>
+
+enum { CELL_APART = 64 }; /* numbers, so that cells are aligned as separate allocations would be */
+
+static uint32_t one = 1;
+
+static uint32_t read_number(CUdeviceptr from) {
+    uint32_t number;
+    device_read(&number, from, sizeof number);
+    return number;
+}
+
+static void stop(double units) {
+    CU(cuStreamSynchronize(stream));
+    trial_stop(units);
+}
+
+static void launch_advances(CUfunction advance, CUdeviceptr x, size_t count) {
+    while (count--) device_launch(advance, 1, 1, (void *[]){&x, &one});
+}
+
+static void run_chain(trial *t) {
+    form way = device_open(t);
+    CUfunction advance = device_kernel(OVERHEAD_KERNELS, "advance");
+    CUdeviceptr x = device_buffer(sizeof one, NULL, 0);
+    CUgraphExec graph = NULL;
+    if (way != STREAM) {
+        device_begin_capture();
+        launch_advances(advance, x, ROUND);
+        graph = device_end_capture();
+    }
+    for (uint32_t model = 0; trial_next(t); check_chain(&model, t->count * ROUND, read_number(x))) {
+        trial_start();
+        if (!graph) launch_advances(advance, x, t->count * ROUND);
+        for (size_t round = 0; graph && round < t->count; round++) CU(cuGraphLaunch(graph, stream));
+        stop(t->count * ROUND);
+    }
+    device_close(graph);
+}
+
+static void run_round_trip(trial *t) {
+    device_open(t);
+    CUfunction advance = device_kernel(OVERHEAD_KERNELS, "advance");
+    CUdeviceptr x = device_buffer(sizeof one, NULL, 0);
+    for (uint32_t model = 0; trial_next(t); check_chain(&model, t->count, read_number(x))) {
+        trial_start();
+        for (size_t i = 0; i < t->count; i++) {
+            launch_advances(advance, x, 1);
+            CU(cuStreamSynchronize(stream));
+        }
+        trial_stop(t->count);
+    }
+    device_close(NULL);
+}
+
+static CUDA_KERNEL_NODE_PARAMS one_thread_node(CUfunction kernel, void **arguments) {
+    CUDA_KERNEL_NODE_PARAMS node = {.func = kernel, .kernelParams = arguments};
+    node.gridDimX = node.gridDimY = node.gridDimZ = node.blockDimX = node.blockDimY = node.blockDimZ = 1;
+    return node;
+}
+
+/* The graph has every node patched before each launch, while the launch before it runs. */
+static void run_changing(trial *t) {
+    form way = device_open(t);
+    CUfunction carry = device_kernel(OVERHEAD_KERNELS, "carry");
+    CUdeviceptr x[2] = {device_buffer(sizeof one, NULL, 0), device_buffer(sizeof one, NULL, 0)};
+    uint32_t a = 0;
+    void *arguments[2][3] = {{&x[0], &x[1], &a}, {&x[1], &x[0], &a}};
+    CUDA_KERNEL_NODE_PARAMS parameters[2] = {one_thread_node(carry, arguments[0]),
+                                             one_thread_node(carry, arguments[1])};
+    CUgraphNode nodes[ROUND];
+    CUgraph graph;
+    CUgraphExec executable;
+    CU(cuGraphCreate(&graph, 0));
+    for (int i = 0; i < ROUND; i++)
+        CU(cuGraphAddKernelNode(&nodes[i], graph, i ? &nodes[i - 1] : NULL, i > 0, &parameters[i % 2]));
+    CU(cuGraphInstantiate(&executable, graph, 0));
+    for (uint32_t model = 0; trial_next(t); check_changing(&model, t->count * ROUND, read_number(x[0]))) {
+        trial_start();
+        for (a = 0; a < t->count * ROUND; a++)
+            if (way == STREAM) {
+                device_launch(carry, 1, 1, arguments[a % 2]);
+            } else {
+                CU(cuGraphExecKernelNodeSetParams(executable, nodes[a % ROUND], &parameters[a % 2]));
+                if (a % ROUND == ROUND - 1) CU(cuGraphLaunch(executable, stream));
+            }
+        stop(t->count * ROUND);
+    }
+    device_close(executable);
+    CU(cuGraphDestroy(graph));
+}
+
+static void run_mixes(trial *t) {
+    device_open(t);
+    CUdeviceptr x = device_buffer(sizeof one, NULL, 0);
+    CUfunction mixes[MIXES];
+    for (int k = 0; k < MIXES; k++) mixes[k] = device_kernel(OVERHEAD_KERNELS, MIX_NAME(k));
+    for (uint32_t model = 0; trial_next(t); check_mixes(&model, t->pass, t->count * ROUND, read_number(x))) {
+        uint64_t random = t->pass;
+        trial_start();
+        for (size_t i = 0; i < t->count * ROUND; i++) device_launch(mixes[next_mix(&random)], 1, 1, (void *[]){&x});
+        stop(t->count * ROUND);
+    }
+    device_close(NULL);
+}
+
+static void locate(const task *k, CUdeviceptr cells, CUdeviceptr at[4]) {
+    for (int i = 0; i < 4; i++) at[i] = cells + sizeof(uint32_t) * CELL_APART * (i < 3 ? k->in[i] : k->out);
+}
+
+/* Launches a round, or with `into` adds it to that graph. */
+static void submit_tasks(pattern *tasks, CUfunction cell, CUdeviceptr cells, CUgraph into) {
+    CUgraphNode nodes[MAX_TASKS], after[3];
+    CUdeviceptr at[4];
+    void *arguments[] = {&at[0], &at[1], &at[2], &at[3], &tasks->grain};
+    CUDA_KERNEL_NODE_PARAMS node = one_thread_node(cell, arguments);
+    for (unsigned i = 0; i < tasks->task_count; i++) {
+        const task *k = &tasks->tasks[i];
+        locate(k, cells, at);
+        for (unsigned a = 0; into && a < k->after_count; a++) after[a] = nodes[k->after[a]];
+        if (into)
+            CU(cuGraphAddKernelNode(&nodes[i], into, k->after_count ? after : NULL, k->after_count, &node));
+        else
+            device_launch(cell, 1, 1, arguments);
+    }
+}
+
+static CUgraphExec graph_of_true_edges(pattern *tasks, CUfunction cell, CUdeviceptr cells) {
+    CUgraph graph;
+    CUgraphExec executable;
+    CU(cuGraphCreate(&graph, 0));
+    submit_tasks(tasks, cell, cells, graph);
+    CU(cuGraphInstantiate(&executable, graph, 0));
+    CU(cuGraphDestroy(graph));
+    return executable;
+}
+
+static CUgraphExec graph_of_levels(pattern *tasks, CUdeviceptr cells) {
+    CUfunction kernel = device_kernel(OVERHEAD_KERNELS, "level");
+    device_begin_capture();
+    for (unsigned level = 0; level < tasks->level_count; level++) {
+        CUdeviceptr table[WAVEFRONT_SIDE][4] = {{0}}; /* level_table in prelude.cuh */
+        unsigned width = 0;
+        for (const task *k = tasks->tasks; k < tasks->tasks + tasks->task_count; k++)
+            if (k->level == level) locate(k, cells, table[width++]);
+        device_launch(kernel, width, 1, (void *[]){table, &tasks->grain});
+    }
+    return device_end_capture();
+}
+
+static void run_tasks(trial *t) {
+    static uint32_t host[MAX_TASKS * CELL_APART];
+    pattern tasks;
+    form way = device_open(t);
+    pattern_create(&tasks, t);
+    for (size_t i = 0; i < tasks.cell_count; i++) host[i * CELL_APART] = tasks.model[i];
+    CUfunction cell = device_kernel(OVERHEAD_KERNELS, "cell");
+    CUdeviceptr cells = device_buffer(sizeof host, host, sizeof host);
+    CUgraphExec graph = way == GRAPH ? graph_of_true_edges(&tasks, cell, cells) : NULL;
+    if (way == BEST) graph = graph_of_levels(&tasks, cells);
+    for (; trial_next(t); pattern_check(&tasks, t->count, host, CELL_APART)) {
+        trial_start();
+        for (size_t round = 0; round < t->count; round++)
+            if (graph)
+                CU(cuGraphLaunch(graph, stream));
+            else
+                submit_tasks(&tasks, cell, cells, NULL);
+        stop(t->count * tasks.task_count);
+        device_read(host, cells, sizeof host);
+    }
+    device_close(graph);
+}
+
+typedef struct irregular {
+    CUfunction carry, advance, stir, fold;
+    CUdeviceptr x, temporary;
+    void *output; /* pinned */
+} irregular;
+
+/* Without `random` this is the steady form. Both keep one temporary, as someone who cares for speed would. */
+static void irregular_round(irregular *loop, uint64_t *random) {
+    for (int step = 0; step < OUTPUT_EVERY; step++) {
+        unsigned blocks = (random ? irregular_size(random) : IRREGULAR_SIZE) / IRREGULAR_GROUP;
+        device_launch(loop->carry, blocks, IRREGULAR_GROUP, (void *[]){&loop->x, &loop->temporary, &one});
+        for (int inner = 0; inner < INNER_STEPS; inner++) {
+            device_launch(loop->advance, blocks, IRREGULAR_GROUP, (void *[]){&loop->temporary, &one});
+            device_launch(loop->stir, blocks, IRREGULAR_GROUP, (void *[]){&loop->temporary});
+        }
+        device_launch(loop->fold, blocks, IRREGULAR_GROUP, (void *[]){&loop->temporary, &loop->x});
+    }
+    CU(cuMemcpyDtoHAsync(loop->output, loop->x, IRREGULAR_SIZE * sizeof one, stream));
+}
+
+static void run_irregular(trial *t) {
+    uint32_t model[IRREGULAR_SIZE] = {0}, output[IRREGULAR_SIZE];
+    form way = device_open(t);
+    irregular loop = {device_kernel(OVERHEAD_KERNELS, "carry"),
+                      device_kernel(OVERHEAD_KERNELS, "advance"),
+                      device_kernel(OVERHEAD_KERNELS, "stir"),
+                      device_kernel(OVERHEAD_KERNELS, "fold"),
+                      device_buffer(sizeof model, NULL, 0),
+                      device_buffer(sizeof model, NULL, 0),
+                      NULL};
+    CUgraphExec graph = NULL;
+    CU(cuMemHostAlloc(&loop.output, sizeof output, 0));
+    if (way != STREAM) {
+        device_begin_capture();
+        irregular_round(&loop, NULL);
+        graph = device_end_capture();
+    }
+    for (uint64_t random = 0, model_random = 0; trial_next(t);) {
+        trial_start();
+        for (size_t round = 0; round < t->count; round++) {
+            if (graph)
+                CU(cuGraphLaunch(graph, stream));
+            else
+                irregular_round(&loop, &random);
+            CU(cuStreamSynchronize(stream));
+            memcpy(output, loop.output, sizeof output);
+        }
+        trial_stop(t->count * OUTPUT_EVERY);
+        check_irregular(model, graph ? NULL : &model_random, t->count, output);
+    }
+    device_close(graph);
+    CU(cuMemFreeHost(loop.output));
+}
+
+static void copy(void *data, size_t direction, void *host, size_t size) {
+    CUdeviceptr buffer = *(CUdeviceptr *)data;
+    if (direction == TO_HOST)
+        CU(cuMemcpyDtoH(host, buffer, size));
+    else
+        CU(cuMemcpyHtoD(buffer, host, size));
+    CU(cuStreamSynchronize(NULL)); /* from pageable memory, the call may return before the bytes have arrived */
+}
+
+static void run_transfer(trial *t) {
+    void *pinned = NULL;
+    if (device_open(t) == BEST) CU(cuMemHostAlloc(&pinned, 2 * t->size, 0));
+    CUdeviceptr buffer = device_buffer(t->size, NULL, 0);
+    time_transfers(t, copy, &buffer, pinned);
+    device_close(NULL);
+    if (pinned) CU(cuMemFreeHost(pinned));
+}
+
+int main(void) {
+    static const work WORKS[] = {
+        {"chain", run_chain},
+        {"changing", run_changing},
+        {"mixes", run_mixes},
+        {"round-trip", run_round_trip},
+        {"tasks", run_tasks},
+        {"irregular", run_irregular},
+        {"transfer", run_transfer},
+        {"cg", run_cg},
+        {0},
+    };
+    return trial_serve(WORKS);
+}

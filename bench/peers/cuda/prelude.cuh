@@ -1,0 +1,58 @@
+/* Goes before an OpenCL C file, to make CUDA C of it for NVRTC's -default-device. It covers only what
+ * bench/common/kernels.cl and examples/cg/cg.cl use, and owes nothing to sluice's own translation. */
+typedef unsigned uint;
+#undef __global__ /* it is spelt with the word that the second line below takes away */
+#define kernel extern "C" __attribute__((__global__))
+#define global
+#define reqd_work_group_size(x, y, z) launch_bounds(x *y *z)
+#define get_global_id(dimension) (blockIdx.x * blockDim.x + threadIdx.x)
+#define get_local_id(dimension) threadIdx.x
+#define get_group_id(dimension) blockIdx.x
+#define get_num_groups(dimension) gridDim.x
+#define barrier(flags) __syncthreads()
+
+/* With DEPENDENT, each kernel starts with AWAIT. Loads through restricted pointers could move above it. */
+#if defined DEPENDENT && __CUDA_ARCH__ >= 900
+#define restrict
+#define AWAIT                                                                                                          \
+    asm volatile("griddepcontrol.launch_dependents;");                                                                 \
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#else
+#define restrict __restrict__
+#define AWAIT
+#endif
+
+/* For cg's groups of 256. */
+static __device__ double work_group_reduce_add(double value) {
+    __shared__ double warps[8];
+    for (int distance = 16; distance; distance /= 2) value += __shfl_xor_sync(~0u, value, distance);
+    __syncthreads();
+    if (threadIdx.x % 32 == 0) warps[threadIdx.x / 32] = value;
+    __syncthreads();
+    return ((warps[0] + warps[1]) + (warps[2] + warps[3])) + ((warps[4] + warps[5]) + (warps[6] + warps[7]));
+}
+
+/* One launch a level: a block for each task, whose arguments come in a table. */
+struct level_table {
+    uint *cells[32][4];
+};
+kernel void level(const __grid_constant__ level_table table, uint grain) {
+    AWAIT
+    uint *const *cells = table.cells[blockIdx.x];
+    uint v = *cells[0] * 3 + *cells[1] * 5 + *cells[2] * 7 + 1;
+    for (uint i = 0; i < grain; i++) {
+        v ^= v << 13;
+        v ^= v >> 17;
+        v ^= v << 5;
+    }
+    *cells[3] = v;
+}
+
+/* Writes four words to mapped host memory, and then a flag that the host spins on. */
+kernel void publish(const unsigned long long *from, volatile unsigned long long *to) {
+    AWAIT
+    unsigned long long a = from[0], b = from[1], c = from[2], d = from[3];
+    to[0] = a, to[1] = b, to[2] = c, to[3] = d;
+    __threadfence_system();
+    to[4] = 1;
+}

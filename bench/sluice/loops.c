@@ -1,0 +1,225 @@
+/* Loops of small kernels, written as a user would: launches on buffers, and nothing else unless the form says so. */
+#include "sluice/session.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+/* One round as a plan, if the form asks for one. */
+static slc_plan *plan_of(session *s, const trial *t, void (*round)(session *s, const void *work), const void *data) {
+    if (!trial_form_is(t, "plan") && !strchr(t->form, '=')) return NULL;
+    slc_graph *graph = session_own(s, session_record(s));
+    round(s, data);
+    return session_own(s, session_finalize(graph, t));
+}
+
+typedef struct chain {
+    slc_kernel *advance;
+    slc_buffer *x;
+} chain;
+
+static void chain_round(session *s, const void *data) {
+    const chain *c = data;
+    for (int i = 0; i < ROUND; i++) launch_advance(s->queue, c->advance, c->x, NULL);
+}
+
+/* Each launch gives an event, which is held for a round. */
+static void chain_round_with_events(session *s, const chain *c, slc_event **held, bool query) {
+    bool ended;
+    for (int i = 0; i < ROUND; i++) {
+        MUST(slc_release(held[i]));
+        launch_advance(s->queue, c->advance, c->x, &(slc_submit){.event = &held[i]});
+        if (query) MUST(slc_event_query(held[i], &ended));
+    }
+}
+
+/* Only the first launch of a round gives an event, and it is the previous round's that is looked at. */
+static void chain_round_looking_back(session *s, const chain *c, slc_event **held) {
+    bool ended;
+    slc_event *old = *held;
+    for (int i = 0; i < ROUND; i++) {
+        launch_advance(s->queue, c->advance, c->x, i ? NULL : &(slc_submit){.event = held});
+        if (old) MUST(slc_event_query(old, &ended));
+    }
+    MUST(slc_release(old));
+}
+
+void run_chain(trial *t) {
+    session s;
+    session_open(&s, t);
+    chain c = {session_kernel(&s, "advance"), session_buffer(&s, sizeof(uint32_t), NULL)};
+    slc_plan *plan = plan_of(&s, t, chain_round, &c);
+    slc_event *held[ROUND] = {0};
+    bool newest = trial_form_is(t, "query-newest"), old = trial_form_is(t, "query-old");
+    bool events = newest || trial_form_is(t, "events");
+    for (uint32_t model = 0; trial_next(t);) {
+        session_start(&s);
+        for (size_t round = 0; round < t->count; round++)
+            if (plan)
+                MUST(slc_replay(s.queue, plan, NULL));
+            else if (events)
+                chain_round_with_events(&s, &c, held, newest);
+            else if (old)
+                chain_round_looking_back(&s, &c, held);
+            else
+                chain_round(&s, &c);
+        session_stop(&s, t->count * ROUND);
+        check_chain(&model, t->count * ROUND, session_read_number(c.x));
+    }
+    for (int i = 0; i < ROUND; i++) MUST(slc_release(held[i]));
+    session_close(&s);
+}
+
+void run_changing(trial *t) {
+    session s;
+    session_open(&s, t);
+    slc_kernel *carry = session_kernel(&s, "carry");
+    slc_buffer *x[2] = {session_buffer(&s, sizeof(uint32_t), NULL), session_buffer(&s, sizeof(uint32_t), NULL)};
+    for (uint32_t model = 0; trial_next(t);) {
+        session_start(&s);
+        for (size_t i = 0; i < t->count * ROUND; i++)
+            MUST(slc_launch(s.queue, carry, slc_range1(1),
+                            SLC_ARGS(slc_read(x[i % 2]), slc_write(x[1 - i % 2]), slc_i32((int32_t)i)), NULL));
+        session_stop(&s, t->count * ROUND);
+        check_changing(&model, t->count * ROUND, session_read_number(x[0]));
+    }
+    session_close(&s);
+}
+
+void run_mixes(trial *t) {
+    session s;
+    session_open(&s, t);
+    slc_buffer *x = session_buffer(&s, sizeof(uint32_t), NULL);
+    slc_kernel *mixes[MIXES];
+    for (int k = 0; k < MIXES; k++) mixes[k] = session_kernel(&s, MIX_NAME(k));
+    for (uint32_t model = 0; trial_next(t);) {
+        uint64_t random = t->pass;
+        session_start(&s);
+        for (size_t i = 0; i < t->count * ROUND; i++)
+            MUST(slc_launch(s.queue, mixes[next_mix(&random)], slc_range1(1), SLC_ARGS(slc_write(x)), NULL));
+        session_stop(&s, t->count * ROUND);
+        check_mixes(&model, t->pass, t->count * ROUND, session_read_number(x));
+    }
+    session_close(&s);
+}
+
+void run_round_trip(trial *t) {
+    session s;
+    session_open(&s, t);
+    slc_kernel *advance = session_kernel(&s, "advance");
+    slc_buffer *x = session_buffer(&s, sizeof(uint32_t), NULL);
+    for (uint32_t model = 0; trial_next(t);) {
+        session_start(&s);
+        for (size_t i = 0; i < t->count; i++) {
+            launch_advance(s.queue, advance, x, NULL);
+            MUST(slc_queue_wait(s.queue));
+        }
+        session_stop(&s, t->count);
+        check_chain(&model, t->count, session_read_number(x));
+    }
+    session_close(&s);
+}
+
+typedef struct tasks {
+    pattern graph;
+    slc_kernel *cell;
+    slc_buffer *cells[MAX_TASKS];
+} tasks;
+
+static void tasks_round(session *s, const void *data) {
+    const tasks *all = data;
+    slc_buffer *const *cells = all->cells;
+    for (const task *k = all->graph.tasks; k < all->graph.tasks + all->graph.task_count; k++)
+        MUST(slc_launch(s->queue, all->cell, slc_range1(1),
+                        SLC_ARGS(slc_read(cells[k->in[0]]), slc_read(cells[k->in[1]]), slc_read(cells[k->in[2]]),
+                                 slc_write(cells[k->out]), slc_i32((int32_t)all->graph.grain)),
+                        NULL));
+}
+
+void run_tasks(trial *t) {
+    session s;
+    tasks all;
+    uint32_t found[MAX_TASKS];
+    session_open(&s, t);
+    pattern_create(&all.graph, t);
+    all.cell = session_kernel(&s, "cell");
+    for (unsigned i = 0; i < all.graph.cell_count; i++)
+        all.cells[i] = session_buffer(&s, sizeof(uint32_t), &all.graph.model[i]);
+    slc_plan *plan = plan_of(&s, t, tasks_round, &all);
+    while (trial_next(t)) {
+        session_start(&s);
+        for (size_t round = 0; round < t->count; round++)
+            if (plan)
+                MUST(slc_replay(s.queue, plan, NULL));
+            else
+                tasks_round(&s, &all);
+        session_stop(&s, t->count * all.graph.task_count);
+        for (unsigned i = 0; i < all.graph.cell_count; i++) found[i] = session_read_number(all.cells[i]);
+        pattern_check(&all.graph, t->count, found, 1);
+    }
+    session_close(&s);
+}
+
+typedef struct irregular {
+    slc_kernel *carry, *advance, *stir, *fold;
+    slc_buffer *x;
+} irregular;
+
+static void irregular_step(session *s, const irregular *loop, size_t size) {
+    slc_buffer *temporary;
+    slc_range range = slc_range1(size);
+    MUST(slc_buffer_create(s->context, size * sizeof(uint32_t), NULL, &temporary));
+    MUST(slc_launch(s->queue, loop->carry, range, SLC_ARGS(slc_read(loop->x), slc_discard(temporary), slc_i32(1)),
+                    NULL));
+    for (int inner = 0; inner < INNER_STEPS; inner++) {
+        MUST(slc_launch(s->queue, loop->advance, range, SLC_ARGS(slc_write(temporary), slc_i32(1)), NULL));
+        MUST(slc_launch(s->queue, loop->stir, range, SLC_ARGS(slc_write(temporary)), NULL));
+    }
+    MUST(slc_launch(s->queue, loop->fold, range, SLC_ARGS(slc_read(temporary), slc_write(loop->x)), NULL));
+    MUST(slc_release(temporary));
+}
+
+void run_irregular(trial *t) {
+    session s;
+    uint32_t model[IRREGULAR_SIZE] = {0}, output[IRREGULAR_SIZE];
+    session_open(&s, t);
+    irregular loop = {session_kernel(&s, "carry"), session_kernel(&s, "advance"), session_kernel(&s, "stir"),
+                      session_kernel(&s, "fold"), session_buffer(&s, sizeof model, NULL)};
+    for (uint64_t random = 0, model_random = 0; trial_next(t);) {
+        session_start(&s);
+        for (size_t step = 1; step <= t->count * OUTPUT_EVERY; step++) {
+            irregular_step(&s, &loop, irregular_size(&random));
+            if (step % OUTPUT_EVERY == 0) session_read(loop.x, output, sizeof output);
+        }
+        session_stop(&s, t->count * OUTPUT_EVERY);
+        check_irregular(model, &model_random, t->count, output);
+    }
+    session_close(&s);
+}
+
+/* Two queues each get an upload and a kernel behind it. The second kernel writes host memory, which is only watched. */
+void run_stranding(trial *t) {
+    session s;
+    void *memory;
+    session_open(&s, t);
+    slc_kernel *carry = session_kernel(&s, "carry");
+    slc_queue *queues[2] = {s.queue, session_queue(&s)};
+    slc_buffer *inputs[2] = {session_buffer(&s, sizeof(uint32_t), NULL), session_buffer(&s, sizeof(uint32_t), NULL)};
+    MUST(slc_alloc(s.device, SLC_HOST_MEMORY, 2 * sizeof(uint32_t), &memory));
+    _Atomic uint32_t *flags = memory;
+    flags[1] = 0;
+    for (uint32_t value = 0; trial_next(t);)
+        for (size_t round = 0; round < t->count; round++) {
+            value++;
+            trial_start();
+            for (int k = 0; k < 2; k++) {
+                MUST(slc_copy(queues[k], slc_in(inputs[k], 0), slc_at(&value), sizeof value, NULL));
+                MUST(slc_launch(queues[k], carry, slc_range1(1),
+                                SLC_ARGS(slc_read(inputs[k]), slc_pointer((uint32_t *)memory + k), slc_i32(1)), NULL));
+            }
+            while (flags[1] != model_advance(value, 1)) continue; /* the driver's time limit ends a stranded one */
+            trial_stop(1);
+            for (int k = 0; k < 2; k++) MUST(slc_queue_wait(queues[k]));
+        }
+    MUST(slc_free(s.device, memory));
+    session_close(&s);
+}

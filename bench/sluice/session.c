@@ -1,0 +1,154 @@
+#include "sluice/session.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static slc_context *create_context(void) {
+    slc_context *context;
+    const char *selector = getenv("ONEAPI_DEVICE_SELECTOR");
+    slc_context_options options = {.discrete_cpus = selector && strcmp(selector, "cpu:1") == 0};
+    slc_status status = slc_context_create(&options, &context);
+    if (status == SLC_NO_DEVICE) trial_skip("%s", slc_last_error());
+    MUST(status);
+    return context;
+}
+
+void session_open(session *s, const trial *t) {
+    const char *off = trial_form_is(t, "unbatched") ? "SLUICE_BATCH_SIZE" : NULL;
+    if (trial_form_is(t, "unreplayed")) off = "SLUICE_REPLAY";
+    if (off) setenv(off, trial_form_is(t, "unbatched") ? "1" : "0", 1);
+    *s = (session){.context = create_context()};
+    if (off) unsetenv(off);
+    s->device = slc_device_at(s->context, 0);
+    s->queue = session_queue(s);
+    trial_device(slc_device_describe(s->device)->name);
+}
+
+void session_close(session *s) {
+    static slc_context *previous; /* kept until the next has closed, so that a GPU's driver starts only once */
+    MUST(slc_queue_wait(s->queue));
+    while (s->owned_count) MUST(slc_release(s->owned[--s->owned_count]));
+    free(s->owned);
+    MUST(slc_release(previous));
+    previous = slc_device_describe(s->device)->is_gpu ? s->context : NULL;
+    if (!previous) MUST(slc_release(s->context));
+}
+
+void *session_own(session *s, void *handle) {
+    if (s->owned_count == s->owned_capacity) {
+        void **grown = realloc(s->owned, (s->owned_capacity = 2 * s->owned_capacity + 16) * sizeof *grown);
+        if (!grown) trial_fail("out of memory");
+        s->owned = grown;
+    }
+    return s->owned[s->owned_count++] = handle;
+}
+
+slc_queue *session_queue(session *s) {
+    slc_queue *queue;
+    MUST(slc_queue_create(s->device, 0, &queue));
+    return session_own(s, queue);
+}
+
+slc_program *session_program(session *s, const slc_source *source) {
+    slc_program *program;
+    MUST(slc_program_create(s->context, source, 1, &program));
+    return session_own(s, program);
+}
+
+slc_kernel *session_kernel_of(session *s, slc_program *program, const char *name) {
+    slc_kernel *kernel;
+    MUST(slc_program_kernel(program, name, &kernel));
+    MUST(slc_kernel_build(kernel, s->device, NULL));
+    return session_own(s, kernel);
+}
+
+slc_kernel *session_kernel(session *s, const char *name) {
+    if (!s->program) s->program = session_program(s, &(slc_source){.path = SOURCE_ROOT "/bench/common/kernels.cl"});
+    return session_kernel_of(s, s->program, name);
+}
+
+slc_buffer *session_buffer(session *s, size_t size, const void *initial) {
+    slc_buffer *buffer;
+    MUST(slc_buffer_create(s->context, size, initial, &buffer));
+    if (initial)
+        MUST(slc_prefetch(s->queue, buffer, 0, size, NULL));
+    else
+        MUST(slc_fill(s->queue, slc_in(buffer, 0), size, &(uint32_t){0}, sizeof(uint32_t), NULL));
+    return session_own(s, buffer);
+}
+
+void session_read(slc_buffer *buffer, void *to, size_t size) {
+    void *mapped;
+    MUST(slc_map(buffer, SLC_READ, 0, size, &mapped));
+    memcpy(to, mapped, size);
+    MUST(slc_unmap(buffer, mapped));
+}
+
+uint32_t session_read_number(slc_buffer *buffer) {
+    uint32_t number;
+    session_read(buffer, &number, sizeof number);
+    return number;
+}
+
+slc_graph *session_record(session *s) {
+    slc_graph *graph;
+    MUST(slc_graph_create(s->device, &graph));
+    MUST(slc_graph_record(graph, s->queue));
+    return graph;
+}
+
+slc_plan *session_finalize(slc_graph *graph, const trial *t) {
+    slc_plan *plan;
+    const char *lanes = strchr(t->form, '=');
+    slc_plan_options options = {.profiling = trial_form_is(t, "profiling"),
+                                .lanes = lanes ? (uint32_t)strtoul(lanes + 1, NULL, 10) : 0};
+    MUST(slc_graph_stop(graph));
+    MUST(slc_graph_finalize(graph, &options, &plan));
+    return plan;
+}
+
+void session_start(session *s) {
+    MUST(slc_queue_wait(s->queue));
+    for (slc_counter counter = 0; counter <= SLC_EVICTIONS; counter++)
+        s->counters[counter] = slc_device_counter(s->device, counter);
+    trial_start();
+}
+
+double session_counted(const session *s, slc_counter counter) {
+    return (double)(slc_device_counter(s->device, counter) - s->counters[counter]);
+}
+
+void session_stop(session *s, double units) {
+    MUST(slc_queue_wait(s->queue));
+    trial_stop(units);
+    double commands = session_counted(s, SLC_COMMANDS), events = session_counted(s, SLC_NATIVE_EVENTS);
+    trial_note("replayed %", 100 * session_counted(s, SLC_REPLAYED_COMMANDS) / commands);
+    trial_note("batch", commands / session_counted(s, SLC_SUBMISSIONS));
+    if (events > 0) trial_note("events/command", events / commands);
+}
+
+int main(void) {
+    static const work WORKS[] = {
+        {"chain", run_chain},
+        {"changing", run_changing},
+        {"mixes", run_mixes},
+        {"round-trip", run_round_trip},
+        {"tasks", run_tasks},
+        {"irregular", run_irregular},
+        {"stranding", run_stranding},
+        {"threads", run_threads},
+        {"history", run_history},
+        {"live", run_live},
+        {"idle", run_idle},
+        {"plan-cost", run_plan_cost},
+        {"forked-plan-cost", run_forked_plan_cost},
+        {"record", run_record},
+        {"triad", run_triad},
+        {"sum", run_sum},
+        {"transfer", run_transfer},
+        {"map", run_map},
+        {"cg", run_cg},
+        {0},
+    };
+    return trial_serve(WORKS);
+}
