@@ -39,3 +39,5 @@ const char *error_message(void) {
     const char *whole = has_key ? pthread_getspecific(long_message) : NULL;
     return whole ? whole : short_message;
 }
+
+slc_status slc_fail(slc_status status, const char *message) { return fail(status, "%s", message ? message : ""); }
