@@ -1,0 +1,233 @@
+#include "backends/cpu/compiler.h"
+
+#include "backends/cpu/processor.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MAX_ARGUMENTS = 64, MAX_LOG = 16 << 10 };
+
+/* ---- Finding the compiler ---- */
+
+typedef struct compiler {
+    char path[PATH_MAX];
+    struct stat file; /* behind any links */
+} compiler;
+
+static bool is_program(compiler *found) {
+    return !stat(found->path, &found->file) && S_ISREG(found->file.st_mode) && !access(found->path, X_OK);
+}
+
+static bool search(const char *name, compiler *found) {
+    if (strchr(name, '/')) return snprintf(found->path, PATH_MAX, "%s", name) < PATH_MAX && is_program(found);
+    const char *folders = getenv("PATH");
+    for (const char *at = folders ? folders : "/usr/local/bin:/usr/bin:/bin"; *at; at += *at == ':') {
+        int length = (int)strcspn(at, ":");
+        if (length && snprintf(found->path, PATH_MAX, "%.*s/%s", length, at, name) < PATH_MAX && is_program(found))
+            return true;
+        at += length;
+    }
+    return false;
+}
+
+static slc_status find_compiler(compiler *found) {
+    const char *chosen = getenv("SLUICE_CC");
+    if (chosen && *chosen) {
+        if (search(chosen, found)) return SLC_OK;
+        return fail(SLC_BUILD_FAILED, "no C compiler: SLUICE_CC is \"%s\", which is not a program that can be run",
+                    chosen);
+    }
+    if (search("cc", found) || search("gcc", found) || search("clang", found)) return SLC_OK;
+    return fail(SLC_BUILD_FAILED, "no C compiler: the cpu back end needs one to build OpenCL C, and PATH has no cc, "
+                                  "gcc or clang. Install one, or name it in SLUICE_CC");
+}
+
+static void make_key(const compiler *with, const text *code, const char *const *flags, text *key) {
+    text_format(key, "cpu\ncompiler %s %lld %lld.%ld\n", with->path, (long long)with->file.st_size,
+                (long long)with->file.st_mtim.tv_sec, with->file.st_mtim.tv_nsec);
+    processor_identify(key);
+    for (; *flags; flags++) text_format(key, "%s\n", *flags);
+    text_add_bytes(key, code->data, code->size);
+}
+
+/* ---- A private folder for one build ---- */
+
+typedef struct workspace {
+    char folder[PATH_MAX - 32], source[PATH_MAX], library[PATH_MAX], log[PATH_MAX];
+} workspace;
+
+static slc_status workspace_open(workspace *made) {
+    /* The loader knows a library by its name, so no name may come twice in a process. */
+    static atomic_uint serial;
+    const char *parent = getenv("TMPDIR");
+    if (!parent || *parent != '/') parent = "/tmp";
+    snprintf(made->folder, sizeof made->folder, "%s/sluice-XXXXXX", parent);
+    if (!mkdtemp(made->folder))
+        return fail(SLC_IO_FAILED, "cannot make a folder in %s for the C compiler: %s", parent, strerror(errno));
+    snprintf(made->source, PATH_MAX, "%s/kernels.c", made->folder);
+    snprintf(made->library, PATH_MAX, "%s/kernels%u.so", made->folder, atomic_fetch_add(&serial, 1));
+    snprintf(made->log, PATH_MAX, "%s/log", made->folder);
+    return SLC_OK;
+}
+
+static void workspace_close(const workspace *used) {
+    unlink(used->source);
+    unlink(used->library);
+    unlink(used->log);
+    rmdir(used->folder);
+}
+
+static bool write_all(int file, const text *bytes) {
+    for (size_t done = 0; done < bytes->size;) {
+        ssize_t written = write(file, bytes->data + done, bytes->size - done);
+        if (written < 0 && errno != EINTR) return false;
+        if (written > 0) done += (size_t)written;
+    }
+    return true;
+}
+
+static slc_status write_file(const char *path, const text *bytes) {
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0700);
+    bool written = file >= 0 && write_all(file, bytes);
+    int cause = errno;
+    if (file >= 0) close(file);
+    return written ? SLC_OK : fail(SLC_IO_FAILED, "cannot write %s: %s", path, strerror(cause));
+}
+
+/* ---- Running the compiler ---- */
+
+/* Gives an errno. The child has no input, writes to the log, and blocks no signal, as runtime threads do. */
+static int spawn(const char *const *arguments, const char *log, pid_t *child) {
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    sigset_t none, restored;
+    sigemptyset(&none);
+    sigemptyset(&restored);
+    sigaddset(&restored, SIGCHLD);
+    posix_spawn_file_actions_init(&actions);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &restored);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    int cause = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    if (!cause) cause = posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log, O_WRONLY | O_CREAT, 0600);
+    if (!cause) cause = posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+    if (!cause) cause = posix_spawn(child, arguments[0], &actions, &attributes, (char *const *)arguments, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return cause;
+}
+
+static slc_status explain_failure(const compiler *with, const workspace *files, int outcome) {
+    text log = {0};
+    text_add_file(&log, files->log);
+    if (WIFSIGNALED(outcome))
+        error_set("the C compiler %s was ended by signal %d\n%.*s", with->path, WTERMSIG(outcome), MAX_LOG,
+                  text_string(&log));
+    else
+        error_set("the C compiler %s made no library (exit status %d)\n%.*s", with->path, WEXITSTATUS(outcome), MAX_LOG,
+                  text_string(&log));
+    text_free(&log);
+    return SLC_BUILD_FAILED;
+}
+
+static slc_status run_compiler(const compiler *with, const workspace *files, const char *const *flags) {
+    const char *arguments[MAX_ARGUMENTS] = {with->path, "-shared",      "-fPIC",      "-pipe",
+                                            "-o",       files->library, files->source};
+    size_t count = 0;
+    while (arguments[count]) count++;
+    for (const char *const *flag = processor_flags(); *flag; flag++) arguments[count++] = *flag;
+    while (*flags && count < MAX_ARGUMENTS - 1) arguments[count++] = *flags++;
+
+    pid_t child;
+    int outcome = 0, cause = spawn(arguments, files->log, &child);
+    if (cause)
+        return fail(cause == ENOMEM ? SLC_NO_MEMORY : SLC_BUILD_FAILED, "cannot run the C compiler %s: %s", with->path,
+                    strerror(cause));
+    /* In a program that ignores SIGCHLD or reaps all children this fails once the child has gone, and
+     * only the library tells how it went. */
+    while (waitpid(child, &outcome, 0) < 0 && errno == EINTR) continue;
+    return outcome || access(files->library, R_OK) ? explain_failure(with, files, outcome) : SLC_OK;
+}
+
+static slc_status compile(const compiler *with, const text *code, const char *const *flags, text *image) {
+    workspace files;
+    slc_status status = workspace_open(&files);
+    if (status) return status;
+    status = write_file(files.source, code);
+    if (!status) status = run_compiler(with, &files, flags);
+    if (!status) status = text_add_file(image, files.library);
+    if (!status && image->failed) status = fail_no_memory();
+    workspace_close(&files);
+    return status;
+}
+
+/* ---- Loading ---- */
+
+/* Needs no folder that allows programs. A descriptor's number comes again, and the loader would answer
+ * with the library that had it before, so the path also spells out a serial number in steps that lead nowhere. */
+static void *load_from_memory(const text *image) {
+    static _Atomic uint64_t serial;
+    int file = memfd_create("sluice-kernels", MFD_CLOEXEC);
+    if (file < 0) return NULL;
+    char path[256] = "/proc/self/fd/";
+    size_t length = strlen(path);
+    for (uint64_t bits = atomic_fetch_add(&serial, 1) + 1; bits; bits >>= 1) {
+        if (bits & 1) path[length++] = '.';
+        path[length++] = '/';
+    }
+    snprintf(path + length, sizeof path - length, "%d", file);
+    /* Another copy of this library in the process counts for itself. */
+    void *taken = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+    void *library = !taken && write_all(file, image) ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
+    if (taken) dlclose(taken);
+    close(file);
+    return library;
+}
+
+static slc_status load(const text *image, void **library) {
+    *library = load_from_memory(image);
+    if (*library) return SLC_OK;
+    workspace files;
+    slc_status status = workspace_open(&files);
+    if (status) return status;
+    status = write_file(files.library, image);
+    if (!status) *library = dlopen(files.library, RTLD_NOW | RTLD_LOCAL);
+    if (!status && !*library) status = fail(SLC_BUILD_FAILED, "cannot load what the C compiler made: %s", dlerror());
+    workspace_close(&files);
+    return status;
+}
+
+slc_status compiler_load(cpu_device *device, const text *code, const char *const *flags, void **library) {
+    compiler with;
+    slc_status status = find_compiler(&with);
+    if (status) return status;
+    text key = {0}, image = {0};
+    make_key(&with, code, flags, &key);
+    if (key.failed) {
+        status = fail_no_memory();
+    } else if (!cache_load(device->cache, &key, &image) || image.failed || load(&image, library)) {
+        text_free(&image);
+        image = (text){0};
+        status = compile(&with, code, flags, &image);
+        if (!status) status = load(&image, library);
+        if (!status) {
+            backend_count(&device->base, SLC_KERNEL_BUILDS, 1);
+            cache_store(device->cache, &key, image.data, image.size);
+        }
+    }
+    text_free(&image);
+    text_free(&key);
+    return status;
+}

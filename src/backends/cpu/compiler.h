@@ -1,0 +1,11 @@
+/* Turns C into a loaded library, with the system's compiler (SLUICE_CC, else cc, gcc or clang) and the
+ * disk cache. A hit in the cache starts no program. */
+#ifndef SLUICE_BACKENDS_CPU_COMPILER_H
+#define SLUICE_BACKENDS_CPU_COMPILER_H
+
+#include "backends/cpu/cpu.h"
+
+/* `flags` ends in NULL. The library is for dlsym and dlclose. */
+slc_status compiler_load(cpu_device *device, const text *code, const char *const *flags, void **library);
+
+#endif

@@ -1,0 +1,155 @@
+#include "backends/cpu/execute.h"
+
+#include "backends/call.h"
+#include "base/arguments.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static size_t least(size_t a, size_t b) { return a < b ? a : b; }
+
+/* ---- Launches ---- */
+
+static const cpu_kernel *kernel_of(const operation *launch) { return (const cpu_kernel *)launch->launch.kernel; }
+
+static inline void count_units(const operation *launch, size_t units[3]) {
+    const cpu_kernel *kernel = kernel_of(launch);
+    for (size_t i = 0; i < 3; i++) {
+        size_t size = launch->launch.size[i], group = launch->launch.group[i];
+        units[i] = group > 1 && (kernel->uses_group || kernel->function) ? (size - 1) / group + 1 : size;
+    }
+}
+
+static slc_status grow(scratch *room, size_t size) {
+    void *larger;
+    if (posix_memalign(&larger, LOCAL_ALIGNMENT, size))
+        return fail(SLC_NO_MEMORY, "cannot allocate %zu bytes for a group's local and private memory", size);
+    free(room->memory);
+    *room = (scratch){larger, size};
+    return SLC_OK;
+}
+
+static slc_status call_groups(cpu_device *device, const operation *launch, const size_t begin[3], const size_t end[3],
+                              void *local) {
+    size_t first[3], last[3];
+    for (size_t i = 0; i < 3; i++) {
+        first[i] = launch->launch.offset[i] + begin[i] * launch->launch.group[i];
+        last[i] = launch->launch.offset[i] + least(end[i] * launch->launch.group[i], launch->launch.size[i]);
+    }
+    return call_kernel(&device->base, kernel_of(launch)->function, launch, first, last, local);
+}
+
+/* Local memory is one group's, so a function that takes some gets a call for each. */
+static slc_status call_each_group(cpu_device *device, const operation *launch, const size_t begin[3],
+                                  const size_t end[3], void *local) {
+    slc_status status = SLC_OK;
+    for (size_t z = begin[2]; z < end[2] && !status; z++)
+        for (size_t y = begin[1]; y < end[1] && !status; y++)
+            for (size_t x = begin[0]; x < end[0] && !status; x++)
+                status = call_groups(device, launch, (size_t[]){x, y, z}, (size_t[]){x + 1, y + 1, z + 1}, local);
+    return status;
+}
+
+static inline slc_status launch_box(cpu_device *device, const operation *launch, const size_t begin[3],
+                                    const size_t end[3], scratch *room) {
+    const cpu_kernel *kernel = kernel_of(launch);
+    const uint32_t *group = launch->launch.group;
+    size_t local_size = round_up(launch->launch.local_size, LOCAL_ALIGNMENT);
+    size_t needed =
+        local_size + kernel->compiled.scratch_size + kernel->compiled.scratch_per_item * group[0] * group[1] * group[2];
+    if (needed > room->size) {
+        slc_status status = grow(room, needed);
+        if (status) return status;
+    }
+    if (kernel->function && local_size) return call_each_group(device, launch, begin, end, room->memory);
+    if (kernel->function) return call_groups(device, launch, begin, end, NULL);
+    const size_t *size = launch->launch.size, *offset = launch->launch.offset;
+    lang_cpu_range range = {launch->launch.dimensions,
+                            {size[0], size[1], size[2]},
+                            {group[0], group[1], group[2]},
+                            {offset[0], offset[1], offset[2]}};
+    kernel->compiled.entry(launch->data, &range, begin, end, room->memory,
+                           needed ? (char *)room->memory + local_size : NULL);
+    return SLC_OK;
+}
+
+/* Units are numbered row by row, so a stretch is at most five boxes: the rest of a row, the rest of a
+ * plane, whole planes, whole rows, and the start of a row. */
+static slc_status launch_units(cpu_device *device, const operation *launch, size_t first, size_t last, scratch *room) {
+    size_t units[3];
+    count_units(launch, units);
+    size_t row = units[0], plane = row * units[1];
+    if (last <= row) return launch_box(device, launch, (size_t[]){first, 0, 0}, (size_t[]){last, 1, 1}, room);
+    slc_status status = SLC_OK;
+    while (first < last && !status) {
+        size_t left = last - first, begin[3] = {first % row, first % plane / row, first / plane};
+        size_t end[3] = {least(row, begin[0] + left), begin[1] + 1, begin[2] + 1};
+        if (!begin[0] && left >= row) end[1] = least(units[1], begin[1] + left / row);
+        if (!begin[0] && !begin[1] && left >= plane) end[2] = begin[2] + left / plane;
+        status = launch_box(device, launch, begin, end, room);
+        first += (end[0] - begin[0]) * (end[1] - begin[1]) * (end[2] - begin[2]);
+    }
+    return status;
+}
+
+/* ---- Copies and fills ---- */
+
+static void copy_bytes(const operation *copy, size_t first, size_t end) {
+    size_t row_size = copy->copy.row_size, row = first ? first / row_size : 0, column = first - row * row_size;
+    if (copy->copy.aliased) return;
+    for (; first < end; row++, column = 0) {
+        size_t size = least(row_size - column, end - first);
+        memcpy((char *)copy->copy.to + row * copy->copy.to_pitch + column,
+               (const char *)copy->copy.from + row * copy->copy.from_pitch + column, size);
+        first += size;
+    }
+}
+
+static void fill_bytes(const operation *fill, size_t first, size_t end) {
+    enum { SOURCE_SIZE = 8 << 10 }; /* stays in the nearest cache */
+    unsigned char *to = (unsigned char *)fill->fill.to + first;
+    size_t size = end - first, period = fill->fill.pattern_size;
+    if (!memcmp(fill->data, fill->data + 1, period - 1)) {
+        memset(to, fill->data[0], size);
+        return;
+    }
+    size_t phase = first % period, head = least(period - phase, size), done = least(period, size);
+    memcpy(to, fill->data + phase, head);
+    memcpy(to + head, fill->data, done - head);
+    for (size_t source = done; done < size;) {
+        size_t step = least(source, size - done);
+        memcpy(to + done, to, step);
+        done += step;
+        if (source < SOURCE_SIZE) source = done;
+    }
+}
+
+/* ---- Any operation ---- */
+
+size_t execute_unit_count(const operation *of) {
+    size_t units[3];
+    switch (of->kind) {
+    case OPERATION_LAUNCH: count_units(of, units); return units[0] * units[1] * units[2];
+    case OPERATION_COPY: return of->copy.rows * of->copy.row_size;
+    case OPERATION_FILL: return of->fill.size;
+    default: return 1;
+    }
+}
+
+slc_status execute_units(cpu_device *device, const operation *of, size_t first, size_t end, scratch *room) {
+    switch (of->kind) {
+    case OPERATION_LAUNCH: return launch_units(device, of, first, end, room);
+    case OPERATION_COPY: copy_bytes(of, first, end); return SLC_OK;
+    case OPERATION_FILL: fill_bytes(of, first, end); return SLC_OK;
+    case OPERATION_TASK: return call_native(&device->base, of, NULL);
+    default: return SLC_OK;
+    }
+}
+
+slc_status execute_whole(cpu_device *device, const operation *of, scratch *room) {
+    if (of->kind != OPERATION_LAUNCH) return execute_units(device, of, 0, execute_unit_count(of), room);
+    static const size_t origin[3];
+    size_t units[3];
+    count_units(of, units);
+    return launch_box(device, of, origin, units, room);
+}

@@ -1,0 +1,42 @@
+/* Does what one operation says, on the calling thread: all of it, or a stretch of its units.
+ * A unit is the least that can be run alone: a work-item, a group, or a byte of a copy or fill. */
+#ifndef SLUICE_BACKENDS_CPU_EXECUTE_H
+#define SLUICE_BACKENDS_CPU_EXECUTE_H
+
+#include "backends/cpu/cpu.h"
+
+/* A thread's room for local memory and for values that cross barriers. It only grows. Zero is empty. */
+typedef struct scratch {
+    void *memory;
+    size_t size;
+} scratch;
+
+/* A forecast for one operation. */
+typedef struct load {
+    float cost;
+    cost_estimate *estimate; /* that a measurement should go to, or NULL */
+    size_t items;
+} load;
+
+static inline load execute_load(const operation *of) {
+    const float byte_cost = 0.0625F, row_cost = 4;
+    switch (of->kind) {
+    case OPERATION_LAUNCH: {
+        size_t items = of->launch.size[0] * of->launch.size[1] * of->launch.size[2];
+        cost_estimate *estimate = cost_for(&((cpu_kernel *)of->launch.kernel)->costs, items);
+        return (load){cost_of(estimate, items), estimate, items};
+    }
+    case OPERATION_COPY:
+        return (load){.cost = (float)of->copy.rows * (row_cost + (float)of->copy.row_size * byte_cost)};
+    case OPERATION_FILL: return (load){.cost = (float)of->fill.size * byte_cost / 2};
+    case OPERATION_TASK:
+    case OPERATION_WORK: return (load){.cost = COST_UNKNOWN};
+    default: return (load){0};
+    }
+}
+
+size_t execute_unit_count(const operation *of);
+slc_status execute_units(cpu_device *device, const operation *of, size_t first, size_t end, scratch *room);
+slc_status execute_whole(cpu_device *device, const operation *of, scratch *room);
+
+#endif

@@ -1,0 +1,425 @@
+#include "backends/cpu/run.h"
+#include "backends/cpu/split.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    /* In nanoseconds. */
+    WORKER_PATIENCE = 200000,
+    CALLER_PATIENCE = 50000,
+    YIELD_INTERVAL = 20000,
+    NAP = 2000000,
+    /* In turns of a spinning loop. */
+    SHARE_PATIENCE = 24, /* how long the owner of a split's part gets to come for it */
+    CLOCK_INTERVAL = 64
+};
+
+/* What a thread without a seat remembers. The numbers hold for any pool, and zero is unset. */
+static _Thread_local struct {
+    uint32_t ordinal;       /* spreads threads over the queues */
+    uint32_t seat_from_end; /* where it last sat, so that it gets the same parts of split ranges */
+    task_list parked;       /* for its next pool_help */
+} visitor;
+
+/* ---- Queues ---- */
+
+static void list_add(task_list *list, task *added) {
+    added->next = NULL;
+    *(list->first ? &list->last->next : &list->first) = added;
+    list->last = added;
+}
+
+static task *list_take(task_list *list) {
+    task *taken = list->first;
+    if (taken) list->first = taken->next;
+    return taken;
+}
+
+static bool try_lock_queue(seat *owner) {
+    return !atomic_exchange_explicit(&owner->queue_lock, true, memory_order_acquire);
+}
+
+static void unlock_queue(seat *owner) { atomic_store_explicit(&owner->queue_lock, false, memory_order_release); }
+
+static void enqueue(seat *owner, task *ready) {
+    for (uint32_t turn = 1; !try_lock_queue(owner); turn++) {
+        spin_pause();
+        if (turn % CLOCK_INTERVAL == 0) sched_yield();
+    }
+    list_add(&owner->queue, ready);
+    atomic_store(&owner->has_queued, true);
+    unlock_queue(owner);
+}
+
+/* The oldest task that `self` may run, of the first few. */
+static task *dequeue(seat *self, seat *owner) {
+    enum { DEPTH = 8 };
+    if (!try_lock_queue(owner)) return NULL;
+    task *before = NULL, *found = owner->queue.first;
+    for (int depth = 1; found && self->is_caller && !seat_may_run(self, task_purpose(found)); depth++) {
+        before = found;
+        found = depth < DEPTH ? found->next : NULL;
+    }
+    if (found) {
+        *(before ? &before->next : &owner->queue.first) = found->next;
+        if (owner->queue.last == found) owner->queue.last = before;
+        if (!owner->queue.first) atomic_store_explicit(&owner->has_queued, false, memory_order_relaxed);
+    }
+    unlock_queue(owner);
+    return found;
+}
+
+static bool is_looking(seat *other) {
+    return atomic_load(&other->holder) == SEAT_WORKER && atomic_load(&other->outlook) == OUTLOOK_NOW;
+}
+
+/* A worker that is looking gets its own queue's tasks, so that a trickle keeps one awake and not all. */
+static task *find_queued(seat *self, bool insist) {
+    pool *shared = self->pool;
+    for (uint32_t left = shared->seat_count, at = self->index; left--; at = at + 1 < shared->seat_count ? at + 1 : 0) {
+        seat *owner = &shared->seats[at];
+        if (!atomic_load_explicit(&owner->has_queued, memory_order_relaxed)) continue;
+        task *found = owner == self || insist || !is_looking(owner) ? dequeue(self, owner) : NULL;
+        if (found) return found;
+    }
+    return NULL;
+}
+
+static bool any_queued(pool *shared) {
+    for (uint32_t i = 0; i < shared->seat_count; i++)
+        if (atomic_load(&shared->seats[i].has_queued)) return true;
+    return false;
+}
+
+/* ---- Waking ---- */
+
+static void *work_in(void *data);
+
+static slc_status start_worker(seat *home) {
+    pool *shared = home->pool;
+    slc_status status = SLC_OK;
+    pthread_mutex_lock(&shared->start_lock);
+    if (!shared->closing && !atomic_load(&home->started)) {
+        status = thread_start(&home->thread, "sluice-cpu", work_in, home);
+        atomic_store(&home->started, !status);
+    }
+    pthread_mutex_unlock(&shared->start_lock);
+    return status;
+}
+
+static void ring(seat *sleeper) {
+    atomic_fetch_add(&sleeper->bell, 1);
+    word_wake(&sleeper->bell, 1);
+}
+
+static bool change_holder(seat *changed, uint32_t from, uint32_t to) {
+    return atomic_compare_exchange_strong(&changed->holder, &from, to);
+}
+
+static void note_demand(seat *reserved) {
+    if (!atomic_load_explicit(&reserved->in_demand, memory_order_relaxed))
+        atomic_store_explicit(&reserved->in_demand, true, memory_order_relaxed);
+}
+
+bool seat_wake(seat *sleeper, bool urgent) {
+    uint32_t holder = atomic_load(&sleeper->holder);
+    if (holder != SEAT_VACANT && (holder != SEAT_RESERVED || !urgent)) return false;
+    if (!change_holder(sleeper, holder, SEAT_WAKING)) return false;
+    if (atomic_load(&sleeper->started))
+        ring(sleeper);
+    else if (start_worker(sleeper))
+        change_holder(sleeper, SEAT_WAKING, SEAT_VACANT); /* the first worker gets round to it */
+    return true;
+}
+
+/* Sees to it that someone comes for a queued task. With `another`, a worker already on its way does not count. */
+static void rouse(pool *shared, bool another) {
+    for (;;) {
+        seat *vacant = NULL, *reserved = NULL;
+        for (uint32_t i = shared->seat_count; i--;) {
+            uint32_t holder = atomic_load(&shared->seats[i].holder);
+            if (holder == SEAT_WAKING && !another) return;
+            if (holder == SEAT_VACANT) vacant = &shared->seats[i];
+            if (holder == SEAT_RESERVED) reserved = &shared->seats[i];
+        }
+        if (!vacant && !reserved) return;
+        bool urgent = true;
+        for (uint32_t i = 0; i < shared->seat_count; i++) {
+            uint32_t holder = atomic_load(&shared->seats[i].holder);
+            uint32_t outlook = holder == SEAT_WORKER ? atomic_load(&shared->seats[i].outlook) : OUTLOOK_LATE;
+            if (outlook == OUTLOOK_NOW) return;
+            if (outlook == OUTLOOK_SOON || holder == SEAT_WAKING) urgent = false;
+        }
+        if (!vacant && !urgent) {
+            note_demand(reserved);
+            return;
+        }
+        if (seat_wake(vacant ? vacant : reserved, urgent)) return;
+    }
+}
+
+void seat_expect(seat *self, float cost) {
+    uint32_t outlook = cost < COST_BRIEF ? OUTLOOK_SOON : OUTLOOK_LATE;
+    if (atomic_load_explicit(&self->outlook, memory_order_relaxed) == outlook) return;
+    if (self->is_caller)
+        atomic_store_explicit(&self->outlook, outlook, memory_order_relaxed); /* nobody counts on a caller */
+    else
+        atomic_store(&self->outlook, outlook);
+    if (any_queued(self->pool)) rouse(self->pool, false);
+}
+
+/* ---- Holding a seat ---- */
+
+void seat_share(seat *self, task *ready) {
+    enqueue(self, ready);
+    rouse(self->pool, true);
+}
+
+void seat_accept(seat *self, task *ready, bool light) {
+    if (self->is_caller && !seat_may_run(self, task_purpose(ready))) {
+        seat_share(self, ready);
+    } else if (light) {
+        list_add(&self->light, ready);
+        if (self->kept) seat_share(self, self->kept);
+        self->kept = NULL;
+    } else if (self->kept || self->light.first || atomic_load_explicit(&self->has_queued, memory_order_relaxed)) {
+        seat_share(self, ready); /* behind older tasks, which keeps the front of a wide graph level */
+    } else {
+        self->kept = ready;
+    }
+}
+
+static task *take_own(seat *self) {
+    task *next = self->kept ? self->kept : list_take(&self->light);
+    self->kept = NULL;
+    return next;
+}
+
+void seat_share_own(seat *self) {
+    for (task *own; (own = take_own(self));) seat_share(self, own);
+}
+
+/* Paces a loop that has nothing to do. Zero is a loop that has only just begun. */
+typedef struct idling {
+    uint32_t turns;
+    uint64_t since, yielded;
+} idling;
+
+static bool keep_idling(idling *idle, uint64_t patience) {
+    spin_pause();
+    if (++idle->turns % CLOCK_INTERVAL) return true;
+    uint64_t now = clock_now();
+    if (idle->turns == CLOCK_INTERVAL) idle->since = idle->yielded = now;
+    if (now - idle->since > patience) return false;
+    if (now - idle->yielded > YIELD_INTERVAL) { /* whoever is awaited may be waiting for this core */
+        sched_yield();
+        idle->yielded = now;
+    }
+    return true;
+}
+
+/* Runs what there is. Gives true when the holder must leave, and false when it has run out of patience.
+ * Either way the holder has left nothing to itself, and must look at the queues once it has left. */
+static bool serve(seat *self, uint64_t patience) {
+    idling idle = {0};
+    while (!seat_must_leave(self)) {
+        task *next = take_own(self);
+        if (!next) next = find_queued(self, idle.turns % CLOCK_INTERVAL == CLOCK_INTERVAL - 1);
+        if (next) run_task(self, next);
+        if (next || split_join(self, idle.turns >= SHARE_PATIENCE) || run_settle(self)) {
+            idle.turns = 0;
+            continue;
+        }
+        if (!idle.turns) atomic_store_explicit(&self->outlook, OUTLOOK_NOW, memory_order_relaxed);
+        if (!keep_idling(&idle, patience)) return false;
+    }
+    run_settle(self);
+    for (task *left; (left = take_own(self));) enqueue(self, left);
+    return true;
+}
+
+static void pass_on_work(pool *shared) {
+    if (any_queued(shared) || split_any_unclaimed(shared)) rouse(shared, false);
+}
+
+/* ---- Workers ---- */
+
+/* A reservation is a guess, so it ends when work is found waiting or the pool has gone quiet. */
+static void review_reservation(seat *self) {
+    pool *shared = self->pool;
+    if (atomic_exchange(&self->in_demand, false) &&
+        (atomic_load(&self->holder) != SEAT_RESERVED || !(any_queued(shared) || split_any_unclaimed(shared))))
+        return;
+    atomic_store(&self->napping, false);
+    if (change_holder(self, SEAT_RESERVED, SEAT_VACANT)) pass_on_work(shared);
+}
+
+/* Sleeps until the seat is the worker's, or gives false when the pool closes. */
+static bool await_seat(seat *self) {
+    for (;;) {
+        uint32_t bell = atomic_load(&self->bell), holder = atomic_load(&self->holder);
+        if (holder == SEAT_CLOSED) return false;
+        if (holder == SEAT_WAKING && change_holder(self, SEAT_WAKING, SEAT_WORKER)) return true;
+        uint64_t deadline = atomic_load(&self->napping) ? clock_now() + NAP : FOREVER;
+        word_wait(&self->bell, bell, deadline);
+        if (deadline != FOREVER && clock_now() >= deadline)
+            review_reservation(self);
+        else if (atomic_load(&self->holder) == SEAT_CALLER)
+            atomic_store(&self->napping, true); /* woken in vain */
+    }
+}
+
+static void *work_in(void *data) {
+    seat *self = data;
+    pool *shared = self->pool;
+    bool is_last = self->index && self->index == shared->seat_count - 1;
+    while (await_seat(self)) {
+        self->is_caller = false;
+        self->pulse = &self->holder;
+        self->seen = SEAT_WORKER;
+        atomic_store(&self->outlook, OUTLOOK_NOW);
+        for (bool seated = true; seated;) {
+            bool asked = serve(self, WORKER_PATIENCE), reserve = asked || is_last;
+            atomic_store(&self->napping, reserve);
+            atomic_store(&self->outlook, OUTLOOK_LATE);
+            if (asked)
+                seated = !change_holder(self, SEAT_ASKED, SEAT_CALLER);
+            else
+                seated = !change_holder(self, SEAT_WORKER, reserve ? SEAT_RESERVED : SEAT_VACANT);
+            if (atomic_load(&self->holder) == SEAT_CLOSED) return NULL;
+        }
+        pass_on_work(shared);
+    }
+    return NULL;
+}
+
+/* ---- Callers ---- */
+
+static seat *seat_from_end(pool *shared, uint32_t distance) {
+    return &shared->seats[shared->seat_count - 1 - (distance < shared->seat_count ? distance : 0)];
+}
+
+static bool take_if_empty(seat *wanted) {
+    uint32_t holder = atomic_load_explicit(&wanted->holder, memory_order_relaxed);
+    return holder <= SEAT_WAKING && change_holder(wanted, holder, SEAT_CALLER);
+}
+
+static void share_parked(void) {
+    for (task *parked; (parked = list_take(&visitor.parked));) pool_submit(task_pool(parked), parked, false);
+}
+
+/* Takes an empty seat, or else asks a worker for one: an idle one if it can. */
+static seat *find_seat(pool *shared, const _Atomic uint32_t *pulse, uint32_t seen) {
+    seat *usual = seat_from_end(shared, visitor.seat_from_end), *asked = NULL;
+    if (take_if_empty(usual)) return usual;
+    for (uint32_t distance = 0; distance < shared->seat_count; distance++) {
+        seat *other = seat_from_end(shared, distance);
+        if (take_if_empty(other)) return other;
+        if (atomic_load(&other->holder) == SEAT_WORKER && (!asked || (!is_looking(asked) && is_looking(other))))
+            asked = other;
+    }
+    if (asked && !change_holder(asked, SEAT_WORKER, SEAT_ASKED)) asked = NULL;
+    for (idling idle = {0}; atomic_load(pulse) == seen && keep_idling(&idle, CALLER_PATIENCE);) {
+        if (asked && atomic_load(&asked->holder) == SEAT_CALLER) break;
+        if (idle.turns == SHARE_PATIENCE) share_parked();
+    }
+    if (!asked || !change_holder(asked, SEAT_ASKED, SEAT_WORKER)) return asked;
+    return NULL;
+}
+
+bool pool_help(backend_device *device, const void *token, const _Atomic uint32_t *pulse, uint32_t seen) {
+    pool *shared = ((cpu_device *)device)->pool;
+    seat *self = find_seat(shared, pulse, seen);
+    if (!self) {
+        share_parked();
+        return atomic_load(pulse) != seen;
+    }
+    visitor.seat_from_end = shared->seat_count - 1 - self->index;
+    self->is_caller = true;
+    self->token = token;
+    self->pulse = pulse;
+    self->seen = seen;
+    atomic_store_explicit(&self->outlook, OUTLOOK_NOW, memory_order_relaxed);
+    for (task *parked; (parked = list_take(&visitor.parked));) {
+        if (task_pool(parked) == shared)
+            seat_accept(self, parked, true);
+        else
+            pool_submit(task_pool(parked), parked, false);
+    }
+    bool pulsed = serve(self, CALLER_PATIENCE);
+
+    /* A caller whose wait is over will be back, and needs its core until then. */
+    atomic_store_explicit(&self->outlook, OUTLOOK_LATE, memory_order_relaxed);
+    bool reserve = pulsed && atomic_load(&self->napping);
+    if (reserve) note_demand(self);
+    atomic_store(&self->holder, reserve ? SEAT_RESERVED : SEAT_VACANT);
+    if (reserve && !atomic_load(&self->napping)) change_holder(self, SEAT_RESERVED, SEAT_VACANT);
+    pass_on_work(shared);
+    return atomic_load(pulse) != seen;
+}
+
+void pool_submit(pool *shared, task *ready, bool caller_helps) {
+    static atomic_uint visitors;
+    if (caller_helps) {
+        list_add(&visitor.parked, ready);
+        return;
+    }
+    if (!visitor.ordinal) visitor.ordinal = atomic_fetch_add_explicit(&visitors, 1, memory_order_relaxed) + 1;
+    uint32_t queues = shared->seat_count > 1 ? shared->seat_count - 1 : 1; /* the last seat is for callers */
+    enqueue(&shared->seats[(visitor.ordinal - 1) % queues], ready);
+    rouse(shared, false);
+}
+
+/* ---- Lifetime ---- */
+
+pool *pool_create(uint32_t seat_count) {
+    size_t size = sizeof(pool) + seat_count * sizeof(seat);
+    pool *made = aligned_alloc(APART, size);
+    if (!made) return NULL;
+    memset(made, 0, size);
+    made->seat_count = seat_count;
+    made->seats = (seat *)(made + 1);
+    made->splits = split_create_all(seat_count);
+    if (!made->splits) {
+        free(made);
+        return NULL;
+    }
+    atomic_init(&made->references, 1);
+    pthread_mutex_init(&made->start_lock, NULL);
+    for (uint32_t i = 0; i < seat_count; i++) {
+        made->seats[i].pool = made;
+        made->seats[i].index = made->seats[i].random = i;
+    }
+    return made;
+}
+
+slc_status pool_start(pool *shared) {
+    return atomic_load_explicit(&shared->seats->started, memory_order_relaxed) ? SLC_OK : start_worker(shared->seats);
+}
+
+pool *pool_retain(pool *shared) {
+    atomic_fetch_add(&shared->references, 1);
+    return shared;
+}
+
+void pool_release(pool *shared) {
+    if (atomic_fetch_sub(&shared->references, 1) > 1) return;
+    pthread_mutex_lock(&shared->start_lock);
+    shared->closing = true;
+    pthread_mutex_unlock(&shared->start_lock);
+    seat *end = shared->seats + shared->seat_count;
+    for (seat *each = shared->seats; each < end; each++) {
+        atomic_store(&each->holder, SEAT_CLOSED);
+        if (atomic_load(&each->started)) ring(each);
+    }
+    for (seat *each = shared->seats; each < end; each++) {
+        if (atomic_load(&each->started)) pthread_join(each->thread, NULL);
+        free(each->scratch.memory);
+    }
+    for (size_t i = 0; i < POOL_SPARE_RUNS; i++) run_free(atomic_load(&shared->spare_runs[i]));
+    pthread_mutex_destroy(&shared->start_lock);
+    free(shared->splits);
+    free(shared);
+}

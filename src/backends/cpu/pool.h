@@ -1,0 +1,127 @@
+/* The thread pool: who runs, who sleeps, and where ready tasks wait.
+ *
+ * A pool has cpu_threads *seats*, and only a seat's holder runs anything. Each seat has a worker thread,
+ * started when first needed, which lends the seat to a waiting caller on request. So a caller that helps
+ * takes a worker's place, and the cores are never oversubscribed.
+ *
+ * No wake-up is lost: whoever queues a task then looks at the seats, and whoever stops looking for tasks,
+ * to work or to leave, first says so and then looks at the queues, all sequentially consistent. */
+#ifndef SLUICE_BACKENDS_CPU_POOL_H
+#define SLUICE_BACKENDS_CPU_POOL_H
+
+#include "backends/cpu/execute.h"
+#include "base/threads.h"
+
+enum {
+    CACHE_LINE = 64,
+    APART = 2 * CACHE_LINE, /* processors fetch lines in pairs */
+    POOL_MAX_SEATS = 4095,
+    POOL_SPLITS = 16,
+    POOL_SPARE_RUNS = 16
+};
+
+typedef struct run run;
+typedef struct split split;
+typedef struct task task;
+
+typedef struct task_list {
+    task *first, *last;
+} task_list;
+
+typedef enum seat_holder {
+    SEAT_VACANT,
+    SEAT_RESERVED, /* vacant, but its core is probably running a caller that submits. Its worker only naps. */
+    SEAT_WAKING,   /* offered to its worker. A caller may still take it. */
+    SEAT_WORKER,
+    SEAT_ASKED, /* its worker has it, and a caller is waiting for it */
+    SEAT_CALLER,
+    SEAT_CLOSED
+} seat_holder;
+
+/* When a seat's holder will next look at the queues. */
+typedef enum seat_outlook { OUTLOOK_NOW, OUTLOOK_SOON, OUTLOOK_LATE } seat_outlook;
+
+typedef struct seat {
+    /* Each change of holder passes on the last group of fields. */
+    alignas(APART) _Atomic uint32_t holder;
+    _Atomic uint32_t bell; /* what the worker sleeps on: raised after `holder` has changed */
+    atomic_bool napping;   /* the worker will look at the seat again by itself, so it may be reserved */
+    atomic_bool in_demand; /* the reservation has been of use since the worker last looked */
+    atomic_bool started;   /* set under start_lock, after `thread` */
+    pthread_t thread;
+
+    alignas(APART) _Atomic uint32_t outlook;
+
+    alignas(APART) atomic_bool queue_lock;
+    atomic_bool has_queued; /* written under queue_lock */
+    task_list queue;        /* queue_lock. Any holder may take from it. */
+
+    /* The holder's. */
+    alignas(APART) pool *pool;
+    uint32_t index;
+    uint32_t seen; /* it is to leave once *pulse differs */
+    const _Atomic uint32_t *pulse;
+    bool is_caller;
+    const void *token; /* of what a caller may run */
+    task_list light;   /* ready, and not worth another thread's while */
+    task *kept;        /* a heavy task to go on with; only while `light` is empty */
+    run *creditor;     /* has not been told that `credit` of its nodes have ended */
+    uint32_t credit;
+    uint32_t until_sample, random;
+    scratch scratch;
+    uint64_t joined[POOL_SPLITS], exhausted[POOL_SPLITS]; /* tickets: see split.c */
+} seat;
+
+struct pool {
+    uint32_t seat_count;
+    seat *seats;
+    split *splits;
+    _Atomic uint32_t splits_used; /* only the first so many have ever been opened */
+    atomic_uint references;
+    pthread_mutex_t start_lock;
+    bool closing; /* start_lock */
+
+    alignas(APART) atomic_uint heavy_runs; /* unfinished runs that have set a heavy node aside. A hint. */
+    _Atomic(run *) spare_runs[POOL_SPARE_RUNS];
+};
+
+pool *pool_create(uint32_t seat_count);
+pool *pool_retain(pool *shared);
+void pool_release(pool *shared);
+
+/* Makes sure of one worker, which is all that progress needs. */
+slc_status pool_start(pool *shared);
+/* Takes a ready task from a thread that has no seat. With `caller_helps` it waits for that thread's pool_help. */
+void pool_submit(pool *shared, task *ready, bool caller_helps);
+bool pool_help(backend_device *device, const void *token, const _Atomic uint32_t *pulse, uint32_t seen);
+
+/* Takes a task that this seat's holder has made ready. */
+void seat_accept(seat *self, task *ready, bool light);
+/* Likewise, when the holder has other things to do first. */
+void seat_share(seat *self, task *ready);
+/* Shares all that the holder had kept for itself. */
+void seat_share_own(seat *self);
+/* Says that the holder is about to be busy for about so long. */
+void seat_expect(seat *self, float cost);
+/* Offers a vacant seat to its worker, and with `urgent` a reserved one too. */
+bool seat_wake(seat *sleeper, bool urgent);
+
+static inline bool seat_must_leave(const seat *self) {
+    return atomic_load_explicit(self->pulse, memory_order_relaxed) != self->seen;
+}
+
+static inline bool seat_may_run(const seat *self, const operation *next) {
+    return !self->is_caller || atomic_load_explicit(&next->wanted, memory_order_relaxed) == self->token;
+}
+
+/* Whether to time this operation: about one in sixteen, at uneven steps so that no loop hides a kernel. */
+static inline bool seat_samples(seat *self, const load *forecast) {
+    if (!forecast->estimate) return false;
+    if (forecast->cost > COST_BRIEF / 4 || cost_is_in_doubt(forecast->estimate)) return true;
+    if (self->until_sample--) return false;
+    self->random = self->random * 1664525 + 1013904223;
+    self->until_sample = self->random >> 27;
+    return true;
+}
+
+#endif

@@ -1,0 +1,21 @@
+/* Runs one large operation on many threads.
+ *
+ * Its units are cut into a *part* for each seat, always the same way, so that a thread meets the data that
+ * it had last time. Parts are cut into *chunks*: the seat's holder takes them from the front, and threads
+ * with nothing to do from the back. Nobody waits: whoever finishes the last chunk ends the task. */
+#ifndef SLUICE_BACKENDS_CPU_SPLIT_H
+#define SLUICE_BACKENDS_CPU_SPLIT_H
+
+#include "backends/cpu/run.h"
+
+/* POOL_SPLITS of them, in one block for free(). */
+split *split_create_all(uint32_t seat_count);
+
+/* Gives false if the task is better run whole. Otherwise it has done this seat's part. */
+bool split_start(seat *self, task *ready, const load *forecast);
+/* Runs chunks of some open split, and gives whether it did. Only if `impatient` does it take them
+ * from a short part whose holder may be about to come. */
+bool split_join(seat *self, bool impatient);
+bool split_any_unclaimed(pool *shared);
+
+#endif
