@@ -161,9 +161,9 @@ slc_status run_schedule(backend_device *device, job *next) {
 
 void run_fail(run *owner, uint32_t node, slc_status status) {
     if (owner->job)
-        owner->job->fail(owner->job, node, status);
+        (owner->job->fail)(owner->job, node, status);
     else if (!atomic_exchange(&owner->failed, true))
-        owner->outer->run->job->fail(owner->outer->run->job, owner->outer->node, status);
+        run_fail(owner->outer->run, owner->outer->node, status);
 }
 
 static inline bool is_skipped(const run *owner, const operation *next) {

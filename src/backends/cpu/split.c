@@ -10,7 +10,7 @@
 #define CHUNK_OVERHEAD 100.0F /* of a timed chunk, what an undivided run would not have */
 #define WAKE_COST 10000.0F
 
-enum { MAX_CHUNKS = 32 };
+enum { MAX_CHUNKS = 32, REFRESH_INTERVAL = 1 << 12 };
 
 /* A ticket names one use of a split, and holds all that is needed to claim a chunk of it. A thread whose
  * ticket is out of date finds all chunks claimed, so a claim proves that the split's other fields are valid. */
@@ -120,7 +120,7 @@ static bool run_part(seat *self, split *open, ticket held, uint32_t index, uint3
         run_settle(self);
         seat_share_own(self);
     }
-    seat_expect(self, held.chunks > 4 || open->is_timed ? execute_load(open->operation).cost / (float)held.parts : 0);
+    seat_expect(self, open->is_timed ? execute_load(open->operation).cost / (float)held.parts : 0);
     for (size_t line = 0; line < 4; line++) __builtin_prefetch((const char *)open->upcoming + line * CACHE_LINE);
     uint64_t start = open->is_timed ? clock_now() : 0;
     do {
@@ -218,6 +218,12 @@ static split *take_split(pool *shared) {
     return NULL;
 }
 
+/* A part that sat out half of all serials would seem to be from the future. */
+static void refresh_parts(pool *shared, split *open, uint64_t previous) {
+    for (uint32_t index = 0; index < shared->seat_count; index++)
+        atomic_store(&part_of(shared, open, index)->claims, previous << SERIAL_SHIFT | END_MASK);
+}
+
 /* All threads or none, as far as possible: kernels that are cut differently pass their data from core to core. */
 static uint32_t choose_parts(uint32_t seats, float cost) {
     enum { FEW = 16 };
@@ -246,6 +252,7 @@ bool split_start(seat *self, task *ready, const load *forecast) {
     held.serial = unpack(atomic_load_explicit(&open->ticket, memory_order_relaxed)).serial + 1;
     uint64_t word = pack(held);
     held = unpack(word);
+    if (held.serial % REFRESH_INTERVAL == 0) refresh_parts(shared, open, held.serial - 1);
 
     const run *owner = ready->run;
     open->task = ready;
