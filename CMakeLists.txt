@@ -24,6 +24,13 @@ endforeach()
 
 include(cmake/Libraries.cmake)
 
+if(SLUICE_MPI)
+    find_package(MPI 3 QUIET COMPONENTS C)
+    if(MPI_C_FOUND)
+        add_subdirectory(src/mpi)
+    endif()
+endif()
+
 if(SLUICE_TESTS)
     enable_testing()
 endif()

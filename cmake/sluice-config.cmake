@@ -1,4 +1,16 @@
-# find_package(sluice) gives sluice::sluice and sluice::static.
+# find_package(sluice) gives sluice::sluice and sluice::static. COMPONENTS mpi adds sluice::mpi.
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 include(${CMAKE_CURRENT_LIST_DIR}/sluice-targets.cmake)
+
+foreach(sluice_component ${sluice_FIND_COMPONENTS})
+    set(sluice_targets ${CMAKE_CURRENT_LIST_DIR}/sluice_${sluice_component}-targets.cmake)
+    if(sluice_component STREQUAL "mpi" AND EXISTS ${sluice_targets})
+        find_dependency(MPI COMPONENTS C)
+        include(${sluice_targets})
+        set(sluice_mpi_FOUND TRUE)
+    elseif(sluice_FIND_REQUIRED_${sluice_component})
+        set(sluice_FOUND FALSE)
+        set(sluice_NOT_FOUND_MESSAGE "This sluice was installed without the component \"${sluice_component}\".")
+    endif()
+endforeach()

@@ -1,0 +1,5 @@
+add_library(sluice_mpi SHARED commands.c communicator.c progress.c tokens.c)
+target_link_libraries(sluice_mpi PUBLIC sluice MPI::MPI_C PRIVATE Threads::Threads)
+set_target_properties(sluice_mpi PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} INSTALL_RPATH $ORIGIN)
+sluice_version_library(sluice_mpi)
+sluice_publish(sluice_mpi mpi)
