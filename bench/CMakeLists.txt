@@ -1,10 +1,12 @@
 # The target sluice_bench builds the driver, and a program bench-NAME for each contender whose tools are found.
 # None of it is part of `all`.
 add_custom_target(sluice_bench)
-include_directories(. ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/examples)
+include_directories(. ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/examples ${PROJECT_SOURCE_DIR}/tests)
+set(kernels ${PROJECT_SOURCE_DIR}/tests/kernels)
 set(peer_flags -O3 -march=native -fassociative-math -fno-signed-zeros -fno-trapping-math) # so that sums vectorize
 
-add_library(bench_common STATIC EXCLUDE_FROM_ALL common/trial.c common/model.c common/poisson.c)
+add_library(bench_common STATIC EXCLUDE_FROM_ALL common/trial.c common/model.c common/poisson.c common/realistic.c
+            ${kernels}/job.c ${kernels}/programs.c)
 target_compile_definitions(bench_common PUBLIC SOURCE_ROOT="${PROJECT_SOURCE_DIR}")
 target_link_libraries(bench_common PUBLIC cg_matrix m)
 
@@ -42,7 +44,7 @@ set_target_properties(bench_common cg_matrix PROPERTIES POSITION_INDEPENDENT_COD
 
 if(EXISTS ${PROJECT_SOURCE_DIR}/src/core)
     file(GLOB sluice_sources CONFIGURE_DEPENDS sluice/*.c)
-    contender(sluice SOURCES ${sluice_sources} LIBRARIES cg_solver sluice Threads::Threads)
+    contender(sluice SOURCES ${sluice_sources} ${kernels}/on_sluice.c LIBRARIES cg_solver sluice Threads::Threads)
 endif()
 
 contender(serial SOURCES peers/openmp.c FLAGS ${peer_flags} -fopenmp-simd -Wno-unknown-pragmas)
@@ -76,7 +78,7 @@ endif()
 
 find_package(OpenCL QUIET)
 if(OpenCL_FOUND)
-    contender(opencl SOURCES peers/opencl.c LIBRARIES OpenCL::OpenCL)
+    contender(opencl SOURCES peers/opencl.c ${kernels}/on_driver.c LIBRARIES OpenCL::OpenCL)
 endif()
 
 find_package(CUDAToolkit 12 QUIET)

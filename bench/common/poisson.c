@@ -24,7 +24,7 @@ void poisson_check(poisson *system, int iterations_done) {
         against_r += system->x[i] * residual;
     }
     if (!(fabs(against_r) < 1e-7 * against_b)) trial_fail("wrong result: x.r is %g, and x.b %g", against_r, against_b);
-    trial_answer(system->verified_norm = norm);
+    trial_answer(system->verified_norm = norm, 1e-8);
 }
 
 void poisson_destroy(poisson *system) {

@@ -31,8 +31,9 @@ typedef struct note {
 
 typedef struct reply {
     outcome outcome;
-    double seconds; /* for one unit of work */
-    double answer;  /* a digest of the result, on which all contenders must agree; zero for none */
+    double seconds;   /* for one unit of work */
+    double answer;    /* a digest of the result, on which all contenders must agree; zero for none */
+    double tolerance; /* how nearly, as a share of it */
     note notes[BENCH_MAX_NOTES];
     char device[128], message[512];
 } reply;

@@ -81,12 +81,15 @@ int trial_serve(const work *works) {
     errno = 0;
     while (receive(&state.order)) {
         const work *found = works;
+        char *variant = strchr(state.order.work, '/');
+        if (variant) *variant++ = 0;
         while (found->name && strcmp(found->name, state.order.work) != 0) found++;
         if (!found->name) trial_fail("this contender has no work named %s", state.order.work);
         state.phase = SETTING_UP;
         state.result.answer = 0;
         memset(state.result.notes, 0, sizeof state.result.notes);
-        found->run(&(trial){.form = state.order.form, .size = state.order.size, .grain = state.order.grain});
+        found->run(&(trial){
+            .variant = variant, .form = state.order.form, .size = state.order.size, .grain = state.order.grain});
         send_result();
         if (state.order.kind == REQUEST_ONCE) return 0;
     }
@@ -100,7 +103,7 @@ void trial_start(void) { state.stretch_began = seconds_now(); }
 void trial_stop(double units) { trial_add(seconds_now() - state.stretch_began, units); }
 void trial_add(double seconds, double units) { state.seconds += seconds, state.units += units; }
 void trial_device(const char *name) { snprintf(state.result.device, sizeof state.result.device, "%s", name); }
-void trial_answer(double digest) { state.result.answer = digest; }
+void trial_answer(double digest, double tolerance) { state.result.answer = digest, state.result.tolerance = tolerance; }
 
 void trial_note(const char *name, double value) {
     for (note *slot = state.result.notes; slot < state.result.notes + BENCH_MAX_NOTES; slot++)

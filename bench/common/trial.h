@@ -15,10 +15,11 @@ extern "C" {
 #endif
 
 typedef struct trial {
-    const char *form;   /* which of the contender's ways to use; "" for the plain one */
-    size_t size, grain; /* the workload's parameters */
-    size_t count;       /* rounds to do in this pass */
-    unsigned pass;      /* from 1 */
+    const char *variant; /* what follows a slash in the work's name, or NULL */
+    const char *form;    /* which of the contender's ways to use; "" for the plain one */
+    size_t size, grain;  /* the workload's parameters */
+    size_t count;        /* rounds to do in this pass */
+    unsigned pass;       /* from 1 */
 } trial;
 
 typedef struct work {
@@ -38,7 +39,7 @@ void trial_add(double seconds, double units);
 
 void trial_device(const char *name);
 void trial_note(const char *name, double value);
-void trial_answer(double digest);
+void trial_answer(double digest, double tolerance);
 
 #define TRIAL_ENDS __attribute__((noreturn, format(printf, 1, 2)))
 void trial_skip(const char *format, ...) TRIAL_ENDS;

@@ -1,6 +1,7 @@
 #include "driver/catalogue.h"
 
 #include "common/model.h"
+#include "kernels/programs.h"
 
 #include <string.h>
 
@@ -80,6 +81,12 @@ static const unit TASK = {"us/task", 1e6}, NODE = {"us/node", 1e6}, ITERATION = 
 #define DISCARD(gpu, sluice) \
     {"discard", gpu, "graphs behaviours", "mapping 256 MiB whose only good copy is on the device", "map", &MS, \
      sluice ":discard " sluice ":write", .size = 256 * MIB, .turns = 3}
+
+#define REALISTIC(program) \
+    {#program, CPU, "kernels realistic", "tests/kernels/" #program ".cl", "kernels/" #program, &MS, "sluice pocl intel", \
+     .size = SCALE_FOR_CPUS, .turns = 5, .goals = {{"sluice", "intel", 2}}}, \
+    {#program, GPU, "kernels realistic", "tests/kernels/" #program ".cl", "kernels/" #program, &US, "sluice nvidia", \
+     .size = SCALE_FOR_GPUS, .turns = 3},
 
 const workload WORKLOADS[] = {
     {"chain", CPU, "core runtimes", "tiny dependent tasks", "chain", &TASK, "sluice sluice:plan" CPU_PEERS,
@@ -179,6 +186,8 @@ const workload WORKLOADS[] = {
      .size = 32 * MIB, .goals = {{"sluice", "openmp-*", 1 / 0.9}}},
     {"sum", GPU, "applications", "the sum of 256 MiB of doubles", "sum", &RATE, "sluice cub", .size = 32 * MIB,
      .goals = {{"sluice", "cub", 1 / 0.9}}},
+
+    FOR_EACH_PROGRAM(REALISTIC)
 };
 // clang-format on
 

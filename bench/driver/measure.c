@@ -10,7 +10,6 @@
 #include <string.h>
 
 enum { DEFAULT_TURNS = 7 };
-#define ANSWER_TOLERANCE 1e-6
 
 /* Copies the next word of `*list` and steps past it. */
 static bool next_word(const char **list, char *word, size_t size) {
@@ -121,7 +120,7 @@ static void compare_answers(result *into) {
         reply *last = &into->entries[i].last;
         if (last->outcome != OUTCOME_OK || last->answer == 0) continue;
         if (!reference) reference = &into->entries[i];
-        if (fabs(last->answer / reference->last.answer - 1) <= ANSWER_TOLERANCE) continue;
+        if (fabs(last->answer / reference->last.answer - 1) <= last->tolerance) continue;
         last->outcome = OUTCOME_FAILED;
         snprintf(last->message, sizeof last->message, "wrong result: %.10g, where %.63s has %.10g", last->answer,
                  reference->name, reference->last.answer);

@@ -9,9 +9,7 @@
 
 enum { LINE = 16 };
 
-static uint32_t *number(void *buffers[], int index) {
-    return (uint32_t *)STARPU_VARIABLE_GET_PTR(buffers[index]); // NOLINT(performance-no-int-to-ptr): StarPU's way
-}
+static uint32_t *number(void *buffers[], int index) { return (uint32_t *)STARPU_VARIABLE_GET_PTR(buffers[index]); }
 
 static void advance(void *buffers[], void *unused) {
     (void)unused;
@@ -62,7 +60,7 @@ static void run_round_trip(trial *t) { run_advances(t, 1, true); }
 static void run_tasks(trial *t) {
     pattern graph;
     alignas(64) uint32_t cells[MAX_TASKS * LINE];
-    starpu_data_handle_t handles[MAX_TASKS];
+    starpu_data_handle_t handles[MAX_TASKS] = {0};
     pattern_create(&graph, t);
     for (size_t i = 0; i < graph.cell_count; i++) {
         cells[i * LINE] = graph.model[i];

@@ -1,5 +1,7 @@
-/* The examples' own code. */
+/* Whole programs: the examples' own code, and the realistic kernels. */
 #include "common/poisson.h"
+#include "common/realistic.h"
+#include "kernels/on_sluice.h"
 #include "sluice/session.h"
 
 void run_cg(trial *t) {
@@ -22,5 +24,23 @@ void run_cg(trial *t) {
     }
     solver_destroy(&cg);
     poisson_destroy(&system);
+    session_close(&s);
+}
+
+void run_realistic(trial *t) {
+    session s;
+    realistic subject;
+    sluice_run run;
+    session_open(&s, t);
+    realistic_create(&subject, t);
+    sluice_run_open(&run, subject.chosen.work, s.context, s.queue);
+    for (; trial_next(t); realistic_check(&subject)) {
+        session_start(&s);
+        for (size_t round = 0; round < t->count; round++) sluice_run_submit(&run);
+        session_stop(&s, t->count);
+        sluice_run_read(&run, subject.chosen.output, subject.result);
+    }
+    sluice_run_close(&run);
+    realistic_destroy(&subject);
     session_close(&s);
 }

@@ -148,6 +148,7 @@ int main(void) {
         {"transfer", run_transfer},
         {"map", run_map},
         {"cg", run_cg},
+        {"kernels", run_realistic},
         {0},
     };
     return trial_serve(WORKS);

@@ -1,0 +1,44 @@
+#include "common/realistic.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+void job_fail(const char *format, ...) {
+    char message[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    trial_fail("%s", message);
+}
+
+static size_t result_size(const realistic *subject) { return subject->chosen.work->sizes[subject->chosen.output]; }
+
+void realistic_create(realistic *subject, const trial *t) {
+    *subject = (realistic){.chosen = program_create(t->variant, t->size)};
+    subject->result = trial_allocate(result_size(subject));
+}
+
+/* Weights that vary with place and sign make a sum notice values that are moved or negated. */
+static double digest_of(const realistic *subject) {
+    const program *chosen = &subject->chosen;
+    if (!chosen->real_size) return (double)(job_hash(0, subject->result, result_size(subject)) >> 12) + 1;
+    double sum = 0;
+    for (size_t i = 0; i < result_size(subject) / chosen->real_size; i++) {
+        double value = program_real(chosen, subject->result, i);
+        sum += (fabs(value) + value / 2) * (double)(1 + i % 251);
+    }
+    return sum;
+}
+
+void realistic_check(realistic *subject) {
+    double digest = digest_of(subject);
+    if (subject->digest != 0 || isnan(digest)) trial_expect("digest", 0, digest, subject->digest);
+    trial_answer(subject->digest = digest, subject->chosen.tolerance);
+}
+
+void realistic_destroy(realistic *subject) {
+    trial_free(subject->result, result_size(subject));
+    job_destroy(subject->chosen.work);
+}

@@ -1,0 +1,45 @@
+#include "kernels/on_sluice.h"
+
+static void require(slc_status status) {
+    if (status) job_fail("%s: %s", slc_status_name(status), slc_last_error());
+}
+
+void sluice_run_open(sluice_run *run, const job *work, slc_context *context, slc_queue *queue) {
+    slc_program *program;
+    slc_source source = {.data = work->source, .size = work->source_size, .path = work->path, .flags = work->flags};
+    *run = (sluice_run){.work = work, .queue = queue};
+    require(slc_program_create(context, &source, 1, &program));
+    for (size_t i = 0; i < work->step_count; i++)
+        require(slc_program_kernel(program, work->steps[i].kernel, &run->kernels[i]));
+    require(slc_release(program));
+    for (size_t i = 0; i < work->buffer_count; i++)
+        require(slc_buffer_create(context, work->sizes[i], work->contents[i], &run->buffers[i]));
+}
+
+static slc_arg to_sluice(const sluice_run *run, const job_arg *arg) {
+    switch (arg->kind) {
+    case JOB_READ: return slc_read(run->buffers[arg->number]);
+    case JOB_WRITE: return slc_write(run->buffers[arg->number]);
+    case JOB_LOCAL: return slc_local(arg->number);
+    default: return slc_bytes(arg->value, arg->number);
+    }
+}
+
+void sluice_run_submit(sluice_run *run) {
+    for (size_t i = 0; i < run->work->step_count; i++) {
+        const job_step *step = &run->work->steps[i];
+        slc_arg args[JOB_MAX_ARGS];
+        for (size_t k = 0; k < step->arg_count; k++) args[k] = to_sluice(run, &step->args[k]);
+        require(slc_launch(run->queue, run->kernels[i], step->range, args, step->arg_count, NULL));
+    }
+}
+
+void sluice_run_read(sluice_run *run, uint32_t buffer, void *to) {
+    require(slc_copy(run->queue, slc_at(to), slc_in(run->buffers[buffer], 0), run->work->sizes[buffer], NULL));
+    require(slc_queue_wait(run->queue));
+}
+
+void sluice_run_close(sluice_run *run) {
+    for (size_t i = 0; i < run->work->step_count; i++) require(slc_release(run->kernels[i]));
+    for (size_t i = 0; i < run->work->buffer_count; i++) require(slc_release(run->buffers[i]));
+}
