@@ -56,7 +56,10 @@ static cl_command_queue create_queue(cl_context context, cl_device_id device, cl
 }
 
 #define RELEASE(name, type)                                                                                            \
-    static cl_int release_##name(type object) { return spy.live_objects--, real.clRelease##name(object); }
+    static cl_int release_##name(type object) {                                                                        \
+        spy.live_objects--;                                                                                            \
+        return real.clRelease##name(object);                                                                           \
+    }
 RELEASE(Context, cl_context)
 RELEASE(CommandQueue, cl_command_queue)
 RELEASE(MemObject, cl_mem)

@@ -123,7 +123,8 @@ void *new_memory(slc_memory kind, size_t size) {
     allocation *made = test_memory(sizeof *made);
     made->device = the.device;
     slc_status status = slc_alloc(the.device, kind, size, &made->pointer);
-    if (status == SLC_UNSUPPORTED && !on_backend("cpu") && !on_backend("cuda")) SKIP("%s", slc_last_error());
+    if (status == SLC_UNSUPPORTED && !on_backend("cpu") && !on_backend("cuda"))
+        SKIP("does not apply: %s", slc_last_error());
     CHECK_OK(status);
     test_defer(free_allocation, made);
     return made->pointer;
