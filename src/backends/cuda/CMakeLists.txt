@@ -1,0 +1,31 @@
+# Two back ends from one source. Each needs only its vendor's headers: the libraries are loaded at run time.
+find_path(SLUICE_CUDA_INCLUDE_DIR cudaTypedefs.h HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda
+          PATH_SUFFIXES include DOC "The folder of cuda.h and nvrtc.h, from CUDA 12.4 or later")
+find_path(SLUICE_HIP_INCLUDE_DIR hip/hip_runtime_api.h HINTS ENV ROCM_PATH PATHS /opt/rocm
+          PATH_SUFFIXES include DOC "The folder that holds hip/, from ROCm 5.2 or later")
+
+set(vendors)
+if(EXISTS ${SLUICE_CUDA_INCLUDE_DIR}/cuda.h AND EXISTS ${SLUICE_CUDA_INCLUDE_DIR}/nvrtc.h)
+    file(STRINGS ${SLUICE_CUDA_INCLUDE_DIR}/cuda.h version REGEX "^#define CUDA_VERSION ")
+    string(REGEX MATCH "[0-9]+" version "${version}")
+    if(version GREATER_EQUAL 12040)
+        list(APPEND vendors CUDA)
+    else()
+        message(STATUS "The cuda back end needs the headers of CUDA 12.4 or later, and found ${version}")
+    endif()
+endif()
+if(EXISTS ${SLUICE_HIP_INCLUDE_DIR}/hip/hiprtc.h)
+    list(APPEND vendors HIP)
+    target_compile_definitions(sluice_objects PRIVATE __HIP_PLATFORM_AMD__)
+endif()
+set(SLUICE_GPU_VENDORS "${vendors}" CACHE INTERNAL "Which of CUDA and HIP this build has")
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/(cuda|hip)_[a-z]+\\.c$")
+foreach(vendor ${vendors})
+    string(TOLOWER ${vendor} prefix)
+    file(GLOB own CONFIGURE_DEPENDS ${prefix}_*.c)
+    target_sources(sluice_objects PRIVATE ${sources} ${own})
+    target_include_directories(sluice_objects SYSTEM PRIVATE ${SLUICE_${vendor}_INCLUDE_DIR})
+    target_compile_definitions(sluice_objects PRIVATE SLUICE_HAS_${vendor})
+endforeach()

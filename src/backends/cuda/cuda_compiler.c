@@ -1,0 +1,124 @@
+/* driver.h's compiler in terms of NVRTC. */
+#include "backends/cuda/driver.h"
+#include "base/library.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <nvrtc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FUNCTIONS(X)                                                                                                   \
+    X(nvrtcVersion)                                                                                                    \
+    X(nvrtcGetErrorString)                                                                                             \
+    X(nvrtcGetNumSupportedArchs) X(nvrtcGetSupportedArchs) X(nvrtcCreateProgram) X(nvrtcDestroyProgram)                \
+        X(nvrtcAddNameExpression) X(nvrtcCompileProgram) X(nvrtcGetLoweredName) X(nvrtcGetProgramLogSize)              \
+            X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN) X(nvrtcGetPTXSize) X(nvrtcGetPTX)
+
+enum { NEWEST_MAJOR = 13, OLDEST_MAJOR = 12, MAX_ARCHITECTURES = 128 };
+
+/* All written once, by `load_once`. */
+static struct {
+#define DECLARE(name) __typeof__(name) *(name);
+    FUNCTIONS(DECLARE)
+} api;
+static char absence[256], version_and_path[PATH_MAX + 32], folder[PATH_MAX];
+static int architectures[MAX_ARCHITECTURES], architecture_count; /* in rising order */
+
+/* A driver cannot load what a compiler of a later major version makes. */
+static int newest_usable_major(void) {
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    int (*get_version)(int *), version = 0;
+    if (!driver) return NEWEST_MAJOR;
+    bool known = !library_function(driver, "cuDriverGetVersion", &get_version) && !get_version(&version);
+    dlclose(driver);
+    return known && version / 1000 >= OLDEST_MAJOR ? version / 1000 : NEWEST_MAJOR;
+}
+
+static slc_status open_newest(void **library) {
+    const char *toolkit = secure_getenv("CUDA_HOME");
+    for (int major = newest_usable_major(); major >= OLDEST_MAJOR; major--) {
+        char plain[32], in_toolkit[PATH_MAX];
+        snprintf(plain, sizeof plain, "libnvrtc.so.%d", major);
+        snprintf(in_toolkit, sizeof in_toolkit, "%s/lib64/%s", toolkit && *toolkit ? toolkit : "/usr/local/cuda",
+                 plain);
+        if (!library_open((const char *const[]){plain, in_toolkit, NULL}, library)) return SLC_OK;
+    }
+    return fail(SLC_NO_DEVICE, "NVRTC is needed, of the driver's major version or an earlier one: %s", error_message());
+}
+
+static slc_status start(void) {
+    void *library = NULL;
+    slc_status status = open_newest(&library);
+#define LOAD(name)                                                                                                     \
+    if (!status) status = library_function(library, #name, &api.name);
+    FUNCTIONS(LOAD)
+    if (status) return status;
+
+    int major = 0, minor = 0;
+    if (api.nvrtcVersion(&major, &minor) || api.nvrtcGetNumSupportedArchs(&architecture_count) ||
+        architecture_count > MAX_ARCHITECTURES || api.nvrtcGetSupportedArchs(architectures))
+        return fail(SLC_NO_DEVICE, "NVRTC does not say what it compiles for");
+    Dl_info found;
+    if (!dladdr(dlsym(library, "nvrtcVersion"), &found) || !realpath(found.dli_fname, folder)) *folder = 0;
+    snprintf(version_and_path, sizeof version_and_path, "NVRTC %d.%d %s", major, minor, folder);
+    char *slash = strrchr(folder, '/');
+    if (slash) *slash = 0;
+    return SLC_OK;
+}
+
+static void load_once(void) {
+    if (start()) snprintf(absence, sizeof absence, "%s", error_message());
+}
+
+static slc_status load(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_once);
+    return *absence ? fail(SLC_NO_DEVICE, "%s", absence) : SLC_OK;
+}
+
+static const char *identity(void) { return version_and_path; }
+
+static void add_options(const char *architecture, bool fast_math, bool headers, text *options) {
+    /* A GPU that is newer than the compiler gets PTX, which its driver finishes. */
+    int wanted = (int)strtol(architecture + strlen("sm_"), NULL, 10), nearest = wanted;
+    for (int i = 0; i < architecture_count && architectures[i] <= wanted; i++) nearest = architectures[i];
+    text_format(options, "--gpu-architecture=%s_%d%c", nearest == wanted ? "sm" : "compute", nearest, 0);
+    if (fast_math) text_format(options, "--use_fast_math%c", 0);
+    if (headers && *folder) text_format(options, "-I%s/../include%c-I%s/../include/cccl%c", folder, 0, folder, 0);
+}
+
+static const char *error_name(gpu_result result) { return api.nvrtcGetErrorString(result); }
+
+static gpu_result create(const char *source, const char *path, void **program) {
+    return api.nvrtcCreateProgram((nvrtcProgram *)program, source, path, 0, NULL, NULL);
+}
+
+static gpu_result add_name(void *program, const char *expression) {
+    return api.nvrtcAddNameExpression(program, expression);
+}
+
+static gpu_result compile(void *program, int count, const char **options) {
+    return api.nvrtcCompileProgram(program, count, options);
+}
+
+static gpu_result lowered_name(void *program, const char *expression, const char **symbol) {
+    return api.nvrtcGetLoweredName(program, expression, symbol);
+}
+
+static gpu_result get_log(void *program, char *bytes, size_t *size) {
+    return bytes ? api.nvrtcGetProgramLog(program, bytes) : api.nvrtcGetProgramLogSize(program, size);
+}
+
+static gpu_result get_code(void *program, char *bytes, size_t *size) {
+    if (!api.nvrtcGetCUBINSize(program, size) && *size)
+        return bytes ? api.nvrtcGetCUBIN(program, bytes) : NVRTC_SUCCESS;
+    nvrtcResult result = api.nvrtcGetPTXSize(program, size);
+    return result || !bytes ? result : api.nvrtcGetPTX(program, bytes);
+}
+
+static void destroy(void *program) { api.nvrtcDestroyProgram((nvrtcProgram *)&program); }
+
+const gpu_compiler cuda_compiler = {load,    identity,     add_options, error_name, create, add_name,
+                                    compile, lowered_name, get_log,     get_code,   destroy};

@@ -1,0 +1,140 @@
+#include "backends/cuda/device.h"
+
+#include "backends/cuda/builtins.h"
+#include "backends/cuda/lane.h"
+#include "backends/cuda/ring.h"
+
+#include <stdlib.h>
+
+/* The pool keeps this share of the device's memory for later buffers, and returns the rest. */
+enum { POOL_SHARE = 16 };
+
+void gpu_complain(const gpu_device *device, gpu_result result, const char *what) {
+    error_set("%s:%u could not %s: %s", device->driver->name, device->base.info.index, what,
+              device->driver->error_name(result));
+}
+
+static void for_each_lock(gpu_device *device, int (*action)(pthread_mutex_t *)) {
+    action(&device->start_lock);
+    action(&device->lock);
+    action(&device->side_lock);
+    action(&device->clock_lock);
+}
+
+static int init_lock(pthread_mutex_t *lock) { return pthread_mutex_init(lock, NULL); }
+
+static slc_status open_device(const backend *table, const gpu_driver *driver, int ordinal, gpu_device **opened) {
+    gpu_device *device = calloc(1, sizeof *device);
+    if (!device) return fail_no_memory();
+    const gpu_properties *properties = &device->properties;
+    device->driver = driver;
+    device->base.info.index = (uint32_t)ordinal;
+    slc_status status = gpu_check(device, driver->describe(ordinal, &device->properties), "describe itself");
+    if (status) {
+        free(device);
+        return status;
+    }
+    device->base.table = table;
+    device->base.sharing = MEMORY_OWN;
+    device->base.info = (slc_device_info){.backend = driver->name,
+                                          .name = properties->name,
+                                          .memory = properties->memory,
+                                          .max_group_size = (size_t)properties->max_group_size,
+                                          .local_memory = (size_t)properties->local_memory,
+                                          .compute_units = (uint32_t)properties->units,
+                                          .index = (uint32_t)ordinal,
+                                          .is_gpu = true,
+                                          .has_double = true};
+    device->rules = gpu_rules_for(properties);
+    for_each_lock(device, init_lock);
+    *opened = device;
+    return SLC_OK;
+}
+
+slc_status gpu_discover(const backend *table, const gpu_driver *driver, const backend_options *options,
+                        backend_device *devices[BACKEND_MAX_DEVICES], size_t *count) {
+    int found = 0;
+    gpu_result result = driver->device_count(&found);
+    if (result) return fail(SLC_NO_DEVICE, "the driver lists no device: %s", driver->error_name(result));
+    if (found <= 0) return fail(SLC_NO_DEVICE, "the driver lists no device");
+    slc_status status = driver->compiler->load();
+    *count = 0;
+    while (!status && *count < (size_t)found && *count < BACKEND_MAX_DEVICES) {
+        gpu_device *device;
+        status = open_device(table, driver, (int)*count, &device);
+        if (status) break;
+        device->cache = options->cache;
+        device->has_siblings = found > 1;
+        devices[(*count)++] = &device->base;
+    }
+    while (status && *count) gpu_close(devices[--*count]);
+    return status;
+}
+
+static slc_status make_current(gpu_device *device, void **previous) {
+    gpu_result result = device->driver->context_get(previous);
+    if (!result && *previous != device->context) result = device->driver->context_set(device->context);
+    return gpu_check(device, result, "make its context current");
+}
+
+void gpu_leave(gpu_device *device, void *previous) {
+    if (previous != device->context) device->driver->context_set(previous);
+}
+
+/* After a failure the next use carries on from the step that failed. */
+static slc_status start(gpu_device *device) {
+    const gpu_driver *driver = device->driver;
+    int ordinal = (int)device->base.info.index;
+    void *previous;
+    slc_status status = SLC_OK;
+    if (!device->context)
+        status = gpu_check(device, driver->context_retain(ordinal, &device->context), "retain its primary context");
+    if (!status) status = make_current(device, &previous);
+    if (status) return status;
+
+    gpu_result result = device->side_stream ? GPU_OK : driver->stream_create(true, &device->side_stream);
+    if (device->properties.has_pools) {
+        if (!result && !device->pool_stream) result = driver->stream_create(true, &device->pool_stream);
+        if (!result && !device->pool)
+            result = driver->pool_create(ordinal, device->properties.memory / POOL_SHARE, &device->pool);
+    }
+    status = gpu_check(device, result, "start");
+    if (!status) status = gpu_builtins_load(device);
+    gpu_leave(device, previous);
+    if (!status) atomic_store_explicit(&device->started, true, memory_order_release);
+    return status;
+}
+
+slc_status gpu_enter(gpu_device *device, void **previous) {
+    if (!atomic_load_explicit(&device->started, memory_order_acquire)) {
+        pthread_mutex_lock(&device->start_lock);
+        slc_status status = atomic_load_explicit(&device->started, memory_order_relaxed) ? SLC_OK : start(device);
+        pthread_mutex_unlock(&device->start_lock);
+        if (status) return status;
+    }
+    return make_current(device, previous);
+}
+
+/* The driver's results no longer matter: it may have failed, or be shutting down with the process. */
+void gpu_close(backend_device *base) {
+    gpu_device *device = (gpu_device *)base;
+    const gpu_driver *driver = device->driver;
+    if (device->context) {
+        void *previous = NULL;
+        make_current(device, &previous);
+        gpu_links_close(device);
+        gpu_ring_close(device);
+        gpu_stages_close(device);
+        gpu_clock_close(device);
+        gpu_clear_graves(device, true);
+        if (device->builtin_module) driver->module_unload(device->builtin_module);
+        if (device->pool_stream) driver->stream_wait(device->pool_stream);
+        if (device->pool) driver->pool_destroy(device->pool);
+        if (device->pool_stream) driver->stream_destroy(device->pool_stream);
+        if (device->side_stream) driver->stream_destroy(device->side_stream);
+        gpu_leave(device, previous);
+        driver->context_release((int)base->info.index);
+    }
+    for_each_lock(device, pthread_mutex_destroy);
+    free(device);
+}

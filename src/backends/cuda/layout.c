@@ -1,0 +1,197 @@
+#include "backends/cuda/layout.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    OPEN_STEPS = 16, /* the latest of its depth, among which a launch looks for one to join */
+    WINDOW = 256     /* an edge that spans more steps may stay although it is implied */
+};
+
+typedef struct node_facts {
+    uint32_t depth;
+    uint32_t stand_in; /* the node to follow in its place: itself, an earlier one, or NO_STEP for none */
+    uint32_t next;     /* the next node of its depth, and later of its step */
+    bool followed;
+} node_facts;
+
+/* The steps that one follows, directly or not: all before `all_before`, and of the WINDOW ahead of it,
+ * those whose bit, at their index modulo WINDOW, is set. */
+typedef struct ancestry {
+    uint64_t bits[WINDOW / 64];
+    uint32_t all_before;
+} ancestry;
+
+typedef struct step_facts {
+    ancestry ancestors;
+    uint32_t followers;
+    uint32_t last_node;
+} step_facts;
+
+typedef struct plotter {
+    const gpu_rules *rules;
+    const work *work;
+    gpu_layout *layout;
+    node_facts *nodes;
+    step_facts *steps;
+    uint32_t *depth_first; /* the first node of each depth */
+    uint32_t download;     /* the node to put last, or NO_STEP */
+} plotter;
+
+static uint32_t count_before(const work *of, uint32_t node) {
+    return of->single_path ? node > 0 : of->edge_start[node + 1] - of->edge_start[node];
+}
+
+static uint32_t node_before(const plotter *self, uint32_t node, uint32_t index) {
+    const work *of = self->work;
+    return self->nodes[of->single_path ? node - 1 : of->edges[of->edge_start[node] + index]].stand_in;
+}
+
+static void measure_depths(plotter *self) {
+    const work *of = self->work;
+    for (uint32_t i = 0; i < of->count; i++) {
+        node_facts *node = &self->nodes[i];
+        uint32_t count = count_before(of, i);
+        if (of->nodes[i]->kind == OPERATION_NONE && count <= 1 && !of->timed) {
+            node->stand_in = count ? node_before(self, i, 0) : NO_STEP;
+            continue;
+        }
+        node->stand_in = i;
+        for (uint32_t k = 0; k < count; k++) {
+            uint32_t before = node_before(self, i, k);
+            if (before == NO_STEP) continue;
+            self->nodes[before].followed = true;
+            if (node->depth <= self->nodes[before].depth) node->depth = self->nodes[before].depth + 1;
+        }
+    }
+    self->download = NO_STEP;
+    memset(self->depth_first, 0xff, of->count * sizeof *self->depth_first);
+    for (uint32_t i = of->count; i--;) {
+        node_facts *node = &self->nodes[i];
+        if (node->stand_in != i) continue;
+        if (self->download == NO_STEP && self->rules->flag_fences && !of->timed && !node->followed &&
+            of->nodes[i]->kind == OPERATION_COPY && gpu_route(of->nodes[i]) == ROUTE_DOWNLOAD) {
+            self->download = i;
+            continue;
+        }
+        node->next = self->depth_first[node->depth];
+        self->depth_first[node->depth] = i;
+    }
+}
+
+/* Steps from `open` on are of the node's depth, so no path joins it to any of them. */
+static void place(plotter *self, uint32_t node, uint32_t open) {
+    gpu_layout *layout = self->layout;
+    const operation *placed = self->work->nodes[node];
+    size_t limit = self->work->timed ? 1 : gpu_merge_limit(self->rules, placed);
+    self->nodes[node].next = NO_STEP;
+    for (uint32_t i = layout->step_count; limit > 1 && i-- > open && layout->step_count - i <= OPEN_STEPS;) {
+        layout_step *step = &layout->steps[i];
+        const operation *first = self->work->nodes[step->node];
+        if (step->rows >= gpu_merge_limit(self->rules, first) || !gpu_merges_with(first, placed)) continue;
+        layout->places[node] = (layout_place){i, step->rows++};
+        self->nodes[self->steps[i].last_node].next = node;
+        self->steps[i].last_node = node;
+        return;
+    }
+    layout->places[node] = (layout_place){layout->step_count, 0};
+    self->steps[layout->step_count].last_node = node;
+    layout->steps[layout->step_count++] = (layout_step){.node = node, .rows = 1};
+}
+
+static bool descends(const ancestry *of, uint32_t step, uint32_t from) {
+    return from < of->all_before || (step - from <= WINDOW && of->bits[from % WINDOW / 64] >> from % 64 & 1);
+}
+
+static void inherit(ancestry *heir, uint32_t step, const ancestry *of, uint32_t parent) {
+    if (heir->all_before < of->all_before) heir->all_before = of->all_before;
+    if (step - parent > WINDOW) return;
+    /* The bits of the steps from the parent up to the heir mean older steps to the parent. */
+    ancestry older = *of;
+    for (uint32_t i = parent; i < step; i++) older.bits[i % WINDOW / 64] &= ~((uint64_t)1 << i % 64);
+    for (int i = 0; i < WINDOW / 64; i++) heir->bits[i] |= older.bits[i];
+    heir->bits[parent % WINDOW / 64] |= (uint64_t)1 << parent % 64;
+}
+
+static int latest_first(const void *a, const void *b) {
+    uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
+    return (first < second) - (first > second);
+}
+
+static void connect(plotter *self, uint32_t index, uint32_t first_edge) {
+    gpu_layout *layout = self->layout;
+    layout_step *step = &layout->steps[index];
+    uint32_t *edges = layout->edges + first_edge, count = 0;
+    for (uint32_t node = step->node; node != NO_STEP; node = self->nodes[node].next)
+        for (uint32_t k = 0; k < count_before(self->work, node); k++) {
+            uint32_t before = node_before(self, node, k);
+            if (before != NO_STEP) edges[count++] = layout->places[before].step;
+        }
+    for (uint32_t i = 0; step->node == self->download && i < index; i++)
+        if (!self->steps[i].followers) edges[count++] = i;
+    if (count > 1) qsort(edges, count, sizeof *edges, latest_first);
+
+    ancestry *ancestors = &self->steps[index].ancestors;
+    step->first_edge = first_edge;
+    for (uint32_t i = 0, last = NO_STEP; i < count; i++) {
+        uint32_t parent = edges[i];
+        if (parent == last || descends(ancestors, index, parent)) continue;
+        edges[step->edge_count++] = last = parent;
+        self->steps[parent].followers++;
+        inherit(ancestors, index, &self->steps[parent].ancestors, parent);
+    }
+    while (ancestors->all_before < index && descends(ancestors, index, ancestors->all_before)) ancestors->all_before++;
+}
+
+static bool is_small(const plotter *self, const layout_step *step) {
+    return gpu_is_small(self->rules, self->work->nodes[step->node], step->rows);
+}
+
+static void plot(plotter *self) {
+    gpu_layout *layout = self->layout;
+    measure_depths(self);
+    memset(layout->places, 0xff, self->work->count * sizeof *layout->places);
+    for (uint32_t depth = 0; depth < self->work->count; depth++)
+        for (uint32_t node = self->depth_first[depth], open = layout->step_count, next; node != NO_STEP; node = next) {
+            next = self->nodes[node].next;
+            place(self, node, open);
+        }
+    layout->ends_in_download = self->download != NO_STEP;
+    if (layout->ends_in_download) place(self, self->download, layout->step_count);
+
+    for (uint32_t i = 0, used = 0; i < layout->step_count; used += layout->steps[i++].edge_count)
+        connect(self, i, used);
+    for (uint32_t i = 0; self->rules->dependent_launch && !self->work->timed && i < layout->step_count; i++) {
+        layout_step *step = &layout->steps[i];
+        if (step->edge_count != 1) continue;
+        uint32_t parent = layout->edges[step->first_edge];
+        step->dependent =
+            self->steps[parent].followers == 1 && is_small(self, step) && is_small(self, &layout->steps[parent]);
+    }
+}
+
+slc_status gpu_lay_out(const gpu_rules *rules, const work *nodes, gpu_layout *layout) {
+    size_t room = (size_t)nodes->count + 1, edges = nodes->single_path ? room : nodes->edge_start[nodes->count];
+    *layout = (gpu_layout){.steps = malloc(room * sizeof *layout->steps),
+                           .edges = malloc((edges + room) * sizeof *layout->edges),
+                           .places = malloc(room * sizeof *layout->places)};
+    plotter self = {.rules = rules,
+                    .work = nodes,
+                    .layout = layout,
+                    .nodes = calloc(room, sizeof *self.nodes),
+                    .steps = calloc(room, sizeof *self.steps),
+                    .depth_first = malloc(room * sizeof *self.depth_first)};
+    bool enough = layout->steps && layout->edges && layout->places && self.nodes && self.steps && self.depth_first;
+    if (enough) plot(&self);
+    free(self.nodes);
+    free(self.steps);
+    free(self.depth_first);
+    return enough ? SLC_OK : fail_no_memory();
+}
+
+void gpu_layout_free(gpu_layout *layout) {
+    free(layout->steps);
+    free(layout->edges);
+    free(layout->places);
+    *layout = (gpu_layout){0};
+}

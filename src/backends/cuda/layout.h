@@ -1,0 +1,37 @@
+/* The shape of the graph for a piece of work, worked out with no driver, in linear time.
+ *
+ * Nodes become steps. Independent launches of one kernel at one depth share a step, a node that only passes
+ * order on gets none, and edges that others imply are dropped. A read-back that nothing follows is put after
+ * everything, so that its flag ends the batch. What is left of a loop of small kernels is mostly one chain,
+ * whose links become dependent launches. */
+#ifndef SLUICE_BACKENDS_CUDA_LAYOUT_H
+#define SLUICE_BACKENDS_CUDA_LAYOUT_H
+
+#include "backends/cuda/rules.h"
+
+#define NO_STEP UINT32_MAX
+
+typedef struct layout_step {
+    uint32_t node;                   /* the first of its nodes */
+    uint32_t rows;                   /* how many it has: more than one make a merged launch */
+    uint32_t first_edge, edge_count; /* in `edges`: the earlier steps that it follows */
+    bool dependent;                  /* on the one step that it follows */
+} layout_step;
+
+typedef struct layout_place {
+    uint32_t step, row; /* NO_STEP if it has none */
+} layout_place;
+
+typedef struct gpu_layout {
+    layout_step *steps;
+    uint32_t *edges;
+    layout_place *places; /* of each node */
+    uint32_t step_count;
+    bool ends_in_download; /* the last step is one, and follows all the others */
+} gpu_layout;
+
+/* The caller frees the layout, whatever the status. */
+slc_status gpu_lay_out(const gpu_rules *rules, const work *nodes, gpu_layout *layout);
+void gpu_layout_free(gpu_layout *layout);
+
+#endif

@@ -1,0 +1,458 @@
+#include "backends/cuda/prepared.h"
+
+#include "backends/call.h"
+#include "backends/cuda/lane.h"
+#include "backends/cuda/layout.h"
+#include "backends/cuda/module.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { ENGINE_COPY = 1 << 20 /* a longer transfer is left to a copy engine, so that kernels can run beside it */ };
+
+typedef struct step {
+    void *handle;
+    gpu_node_kind kind;
+    bool stale; /* the driver has yet to be told of a change */
+    /* A merged launch: its table, and all of its launch but the arguments and the grid's width. */
+    unsigned char *table;
+    size_t row_size;
+    gpu_launch merged;
+    /* A staged copy. */
+    stage *stage;
+    gpu_box box;
+    bool is_download;
+    void *events[2]; /* of timed work: its start and end */
+} step;
+
+struct backend_prepared {
+    gpu_device *device;
+    void *graph, *executable; /* patches name the first one's nodes */
+    gpu_layout layout;
+    step *steps;
+    uint32_t *staged, staged_count; /* the steps that are staged copies, in the order of their nodes */
+    uint32_t *stale, stale_count;   /* the merged launches that are stale */
+    bool timed, prints;
+    bool uses_host; /* a task has nodes that may touch pageable memory */
+};
+
+/* What a gpu_node points into. */
+typedef union node_space {
+    launch_space launch;
+    builtin_space builtin;
+} node_space;
+
+static slc_status refuse(const char *why) { return fail(SLC_UNSUPPORTED, "the work cannot be a graph: %s", why); }
+
+/* ---- Describing a step to the driver ---- */
+
+static void set_row(step *merged, uint32_t row, const operation *launch) {
+    unsigned char *at = merged->table + row * merged->row_size;
+    size_t block_size = merged->row_size - sizeof(uint64_t);
+    uint64_t items = launch->launch.size[0];
+    memcpy(at, launch->data, block_size < launch->block_size ? block_size : launch->block_size);
+    memcpy(at + block_size, &items, sizeof items);
+}
+
+static void describe_merged(step *merged, node_space *space, gpu_node *node) {
+    uint64_t most = 1, items;
+    for (uint32_t row = 1; row <= merged->merged.grid[1]; row++) {
+        memcpy(&items, merged->table + row * merged->row_size - sizeof items, sizeof items);
+        if (most < items) most = items;
+    }
+    space->launch.arguments[0] = merged->table;
+    *node = (gpu_node){.kind = GPU_NODE_LAUNCH, .launch = merged->merged};
+    node->launch.grid[0] = (uint32_t)((most - 1) / node->launch.group[0] + 1);
+    node->launch.arguments = space->launch.arguments;
+}
+
+static void describe_staged(const backend_prepared *self, const step *staged, node_space *space, gpu_node *node) {
+    bool is_last = self->layout.ends_in_download && staged == &self->steps[self->layout.step_count - 1];
+    gpu_box half = gpu_stage_box(staged->stage, &staged->box, staged->is_download);
+    node->kind = GPU_NODE_LAUNCH;
+    node->launch = gpu_builtin_copy(self->device, &half, is_last ? staged->stage->flag : NULL, 1, &space->builtin);
+}
+
+static slc_status check_copy(gpu_device *device, const operation *copy) {
+    if (gpu_blocks(copy)) return refuse("a copy of pageable memory would block");
+    if (gpu_reaches(device, copy->copy.to) && gpu_reaches(device, copy->copy.from)) return SLC_OK;
+    return refuse("it copies another device's memory");
+}
+
+/* A step that the driver already has keeps its kind of node. */
+static slc_status describe_copy(backend_prepared *self, const step *of, const operation *copy, node_space *space,
+                                gpu_node *node) {
+    gpu_box box = gpu_box_of(copy);
+    bool by_engine = of->handle
+                         ? of->kind == GPU_NODE_COPY
+                         : copy->copy.to_kind != copy->copy.from_kind && box.rows == 1 && box.row_size > ENGINE_COPY;
+    if (by_engine && box.rows > 1) return refuse("a copy has gained rows");
+    node->kind = by_engine ? GPU_NODE_COPY : GPU_NODE_LAUNCH;
+    node->copy = box;
+    node->launch = gpu_builtin_copy(self->device, &box, NULL, 0, &space->builtin);
+    return check_copy(self->device, copy);
+}
+
+static slc_status inspect_capture(backend_prepared *self, void *graph) {
+    const gpu_driver *driver = self->device->driver;
+    size_t count = 0;
+    if (driver->graph_nodes(graph, NULL, &count)) return refuse("a task's nodes cannot be listed");
+    void **nodes = calloc(count + 1, sizeof *nodes);
+    if (!nodes) return fail_no_memory();
+    if (count && driver->graph_nodes(graph, nodes, &count)) self->uses_host = true;
+    for (size_t i = 0; i < count && !self->uses_host; i++) self->uses_host = !driver->node_stays_on_device(nodes[i]);
+    free((void *)nodes);
+    /* The host's half of a staged copy is made outside the graph. */
+    return self->uses_host && self->staged_count ? refuse("a task may touch memory that is staged") : SLC_OK;
+}
+
+/* The task's work goes to a stream that runs nothing, so a capture that fails leaves no trace on the device. */
+static slc_status capture(backend_prepared *self, const operation *task, gpu_node *node) {
+    gpu_device *device = self->device;
+    if (!task->capturable) return refuse("a task is not capturable");
+    node->kind = GPU_NODE_GRAPH;
+    pthread_mutex_lock(&device->side_lock);
+    bool captured = !device->driver->capture_begin(device->side_stream);
+    if (captured) {
+        captured = !call_native(&device->base, task, device->side_stream);
+        device->driver->context_set(device->context); /* which the task may have changed */
+        if (device->driver->capture_end(device->side_stream, &node->handle)) node->handle = NULL;
+    }
+    pthread_mutex_unlock(&device->side_lock);
+    return captured && node->handle ? inspect_capture(self, node->handle) : refuse("a task could not be captured");
+}
+
+/* For a step that is neither merged nor staged. Whatever the status, `forget` follows. */
+static slc_status describe(backend_prepared *self, const step *of, const operation *from, node_space *space,
+                           gpu_node *node) {
+    switch (from->kind) {
+    case OPERATION_NONE: return SLC_OK;
+    case OPERATION_LAUNCH:
+        node->kind = GPU_NODE_LAUNCH;
+        return gpu_describe_launch(self->device, from, &space->launch, &node->launch);
+    case OPERATION_COPY: return describe_copy(self, of, from, space, node);
+    case OPERATION_FILL:
+        if (gpu_blocks(from) || from->fill.pattern_size > PATTERN_LIMIT || !gpu_reaches(self->device, from->fill.to))
+            return refuse("a fill is more than one launch");
+        node->kind = GPU_NODE_LAUNCH;
+        node->launch = gpu_builtin_fill(self->device, from->fill.to, from->fill.size, from->data,
+                                        from->fill.pattern_size, &space->builtin);
+        return SLC_OK;
+    case OPERATION_TASK: return capture(self, from, node);
+    default: return refuse("it involves another library's stream");
+    }
+}
+
+static void forget(backend_prepared *self, const gpu_node *node) {
+    if (node->kind == GPU_NODE_GRAPH && node->handle) self->device->driver->graph_destroy(node->handle);
+}
+
+/* Uploads are read before the graph starts, which is too soon for bytes that the graph itself downloads. */
+static slc_status check_staged_order(const backend_prepared *self, const step *changed) {
+    bool passed = false;
+    for (uint32_t i = 0; i < self->staged_count; i++) {
+        const step *other = &self->steps[self->staged[i]];
+        passed |= other == changed;
+        if (other->is_download == changed->is_download || passed != changed->is_download) continue;
+        if (passed ? gpu_feeds(&changed->box, &other->box) : gpu_feeds(&other->box, &changed->box))
+            return refuse("it uploads pageable memory that it has downloaded");
+    }
+    return SLC_OK;
+}
+
+/* ---- Building ---- */
+
+/* Gives each merged step its kernel and table. */
+static slc_status make_tables(backend_prepared *self, const work *nodes) {
+    const gpu_layout *layout = &self->layout;
+    for (uint32_t i = 0; i < layout->step_count; i++) {
+        uint32_t rows = layout->steps[i].rows;
+        if (rows == 1) continue;
+        const operation *first = nodes->nodes[layout->steps[i].node];
+        gpu_kernel *kernel = gpu_kernel_of(first);
+        gpu_variant variant = rows <= FEW_ROWS ? VARIANT_FEW_ROWS : VARIANT_MANY_ROWS;
+        const gpu_function *function;
+        /* Loading a module may wait for a stream that a link holds until the core goes on. */
+        if (atomic_load_explicit(&self->device->links, memory_order_relaxed) &&
+            !atomic_load(&kernel->variants[variant].ready))
+            return refuse("no module can be loaded now");
+        slc_status status = gpu_kernel_variant(kernel, variant, &function);
+        if (status) return status;
+        if ((uint32_t)function->max_group_size < first->launch.group[0] ||
+            function->local_size > kernel->function.local_size)
+            return refuse("a merged kernel needs too much");
+        step *merged = &self->steps[i];
+        merged->row_size = gpu_row_size(kernel->checked);
+        merged->merged = (gpu_launch){
+            function->handle, {1, rows, 1}, {first->launch.group[0], 1, 1}, (uint32_t)first->launch.local_size, NULL};
+        merged->table = calloc(gpu_table_rows(kernel->checked, rows), merged->row_size);
+        if (!merged->table) return fail_no_memory();
+    }
+    return SLC_OK;
+}
+
+static slc_status lay_out(backend_prepared *self, const work *nodes) {
+    gpu_rules rules = self->device->rules;
+    slc_status status = gpu_lay_out(&rules, nodes, &self->layout);
+    if (status || !make_tables(self, nodes)) return status;
+    /* The launches are as good one by one. */
+    for (uint32_t i = 0; i < self->layout.step_count; i++) {
+        free(self->steps[i].table);
+        self->steps[i].table = NULL;
+    }
+    gpu_layout_free(&self->layout);
+    rules.merge_launches = false;
+    return gpu_lay_out(&rules, nodes, &self->layout);
+}
+
+static slc_status take_in(backend_prepared *self, uint32_t node, const operation *from) {
+    layout_place place = self->layout.places[node];
+    if (place.step == NO_STEP) return SLC_OK;
+    step *at = &self->steps[place.step];
+    if (from->kind == OPERATION_LAUNCH) self->prints |= gpu_kernel_of(from)->prints;
+    if (at->table) set_row(at, place.row, from);
+    if (from->kind != OPERATION_COPY || gpu_route(from) == ROUTE_DRIVER) return SLC_OK;
+    at->box = gpu_box_of(from);
+    at->is_download = gpu_route(from) == ROUTE_DOWNLOAD;
+    self->staged[self->staged_count++] = place.step;
+    slc_status status = check_copy(self->device, from);
+    if (!status && !at->is_download) status = check_staged_order(self, at);
+    return status ? status : gpu_stage_take(self->device, at->box.row_size * at->box.rows, &at->stage);
+}
+
+static gpu_result add_event(backend_prepared *self, void **event, void *const *after, size_t count, void **handle) {
+    const gpu_driver *driver = self->device->driver;
+    gpu_result result = driver->event_create(true, event);
+    return result ? result
+                  : driver->graph_add(self->graph, &(gpu_node){.kind = GPU_NODE_EVENT, .handle = *event}, after, count,
+                                      false, handle);
+}
+
+/* `ends` holds the node to follow for each earlier step, and `after` has room for as many. */
+static slc_status add_step(backend_prepared *self, uint32_t index, const work *nodes, void **ends, void **after) {
+    const layout_step *planned = &self->layout.steps[index];
+    step *added = &self->steps[index];
+    node_space space;
+    gpu_node node = {0};
+    slc_status status = SLC_OK;
+    if (added->table)
+        describe_merged(added, &space, &node);
+    else if (added->stage)
+        describe_staged(self, added, &space, &node);
+    else
+        status = describe(self, added, nodes->nodes[planned->node], &space, &node);
+    added->kind = node.kind;
+
+    size_t count = planned->edge_count;
+    for (size_t i = 0; i < count; i++) after[i] = ends[self->layout.edges[planned->first_edge + i]];
+    gpu_result result = GPU_OK;
+    if (!status && self->timed) {
+        result = add_event(self, &added->events[0], after, count, &ends[index]);
+        after[0] = ends[index];
+        count = 1;
+    }
+    if (!status && !result)
+        result = self->device->driver->graph_add(self->graph, &node, after, count, planned->dependent, &added->handle);
+    ends[index] = added->handle;
+    if (!status && !result && self->timed) result = add_event(self, &added->events[1], &added->handle, 1, &ends[index]);
+    forget(self, &node);
+    return status ? status : gpu_check(self->device, result, "build a graph");
+}
+
+static slc_status build(backend_prepared *self, const work *nodes, void **scratch) {
+    gpu_device *device = self->device;
+    slc_status status = lay_out(self, nodes);
+    for (uint32_t i = 0; !status && i < nodes->count; i++) status = take_in(self, i, nodes->nodes[i]);
+    if (!status) status = gpu_check(device, device->driver->graph_create(&self->graph), "create a graph");
+    for (uint32_t i = 0; !status && i < self->layout.step_count; i++)
+        status = add_step(self, i, nodes, scratch, scratch + nodes->count);
+    if (status) return status;
+    status =
+        gpu_check(device, device->driver->executable_create(self->graph, &self->executable), "instantiate a graph");
+    if (status) return status;
+    pthread_mutex_lock(&device->side_lock);
+    gpu_result result = device->driver->executable_upload
+                            ? device->driver->executable_upload(self->executable, device->side_stream)
+                            : GPU_OK;
+    pthread_mutex_unlock(&device->side_lock);
+    return gpu_check(device, result, "upload a graph");
+}
+
+slc_status gpu_prepare(backend_device *base, const work *nodes, backend_prepared **prepared) {
+    gpu_device *device = (gpu_device *)base;
+    backend_prepared *self = calloc(1, sizeof *self);
+    if (!self) return fail_no_memory();
+    size_t room = (size_t)nodes->count + 1;
+    self->device = device;
+    self->timed = nodes->timed;
+    self->steps = calloc(room, sizeof *self->steps);
+    self->staged = malloc(room * sizeof *self->staged);
+    self->stale = malloc(room * sizeof *self->stale);
+    void **scratch = malloc(2 * room * sizeof *scratch), *previous;
+    slc_status status =
+        self->steps && self->staged && self->stale && scratch ? gpu_enter(device, &previous) : fail_no_memory();
+    if (!status) {
+        status = build(self, nodes, scratch);
+        gpu_leave(device, previous);
+    }
+    free((void *)scratch);
+    if (!status) {
+        *prepared = self;
+        return SLC_OK;
+    }
+    gpu_prepared_free(self);
+    /* What a driver will not put in a graph may still run. If the device is lost, running it says so. */
+    return status == SLC_NO_MEMORY ? status : SLC_UNSUPPORTED;
+}
+
+void gpu_prepared_free(backend_prepared *prepared) {
+    gpu_device *device = prepared->device;
+    void *previous;
+    bool entered = prepared->graph && !gpu_enter(device, &previous);
+    if (prepared->executable) device->driver->executable_destroy(prepared->executable);
+    if (prepared->graph) device->driver->graph_destroy(prepared->graph);
+    for (uint32_t i = 0; prepared->steps && i < prepared->layout.step_count; i++) {
+        step *at = &prepared->steps[i];
+        for (int k = 0; k < 2; k++)
+            if (at->events[k]) device->driver->event_destroy(at->events[k]);
+        gpu_stage_drop(device, at->stage);
+        free(at->table);
+    }
+    if (entered) gpu_leave(device, previous);
+    gpu_layout_free(&prepared->layout);
+    free(prepared->steps);
+    free(prepared->staged);
+    free(prepared->stale);
+    free(prepared);
+}
+
+/* ---- Patching and launching ---- */
+
+static slc_status tell_driver(backend_prepared *self, step *changed, const gpu_node *node) {
+    gpu_result result = self->device->driver->executable_set(self->executable, changed->handle, node);
+    changed->stale = result;
+    return gpu_check(self->device, result, "update a graph");
+}
+
+static slc_status patch_row(backend_prepared *self, layout_place place, const operation *changed) {
+    step *merged = &self->steps[place.step];
+    if (!gpu_fits_row(changed) || gpu_groups(changed, 0) > (size_t)self->device->properties.max_grid[0])
+        return refuse("a merged launch has another kind of range");
+    set_row(merged, place.row, changed);
+    if (!merged->stale) self->stale[self->stale_count++] = place.step;
+    merged->stale = true;
+    return SLC_OK;
+}
+
+static slc_status patch_staged(backend_prepared *self, step *staged, const operation *changed) {
+    gpu_box old = gpu_stage_box(staged->stage, &staged->box, staged->is_download);
+    staged->box = gpu_box_of(changed);
+    gpu_box new = gpu_stage_box(staged->stage, &staged->box, staged->is_download);
+    staged->stale |= memcmp(&old, &new, sizeof old) != 0;
+    slc_status status = check_copy(self->device, changed);
+    return status ? status : check_staged_order(self, staged);
+}
+
+slc_status gpu_patch(backend_prepared *prepared, uint32_t node, const operation *changed) {
+    layout_place place = prepared->layout.places[node];
+    if (place.step == NO_STEP) return SLC_OK;
+    step *at = &prepared->steps[place.step];
+    if (at->table) return patch_row(prepared, place, changed);
+    void *previous;
+    slc_status status = gpu_enter(prepared->device, &previous);
+    if (status) return status;
+    if (at->stage) {
+        status = patch_staged(prepared, at, changed);
+    } else {
+        node_space space;
+        gpu_node described = {0};
+        status = describe(prepared, at, changed, &space, &described);
+        if (!status && tell_driver(prepared, at, &described)) status = SLC_UNSUPPORTED;
+        forget(prepared, &described);
+    }
+    gpu_leave(prepared->device, previous);
+    return status;
+}
+
+static slc_status renew_stage(backend_prepared *self, step *staged) {
+    size_t size = staged->box.row_size * staged->box.rows;
+    if (size > staged->stage->capacity || atomic_load_explicit(&staged->stage->references, memory_order_acquire) > 1) {
+        stage *old = staged->stage;
+        slc_status status = gpu_stage_take(self->device, size, &staged->stage);
+        if (status) return status;
+        gpu_stage_drop(self->device, old);
+        staged->stale = true;
+    }
+    atomic_store_explicit(staged->stage->flag, 0, memory_order_relaxed);
+    if (!staged->stale) return SLC_OK;
+    node_space space;
+    gpu_node node;
+    describe_staged(self, staged, &space, &node);
+    return tell_driver(self, staged, &node);
+}
+
+static slc_status bring_up_to_date(backend_prepared *self) {
+    slc_status status = SLC_OK;
+    while (!status && self->stale_count) {
+        step *merged = &self->steps[self->stale[self->stale_count - 1]];
+        node_space space;
+        gpu_node node;
+        describe_merged(merged, &space, &node);
+        status = tell_driver(self, merged, &node);
+        self->stale_count -= !status;
+    }
+    for (uint32_t i = 0; !status && i < self->staged_count; i++)
+        status = renew_stage(self, &self->steps[self->staged[i]]);
+    return status ? status : self->timed ? gpu_clock_prepare(self->device) : SLC_OK;
+}
+
+static slc_status launch(backend_lane *lane, backend_prepared *self) {
+    gpu_device *device = self->device;
+    slc_status status = bring_up_to_date(self);
+    if (status) return status;
+    gpu_lane_extend(lane);
+    bool moved = true;
+    for (uint32_t i = 0; i < self->staged_count; i++) {
+        step *at = &self->steps[self->staged[i]];
+        if (!at->is_download) moved &= gpu_stages_upload(&lane->stages, at->stage, &at->box, gpu_lane_is_exposed(lane));
+    }
+    if (!moved) status = gpu_stages_flush(device, &lane->stages, lane->stream);
+    if (!status && self->uses_host) status = gpu_lane_deliver(lane);
+    if (!status)
+        status = gpu_check(device, device->driver->executable_launch(self->executable, lane->stream), "launch a graph");
+    if (status) return status;
+
+    for (uint32_t i = 0; i < self->staged_count; i++) {
+        step *at = &self->steps[self->staged[i]];
+        if (at->is_download) gpu_stages_download(&lane->stages, at->stage, &at->box);
+    }
+    if (self->layout.ends_in_download) lane->last_flag = self->steps[self->layout.step_count - 1].stage->flag;
+    if (self->uses_host) gpu_lane_expose(lane);
+    lane->printed |= self->prints;
+    if (self->timed) {
+        backend_count(&device->base, SLC_NATIVE_EVENTS, 2 * (uint64_t)self->layout.step_count);
+        backend_count(&device->base, SLC_HOST_VISIBLE_EVENTS, 2 * (uint64_t)self->layout.step_count);
+    }
+    return SLC_OK;
+}
+
+slc_status gpu_launch_prepared(backend_lane *lane, backend_prepared *prepared) {
+    void *previous;
+    slc_status status = gpu_enter(lane->device, &previous);
+    if (status) return status;
+    status = launch(lane, prepared);
+    gpu_leave(lane->device, previous);
+    return status;
+}
+
+slc_status gpu_node_times(backend_prepared *prepared, uint32_t node, slc_times *times) {
+    gpu_device *device = prepared->device;
+    void *previous, *const *events = prepared->steps[prepared->layout.places[node].step].events;
+    slc_status status = gpu_enter(device, &previous);
+    if (status) return status;
+    status = gpu_clock_read(device, events[0], &times->started);
+    if (!status) status = gpu_clock_read(device, events[1], &times->ended);
+    if (!status && times->ended < times->started) times->ended = times->started; /* the anchor may have moved */
+    gpu_leave(device, previous);
+    return status;
+}

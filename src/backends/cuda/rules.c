@@ -1,0 +1,110 @@
+#include "backends/cuda/rules.h"
+
+#include "backends/cuda/module.h"
+#include "base/threads.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    DEFAULT_FEEDERS = 8,
+    BYTES_A_FEEDER = 2 << 20, /* less is copied before another thread has started */
+    SMALL_GROUPS_A_UNIT = 8,
+    /* Every row of a merged launch gets the largest one's groups, so rows should be about as large. */
+    FEW_GROUPS = 8,
+    MERGE_SPREAD = 4
+};
+
+static bool switched_on(const char *variable) {
+    const char *value = getenv(variable);
+    return !value || strcmp(value, "0") != 0;
+}
+
+gpu_rules gpu_rules_for(const gpu_properties *properties) {
+    const char *given = getenv("SLUICE_COPY_THREADS");
+    char *end = NULL;
+    unsigned long threads = given ? strtoul(given, &end, 10) : 0;
+    if (!given || end == given || *end) {
+        threads = core_count();
+        if (threads > DEFAULT_FEEDERS) threads = DEFAULT_FEEDERS;
+    }
+    return (gpu_rules){
+        .dependent_launch = properties->has_dependent_launch && switched_on("SLUICE_DEPENDENT_LAUNCH"),
+        .merge_launches = switched_on("SLUICE_MERGE_LAUNCHES"),
+        .flag_fences = switched_on("SLUICE_FLAG_FENCES"),
+        .copy_threads = threads < MAX_FEEDERS ? (uint32_t)threads : MAX_FEEDERS,
+        .small_groups = (size_t)properties->units * SMALL_GROUPS_A_UNIT,
+        .small_items = (size_t)properties->units * (size_t)properties->unit_threads / 2,
+    };
+}
+
+/* ---- Copies ---- */
+
+/* One switch for the process, since the core asks what blocks without naming a device. */
+static bool stages_copies;
+static void read_stage_switch(void) { stages_copies = switched_on("SLUICE_STAGE_COPIES"); }
+
+copy_route gpu_route(const operation *copy) {
+    address_kind to = copy->copy.to_kind, from = copy->copy.from_kind;
+    if (to != ADDRESS_PAGEABLE && from != ADDRESS_PAGEABLE) return ROUTE_DRIVER;
+    if (to != ADDRESS_DEVICE && from != ADDRESS_DEVICE) return ROUTE_HOST;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_stage_switch);
+    if (!stages_copies || copy->copy.row_size * copy->copy.rows > STAGE_LIMIT) return ROUTE_RING;
+    return to == ADDRESS_DEVICE ? ROUTE_UPLOAD : ROUTE_DOWNLOAD;
+}
+
+bool gpu_blocks(const operation *next) {
+    if (next->kind == OPERATION_FILL) return next->fill.to_kind == ADDRESS_PAGEABLE;
+    return next->kind == OPERATION_COPY && gpu_route(next) >= ROUTE_RING;
+}
+
+bool gpu_kernel_copies(const gpu_box *box, address_kind to, address_kind from) {
+    /* Between host memories the driver's copy blocks, and on the device its engines take rows slowly. */
+    if (to == from && (to == ADDRESS_PINNED || box->rows > 1)) return true;
+    return box->row_size * box->rows <= KERNEL_COPY_LIMIT;
+}
+
+bool gpu_feeds(const gpu_box *writer, const gpu_box *reader) {
+    uintptr_t written = (uintptr_t)writer->to, read = (uintptr_t)reader->from;
+    return written < read + (reader->rows - 1) * reader->from_pitch + reader->row_size &&
+           read < written + (writer->rows - 1) * writer->to_pitch + writer->row_size;
+}
+
+uint32_t gpu_feeders(const gpu_rules *rules, size_t size) {
+    size_t useful = size < BYTES_A_FEEDER ? 1 : size / BYTES_A_FEEDER;
+    return useful < rules->copy_threads ? (uint32_t)useful : rules->copy_threads;
+}
+
+/* ---- Launches ---- */
+
+bool gpu_is_small(const gpu_rules *rules, const operation *next, size_t rows) {
+    if (next->kind == OPERATION_COPY) return next->copy.row_size * next->copy.rows <= KERNEL_COPY_LIMIT;
+    if (next->kind == OPERATION_FILL) return next->fill.size <= KERNEL_COPY_LIMIT;
+    if (next->kind != OPERATION_LAUNCH || !gpu_kernel_of(next)->checked) return false;
+    size_t groups = rows, group_size = 1;
+    for (int i = 0; i < 3; i++) {
+        if (next->launch.size[i] > rules->small_items) return false;
+        groups *= gpu_groups(next, i);
+        group_size *= next->launch.group[i];
+        if (groups > rules->small_groups) return false;
+    }
+    return groups * group_size <= rules->small_items;
+}
+
+bool gpu_fits_row(const operation *launch) { return launch->launch.dimensions == 1 && launch->launch.offset[0] == 0; }
+
+size_t gpu_merge_limit(const gpu_rules *rules, const operation *next) {
+    if (!rules->merge_launches || next->kind != OPERATION_LAUNCH) return 1;
+    if (!gpu_is_small(rules, next, 1) || !gpu_fits_row(next)) return 1;
+    size_t rows = gpu_table_rows(gpu_kernel_of(next)->checked, MANY_ROWS);
+    return rows ? rows : 1;
+}
+
+bool gpu_merges_with(const operation *first, const operation *second) {
+    if (first->launch.kernel != second->launch.kernel || first->launch.group[0] != second->launch.group[0] ||
+        first->launch.local_size != second->launch.local_size)
+        return false;
+    size_t a = gpu_groups(first, 0), b = gpu_groups(second, 0), most = a > b ? a : b, least = a > b ? b : a;
+    return most <= MERGE_SPREAD * (least > FEW_GROUPS ? least : FEW_GROUPS);
+}

@@ -1,0 +1,61 @@
+/* When each of this back end's optimizations applies. Pure functions of an operation and a few facts
+ * about the device, so that they can be tested with no GPU. None changes a result. */
+#ifndef SLUICE_BACKENDS_CUDA_RULES_H
+#define SLUICE_BACKENDS_CUDA_RULES_H
+
+#include "backends/cuda/driver.h"
+
+enum {
+    STAGE_LIMIT = 64 << 10,       /* the most bytes of a pageable copy that does not block */
+    KERNEL_COPY_LIMIT = 64 << 10, /* up to here a kernel copies sooner than a copy engine starts */
+    MAX_FEEDERS = 32
+};
+
+typedef struct gpu_rules {
+    bool dependent_launch, merge_launches, flag_fences;
+    uint32_t copy_threads; /* 0 leaves large pageable copies to the driver */
+    /* A small grid fits the device twice over, so that the next one can wait beside it. */
+    size_t small_groups, small_items;
+} gpu_rules;
+
+/* Reads the environment's switches. */
+gpu_rules gpu_rules_for(const gpu_properties *properties);
+
+typedef enum copy_route {
+    ROUTE_DRIVER,   /* the device reaches both ends: a copy engine, or a kernel */
+    ROUTE_UPLOAD,   /* a little pageable memory, through a stage */
+    ROUTE_DOWNLOAD, /* likewise */
+    ROUTE_RING,     /* much pageable memory. It blocks. */
+    ROUTE_HOST      /* between host memories, one of them pageable. It blocks. */
+} copy_route;
+
+copy_route gpu_route(const operation *copy);
+bool gpu_blocks(const operation *next);
+/* For ends that kernels reach: whether a kernel of ours beats the driver's copy. */
+bool gpu_kernel_copies(const gpu_box *box, address_kind to, address_kind from);
+/* Whether the host bytes that one copy writes may be among those that another reads. */
+bool gpu_feeds(const gpu_box *writer, const gpu_box *reader);
+/* The threads that feed a transfer through the ring. */
+uint32_t gpu_feeders(const gpu_rules *rules, size_t size);
+
+static inline gpu_box gpu_box_of(const operation *copy) {
+    return (gpu_box){copy->copy.to,   copy->copy.from,     copy->copy.row_size,
+                     copy->copy.rows, copy->copy.to_pitch, copy->copy.from_pitch};
+}
+
+static inline size_t gpu_groups(const operation *launch, int dimension) {
+    return (launch->launch.size[dimension] - 1) / launch->launch.group[dimension] + 1;
+}
+
+/* Whether `rows` times the operation is a small grid of a kernel that waits for the one ahead by itself.
+ * A dependent launch pays only between two of those. */
+bool gpu_is_small(const gpu_rules *rules, const operation *next, size_t rows);
+
+/* The most launches like this one that a merged launch takes, or 1. */
+size_t gpu_merge_limit(const gpu_rules *rules, const operation *next);
+/* Whether a launch can be a row of a merged one, whatever its size. */
+bool gpu_fits_row(const operation *launch);
+/* Whether two independent launches that may each be merged go well together. */
+bool gpu_merges_with(const operation *first, const operation *second);
+
+#endif

@@ -1,0 +1,48 @@
+/* The two back ends that this folder makes. They differ in their driver and in the languages they take. */
+#include "backends/cuda/lane.h"
+#include "backends/cuda/module.h"
+#include "backends/cuda/prepared.h"
+
+#define GPU_BACKEND(vendor, native_languages)                                                                          \
+    extern const backend vendor##_backend;                                                                             \
+    static slc_status discover_##vendor(const backend_options *options, backend_device *devices[BACKEND_MAX_DEVICES],  \
+                                        size_t *count) {                                                               \
+        const gpu_driver *driver;                                                                                      \
+        slc_status status = vendor##_driver_load(&driver);                                                             \
+        return status ? status : gpu_discover(&vendor##_backend, driver, options, devices, count);                     \
+    }                                                                                                                  \
+    const backend vendor##_backend = {.languages = 1U << SLC_OPENCL_C | 1U << SLC_CUDA_C | (native_languages),         \
+                                      .discover = discover_##vendor,                                                   \
+                                      .close = gpu_close,                                                              \
+                                      .buffer_allocate = gpu_buffer_allocate,                                          \
+                                      .buffer_free = gpu_buffer_free,                                                  \
+                                      .allocate = gpu_allocate,                                                        \
+                                      .free = gpu_free,                                                                \
+                                      .classify = gpu_classify,                                                        \
+                                      .build = gpu_build,                                                              \
+                                      .kernel = gpu_find_kernel,                                                       \
+                                      .module_free = gpu_module_free,                                                  \
+                                      .prepare = gpu_prepare,                                                          \
+                                      .patch = gpu_patch,                                                              \
+                                      .launch = gpu_launch_prepared,                                                   \
+                                      .node_times = gpu_node_times,                                                    \
+                                      .prepared_free = gpu_prepared_free,                                              \
+                                      .lane_create = gpu_lane_create,                                                  \
+                                      .lane_free = gpu_lane_free,                                                      \
+                                      .enqueue = gpu_enqueue,                                                          \
+                                      .blocks = gpu_blocks,                                                            \
+                                      .mark = gpu_mark,                                                                \
+                                      .await = gpu_await,                                                              \
+                                      .poll = gpu_poll,                                                                \
+                                      .mark_time = gpu_mark_time,                                                      \
+                                      .mark_free = gpu_mark_free,                                                      \
+                                      .link_create = gpu_link_create,                                                  \
+                                      .link_follow = gpu_link_follow,                                                  \
+                                      .link_free = gpu_link_free}
+
+#ifdef SLUICE_HAS_CUDA
+GPU_BACKEND(cuda, 1U << SLC_PTX | 1U << SLC_CUBIN);
+#endif
+#ifdef SLUICE_HAS_HIP
+GPU_BACKEND(hip, 0);
+#endif
