@@ -16,6 +16,7 @@ function(sluice_install_library name)
 endfunction()
 
 sluice_install_library(sluice sluice sluice_static)
+install(FILES ${PROJECT_SOURCE_DIR}/include/sluice.f90 TYPE INCLUDE) # as source, since each compiler has its own .mod
 if(TARGET sluice_mpi)
     sluice_install_library(sluice_mpi sluice_mpi)
 endif()

@@ -1,0 +1,11 @@
+find_program(PYTHON_FOR_SCRIPTS python3)
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/graph)
+    return()
+elseif(NOT PYTHON_FOR_SCRIPTS)
+    sluice_test_configuration(compatibility SKIP "python3 was not found")
+elseif(CMAKE_SIZEOF_VOID_P EQUAL 8)
+    add_test(NAME compatibility
+             COMMAND ${PYTHON_FOR_SCRIPTS} ${CMAKE_CURRENT_SOURCE_DIR}/check.py ${PROJECT_BINARY_DIR}
+                     --cc ${CMAKE_C_COMPILER} $<$<TARGET_EXISTS:sluice_fortran>:--fc=${CMAKE_Fortran_COMPILER}>
+             COMMAND_EXPAND_LISTS)
+endif()

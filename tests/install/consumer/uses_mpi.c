@@ -1,0 +1,3 @@
+#include <sluice_mpi.h>
+
+int main(void) { return slc_mpi_destroy(NULL); }
