@@ -35,9 +35,16 @@ typedef struct reader {
 
 static bool is_break(char c) { return c == '\n' || c == '\r'; }
 
+/* How many bytes of space come next. Text copied from a web page has no-break spaces. */
+static size_t blank_size(const reader *in) {
+    if (in->at == in->end || is_break(*in->at)) return 0;
+    if (in->end - in->at >= 2 && memcmp(in->at, "\xc2\xa0", 2) == 0) return 2;
+    return isspace((unsigned char)*in->at) ? 1 : 0;
+}
+
 /* Moves to the line's next word, if it has one. */
 static bool line_goes_on(reader *in) {
-    while (in->at < in->end && !is_break(*in->at) && isspace((unsigned char)*in->at)) in->at++;
+    while (blank_size(in)) in->at += blank_size(in);
     if (in->at < in->end && *in->at == '%')
         while (in->at < in->end && !is_break(*in->at)) in->at++;
     return in->at < in->end && !is_break(*in->at);
@@ -58,7 +65,7 @@ static bool read_word(reader *in, const char *expected) {
         return refuse(in, "the %s where %s was expected", in->at == in->end ? "file is truncated" : "line ends",
                       expected);
     size_t length = 0;
-    for (; in->at < in->end && *in->at != '%' && !isspace((unsigned char)*in->at); in->at++) {
+    for (; in->at < in->end && *in->at != '%' && !is_break(*in->at) && !blank_size(in); in->at++) {
         if (length == sizeof in->word - 1) return refuse(in, "expected %s, but found a very long word", expected);
         in->word[length++] = isprint((unsigned char)*in->at) ? *in->at : '?';
     }

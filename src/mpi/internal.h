@@ -78,7 +78,7 @@ slc_status wait_for_tokens(slc_mpi *mpi);
 void release_tokens(slc_mpi *mpi);
 
 /* progress.c */
-void *make_progress(void *mpi);
+void *make_progress(void *data); /* of an slc_mpi */
 /* The function of every command's host task. */
 int hand_over(const slc_call *call);
 

@@ -35,7 +35,9 @@ def declarations(header: str) -> str:
 def functions(header: str) -> dict[str, str]:
     """Each function's name, and its signature without the names of its parameters."""
     found = {}
-    for result, name, parameters in re.findall(r"^((?:const )?\w+ \*?)(slc_\w+)\(([^;{]*)\);", declarations(header), re.M):
+    for result, name, parameters in re.findall(
+        r"^((?:const )?\w+ \*?)(slc_\w+)\(([^;{]*)\);", declarations(header), re.M
+    ):
         types = [re.sub(r"(?<=[ *])\w+$", "", " ".join(one.split())).strip() for one in parameters.split(",")]
         found[name] = f"function {result}{name}({', '.join(types)})"
     return found
@@ -69,7 +71,9 @@ def layout_in_c(compiler: str) -> list[str]:
 def layout_in_fortran(compiler: str, build: Path) -> list[str]:
     variables, lines = [], []
     for name in constants():
-        renamed = re.sub(r"^SLC_(READ|WRITE|DISCARD)$", r"SLC_ACCESS_\1", re.sub(r"^SLC_([IUF]\d\d)$", r"SLC_TYPE_\1", name))
+        renamed = re.sub(
+            r"^SLC_(READ|WRITE|DISCARD)$", r"SLC_ACCESS_\1", re.sub(r"^SLC_([IUF]\d\d)$", r"SLC_TYPE_\1", name)
+        )
         lines.append(f"print '(a, 1x, i0)', 'constant {name}', {renamed}")
     for number, (name, fields) in enumerate(structs().items()):
         whole = f"v{number}"

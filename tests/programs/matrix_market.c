@@ -38,6 +38,7 @@ TEST(every_layout_gives_the_same_matrix) {
 
 TEST(files_are_read_as_editors_and_fortran_write_them) {
     check_reads("%%matrixmarket MATRIX Coordinate REAL Symmetric\n" LOWER);
+    check_reads("%%MatrixMarket\xc2\xa0matrix coordinate real symmetric\xc2\xa0\n" LOWER);
     check_reads("\xef\xbb\xbf" SYMMETRIC LOWER);
     check_reads("\n%MatrixMarket matrix coordinate double symmetric  \n" LOWER);
     check_reads(SYMMETRIC "3 3 5\r\n1 1 4\r\n2 1 -1\r2 2 5\r\n3 2 -2\r\n3 3 6");
