@@ -1,0 +1,61 @@
+#include "backends/level_zero/driver.h"
+
+#include "base/library.h"
+
+#include <pthread.h>
+
+zero_functions zero;
+
+static slc_status load(void) {
+    void *library;
+    slc_status status = library_open((const char *const[]){"libze_loader.so.1", NULL}, &library);
+#define X(name)                                                                                                        \
+    if (!status) status = library_function(library, #name, &zero.name);
+    ZERO_FUNCTIONS(X)
+#undef X
+    if (status) return status;
+    ze_result_t result = zero.zeInit(0);
+    if (result == ZE_RESULT_ERROR_UNINITIALIZED) return fail(SLC_NO_DEVICE, "the loader found no driver with a device");
+    return zero_check("zeInit", result);
+}
+
+slc_status zero_load(void) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static bool loaded;
+    pthread_mutex_lock(&lock);
+    slc_status status = loaded ? SLC_OK : load();
+    loaded = !status;
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+slc_status zero_failure(const char *function, ze_result_t result) {
+#define RESULT(name, status)                                                                                           \
+    case ZE_RESULT_ERROR_##name: return fail(status, "%s gave ZE_RESULT_ERROR_" #name, function)
+    switch (result) {
+        RESULT(OUT_OF_HOST_MEMORY, SLC_NO_MEMORY);
+        RESULT(OUT_OF_DEVICE_MEMORY, SLC_NO_MEMORY);
+        RESULT(MODULE_BUILD_FAILURE, SLC_BUILD_FAILED);
+        RESULT(MODULE_LINK_FAILURE, SLC_BUILD_FAILED);
+        RESULT(INVALID_MODULE_UNLINKED, SLC_BUILD_FAILED);
+        RESULT(INVALID_NATIVE_BINARY, SLC_BUILD_FAILED);
+        RESULT(INVALID_ARGUMENT, SLC_INVALID);
+        RESULT(INVALID_SIZE, SLC_INVALID);
+        RESULT(INVALID_KERNEL_NAME, SLC_INVALID);
+        RESULT(INVALID_KERNEL_ARGUMENT_INDEX, SLC_INVALID);
+        RESULT(INVALID_KERNEL_ARGUMENT_SIZE, SLC_INVALID);
+        RESULT(INVALID_GROUP_SIZE_DIMENSION, SLC_INVALID);
+        RESULT(INVALID_GLOBAL_WIDTH_DIMENSION, SLC_INVALID);
+        RESULT(UNSUPPORTED_FEATURE, SLC_UNSUPPORTED);
+        RESULT(UNSUPPORTED_VERSION, SLC_UNSUPPORTED);
+        RESULT(UNSUPPORTED_SIZE, SLC_UNSUPPORTED);
+        RESULT(DEPENDENCY_UNAVAILABLE, SLC_UNSUPPORTED);
+        RESULT(DEVICE_LOST, SLC_DEVICE_FAILED);
+        RESULT(UNINITIALIZED, SLC_DEVICE_FAILED);
+        RESULT(INSUFFICIENT_PERMISSIONS, SLC_DEVICE_FAILED);
+        RESULT(HANDLE_OBJECT_IN_USE, SLC_DEVICE_FAILED);
+        RESULT(UNKNOWN, SLC_DEVICE_FAILED);
+    default: return fail(SLC_DEVICE_FAILED, "%s gave the result 0x%x", function, (unsigned)result);
+    }
+#undef RESULT
+}

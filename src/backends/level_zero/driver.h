@@ -1,0 +1,94 @@
+/* The Level Zero loader's functions, found at run time, and its results as statuses. */
+#ifndef SLUICE_BACKENDS_LEVEL_ZERO_DRIVER_H
+#define SLUICE_BACKENDS_LEVEL_ZERO_DRIVER_H
+
+#include "base/error.h"
+
+#include <level_zero/ze_api.h>
+
+#define ZERO_FUNCTIONS(X)                                                                                              \
+    X(zeInit)                                                                                                          \
+    X(zeDriverGet)                                                                                                     \
+    X(zeDriverGetApiVersion)                                                                                           \
+    X(zeDriverGetProperties)                                                                                           \
+    X(zeDeviceGet)                                                                                                     \
+    X(zeDeviceGetProperties)                                                                                           \
+    X(zeDeviceGetComputeProperties)                                                                                    \
+    X(zeDeviceGetModuleProperties)                                                                                     \
+    X(zeDeviceGetMemoryProperties)                                                                                     \
+    X(zeDeviceGetMemoryAccessProperties)                                                                               \
+    X(zeDeviceGetCommandQueueGroupProperties)                                                                          \
+    X(zeDeviceGetGlobalTimestamps)                                                                                     \
+    X(zeContextCreate)                                                                                                 \
+    X(zeContextDestroy)                                                                                                \
+    X(zeContextMakeMemoryResident)                                                                                     \
+    X(zeMemAllocDevice)                                                                                                \
+    X(zeMemAllocHost)                                                                                                  \
+    X(zeMemAllocShared)                                                                                                \
+    X(zeMemFree)                                                                                                       \
+    X(zeMemGetAllocProperties)                                                                                         \
+    X(zeModuleCreate)                                                                                                  \
+    X(zeModuleDestroy)                                                                                                 \
+    X(zeModuleGetNativeBinary)                                                                                         \
+    X(zeModuleBuildLogGetString)                                                                                       \
+    X(zeModuleBuildLogDestroy)                                                                                         \
+    X(zeKernelCreate)                                                                                                  \
+    X(zeKernelDestroy)                                                                                                 \
+    X(zeKernelGetProperties)                                                                                           \
+    X(zeKernelSetArgumentValue)                                                                                        \
+    X(zeKernelSetGroupSize)                                                                                            \
+    X(zeKernelSetIndirectAccess)                                                                                       \
+    X(zeCommandQueueCreate)                                                                                            \
+    X(zeCommandQueueDestroy)                                                                                           \
+    X(zeCommandQueueExecuteCommandLists)                                                                               \
+    X(zeCommandQueueSynchronize)                                                                                       \
+    X(zeCommandListCreate)                                                                                             \
+    X(zeCommandListDestroy)                                                                                            \
+    X(zeCommandListClose)                                                                                              \
+    X(zeCommandListReset)                                                                                              \
+    X(zeCommandListAppendBarrier)                                                                                      \
+    X(zeCommandListAppendEventReset)                                                                                   \
+    X(zeCommandListAppendLaunchKernel)                                                                                 \
+    X(zeCommandListAppendMemoryCopy)                                                                                   \
+    X(zeCommandListAppendMemoryCopyRegion)                                                                             \
+    X(zeCommandListAppendMemoryFill)                                                                                   \
+    X(zeCommandListAppendQueryKernelTimestamps)                                                                        \
+    X(zeCommandListAppendWaitOnEvents)                                                                                 \
+    X(zeCommandListAppendWriteGlobalTimestamp)                                                                         \
+    X(zeFenceCreate)                                                                                                   \
+    X(zeFenceDestroy)                                                                                                  \
+    X(zeFenceHostSynchronize)                                                                                          \
+    X(zeFenceQueryStatus)                                                                                              \
+    X(zeFenceReset)                                                                                                    \
+    X(zeEventPoolCreate)                                                                                               \
+    X(zeEventPoolDestroy)                                                                                              \
+    X(zeEventCreate)                                                                                                   \
+    X(zeEventDestroy)                                                                                                  \
+    X(zeEventHostReset)                                                                                                \
+    X(zeEventQueryStatus)
+
+typedef struct zero_functions {
+#define X(name) __typeof__(name) *(name);
+    ZERO_FUNCTIONS(X)
+#undef X
+} zero_functions;
+
+/* Never changes once zero_load has succeeded. */
+extern zero_functions zero;
+
+/* Loads the loader and starts its drivers, once in a process. */
+slc_status zero_load(void);
+
+/* Sets the message for a result other than success. */
+slc_status zero_failure(const char *function, ze_result_t result) __attribute__((cold));
+
+static inline slc_status zero_check(const char *function, ze_result_t result) {
+    if (result == ZE_RESULT_SUCCESS) return SLC_OK;
+    slc_status status = zero_failure(function, result);
+    return status ? status : SLC_DEVICE_FAILED; /* for analyzers, which see only this file */
+}
+
+/* Calls the driver, and gives a status. */
+#define ZE(function, ...) zero_check(#function, zero.function(__VA_ARGS__))
+
+#endif
