@@ -13,3 +13,4 @@ function(sluice_fuzz_target name)
 endfunction()
 
 sluice_fuzz_target(matrix_market cg_matrix)
+sluice_fuzz_target(spirv spirv_reader)

@@ -11,7 +11,7 @@ endmacro()
 macro(program name file)
     list(APPEND programs ${name})
     set(file_of_${name} "${file}")
-    cmake_parse_arguments(program_${name} "ONE_PROCESS" "TIMEOUT" "ENVIRONMENT;LABELS" ${ARGN})
+    cmake_parse_arguments(program_${name} "ONE_PROCESS" "TIMEOUT;FAIL_REGEX" "ENVIRONMENT;LABELS" ${ARGN})
 endmacro()
 
 # The cpu back end's configurations are fixed, so that a fault in finding devices cannot leave nothing to run.
@@ -55,8 +55,9 @@ function(add_one name setup program argument seconds)
     math(EXPR seconds "${seconds} + 5")
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT ${seconds} LABELS "${labels}"
                          ENVIRONMENT "${environment}")
-    if(DEFINED configuration_${setup}_FAIL_REGEX)
-        set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "${configuration_${setup}_FAIL_REGEX}")
+    set(complaints ${program_${program}_FAIL_REGEX} ${configuration_${setup}_FAIL_REGEX})
+    if(complaints)
+        set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "${complaints}")
     endif()
 endfunction()
 
