@@ -120,7 +120,9 @@ static size_t period_of(const unsigned char *pattern, size_t size) {
 /* What the driver cannot fill: one copy starts the range, and each further one doubles what is there. */
 static slc_status add_fill_by_copies(zero_list *list, const operation *fill, bool follows) {
     size_t pattern_size = fill->fill.pattern_size, size = fill->fill.size;
-    size_t filled = smaller(size, (STAGED_PATTERN_SIZE / pattern_size + 1) * pattern_size);
+    size_t filled = pattern_size;
+    while (filled < STAGED_PATTERN_SIZE) filled *= 2;
+    filled = smaller(filled, size);
     unsigned char *start = list_stage(list, filled), *to = fill->fill.to;
     if (!start) return fail_no_memory();
     for (size_t at = 0; at < filled; at += pattern_size) memcpy(start + at, fill->data, pattern_size);

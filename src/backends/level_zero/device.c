@@ -7,12 +7,22 @@
 
 enum { MAX_DRIVERS = 16, MAX_GROUPS = 16, MAX_MEMORIES = 16 };
 
+/* Fills an array, asking first how many there are: offered more room, Intel's driver reads past its own arrays. */
+#define LIST(status, count, array, function, ...)                                                                      \
+    do {                                                                                                               \
+        (count) = 0;                                                                                                   \
+        (status) = ZE(function, __VA_ARGS__, NULL);                                                                    \
+        if ((count) > sizeof(array) / sizeof *(array)) (count) = sizeof(array) / sizeof *(array);                      \
+        if (!(status) && (count)) (status) = ZE(function, __VA_ARGS__, array);                                         \
+    } while (0)
+
 static slc_status find_engines(zero_device *device) {
     ze_command_queue_group_properties_t groups[MAX_GROUPS];
     for (int i = 0; i < MAX_GROUPS; i++)
         groups[i] = (ze_command_queue_group_properties_t){.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES};
-    uint32_t count = MAX_GROUPS;
-    slc_status status = ZE(zeDeviceGetCommandQueueGroupProperties, device->handle, &count, groups);
+    uint32_t count;
+    slc_status status;
+    LIST(status, count, groups, zeDeviceGetCommandQueueGroupProperties, device->handle, &count);
     if (status) return status;
     for (uint32_t i = 0; i < count; i++) {
         bool computes = groups[i].flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE;
@@ -30,8 +40,9 @@ static slc_status measure_memory(zero_device *device) {
     for (int i = 0; i < MAX_MEMORIES; i++)
         memories[i] = (ze_device_memory_properties_t){.stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES};
     ze_device_memory_access_properties_t access = {.stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES};
-    uint32_t count = MAX_MEMORIES;
-    slc_status status = ZE(zeDeviceGetMemoryProperties, device->handle, &count, memories);
+    uint32_t count;
+    slc_status status;
+    LIST(status, count, memories, zeDeviceGetMemoryProperties, device->handle, &count);
     if (!status) status = ZE(zeDeviceGetMemoryAccessProperties, device->handle, &access);
     if (status) return status;
     for (uint32_t i = 0; i < count; i++) device->base.info.memory += memories[i].totalSize;
@@ -117,8 +128,9 @@ static slc_status open_device(const backend_options *options, ze_driver_handle_t
 static slc_status open_driver(const backend_options *options, ze_driver_handle_t driver, backend_device **devices,
                               size_t *count) {
     ze_device_handle_t handles[BACKEND_MAX_DEVICES];
-    uint32_t found = BACKEND_MAX_DEVICES;
-    slc_status status = ZE(zeDeviceGet, driver, &found, handles);
+    uint32_t found;
+    slc_status status;
+    LIST(status, found, handles, zeDeviceGet, driver, &found);
     if (status || !found) return status;
     zero_context *context = calloc(1, sizeof *context);
     if (!context) return fail_no_memory();
@@ -142,9 +154,7 @@ static slc_status discover(const backend_options *options, backend_device *devic
     uint32_t found = 0;
     *count = 0;
     slc_status status = zero_load();
-    if (!status) status = ZE(zeDriverGet, &found, NULL);
-    if (found > MAX_DRIVERS) found = MAX_DRIVERS;
-    if (!status && found) status = ZE(zeDriverGet, &found, drivers);
+    if (!status) LIST(status, found, drivers, zeDriverGet, &found);
     if (status) return status;
     for (uint32_t i = 0; i < found; i++) {
         slc_status opened = open_driver(options, drivers[i], devices, count);

@@ -18,6 +18,7 @@ static ze_result_t init(ze_init_flags_t flags) {
 
 /* Answers a question for a count of things, and says whether to give the first. */
 static bool give_one(uint32_t *count, const void *array) {
+    REQUIRE(*count <= 1, "Intel's driver would give %u, however many it has", *count);
     bool wanted = *count && array;
     *count = 1;
     return wanted;
