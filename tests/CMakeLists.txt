@@ -10,7 +10,7 @@ add_library(test_harness STATIC support/test.c support/main.c)
 target_include_directories(test_harness PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(test_harness PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
 
-add_library(test_fixture STATIC support/fixture.c support/tasks.c)
+add_library(test_fixture STATIC support/fixture.c support/loops.c support/tasks.c)
 target_link_libraries(test_fixture PUBLIC test_harness)
 
 function(sluice_test_declare call)

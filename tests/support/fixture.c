@@ -192,7 +192,7 @@ slc_device *find_device(slc_context *context, const char *backend, uint32_t inde
     FAIL("the context has no %s:%u", backend, index);
 }
 
-static slc_device *device_under_test(slc_context *context) {
+slc_device *device_under_test(slc_context *context) {
     const char *index = strchr(wanted_device(), ':') + 1;
     for (size_t i = 0; i < slc_device_count(context); i++) {
         const slc_device_info *info = slc_device_describe(slc_device_at(context, i));

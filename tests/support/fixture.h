@@ -39,6 +39,7 @@ void set_up_counting(void);
 /* The selector that those use: the device under test, and the cpu back end. */
 const char *fixture_selector(void);
 slc_device *find_device(slc_context *context, const char *backend, uint32_t index);
+slc_device *device_under_test(slc_context *context);
 
 bool on_backend(const char *backend);
 /* Skips the case, unless the device is as it says. */
@@ -122,6 +123,10 @@ void *read_memory(const void *device_memory, size_t size);
     } while (0)
 #define CHECK_WORDS(buffer, expected)                                                                                  \
     CHECK_ARRAY(read_range(buffer, 0, slc_buffer_size(buffer)), 0, slc_buffer_size(buffer) / 4, expected)
+
+/* The call gives that status, with a message that names the function called. */
+#define CHECK_REFUSED(call, expected) CHECK_ERROR(call, expected, test_format("%.*s", (int)strcspn(#call, "("), #call))
+#define CHECK_INVALID(call) CHECK_ERROR(call, SLC_INVALID, test_format("%.*s", (int)strcspn(#call, "("), #call))
 
 /* Counters since the last mark(). Every set_up marks. */
 void mark(void);
