@@ -94,9 +94,9 @@ DEVICE_TEST(a_loop_may_be_broken_anywhere_and_comes_back) {
         run_turns(&running, step_and_swap, length);
         if (length % 3 == 0) check_stepped_every_turn(&running);
         if (length % 3 == 1) step(other, running.x, running.turn++, NULL);
-        if (length % 3 == 2)
-            CHECK_OK(
-                slc_host_task(running.queue, step_task, SLC_ARGS(slc_write(running.x), slc_i32(running.turn++)), NULL));
+        if (length % 3 != 2) continue;
+        slc_arg k = slc_i32(running.turn++);
+        CHECK_OK(slc_host_task(running.queue, step_task, SLC_ARGS(slc_write(running.x), k), NULL));
     }
     run_until_replayed(&running, step_and_swap, TURNS, 80);
     check_stepped_every_turn(&running);

@@ -32,12 +32,13 @@ static void add_node(runner *run, slc_queue **queues, recording *into, const act
 
 void record_node(runner *run, const action *node) {
     recording *into = &run->recorded;
-    const recording *nested = node->kind == REPLAY ? &run->planned[node->plan] : NULL;
-    if (nested && !run->plans[node->plan]) return;
-    if (into->count + 1 + (nested ? nested->count : 0) > MOST_NODES) return;
+    const recording *nested = &run->planned[node->plan];
+    bool nests = node->kind == REPLAY;
+    if (nests && !run->plans[node->plan]) return;
+    if (into->count + 1 + (nests ? nested->count : 0) > MOST_NODES) return;
     if (!run->graph) run->graph = start_graph(run, run->recorders);
     add_node(run, run->recorders, into, node);
-    if (!nested) return;
+    if (!nests) return;
     memcpy(&into->nodes[into->count], nested->nodes, nested->count * sizeof *node);
     into->count += nested->count;
     into->nests = true;

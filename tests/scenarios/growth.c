@@ -8,8 +8,8 @@
 #define MEBIBYTE ((int64_t)1 << 20)
 
 /* Sanitizers hold freed memory back, and have this to see past it. */
-size_t __sanitizer_get_current_allocated_bytes(void)
-    __attribute__((weak)); // NOLINT(bugprone-reserved-identifier): theirs
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the name is theirs
+size_t __sanitizer_get_current_allocated_bytes(void) __attribute__((weak));
 
 static int64_t memory_in_use(void) {
     if (__sanitizer_get_current_allocated_bytes) return (int64_t)__sanitizer_get_current_allocated_bytes();
