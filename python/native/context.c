@@ -1,0 +1,103 @@
+/* Contexts, their devices and the memory of their buffers. */
+#include "binding.h"
+
+static PyObject *create_context(PyObject *module, PyObject *args) {
+    (void)module;
+    slc_context_options options = {0};
+    size_t threads, discrete;
+    if (!PyArg_ParseTuple(args, "zzzO&O&O&", &options.devices, &options.cache_dir, &options.trace_file, to_size,
+                          &options.memory_limit, to_size, &threads, to_size, &discrete))
+        return NULL;
+    options.cpu_threads = Py_MIN(threads, UINT32_MAX), options.discrete_cpus = Py_MIN(discrete, UINT32_MAX);
+    slc_context *context;
+    slc_status status;
+    WITHOUT_LOCK(status = slc_context_create(&options, &context));
+    if (status) return raise_status(status);
+    PyObject *made = handle_new(&handle_type, CONTEXT_HANDLE, context, NULL);
+    if (made) ((handle *)made)->is_traced = options.trace_file || getenv("SLUICE_TRACE");
+    return made;
+}
+
+static PyObject *describe_device(slc_device *device, PyObject *context) {
+    const slc_device_info *info = slc_device_describe(device);
+    return Py_BuildValue("NsNInnnINNN", handle_new(&handle_type, DEVICE_HANDLE, device, context), info->backend,
+                         PyUnicode_DecodeUTF8(info->name, (Py_ssize_t)strlen(info->name), "replace"), info->index,
+                         info->memory, info->max_group_size, info->local_memory, info->compute_units,
+                         PyBool_FromLong(info->is_gpu), PyBool_FromLong(info->shares_host_memory),
+                         PyBool_FromLong(info->has_double));
+}
+
+static PyObject *list_devices(PyObject *module, PyObject *object) {
+    (void)module;
+    slc_context *context = handle_pointer(object, CONTEXT_HANDLE);
+    PyObject *list = context ? PyList_New((Py_ssize_t)slc_device_count(context)) : NULL;
+    for (Py_ssize_t i = 0; list && i < PyList_GET_SIZE(list); i++) {
+        PyObject *described = describe_device(slc_device_at(context, (size_t)i), object);
+        if (described)
+            PyList_SET_ITEM(list, i, described);
+        else
+            Py_CLEAR(list);
+    }
+    return list;
+}
+
+static PyObject *read_counter(PyObject *module, PyObject *args) {
+    (void)module;
+    wanted_handle device = {.kind = DEVICE_HANDLE};
+    int counter;
+    if (!PyArg_ParseTuple(args, "O&i", to_handle, &device, &counter)) return NULL;
+    return PyLong_FromUnsignedLongLong(slc_device_counter(device.pointer, (slc_counter)counter));
+}
+
+/* ---- Buffers ---- */
+
+static PyObject *create_buffer(PyObject *module, PyObject *args) {
+    (void)module;
+    wanted_handle context = {.kind = CONTEXT_HANDLE};
+    size_t size, initial;
+    if (!PyArg_ParseTuple(args, "O&O&O&", to_handle, &context, to_size, &size, to_size, &initial)) return NULL;
+    slc_buffer *buffer;
+    slc_status status;
+    WITHOUT_LOCK(status = slc_buffer_create(context.pointer, size, (void *)initial, &buffer));
+    return status ? raise_status(status) : handle_new(&handle_type, BUFFER_HANDLE, buffer, context.object);
+}
+
+static PyObject *wrap_buffer(PyObject *module, PyObject *args) {
+    (void)module;
+    wanted_handle context = {.kind = CONTEXT_HANDLE};
+    size_t size, address;
+    PyObject *owner, *device;
+    int read_only;
+    if (!PyArg_ParseTuple(args, "O&O&O&OOp", to_handle, &context, to_size, &size, to_size, &address, &owner, &device,
+                          &read_only))
+        return NULL;
+    slc_wrap_options options = {.device = device == Py_None ? NULL : handle_pointer(device, DEVICE_HANDLE),
+                                .read_only = read_only};
+    if (PyErr_Occurred()) return NULL;
+    options.cleanup = lend(owner);
+    if (!options.cleanup.function) return NULL;
+    slc_buffer *buffer;
+    slc_status status = slc_buffer_wrap(context.pointer, size, (void *)address, &options, &buffer);
+    if (!status) return handle_new(&handle_type, BUFFER_HANDLE, buffer, context.object);
+    options.cleanup.function(options.cleanup.data);
+    return raise_status(status);
+}
+
+static PyObject *address_of(PyObject *module, PyObject *array) {
+    (void)module;
+    Py_buffer view;
+    if (PyObject_GetBuffer(array, &view, PyBUF_STRIDED_RO)) return NULL;
+    void *address = view.buf;
+    PyBuffer_Release(&view);
+    return PyLong_FromVoidPtr(address);
+}
+
+PyMethodDef context_functions[] = {
+    {"create_context", create_context, METH_VARARGS, NULL},
+    {"list_devices", list_devices, METH_O, NULL},
+    {"read_counter", read_counter, METH_VARARGS, NULL},
+    {"create_buffer", create_buffer, METH_VARARGS, NULL},
+    {"wrap_buffer", wrap_buffer, METH_VARARGS, NULL},
+    {"address_of", address_of, METH_O, NULL},
+    {0},
+};

@@ -1,0 +1,62 @@
+"""Queues, buffers and graphs for CPUs and GPUs.
+
+Submit commands in program order. The runtime orders them by the buffers that they touch, moves
+their data, and batches and replays what repeats.
+"""
+
+import atexit
+
+from . import _native
+from ._buffer import Buffer, DeviceArray
+from ._context import Context, Program
+from ._device import Counters, Device
+from ._errors import (
+    BuildError,
+    DeadlockError,
+    DeviceError,
+    Error,
+    FileError,
+    InvalidError,
+    LimitError,
+    NoDeviceError,
+    NoMemoryError,
+    SkippedError,
+    TaskError,
+    UnsupportedError,
+)
+from ._native import Access, Event, Kernel, discard, local, read, write
+from ._queue import Graph, Plan, Queue
+
+__version__ = _native.version
+__all__ = [
+    "Access",
+    "Buffer",
+    "BuildError",
+    "Context",
+    "Counters",
+    "DeadlockError",
+    "Device",
+    "DeviceArray",
+    "DeviceError",
+    "Error",
+    "Event",
+    "FileError",
+    "Graph",
+    "InvalidError",
+    "Kernel",
+    "LimitError",
+    "NoDeviceError",
+    "NoMemoryError",
+    "Plan",
+    "Program",
+    "Queue",
+    "SkippedError",
+    "TaskError",
+    "UnsupportedError",
+    "discard",
+    "local",
+    "read",
+    "write",
+]
+
+atexit.register(_native.begin_exit)

@@ -1,0 +1,102 @@
+"""How arrays lie in memory: compact, or as rows with a pitch between them."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _native
+
+Shape = tuple[int, ...]
+
+# DLPack's type codes.
+_CODES = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}
+
+
+def plain_dtype(dtype: DTypeLike) -> np.dtype[Any]:
+    checked = np.dtype(dtype)
+    if checked.hasobject or not checked.isnative or not checked.itemsize or checked.shape:
+        raise TypeError(f"a buffer cannot hold {checked}: it needs plain values in this machine's byte order")
+    return checked
+
+
+def compact_strides(shape: Shape, itemsize: int) -> Shape:
+    return tuple(math.prod(shape[axis + 1 :]) * itemsize for axis in range(len(shape)))
+
+
+def is_compact(shape: Shape, strides: Shape, itemsize: int) -> bool:
+    expected = compact_strides(shape, itemsize)
+    return 0 in shape or all(length == 1 or a == b for length, a, b in zip(shape, strides, expected, strict=True))
+
+
+def pitch_of(shape: Shape, strides: Shape, itemsize: int) -> int:
+    """Zero for a compact array, else the distance between its compact rows."""
+    if is_compact(shape, strides, itemsize):
+        return 0
+    if not is_compact(shape[1:], strides[1:], itemsize) or strides[0] < math.prod(shape[1:]) * itemsize:
+        raise ValueError(f"an array of shape {shape} and strides {strides} is neither contiguous nor a tile")
+    return strides[0]
+
+
+class _Memory:
+    """What NumPy keeps as the base of an array over the runtime's memory."""
+
+    def __init__(self, owner: object, interface: dict[str, Any]) -> None:
+        self.owner = owner
+        self.__array_interface__ = interface
+
+
+def array_at(
+    owner: object, address: int, shape: Shape, strides: Shape, dtype: np.dtype[Any], writable: bool
+) -> NDArray[Any]:
+    if 0 in shape:
+        return np.empty(shape, dtype)
+    interface = {
+        "version": 3,
+        "data": (address, not writable),
+        "shape": shape,
+        "strides": strides,
+        "typestr": dtype.str,
+    }
+    array = np.asarray(_Memory(owner, interface))
+    return array.view(dtype) if dtype.names else array
+
+
+class Foreign(NamedTuple):
+    """Memory of another library's, which lasts as long as `owner`."""
+
+    owner: object
+    address: int
+    shape: Shape
+    strides: Shape
+    dtype: np.dtype[Any]
+    read_only: bool
+
+    @classmethod
+    def of_array(cls, array: NDArray[Any]) -> Foreign:
+        address = _native.address_of(array)
+        return cls(array, address, array.shape, array.strides, plain_dtype(array.dtype), not array.flags.writeable)
+
+    @classmethod
+    def of_tensor(cls, tensor: Any, stream: int | None) -> Foreign:
+        try:
+            capsule = tensor.__dlpack__(stream=stream, max_version=(1, 0), copy=False)
+        except TypeError:  # from before DLPack 1.0
+            capsule = tensor.__dlpack__(stream=stream)
+        owner, address, (code, bits, lanes), shape, strides, read_only = _native.open_capsule(capsule)
+        if lanes != 1 or bits % 8:
+            raise TypeError(f"a buffer cannot hold {lanes} lanes of {bits} bits")
+        # What NumPy has no type for, such as bfloat16, arrives as its bits.
+        kind = next((kind for kind, known in _CODES.items() if known == code), "u")
+        dtype = np.dtype(f"{kind}{bits // 8}")
+        in_bytes = compact_strides(shape, bits // 8) if strides is None else tuple(s * bits // 8 for s in strides)
+        return cls(owner, address, shape, in_bytes, dtype, read_only)
+
+
+def dlpack_type(dtype: np.dtype[Any]) -> tuple[int, int]:
+    if dtype.kind not in _CODES or dtype.itemsize > 16:
+        raise BufferError(f"DLPack has no type for {dtype}")
+    return _CODES[dtype.kind], dtype.itemsize * 8

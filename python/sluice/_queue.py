@@ -1,0 +1,177 @@
+"""Queues, and the graphs and plans that are recorded on them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._buffer import Buffer
+from ._device import IN_ORDER, PROFILING, Device, stream_number
+from ._errors import check_in
+from ._layout import pitch_of
+from ._native import Access, Event
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, Unpack
+
+    from ._native import _Options, _Size
+
+_OPERATIONS = {"sum": 1, "min": 2, "max": 3}
+_TYPES = {np.dtype(name): number for number, name in enumerate(("i4", "u4", "i8", "u8", "f4", "f8"), start=1)}
+
+
+def _contiguous(buffer: Buffer, command: str) -> Buffer:
+    if not isinstance(buffer, Buffer):
+        raise TypeError(f"{command} expected a buffer, but got {type(buffer).__name__}")
+    if buffer._pitch:
+        raise ValueError(f"{command} takes a contiguous range, not a tile")
+    return buffer
+
+
+def _copy_end(end: Buffer | NDArray[Any]) -> tuple[Buffer | int, int]:
+    """Its place and its pitch."""
+    if isinstance(end, Buffer):
+        return end, end._pitch
+    if not isinstance(end, np.ndarray) or end.dtype.hasobject:
+        raise TypeError(f"copy expected a buffer or an array of plain values, but got {type(end).__name__}")
+    return _native.address_of(end), pitch_of(end.shape, end.strides, end.itemsize)
+
+
+class Queue(_native.Queue):
+    """Takes commands for one device. Each runs after the earlier ones that it shares buffer bytes with.
+
+    Every command takes the options `after` (events to follow), `label`, and `event` (True to get an Event back).
+    """
+
+    __slots__ = ("device",)
+    device: Device
+
+    def __new__(cls, device: Device, *, in_order: bool = False, profiling: bool = False) -> Self:
+        flags = (IN_ORDER if in_order else 0) | (PROFILING if profiling else 0)
+        made = super().__new__(cls, getattr(device, "_handle", device), flags)  # type: ignore[arg-type]
+        made.device = device
+        return made
+
+    def copy(
+        self, to: Buffer | NDArray[Any], source: Buffer | NDArray[Any], **options: Unpack[_Options]
+    ) -> Event | None:
+        """Copies between buffers, tiles and arrays. An array is used when the copy runs, so leave it until then."""
+        (to_place, to_pitch), (from_place, from_pitch) = _copy_end(to), _copy_end(source)
+        if to.shape != source.shape or to.dtype != source.dtype:
+            raise ValueError(f"cannot copy {source.dtype} of shape {source.shape} to {to.dtype} of shape {to.shape}")
+        if isinstance(to, np.ndarray) and not to.flags.writeable:
+            raise ValueError("cannot copy to an array that is read-only")
+        rows = to.shape[0] if to_pitch or from_pitch else 1
+        size = to.nbytes // rows
+        arrays = [end for end in (to, source) if isinstance(end, np.ndarray)] or None
+        return self._copy(to_place, to_pitch or size, from_place, from_pitch or size, size, rows, arrays, **options)
+
+    def fill(self, buffer: Buffer, value: Any, **options: Unpack[_Options]) -> Event | None:
+        """Sets every element to one value."""
+        element = np.empty((), _contiguous(buffer, "fill").dtype)
+        element[()] = value
+        return self._fill(buffer, buffer.nbytes, element.tobytes(), **options)
+
+    def prefetch(self, buffer: Buffer, **options: Unpack[_Options]) -> Event | None:
+        """Brings it to this queue's device ahead of its use."""
+        return self._prefetch(_contiguous(buffer, "prefetch"), buffer.nbytes, **options)
+
+    def reduce(
+        self, operation: Literal["sum", "min", "max"], to: Buffer, source: Buffer, **options: Unpack[_Options]
+    ) -> Event | None:
+        """Combines the elements of `source` into the one element of `to`."""
+        if operation not in _OPERATIONS:
+            raise ValueError(f"operation is {operation!r}, but must be 'sum', 'min' or 'max'")
+        if _contiguous(source, "reduce").dtype not in _TYPES:
+            raise TypeError(f"reduce takes integers and floats of 32 or 64 bits, not {source.dtype}")
+        if _contiguous(to, "reduce").dtype != source.dtype or to.size != 1:
+            raise ValueError(f"reduce needs room for one {source.dtype}, but was given {to.size} of {to.dtype}")
+        return self._reduce(_OPERATIONS[operation], _TYPES[source.dtype], to, source, source.size, **options)
+
+    def host_task(self, function: Callable[..., object], /, *args: object, **options: Unpack[_Options]) -> Event | None:
+        """Calls `function(*args)` on a runtime thread, each buffer arriving as an array that lasts for the call.
+
+        Its exception is raised by the wait that reports it.
+        """
+        ranges = {
+            i: arg if isinstance(arg, Access) else _native.write(arg)
+            for i, arg in enumerate(args)
+            if isinstance(arg, Access | Buffer)
+        }
+        # An array that outlives the call must not dangle, even if its buffer is closed.
+        owners = [_native.retain_buffer(access.buffer._storage) for access in ranges.values()]
+
+        def run(*addresses: int) -> str | None:
+            try:
+                given = list(args)
+                for (i, access), owner, address in zip(ranges.items(), owners, addresses, strict=True):
+                    given[i] = access.buffer._array(owner, address, access.mode)
+                function(*given)
+            except BaseException as exception:  # noqa: BLE001  # the wait raises it
+                return check_in(exception)
+            return None
+
+        return self._host_task(run, tuple(ranges.values()), **options)
+
+    def replay(self, plan: Plan, **options: Unpack[_Options]) -> Event | None:
+        """One command that does all that the plan's nodes do."""
+        return self._replay(getattr(plan, "_handle", plan), **options)  # type: ignore[arg-type]
+
+    @contextmanager
+    def record(self, *others: Queue) -> Iterator[Graph]:
+        """Within the block, commands on this queue and on `others` become the nodes of a graph, and do not run."""
+        graph = Graph(_native.create_graph(self.device._handle))
+        try:
+            for queue in (self, *others):
+                _native.record(graph._handle, queue)
+            yield graph
+        finally:
+            _native.stop(graph._handle)
+
+    def after_stream(self, stream: Any) -> None:
+        """Makes this queue's later commands follow the work that a CUDA or HIP stream has so far."""
+        self._link(stream_number(stream), True)
+
+    def before_stream(self, stream: Any) -> None:
+        """Makes a CUDA or HIP stream's later work follow this queue's commands so far."""
+        self._link(stream_number(stream), False)
+
+
+class Graph:
+    """From Queue.record. Its nodes are named by the events of the commands that were recorded."""
+
+    def __init__(self, handle: _native.Handle) -> None:
+        self._handle = handle
+
+    def add_edge(self, earlier: Event, later: Event) -> None:
+        _native.add_edge(self._handle, earlier, later)
+
+    def write_dot(self, path: str | os.PathLike[str]) -> None:
+        _native.write_dot(self._handle, os.fsencode(path))
+
+    def finalize(self, *, profiling: bool = False, lanes: int = 0) -> Plan:
+        return Plan(_native.finalize(self._handle, profiling, lanes))
+
+
+class Plan:
+    """A finalized graph, for Queue.replay. Changes affect later replays only."""
+
+    def __init__(self, handle: _native.Handle) -> None:
+        self._handle = handle
+        self.nodes, self.partitions, self.single_path_partitions = _native.describe_plan(handle)
+
+    def set_arg(self, launch: Event, index: int, value: object) -> None:
+        _native.set_argument(self._handle, launch, index, value)
+
+    def set_range(self, launch: Event, size: _Size, *, group: _Size | None = None, offset: _Size | None = None) -> None:
+        _native.set_range(self._handle, launch, size, group, offset)
+
+    def update(self, graph: Graph) -> None:
+        """Takes every argument and range from a graph of the same commands."""
+        _native.update_plan(self._handle, graph._handle)
