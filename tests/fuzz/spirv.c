@@ -1,6 +1,6 @@
 /* Whatever the SPIR-V reader accepts must be what spirv.h promises, and whatever it refuses must have a cause.
  * The build's tests/level_zero/kernels.spv is a good seed. */
-#include "backends/level_zero/spirv.h"
+#include "backends/spirv.h"
 
 #include <stdlib.h>
 #include <string.h>

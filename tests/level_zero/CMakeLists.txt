@@ -1,6 +1,6 @@
 # Level Zero without its hardware: a test driver under the real loader and validation layer, and Intel's
 # own driver with no device.
-add_library(spirv_reader STATIC ${PROJECT_SOURCE_DIR}/src/backends/level_zero/spirv.c
+add_library(spirv_reader STATIC ${PROJECT_SOURCE_DIR}/src/backends/spirv.c
                                 ${PROJECT_SOURCE_DIR}/src/base/error.c)
 set_target_properties(spirv_reader PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(spirv_reader PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)

@@ -1,5 +1,5 @@
 /* The reader of SPIR-V signatures. */
-#include "backends/level_zero/spirv.h"
+#include "backends/spirv.h"
 #include "support/test.h"
 
 #define OP(opcode, ...) (opcode) | (COUNT_OF(((uint32_t[]){__VA_ARGS__})) + 1) << 16, __VA_ARGS__

@@ -115,8 +115,10 @@ DEVICE_TEST(spirv_that_does_not_fit_is_refused) {
     slc_kernel *garbage = kernel_of(spirv_program(add_module + 1, sizeof add_module - 4), "add");
     CHECK_ERROR(slc_kernel_build(garbage, the.device, NULL), SLC_BUILD_FAILED, "SPIR-V");
 
-    slc_status status = slc_launch(the.queue, kernel_of(program, "add"), slc_range1(1), SLC_ARGS(slc_i32(1)), NULL);
-    CHECK_ERROR(status ? status : slc_queue_wait(the.queue), SLC_INVALID, "2 arguments");
+    slc_kernel *add = kernel_of(program, "add");
+    CHECK_ERROR(slc_launch(the.queue, add, slc_range1(1), SLC_ARGS(slc_i32(1)), NULL), SLC_INVALID, "2 arguments");
+    slc_status status = slc_launch(the.queue, add, slc_range1(1), SLC_ARGS(slc_i64(1), slc_i32(1)), NULL);
+    CHECK_ERROR(status ? status : slc_queue_wait(the.queue), SLC_INVALID, "it is a pointer, but is given a value");
 }
 
 /* ---- Several back ends ---- */

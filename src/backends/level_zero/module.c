@@ -1,7 +1,7 @@
 /* Modules and their kernels. OpenCL C becomes SPIR-V, SPIR-V becomes the device's own code, and that is cached. */
 #include "backends/level_zero/kernel.h"
 #include "backends/level_zero/ocloc.h"
-#include "backends/level_zero/spirv.h"
+#include "backends/spirv.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,6 +3,7 @@
 #define SLUICE_BACKENDS_OPENCL_KERNEL_H
 
 #include "backends/opencl/device.h"
+#include "backends/spirv.h"
 
 /* What the driver's kernel holds for a parameter, so that a launch sets only what has changed. */
 typedef struct opencl_binding {
@@ -14,10 +15,10 @@ typedef struct opencl_binding {
 typedef struct opencl_kernel {
     backend_kernel base;
     opencl_device *device;
-    const lang_kernel *checked; /* NULL for SPIR-V */
-    cl_program program;         /* NULL if it is the module's */
-    cl_uint parameter_count;    /* the driver's */
-    struct opencl_kernel *next; /* in its module */
+    const lang_kernel *checked;    /* OpenCL C */
+    const spirv_kernel *signature; /* SPIR-V */
+    cl_program program;            /* NULL if it is the module's */
+    struct opencl_kernel *next;    /* in its module */
 
     pthread_mutex_t lock; /* over the rest, from the first argument that is set until the driver has taken them */
     cl_kernel handle;

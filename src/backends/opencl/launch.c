@@ -104,25 +104,30 @@ static slc_status bind_native_pointer(opencl_kernel *kernel, cl_uint index, cons
 
 static slc_status launch_native(opencl_kernel *kernel, const operation *launch, const opencl_grid *grid,
                                 opencl_sink *sink, void *data) {
-    if (launch->argument_count != kernel->parameter_count)
-        return fail(SLC_INVALID, "%s takes %u arguments, but %u were given", kernel->base.name, kernel->parameter_count,
-                    launch->argument_count);
-    cl_mem *parts = calloc(kernel->parameter_count + 1, sizeof *parts);
+    static const char *const kinds[] = {
+        [SPIRV_POINTER] = "a pointer", [SPIRV_LOCAL] = "local memory", [SPIRV_VALUE] = "a value"};
+    cl_mem *parts = calloc(launch->argument_count + 1, sizeof *parts);
     if (!parts) return fail_no_memory();
     slc_status status = SLC_OK;
-    for (cl_uint i = 0; !status && i < kernel->parameter_count; i++) {
+    for (cl_uint i = 0; !status && i < launch->argument_count; i++) {
         const argument *given = &operation_arguments(launch)[i];
         const unsigned char *value = launch->data + given->offset;
-        if (given->kind == SLC_ARG_BUFFER || given->kind == SLC_ARG_POINTER)
+        spirv_parameter_kind kind = given->kind == SLC_ARG_BUFFER || given->kind == SLC_ARG_POINTER ? SPIRV_POINTER
+                                    : given->kind == SLC_ARG_LOCAL                                  ? SPIRV_LOCAL
+                                                                                                    : SPIRV_VALUE;
+        if (kind != kernel->signature->parameters[i].kind) /* the driver would take a number for an object */
+            status = fail(SLC_INVALID, "it is %s, but is given %s", kinds[kernel->signature->parameters[i].kind],
+                          kinds[kind]);
+        else if (kind == SPIRV_POINTER)
             status = bind_native_pointer(kernel, i, address_in(value), given->size, &parts[i]);
-        else if (given->kind == SLC_ARG_LOCAL)
+        else if (kind == SPIRV_LOCAL)
             status = set_local(kernel, i, given->size);
         else
             status = set_value(kernel, i, given->size, value);
         if (status) status = argument_failure(kernel, i, status);
     }
     if (!status) status = sink(data, kernel->device, kernel->handle, grid);
-    for (cl_uint i = 0; i < kernel->parameter_count; i++)
+    for (cl_uint i = 0; i < launch->argument_count; i++)
         if (parts[i]) kernel->device->api.ReleaseMemObject(parts[i]);
     free(parts);
     return status;

@@ -5,12 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SPIRV_MAGIC = 0x07230203, SPIRV_HEADER_SIZE = 20 };
-
 struct backend_module {
     opencl_device *device;
     const lang_module *checked; /* OpenCL C */
     cl_program program;         /* SPIR-V */
+    spirv_module *signatures;
     opencl_kernel *kernels;
 };
 
@@ -121,12 +120,8 @@ static slc_status build_checked(backend_module *module, const lang_kernel *check
 static slc_status build_spirv(backend_module *module, const backend_source *source) {
     opencl_device *device = module->device;
     if (!device->takes_spirv) return fail(SLC_UNSUPPORTED, "%s takes no SPIR-V", device->base.info.name);
-    uint32_t magic = 0;
-    if (source->size >= SPIRV_HEADER_SIZE && source->size % sizeof magic == 0)
-        memcpy(&magic, source->data, sizeof magic);
-    if (magic != SPIRV_MAGIC)
-        return fail(SLC_BUILD_FAILED, "%s is not SPIR-V", source->path ? source->path : "the source");
-    return make_program(device, SLC_SPIRV, source->data, source->size, "", &module->program);
+    slc_status status = spirv_read(source->data, source->size, &module->signatures);
+    return status ? status : make_program(device, SLC_SPIRV, source->data, source->size, "", &module->program);
 }
 
 slc_status opencl_build(backend_device *base, const backend_source *source, backend_module **module) {
@@ -140,7 +135,7 @@ slc_status opencl_build(backend_device *base, const backend_source *source, back
     else
         status = build_spirv(made, source);
     if (status)
-        free(made);
+        opencl_module_free(made);
     else
         *module = made;
     return status;
@@ -156,9 +151,6 @@ static slc_status read_limits(opencl_kernel *kernel) {
     if (!status)
         status = OPENCL_CALL(device, GetKernelWorkGroupInfo, kernel->handle, device->id, CL_KERNEL_LOCAL_MEM_SIZE,
                              sizeof declared, &declared, NULL);
-    if (!status)
-        status = OPENCL_CALL(device, GetKernelInfo, kernel->handle, CL_KERNEL_NUM_ARGS, sizeof(cl_uint),
-                             &kernel->parameter_count, NULL);
     if (status) return status;
     size_t local_memory = device->base.info.local_memory;
     if (declared > local_memory)
@@ -170,31 +162,50 @@ static slc_status read_limits(opencl_kernel *kernel) {
     return SLC_OK;
 }
 
+/* For the core to check arguments against. */
+static slc_status show_signature(opencl_kernel *kernel) {
+    const spirv_kernel *signature = kernel->signature;
+    backend_parameter *parameters = calloc(signature->parameter_count + 1, sizeof *parameters);
+    if (!parameters) return fail_no_memory();
+    kernel->base.has_signature = true;
+    kernel->base.parameters = parameters;
+    kernel->base.parameter_count = signature->parameter_count;
+    for (size_t i = 0; i < signature->parameter_count; i++) {
+        if (signature->parameters[i].kind == SPIRV_OPAQUE)
+            return fail(SLC_UNSUPPORTED, "parameter %zu of %s is an image, a sampler or the like", i, signature->name);
+        parameters[i].size = signature->parameters[i].size;
+    }
+    return SLC_OK;
+}
+
 static void kernel_free(opencl_kernel *kernel) {
     if (kernel->handle) kernel->device->api.ReleaseKernel(kernel->handle);
     if (kernel->program) kernel->device->api.ReleaseProgram(kernel->program);
     pthread_mutex_destroy(&kernel->lock);
+    free((void *)kernel->base.parameters);
     free(kernel);
 }
 
 slc_status opencl_find_kernel(backend_module *module, const char *name, const lang_kernel *checked,
                               backend_kernel **kernel) {
+    const spirv_kernel *signature = checked ? NULL : spirv_find(module->signatures, name);
+    if (!checked && !signature) return fail(SLC_INVALID, "the SPIR-V has no kernel named %s", name);
     size_t count = checked ? checked->parameter_count : 0;
     opencl_kernel *made =
         calloc(1, sizeof *made + count * sizeof *made->bindings + (checked ? checked->block_size : 0));
     if (!made) return fail_no_memory();
     made->device = module->device;
     made->checked = checked;
+    made->signature = signature;
     made->block = (unsigned char *)(made->bindings + count);
     pthread_mutex_init(&made->lock, NULL);
 
-    slc_status status = checked ? build_checked(module, checked, &made->program) : SLC_OK;
+    slc_status status = checked ? build_checked(module, checked, &made->program) : show_signature(made);
     if (!status) {
         cl_int error;
         made->handle = module->device->api.CreateKernel(checked ? made->program : module->program,
                                                         checked ? checked->symbol : name, &error);
-        status = error == CL_INVALID_KERNEL_NAME ? fail(SLC_INVALID, "the program has no kernel named \"%s\"", name)
-                                                 : opencl_check("clCreateKernel", error);
+        status = opencl_check("clCreateKernel", error);
     }
     if (!status) status = read_limits(made);
     if (status) {
@@ -213,5 +224,6 @@ void opencl_module_free(backend_module *module) {
         kernel_free(kernel);
     }
     if (module->program) module->device->api.ReleaseProgram(module->program);
+    if (module->signatures) spirv_free(module->signatures);
     free(module);
 }

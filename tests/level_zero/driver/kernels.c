@@ -1,7 +1,7 @@
 /* Modules and kernels, which PoCL builds and runs. Its "basic" device runs a kernel on the calling thread. */
 #include "driver.h"
 
-#include "backends/level_zero/spirv.h"
+#include "backends/spirv.h"
 
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>

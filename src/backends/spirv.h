@@ -1,7 +1,7 @@
-/* Reads the signatures of a SPIR-V module's kernels, which Level Zero does not tell.
+/* Reads the signatures of a SPIR-V module's kernels, which drivers do not tell.
  * It takes any bytes, in time and memory linear in their number, and checks only what it reads. */
-#ifndef SLUICE_BACKENDS_LEVEL_ZERO_SPIRV_H
-#define SLUICE_BACKENDS_LEVEL_ZERO_SPIRV_H
+#ifndef SLUICE_BACKENDS_SPIRV_H
+#define SLUICE_BACKENDS_SPIRV_H
 
 #include "base/error.h"
 

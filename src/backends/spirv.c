@@ -1,4 +1,4 @@
-#include "backends/level_zero/spirv.h"
+#include "backends/spirv.h"
 
 #include "base/arguments.h"
 
