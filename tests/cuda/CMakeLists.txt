@@ -1,0 +1,25 @@
+if(NOT SLUICE_GPU_VENDORS)
+    sluice_test_configuration(cuda SELECTOR cuda:0 SKIP "the headers of neither CUDA nor HIP were found")
+    return()
+endif()
+
+function(gpu_test_program name)
+    sluice_test_program(${name} INTERNAL ${ARGN})
+    foreach(vendor ${SLUICE_GPU_VENDORS})
+        target_compile_definitions(test_${name} PRIVATE SLUICE_HAS_${vendor})
+    endforeach()
+endfunction()
+
+gpu_test_program(gpu_rules ONE_PROCESS SOURCES rules.c layout.c stages.c operations.c)
+gpu_test_program(gpu_compile SOURCES compile.c LIBRARIES test_fixture LABELS driver TIMEOUT 300)
+target_compile_definitions(test_gpu_compile PRIVATE SOURCE_ROOT="${PROJECT_SOURCE_DIR}")
+gpu_test_program(gpu_device SOURCES copies.c kernels.c streams.c vendor.c LIBRARIES test_fixture)
+
+# A GPU gets its configurations by itself. This one has every optimization off.
+find_library(SLUICE_CUDA_DRIVER libcuda.so.1 HINTS ENV LD_LIBRARY_PATH PATHS /usr/local/nvidia/lib64)
+if(SLUICE_CUDA_DRIVER AND EXISTS /dev/nvidiactl AND CUDA IN_LIST SLUICE_GPU_VENDORS)
+    set_property(GLOBAL PROPERTY SLUICE_HAS_NVIDIA_GPU ON)
+    sluice_test_configuration(cuda_plain SELECTOR cuda:0 LABELS gpu PROGRAMS gpu_device
+                              ENVIRONMENT SLUICE_DEPENDENT_LAUNCH=0 SLUICE_MERGE_LAUNCHES=0 SLUICE_FLAG_FENCES=0
+                                          SLUICE_STAGE_COPIES=0 SLUICE_COPY_THREADS=0)
+endif()

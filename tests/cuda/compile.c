@@ -1,0 +1,160 @@
+/* What NVRTC and hipRTC make of our code. Neither needs a GPU. */
+#include "backends/cuda/builtins.h"
+#include "backends/cuda/module.h"
+#include "support/fixture.h"
+
+#include <elf.h>
+#include <glob.h>
+
+static const gpu_compiler *loaded(const gpu_compiler *compiler, const char *vendor) {
+    if (!compiler) SKIP("the %s headers were not found", vendor);
+    if (compiler->load()) SKIP("%s", error_message());
+    return compiler;
+}
+
+static const gpu_compiler *nvrtc(void) {
+#ifdef SLUICE_HAS_CUDA
+    return loaded(&cuda_compiler, "CUDA");
+#else
+    return loaded(NULL, "CUDA");
+#endif
+}
+
+static const gpu_compiler *hiprtc(void) {
+#ifdef SLUICE_HAS_HIP
+    return loaded(&hip_compiler, "HIP");
+#else
+    return loaded(NULL, "HIP");
+#endif
+}
+
+static void free_text(void *string) { text_free(string); }
+static void close_cache(void *opened) { cache_close(opened); }
+
+static slc_status try_compile(gpu_compilation what, const gpu_image **made) {
+    gpu_image *image = test_memory(sizeof *image);
+    if (!what.compiler) what.compiler = nvrtc();
+    if (!what.architecture) what.architecture = "sm_90";
+    test_defer(free_text, &image->bytes);
+    *made = image;
+    return gpu_compile(&what, image);
+}
+
+static const gpu_image *compile(gpu_compilation what) {
+    const gpu_image *image;
+    CHECK_OK(try_compile(what, &image));
+    return image;
+}
+
+static bool holds(const gpu_image *image, const char *words) {
+    return memmem(image->bytes.data, image->size, words, strlen(words));
+}
+
+/* ---- Every test kernel ---- */
+
+static void compile_emitted(gpu_compilation what, const lang_module *module, lang_emit_options options) {
+    text code = {0};
+    CHECK_OK(lang_emit(module, &options, &code));
+    what.source = code.data;
+    const gpu_image *image = compile(what);
+    CHECK_BYTES(image->bytes.data, ELFMAG, SELFMAG);
+    for (size_t i = 0; i < lang_kernel_count(module); i++)
+        if (!options.only || options.only == lang_kernel_at(module, i))
+            CHECK(holds(image, lang_kernel_at(module, i)->symbol));
+    text_free(&code);
+}
+
+static void compile_program(gpu_compilation what, lang_target target, const char *source, const char *path,
+                            bool variants) {
+    lang_module *module;
+    CHECK_OK(lang_compile(source, strlen(source), path, NULL, &module));
+    compile_emitted(what, module, (lang_emit_options){.target = target});
+    const lang_kernel *first = lang_kernel_at(module, 0);
+    if (variants) {
+        compile_emitted(what, module, (lang_emit_options){.target = target, .only = first, .folded = true});
+        compile_emitted(
+            what, module,
+            (lang_emit_options){.target = target, .only = first, .merged = gpu_table_rows(first, MANY_ROWS)});
+    }
+    lang_free(module);
+}
+
+static void compile_everything(const gpu_compiler *compiler, const char *architecture, lang_target target) {
+    gpu_compilation what = {.compiler = compiler, .architecture = architecture, .source = gpu_builtins_source};
+    CHECK_OK(cache_open(NULL, &what.cache));
+    test_defer(close_cache, what.cache);
+    CHECK(holds(compile(what), "sluice_copy"));
+    compile_program(what, target, fixture_source, NULL, true);
+    glob_t files;
+    CHECK_EQ(glob(SOURCE_ROOT "/{tests/kernels,examples/*}/*.cl", GLOB_BRACE, NULL, &files), 0);
+    for (size_t i = 0; i < files.gl_pathc; i++)
+        compile_program(what, target, test_read_file(files.gl_pathv[i], NULL), files.gl_pathv[i],
+                        strstr(files.gl_pathv[i], "/dot.cl"));
+    globfree(&files);
+}
+
+TEST(every_kernel_compiles_for_sm_80) { compile_everything(nvrtc(), "sm_80", LANG_CUDA); }
+TEST(every_kernel_compiles_for_sm_90) { compile_everything(nvrtc(), "sm_90", LANG_CUDA); }
+TEST(every_kernel_compiles_for_gfx90a) { compile_everything(hiprtc(), "gfx90a", LANG_HIP); }
+
+/* ---- CUDA C ---- */
+
+#define ONE_KERNEL "extern \"C\" __global__ void NAME(int *x) { *x = 1; }\n"
+
+TEST(a_gpu_newer_than_the_compiler_gets_ptx) {
+    CHECK(holds(compile((gpu_compilation){.architecture = "sm_990", .source = ONE_KERNEL}), ".entry NAME"));
+}
+
+TEST(the_cache_serves_only_the_same_compilation) {
+    gpu_compilation what = {.source = ONE_KERNEL, .flags = "-D NAME=first"};
+    CHECK_OK(cache_open(test_folder(), &what.cache));
+    test_defer(close_cache, what.cache);
+    const gpu_image *fresh = compile(what), *again = compile(what);
+    CHECK(fresh->compiled && !again->compiled && holds(again, "first"));
+    CHECK_EQ(again->size, fresh->size);
+    what.flags = "-DNAME=second";
+    CHECK(holds(compile(what), "second"));
+    what.flags = "-DNAME=second -cl-fast-relaxed-math";
+    CHECK(compile(what)->compiled);
+    what.architecture = "sm_80";
+    CHECK(compile(what)->compiled);
+}
+
+TEST(a_changed_include_is_seen) {
+    const char *folder = test_folder();
+    gpu_compilation what = {.source = "#include <cuda_fp16.h>\n# include \"name.h\"\n" ONE_KERNEL,
+                            .path = test_format("%s/k.cu", folder)};
+    CHECK_OK(cache_open(test_folder(), &what.cache));
+    test_defer(close_cache, what.cache);
+    for (int i = 0; i < 2; i++) {
+        test_write_file(test_format("%s/name.h", folder), test_format("#define NAME version_%d\n", i));
+        CHECK(holds(compile(what), test_format("version_%d", i)));
+    }
+}
+
+TEST(mistakes_are_named_with_their_place) {
+    const gpu_image *image;
+    CHECK_ERROR(
+        try_compile((gpu_compilation){.source = "\n\nint f() { return missing; }", .path = "dir/my (1).cu"}, &image),
+        SLC_BUILD_FAILED, "dir/my (1).cu:3: error");
+    CHECK_ERROR(try_compile((gpu_compilation){.source = ONE_KERNEL, .flags = "-DA --dlink"}, &image), SLC_INVALID,
+                "--dlink");
+}
+
+TEST(kernels_are_found_under_their_mangled_names) {
+    gpu_compilation what = {.source = "__global__ void scale(float *x) {} __global__ void scaled(float *x) {}\n"
+                                      "namespace a { __global__ void scale(int) {} }\n"
+                                      "template <int N> __global__ void sized() {}\n",
+                            .expression = "sized<3>"};
+    const gpu_image *image = compile(what);
+    CHECK_TEXT(image->symbol, "_Z5sizedILi3EEvv");
+    const char *const names[][2] = {{"scale", "_Z5scalePf"}, {"a::scale", "_ZN1a5scaleEi"}, {"sca", NULL}};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        text symbol = {0};
+        bool found = false;
+        for (size_t at = 0; gpu_next_mangled(image->bytes.data, image->size, names[i][0], &at, &symbol);)
+            found |= !names[i][1] || strcmp(symbol.data, names[i][1]) == 0;
+        CHECK_EQ(found, names[i][1] != NULL);
+        text_free(&symbol);
+    }
+}

@@ -1,0 +1,147 @@
+/* Native programs, and launches at the edges of what a grid can be. */
+#include "vendor.h"
+
+#include "backends/cuda/compile.h"
+#include "backends/cuda/device.h"
+
+#include <sys/wait.h>
+
+static const char cuda_c[] =
+    "extern \"C\" __global__ void plain(unsigned *x, unsigned k) { x[threadIdx.x] += k; }\n"
+    "__global__ void mangled(unsigned *x, unsigned k) { x[threadIdx.x] += 2 * k; }\n"
+    "namespace inner { __global__ void mangled(unsigned *x, unsigned k) { x[threadIdx.x] += 3 * k; } }\n"
+    "template <int N> __global__ void times(unsigned *x, unsigned k) { x[threadIdx.x] += N * k; }\n"
+    "__global__ void twice(int) {}\n"
+    "__global__ void twice(float) {}\n"
+    "extern \"C\" __global__ void reverse(unsigned *x) {\n"
+    "    extern __shared__ unsigned held[];\n"
+    "    held[threadIdx.x] = x[threadIdx.x];\n"
+    "    __syncthreads();\n"
+    "    x[threadIdx.x] = held[blockDim.x - 1 - threadIdx.x];\n"
+    "}\n";
+
+#define ONE_GROUP slc_in_groups(slc_range1(32), 32, 1, 1)
+
+static void check_adds(slc_program *program, const char *name, uint32_t factor) {
+    slc_buffer *x = new_words(32, 0);
+    CHECK_OK(slc_launch(the.queue, kernel_of(program, name), ONE_GROUP, SLC_ARGS(slc_write(x), slc_i32(100)), NULL));
+    CHECK_WORDS(x, i + 100 * factor);
+}
+
+static slc_status try_build(slc_program *program, const char *name) {
+    slc_kernel *kernel;
+    slc_status status = slc_program_kernel(program, name, &kernel);
+    return status ? status : slc_kernel_build(keep(kernel), the.device, NULL);
+}
+
+DEVICE_TEST(cuda_c_kernels_go_by_their_source_names) {
+    set_up_gpu();
+    slc_program *program = new_native_program(SLC_CUDA_C, cuda_c, 0);
+    check_adds(program, "plain", 1);
+    check_adds(program, "mangled", 2);
+    check_adds(program, "inner::mangled", 3);
+    check_adds(program, "times<4>", 4);
+    CHECK_ERROR(try_build(program, "twice"), SLC_INVALID, "several kernels");
+    CHECK_ERROR(try_build(program, "absent"), SLC_INVALID, "absent");
+}
+
+DEVICE_TEST(a_trailing_local_argument_is_dynamic_shared_memory) {
+    set_up_gpu();
+    slc_buffer *x = new_words(32, 0);
+    slc_kernel *reverse = kernel_of(new_native_program(SLC_CUDA_C, cuda_c, 0), "reverse");
+    CHECK_OK(slc_launch(the.queue, reverse, ONE_GROUP, SLC_ARGS(slc_write(x), slc_local(128)), NULL));
+    CHECK_WORDS(x, 31 - i);
+}
+
+DEVICE_TEST(ptx_and_cubins_run_and_have_their_arguments_checked) {
+    set_up_gpu();
+    if (!on_backend("cuda")) SKIP("does not apply: PTX and cubins are CUDA's");
+    static const char ptx[] = ".version 7.0\n.target sm_50\n.address_size 64\n"
+                              ".visible .entry set(.param .u64 to) {\n"
+                              "  .reg .u64 %a; ld.param.u64 %a, [to]; st.u32 [%a], 42; ret;\n}\n";
+    slc_buffer *x = new_words(1, 0);
+    slc_kernel *set = kernel_of(new_native_program(SLC_PTX, ptx, 0), "set");
+    CHECK_OK(slc_launch(the.queue, set, slc_range1(1), SLC_ARGS(slc_write(x)), NULL));
+    CHECK_WORDS(x, 42);
+    CHECK_STATUS(slc_launch(the.queue, set, slc_range1(1), SLC_ARGS(slc_i32(1)), NULL), SLC_INVALID);
+    CHECK_ERROR(try_build(new_native_program(SLC_PTX, ".version 7.0\n.target sm_50\nnonsense;", 0), "set"),
+                SLC_BUILD_FAILED, "line 3");
+
+    gpu_properties properties;
+    gpu_image image;
+    CHECK_EQ(vendor->describe((int)the.info->index, &properties), GPU_OK);
+    CHECK_OK(gpu_compile(
+        &(gpu_compilation){.compiler = vendor->compiler, .architecture = properties.architecture, .source = cuda_c},
+        &image));
+    check_adds(new_native_program(SLC_CUBIN, image.bytes.data, image.size), "mangled", 2);
+    CHECK_ERROR(try_build(new_native_program(SLC_CUBIN, image.bytes.data, image.size / 2), "plain"), SLC_BUILD_FAILED,
+                "whole cubin");
+    text_free(&image.bytes);
+}
+
+static const char opencl_c[] =
+    "kernel void ends(global uint *x, local uint *held, uint last) {\n"
+    "    held[last - get_local_id(0)] = x[get_local_id(0)];\n"
+    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+    "    x[get_local_id(0)] = held[last - 31 + get_local_id(0)];\n"
+    "}\n"
+    "kernel void number(global uint *x) {\n"
+    "    x[get_global_id(1) * 2 + get_global_id(0)] = get_group_id(1) * 2 + get_local_id(0);\n"
+    "}\n"
+    "kernel void store(global uint *x) { *x = 1; }\n";
+
+DEVICE_TEST(a_group_may_use_all_the_local_memory_there_is) {
+    set_up_gpu();
+    slc_buffer *x = new_words(32, 0);
+    size_t size = the.info->local_memory;
+    CHECK_OK(slc_launch(the.queue, kernel_of(new_program(opencl_c), "ends"), ONE_GROUP,
+                        SLC_ARGS(slc_write(x), slc_local(size), slc_i32((int32_t)(size / 4 - 1))), NULL));
+    CHECK_WORDS(x, 31 - i);
+}
+
+DEVICE_TEST(a_range_may_be_taller_than_a_grid) {
+    set_up_gpu();
+    enum { ROWS = 70001 };
+    slc_buffer *x = new_blank(ROWS * 8);
+    CHECK_OK(slc_launch(the.queue, kernel_of(new_program(opencl_c), "number"),
+                        slc_in_groups(slc_range2(2, ROWS), 2, 1, 1), SLC_ARGS(slc_discard(x)), NULL));
+    CHECK_WORDS(x, i);
+}
+
+DEVICE_TEST(each_row_of_a_merged_launch_is_patched_by_itself) {
+    set_up_gpu();
+    enum { WIDTH = 70 };
+    slc_buffer *parts[WIDTH];
+    slc_event **nodes[WIDTH];
+    slc_graph *graph = start_recording(the.queue);
+    for (uint32_t k = 0; k < WIDTH; k++) {
+        parts[k] = new_words(WORDS, 0);
+        CHECK_OK(slc_launch(the.queue, kernels.step, slc_range1(600 + k), SLC_ARGS(slc_write(parts[k]), slc_i32(k)),
+                            EVENT(nodes[k] = new_slot())));
+    }
+    slc_plan *plan = finish_recording(graph, NULL);
+    CHECK_OK(slc_replay(the.queue, plan, NULL));
+    slc_arg other = slc_i32(999);
+    CHECK_OK(slc_plan_set_arg(plan, *nodes[3], 1, &other));
+    CHECK_OK(slc_plan_set_range(plan, *nodes[68], slc_range1(WORDS)));
+    CHECK_OK(slc_replay(the.queue, plan, NULL));
+    for (uint32_t k = 0; k < WIDTH; k++)
+        CHECK_WORDS(parts[k], i < 600 + k ? stepped(stepped(i, k), k == 3 ? 999 : k) : k == 68 ? stepped(i, k) : i);
+}
+
+DEVICE_TEST(a_fault_is_reported_by_every_later_wait) {
+    set_up_gpu();
+    if (!is_child_case()) {
+        int status = run_child_case(__func__);
+        CHECK(WIFEXITED(status) && WEXITSTATUS(status) == 0);
+        return;
+    }
+    slc_kernel *store = kernel_of(new_program(opencl_c), "store");
+    slc_buffer *kept = new_words(WORDS, 5);
+    CHECK_OK(slc_launch(the.queue, store, slc_range1(1), SLC_ARGS(slc_pointer((void *)4096)), NULL));
+    CHECK_ERROR(slc_queue_wait(the.queue), SLC_DEVICE_FAILED, "ILLEGAL_ADDRESS");
+    slc_queue *later = new_queue(0);
+    slc_status status = slc_launch(later, store, slc_range1(1), SLC_ARGS(slc_pointer(NULL)), NULL);
+    CHECK_STATUS(status ? status : slc_queue_wait(later), SLC_DEVICE_FAILED);
+    CHECK_WORDS(kept, 5 + i);
+}

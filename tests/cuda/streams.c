@@ -1,0 +1,118 @@
+/* Living beside other queues, and beside other libraries on the same driver. */
+#include "vendor.h"
+
+static void add(slc_queue *queue, slc_kernel *kernel, slc_arg words, size_t count, uint32_t k) {
+    CHECK_OK(slc_launch(queue, kernel, slc_range1(count), SLC_ARGS(words, slc_i32(k)), NULL));
+}
+
+DEVICE_TEST(nothing_waits_for_another_queues_kernel) {
+    set_up_gpu();
+    slc_program *program = new_program(spinner_source);
+    slc_queue *busy = new_queue(0), *queue = new_queue(SLC_IN_ORDER | SLC_PROFILING);
+    spinner *spinning = start_spinner(busy, program);
+    slc_kernel *kernel = kernel_of(program, "add");
+
+    const size_t counts[] = {1, 10000, 3 << 20};
+    for (size_t k = 0; k < COUNT_OF(counts); k++) {
+        slc_buffer *x = new_words(counts[k], 0);
+        slc_event **last = new_slot();
+        fill_words(queue, slc_in(x, 0), 1, 0, NULL);
+        for (int i = 0; i < 300; i++) add(queue, kernel, slc_write(x), counts[k], 1);
+        CHECK_OK(slc_barrier(queue, EVENT(last)));
+        CHECK_OK(slc_event_times(*last, &(slc_times){0}));
+        CHECK_WORDS(x, i + 300);
+        drop(x);
+    }
+    for (slc_memory kind = SLC_DEVICE_MEMORY; kind <= SLC_HOST_MEMORY; kind++) {
+        void *memory;
+        CHECK_OK(slc_alloc(the.device, kind, 1 << 20, &memory));
+        CHECK_OK(slc_free(the.device, memory));
+    }
+    slc_buffer *x = new_words(WORDS, 0);
+    slc_graph *graph = start_recording(the.queue);
+    for (int i = 0; i < 5; i++) add(the.queue, kernel, slc_write(x), WORDS, 1);
+    CHECK_OK(slc_replay(the.queue, finish_recording(graph, NULL), NULL));
+    CHECK_WORDS(x, i + 5);
+
+    bool ended = true;
+    CHECK_OK(slc_queue_wait_for(busy, 0, &ended));
+    CHECK(!ended);
+    atomic_store(&spinning->released, 1);
+    CHECK_OK(slc_queue_wait(busy));
+}
+
+DEVICE_TEST(the_callers_context_stays_current) {
+    set_up_gpu();
+    if (!on_backend("cuda")) SKIP("does not apply: HIP always has a current device");
+    CHECK_EQ(vendor->context_set(NULL), GPU_OK);
+    slc_buffer *x = new_words(WORDS, 0);
+    step(the.queue, x, 1, NULL);
+    CHECK_WORDS(x, stepped(i, 1));
+    void *current = x;
+    CHECK_EQ(vendor->context_get(&current), GPU_OK);
+    CHECK(!current);
+}
+
+static void copy_on(void *stream, void *to, const void *from) {
+    CHECK_EQ(vendor->copy(stream, &(gpu_box){to, from, BYTES, 1, 0, 0}), GPU_OK);
+}
+
+/* Half of the rounds are held behind a host task, so that the stream is told to wait before the lane has the work. */
+DEVICE_TEST(memory_passes_to_and_from_a_foreign_stream_with_no_wait) {
+    set_up_gpu();
+    enum { ROUNDS = 20 };
+    slc_kernel *kernel = kernel_of(new_program(spinner_source), "add");
+    CHECK_OK(slc_kernel_build(kernel, the.device, NULL));
+    uint32_t *ours = new_memory(SLC_DEVICE_MEMORY, BYTES), *theirs = new_memory(SLC_HOST_MEMORY, BYTES);
+    memcpy(theirs, host_words(WORDS, 0), BYTES);
+    void *stream = new_stream();
+    slc_queue *queue = new_queue(SLC_IN_ORDER);
+    gate *held = NULL;
+    for (int round = 0; round < ROUNDS; round++) {
+        copy_on(stream, ours, theirs);
+        CHECK_OK(slc_queue_after_stream(queue, stream));
+        if (round == ROUNDS / 2) held = hold(queue, NO_RANGE, NULL);
+        add(queue, kernel, slc_pointer(ours), WORDS, 1);
+        CHECK_OK(slc_stream_after_queue(stream, queue));
+        copy_on(stream, theirs, ours);
+    }
+    test_sleep_ms(10);
+    CHECK_EQ(vendor->stream_query(stream), GPU_NOT_READY);
+    open_gate(held, 0);
+    CHECK_EQ(vendor->stream_wait(stream), GPU_OK);
+    CHECK_ARRAY(theirs, 0, WORDS, i + ROUNDS);
+    CHECK_OK(slc_queue_wait(queue));
+}
+
+/* from, to, a count of calls, and whether to wait for the stream, which no capture allows */
+static int copy_task(const slc_call *call) {
+    atomic_fetch_add((atomic_int *)call->args[2], 1);
+    if (vendor->copy(call->stream, &(gpu_box){call->args[1], call->args[0], BYTES, 1, 0, 0})) return 1;
+    return *(const int32_t *)call->args[3] ? vendor->stream_wait(call->stream) : 0;
+}
+
+DEVICE_TEST(a_task_is_captured_if_it_can_be_and_runs_either_way) {
+    set_up_gpu();
+    enum { REPLAYS = 10 };
+    for (int32_t waits = 0; waits < 2; waits++) {
+        slc_buffer *a = new_words(WORDS, 0), *b = new_blank(BYTES), *c = new_words(WORDS, 50);
+        atomic_int *calls = new_count();
+        slc_event **task = new_slot();
+        slc_graph *graph = start_recording(the.queue);
+        CHECK_OK(slc_native_task(the.queue, copy_task,
+                                 SLC_ARGS(slc_read(a), slc_discard(b), slc_pointer(calls), slc_i32(waits)),
+                                 &(slc_submit){.flags = SLC_CAPTURABLE, .event = task}));
+        step_into(the.queue, b, a, 1, NULL);
+        slc_plan *plan = finish_recording(graph, NULL);
+        for (int i = 0; i < REPLAYS; i++) CHECK_OK(slc_replay(the.queue, plan, NULL));
+        uint32_t factor = 1, term = 0;
+        for (int i = 0; i < REPLAYS; i++) factor *= 31, term = stepped(term, 1);
+        CHECK_WORDS(a, i * factor + term);
+        CHECK_EQ(atomic_load(calls) >= REPLAYS, waits);
+
+        slc_arg other = slc_read(c);
+        CHECK_OK(slc_plan_set_arg(plan, *task, 0, &other));
+        CHECK_OK(slc_replay(the.queue, plan, NULL));
+        CHECK_WORDS(a, stepped(50 + i, 1));
+    }
+}
