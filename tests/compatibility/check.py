@@ -36,7 +36,7 @@ def functions(header: str) -> dict[str, str]:
     """Each function's name, and its signature without the names of its parameters."""
     found = {}
     for result, name, parameters in re.findall(
-        r"^((?:const )?\w+ \*?)(slc_\w+)\(([^;{]*)\);", declarations(header), re.M
+        r"^((?:const )?\w+ \*?)(slc_\w+)\(([^;{]*)\);", declarations(header), re.MULTILINE
     ):
         types = [re.sub(r"(?<=[ *])\w+$", "", " ".join(one.split())).strip() for one in parameters.split(",")]
         found[name] = f"function {result}{name}({', '.join(types)})"
@@ -88,7 +88,7 @@ def layout_in_fortran(compiler: str, build: Path) -> list[str]:
 
 def exported(library: Path) -> list[str]:
     listing = output_of("nm", "--defined-only", "--dynamic" if library.suffix == ".so" else "--extern-only", library)
-    return sorted(re.findall(r"^[0-9a-f]+ [^A] ([^@\s]+)", listing, re.M))
+    return sorted(re.findall(r"^[0-9a-f]+ [^A] ([^@\s]+)", listing, re.MULTILINE))
 
 
 def differ(expected: list[str], found: list[str], expected_name: str, found_name: str) -> bool:

@@ -52,7 +52,6 @@ static int read_request(int count, char **arguments, request *wanted) {
         }
         if (i == count) return misuse(&compile_command, "%s needs a value", argument);
     }
-    if (!wanted->path) return misuse(&compile_command, "expected a file");
     for (wanted->target = LANG_CPU; wanted->target <= LANG_OPENCL; wanted->target++)
         if (strcmp(target, TARGETS[wanted->target]) == 0) return EXIT_SUCCESS;
     return misuse(&compile_command, "the target is \"%s\", but must be cpu, cuda, hip or opencl", target);
@@ -93,7 +92,7 @@ static int compile(const request *wanted) {
 static int run(int count, char **arguments) {
     request wanted = {0};
     int status = read_request(count, arguments, &wanted);
-    if (status == EXIT_SUCCESS) status = compile(&wanted);
+    if (status == EXIT_SUCCESS) status = wanted.path ? compile(&wanted) : misuse(&compile_command, "expected a file");
     text_free(&wanted.flags);
     return status;
 }
