@@ -8,6 +8,9 @@
 #include <Python.h>
 #include <sluice.h>
 
+/* For `return refuse(PyExc_TypeError, "...")` in a function that gives a bool. */
+#define refuse(...) (PyErr_Format(__VA_ARGS__), false)
+
 /* ---- handle.c ---- */
 
 typedef enum handle_kind {
@@ -106,10 +109,10 @@ typedef struct value_store {
     Py_buffer view; /* release it, if view.obj is set */
 } value_store;
 
-/* Converts argument `index` as the kernel's signature says. `kernel` may be any other object, which has none. */
-bool kernel_argument(PyObject *kernel, size_t index, PyObject *value, slc_arg *arg, value_store *store);
+/* Converts argument `index` as a kernel's signature says, if it has one. */
+bool kernel_argument(PyObject *object, size_t index, PyObject *value, slc_arg *arg, value_store *store);
 /* Builds it for the device first, without the lock, unless that was its last. */
-slc_kernel *kernel_for(PyObject *kernel, slc_device *device);
+slc_kernel *kernel_for(PyObject *object, slc_device *device);
 
 /* ---- queue.c ---- */
 

@@ -97,7 +97,7 @@ static void delete_versioned(versioned_tensor *self) { free_exported(self->manag
 
 static bool read_tuple(PyObject *tuple, int32_t count, int64_t values[MAX_DIMENSIONS]) {
     if (PyTuple_GET_SIZE(tuple) != count || count > MAX_DIMENSIONS)
-        return PyErr_Format(PyExc_BufferError, "a tensor cannot have the shape or strides %R", tuple);
+        return refuse(PyExc_BufferError, "a tensor cannot have the shape or strides %R", tuple);
     for (int32_t i = 0; i < count && !PyErr_Occurred(); i++) values[i] = PyLong_AsLongLong(PyTuple_GET_ITEM(tuple, i));
     return !PyErr_Occurred();
 }

@@ -81,7 +81,7 @@ static bool integer_argument(PyObject *value, size_t size, slc_arg *arg, value_s
     }
     if (number == -1 && PyErr_Occurred()) return false;
     if (overflow || (size < 8 && (number < -(1LL << (size * 8 - 1)) || number >= 1LL << size * 8)))
-        return PyErr_Format(PyExc_OverflowError, "%R does not fit", value);
+        return refuse(PyExc_OverflowError, "%R does not fit", value);
     if (size == 1) *(uint8_t *)&store->small = (uint8_t)number;
     if (size == 2) store->small = (uint16_t)number;
     *arg = size == 8 ? slc_i64(number) : size == 4 ? slc_i32((int32_t)number) : slc_bytes(&store->small, size);
@@ -95,12 +95,12 @@ static bool pointer_argument(PyObject *value, declared wanted, slc_arg *arg) {
     }
     if (!range_argument(value, wanted.is_const ? SLC_READ : SLC_WRITE, arg)) return false;
     const range *given = (const range *)value;
-    return holds(given, wanted) || PyErr_Format(PyExc_TypeError, "the buffer holds %s%zu",
-                                                given->element_kind == 'f'   ? "float"
-                                                : given->element_kind == 'c' ? "complex"
-                                                : given->element_kind == 'u' ? "uint"
-                                                                             : "int",
-                                                given->element_size * 8);
+    return holds(given, wanted) || refuse(PyExc_TypeError, "the buffer holds %s%zu",
+                                          given->element_kind == 'f'   ? "float"
+                                          : given->element_kind == 'c' ? "complex"
+                                          : given->element_kind == 'u' ? "uint"
+                                                                       : "int",
+                                          given->element_size * 8);
 }
 
 static bool is_local(PyObject *value) { return is_range(value) && !((const range *)value)->storage; }
@@ -112,10 +112,10 @@ static bool unchecked_argument(PyObject *value, slc_arg *arg, value_store *store
     }
     if (is_range(value) || value == Py_None) return pointer_argument(value, (declared){0}, arg);
     if (PyObject_CheckBuffer(value)) return bytes_argument(value, arg, store);
-    return PyErr_Format(PyExc_TypeError,
-                        "with no OpenCL C signature to give it a size, a value must be a NumPy scalar "
-                        "or bytes, not %s",
-                        Py_TYPE(value)->tp_name);
+    return refuse(PyExc_TypeError,
+                  "with no OpenCL C signature to give it a size, a value must be a NumPy scalar "
+                  "or bytes, not %s",
+                  Py_TYPE(value)->tp_name);
 }
 
 static bool checked_argument(const kernel *of, size_t index, PyObject *value, slc_arg *arg, value_store *store) {
@@ -130,7 +130,7 @@ static bool checked_argument(const kernel *of, size_t index, PyObject *value, sl
     }
     case LANG_LOCAL:
         if (is_local(value)) return unchecked_argument(value, arg, store);
-        return PyErr_Format(PyExc_TypeError, "expected sluice.local(size), but got %s", Py_TYPE(value)->tp_name);
+        return refuse(PyExc_TypeError, "expected sluice.local(size), but got %s", Py_TYPE(value)->tp_name);
     default: return bytes_argument(value, arg, store);
     }
 }
@@ -151,10 +151,9 @@ static void name_parameter(const lang_kernel *checked, size_t index) {
 bool kernel_argument(PyObject *object, size_t index, PyObject *value, slc_arg *arg, value_store *store) {
     const kernel *of = (const kernel *)object;
     store->view.obj = NULL;
-    if (!Py_IS_TYPE(object, &kernel_type) || !of->checked) return unchecked_argument(value, arg, store);
+    if (!of->checked) return unchecked_argument(value, arg, store);
     if (index >= of->checked->parameter_count)
-        return PyErr_Format(PyExc_TypeError, "%s takes only %zu arguments", of->checked->name,
-                            of->checked->parameter_count);
+        return refuse(PyExc_TypeError, "%s takes only %zu arguments", of->checked->name, of->checked->parameter_count);
     if (checked_argument(of, index, value, arg, store)) return true;
     name_parameter(of->checked, index);
     return false;

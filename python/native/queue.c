@@ -37,7 +37,7 @@ static bool parse_option(PyObject *name, PyObject *value, submission *into) {
     if (!PyUnicode_CompareWithASCIIString(name, "after")) return parse_after(value, into);
     if (!PyUnicode_CompareWithASCIIString(name, "label")) return PyArg_Parse(value, "z", &into->submit.label);
     if (PyUnicode_CompareWithASCIIString(name, "event"))
-        return PyErr_Format(PyExc_TypeError, "a command has no option named %R", name);
+        return refuse(PyExc_TypeError, "a command has no option named %R", name);
     int wanted = PyObject_IsTrue(value);
     into->submit.event = wanted ? &into->event : NULL;
     return wanted >= 0;
@@ -77,7 +77,7 @@ static bool parse_sizes(PyObject *given, const char *what, size_t sizes[3], size
     if (!PyTuple_Check(given)) return to_size(given, &sizes[0]);
     *count = (size_t)PyTuple_GET_SIZE(given);
     if (*count < 1 || *count > 3)
-        return PyErr_Format(PyExc_ValueError, "the %s has %zu dimensions, but must have 1 to 3", what, *count);
+        return refuse(PyExc_ValueError, "the %s has %zu dimensions, but must have 1 to 3", what, *count);
     for (size_t i = 0; i < *count; i++)
         if (!to_size(PyTuple_GET_ITEM(given, i), &sizes[i])) return false;
     return true;
@@ -88,7 +88,7 @@ static bool parse_alike(PyObject *given, const char *what, size_t dimensions, si
     if (!given || given == Py_None) return true;
     if (!parse_sizes(given, what, sizes, &count)) return false;
     return count == dimensions ||
-           PyErr_Format(PyExc_ValueError, "the %s has %zu dimensions, but the size has %zu", what, count, dimensions);
+           refuse(PyExc_ValueError, "the %s has %zu dimensions, but the size has %zu", what, count, dimensions);
 }
 
 bool parse_range(PyObject *size, PyObject *group, PyObject *offset, slc_range *parsed) {

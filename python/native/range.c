@@ -37,7 +37,7 @@ PyTypeObject range_type = {
 bool range_argument(PyObject *object, slc_access otherwise, slc_arg *arg) {
     const range *given = (const range *)object;
     if (!is_range(object) || !given->storage)
-        return PyErr_Format(PyExc_TypeError, "expected a buffer, but got %s", Py_TYPE(object)->tp_name);
+        return refuse(PyExc_TypeError, "expected a buffer, but got %s", Py_TYPE(object)->tp_name);
     *arg = given->arg;
     if (!arg->access) arg->access = otherwise;
     arg->value.buffer =
