@@ -29,7 +29,7 @@ END {
         if (reason !~ /^(no GPU|no matrices)/) avoidable++
     }
     if (inapplicable) printf "%d cases are about other kinds of device than the one that they ran on.\n", inapplicable
-    if (avoidable) print "`make deps` installs the drivers, libraries and tools that skipped tests need."
+    if (avoidable) print "`make deps` installs the drivers, libraries and tools that skipped tests need, all but the CUDA toolkit."
     if (avoidable && strict) print "That is an error here: only what needs a GPU or the reference matrices may be skipped."
     printf "\n%d passed, %d failed, %d skipped\n", passed, failed, skipped
     exit (status != 0 || failed || !passed || (avoidable && strict))
