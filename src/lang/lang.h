@@ -69,7 +69,8 @@ typedef struct lang_emit_options {
 
 slc_status lang_emit(const lang_module *module, const lang_emit_options *options, text *code);
 
-/* On CUDA, HIP and OpenCL an entry takes the kernel's parameters and then this, by value. It is
+/* NVRTC needs -std=c++20 for a kernel that initializes a union by any member but its first.
+ * On CUDA, HIP and OpenCL an entry takes the kernel's parameters and then this, by value. It is
  * launched with no native offset, and a kernel that does not use its group guards against the
  * work-items that round the size up. Unused dimensions have size 1 and offset 0.
  * On CUDA and HIP a LANG_LOCAL parameter is a 64-bit offset into dynamic shared memory, and on

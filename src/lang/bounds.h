@@ -1,0 +1,21 @@
+/* What keeps the front end's stack, time and memory bounded. Passing one is SLC_LIMIT.
+ * docs/language.md lists them. */
+#ifndef SLUICE_LANG_BOUNDS_H
+#define SLUICE_LANG_BOUNDS_H
+
+enum {
+    LIMIT_SOURCE_BYTES = 64 << 20,   /* of a source and all that it includes */
+    LIMIT_INCLUDE_DEPTH = 200,       /* files open at once */
+    LIMIT_INCLUDES = 1 << 16,        /* in all */
+    LIMIT_EXPANDED_TOKENS = 1 << 21, /* made or copied by all macro expansions together */
+    LIMIT_NESTING = 256,             /* of brackets, statements, types, macro arguments and calls */
+    LIMIT_TREE_DEPTH = 2048,         /* operators in one chain, or branches of one else-if */
+    LIMIT_PARAMETERS = 1024,         /* of a function or a macro */
+    LIMIT_MEMBERS = 4096,            /* of a struct or union */
+    LIMIT_OBJECT_BYTES = 1 << 30,    /* of one type */
+    LIMIT_INITIALIZER = 1 << 22,     /* elements that all initializers span together */
+    LIMIT_PRIVATE_BYTES = 1 << 20,   /* of a work-item's variables, along any chain of calls */
+    LIMIT_INLINED_NODES = 1 << 20    /* of a kernel, once the functions that synchronize are inlined */
+};
+
+#endif

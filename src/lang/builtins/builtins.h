@@ -1,0 +1,94 @@
+/* The built-in functions. Each is written once, as a template in a table, and becomes a function of the
+ * module for each set of types that it is called with. Most are written for scalars, and lifted to vectors. */
+#ifndef SLUICE_LANG_BUILTINS_BUILTINS_H
+#define SLUICE_LANG_BUILTINS_BUILTINS_H
+
+#include "lang/compiler.h"
+
+enum { MOST_PARAMETERS = 5 };
+
+#define KIND(kind) (1U << (kind))
+enum {
+    INT32S = KIND(TYPE_INT) | KIND(TYPE_UINT),
+    INT64S = KIND(TYPE_LONG) | KIND(TYPE_ULONG),
+    SIGNEDS = KIND(TYPE_CHAR) | KIND(TYPE_SHORT) | KIND(TYPE_INT) | KIND(TYPE_LONG),
+    INTEGERS = SIGNEDS | SIGNEDS << 1,
+    FLOAT = KIND(TYPE_FLOAT),
+    DOUBLE = KIND(TYPE_DOUBLE),
+    REALS = FLOAT | DOUBLE,
+    NUMBERS = INTEGERS | REALS
+};
+
+typedef enum builtin_shape {
+    LIFTED, /* the texts are for scalars, and a vector gets them lane by lane */
+    WHOLE,  /* the body serves any number of lanes */
+    SCALAR  /* there is no form for vectors */
+} builtin_shape;
+
+/* A signature is the result's letter, a colon, and a letter for each parameter. They follow from T, the call's own
+ * type: T  itself          S  its element         U, J  unsigned and signed integers of its size and lanes I  ints R  a
+ * comparison's      W  integers twice as wide      D  the type in the function's name V  a vector of S with any lanes
+ * F  floats or doubles of T's size i  int    u  uint    z  size_t    e  event_t    v  void and pointers, to which the
+ * call stores if the letter is a capital: P  to T, in any space     Q  to I     A, a  to S     H, h  to half     E  to
+ * event_t G, g  to T in global memory           L, l  to T in local memory
+ *
+ * The parameters are x, y, z, w and v. In a text:
+ *   $T $S $U $J $I $R $W $D   those types        $N  the lanes     $B  an element's bits    $M  its mantissa's
+ *   $MIN $MAX $DMIN $DMAX     integers' limits   $f  "f" for float $A  the first pointer's space
+ *   $name $mode $sat          from the name; $mode is 0 to 3 for rte, rtz, rtp and rtn, or -1
+ *   ${,text$}                 the text for each lane, joined by the character; inside, # is the lane and @ selects it
+ *   $C                        the prefix of the target's C library functions */
+typedef struct builtin_row {
+    const char *names; /* with spaces between */
+    const char *signature;
+    unsigned kinds;                        /* of T's element */
+    const char *body;                      /* in OpenCL C, for the targets that have no text below */
+    const char *native, *cpu, *gpu, *cuda; /* in the target's language; the most specific one serves */
+    const char *opencl; /* how OpenCL C writes it, if not as a call by the same name; "" to use the body */
+    builtin_shape shape;
+    uint8_t least_lanes, most_lanes; /* zero for no limit */
+    unsigned destinations;           /* the kinds that D may have; zero for any */
+    unsigned effects;                /* that the body does not show */
+} builtin_row;
+
+/* Each ends in a row without names. Those whose names begin with two underscores are for other built-ins. */
+extern const builtin_row math_builtins[], elementary_builtins[], integer_builtins[], vector_builtins[],
+    memory_builtins[];
+
+/* A call, once it is resolved. */
+typedef struct builtin_request {
+    const builtin_row *row;
+    const token *at;
+    const char *name; /* without the parts below */
+    type_kind destination;
+    size_t named_lanes; /* zero if the name has none */
+    int mode;
+    bool saturates;
+    const type *type; /* T */
+    const type *result, *parameters[MOST_PARAMETERS];
+    size_t count;
+} builtin_request;
+
+/* ---- resolve.c ---- */
+
+node *check_builtin_call(compiler *c, const token *name, const node_list *arguments);
+/* For the checker's own use. The arguments are values. */
+node *call_builtin(compiler *c, const token *at, const char *name, size_t count, node *const *arguments);
+/* Of a letter that is not a pointer or V. */
+const type *signature_type(const builtin_request *r, char letter);
+
+/* ---- work_item.c: NULL unless the name is one of the functions that have a node of their own ---- */
+
+node *check_special_call(compiler *c, const token *name, const node_list *arguments);
+
+/* ---- instance.c ---- */
+
+/* The module's function of this name and these types. A new one has no body, and no text for any target. */
+function *find_instance(compiler *c, const char *name, const type *result, size_t count, const type *const *types);
+void define_instance(compiler *c, function *f, node *value, const char *spelling);
+node *parameter_of(compiler *c, const function *f, size_t index);
+node *call_function(compiler *c, function *f, node *const *arguments);
+function *instantiate(compiler *c, const builtin_request *r, const char *spelled);
+void parse_pending_bodies(compiler *c);
+
+#endif

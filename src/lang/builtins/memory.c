@@ -1,0 +1,88 @@
+/* Loads, stores, copies and atomics. builtins.h explains the notation. */
+#include "lang/builtins/builtins.h"
+
+/* A group's work-items take turns on the CPU, so there only global memory needs the processor's atomics. */
+#define ATOMIC(name, operands, types, updated, on_cpu, on_gpu)                                                         \
+    {"atomic_" name " atom_" name,                                                                                     \
+     "T:G" operands,                                                                                                   \
+     types,                                                                                                            \
+     .shape = SCALAR,                                                                                                  \
+     .effects = EFFECT_ORDERED | EFFECT_READS,                                                                         \
+     .cpu = on_cpu,                                                                                                    \
+     .gpu = on_gpu},                                                                                                   \
+    {                                                                                                                  \
+        "atomic_" name " atom_" name, "T:L" operands, types,                                                           \
+            .shape = SCALAR, .effects = EFFECT_ORDERED | EFFECT_READS,                                                 \
+            .cpu = "$T old = *x; *x = " updated "; return old;", .gpu = on_gpu                                         \
+    }
+
+#define FETCH(operation, operand) "return __atomic_fetch_" operation "(x, " operand ", __ATOMIC_ACQ_REL);"
+#define REPLACE_IF(condition)                                                                                          \
+    "$T old = __atomic_load_n(x, __ATOMIC_ACQUIRE);"                                                                   \
+    " while (" condition " && !__atomic_compare_exchange_n(x, &old, y, 1, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {}"     \
+    " return old;"
+/* The GPU's functions are overloaded for `long long`, and some only for unsigned types. */
+#define DEVICE(call, as, operand) "return ($T)" call "((slc_" as "_word *)x, (slc_" as "_word)(" operand "));"
+
+/* Each work-item copies its share. */
+#define COPY(to, from)                                                                                                 \
+    "size_t first = get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));"    \
+    "size_t items = get_local_size(0) * get_local_size(1) * get_local_size(2);"                                        \
+    "for (size_t i = first; i < z; i += items) x[" to "] = y[" from "];"
+
+enum { ATOMICS = INT32S | INT64S };
+
+/* clang-format off */
+const builtin_row memory_builtins[] = {
+    {"vload", "T:za", NUMBERS, .shape = WHOLE, .body = "y += x * $N; return ($T)(${,y[#]$});"},
+    {"vstore", "v:TzA", NUMBERS, .shape = WHOLE, .body = "z += y * $N; ${ z[#] = x@;$}"},
+    {"vload_half", "T:zh", FLOAT, .shape = WHOLE, .body = "return ($T)(${,__from_half((($A ushort *)y)[x * $N + #])$});"},
+    {"vloada_half", "T:zh", FLOAT, .shape = WHOLE,
+     .body = "return ($T)(${,__from_half((($A ushort *)y)[x * vec_step($T) + #])$});"},
+    {"vstore_half", "v:TzH", REALS, .shape = WHOLE, .body = "${ (($A ushort *)z)[y * $N + #] = __to_half(x@, $mode);$}"},
+    {"vstorea_half", "v:TzH", REALS, .shape = WHOLE,
+     .body = "${ (($A ushort *)z)[y * vec_step($T) + #] = __to_half(x@, $mode);$}"},
+    {"__from_half", "T:u", FLOAT,
+     .cuda = "float wide; asm(\"cvt.f32.f16 %0, %1;\" : \"=f\"(wide) : \"h\"((ushort)x)); return wide;",
+     .body = "uint size = x & 0x7fff;"
+             "uint bits = size < 0x400 ? as_uint((int)size * 0x1p-24f) : (size << 13) + (size < 0x7c00 ? 112 << 23 : 224 << 23);"
+             "return as_float(bits | (x & 0x8000) << 16);"},
+    {"__to_half", "u:Ti", REALS,
+     .body = "uint sign = signbit(x);"
+             "if (!isfinite(x)) return sign << 15 | (x != x ? 0x7e00 : 0x7c00);"
+             "$U bits = as_$U(fabs(x)), one = 1;"
+             "int field = bits >> $M, exponent = field - ($B == 32 ? 127 : 1023) + 15;"
+             "$U digits = bits & (one << $M) - 1 | ($U)(field != 0) << $M;"
+             "int dropped = min($M - 10 + max(1 - exponent, 0), $M + 2);"
+             "$U kept = digits >> dropped, rest = digits & (one << dropped) - 1, tie = one << dropped - 1;"
+             "bool nearest = y <= 0, outward = y == 2 + sign;"
+             "uint size = (max(exponent - 1, 0) << 10) + kept + (nearest ? rest + (kept & 1) > tie : outward && rest);"
+             "return sign << 15 | min(size, nearest || outward ? 0x7c00u : 0x7bffu);"},
+
+    {"async_work_group_copy", "e:Lgze", NUMBERS, .shape = WHOLE, .opencl = "", .body = COPY("i", "i") "return w;"},
+    {"async_work_group_copy", "e:Glze", NUMBERS, .shape = WHOLE, .opencl = "", .body = COPY("i", "i") "return w;"},
+    {"async_work_group_strided_copy", "e:Lgzze", NUMBERS, .shape = WHOLE, .opencl = "", .body = COPY("i", "i * w") "return v;"},
+    {"async_work_group_strided_copy", "e:Glzze", NUMBERS, .shape = WHOLE, .opencl = "", .body = COPY("i * w", "i") "return v;"},
+    {"wait_group_events", "v:iE", KIND(TYPE_INT), .shape = SCALAR, .opencl = "", .body = "barrier(3);"},
+    {"prefetch", "v:gz", NUMBERS, .shape = WHOLE, .body = ""},
+    {"mem_fence read_mem_fence write_mem_fence", "v:u", KIND(TYPE_UINT), .shape = SCALAR, .effects = EFFECT_ORDERED,
+     .cpu = "if (x & 2) __atomic_thread_fence(__ATOMIC_SEQ_CST);",
+     .gpu = "if (x & 2) __threadfence(); else __threadfence_block();"},
+
+    ATOMIC("add", "T", ATOMICS, "($U)old + ($U)y", FETCH("add", "y"), DEVICE("atomicAdd", "$U", "y")),
+    ATOMIC("sub", "T", ATOMICS, "($U)old - ($U)y", FETCH("sub", "y"), DEVICE("atomicAdd", "$U", "-($U)y")),
+    ATOMIC("inc", "", ATOMICS, "($U)old + 1", FETCH("add", "1"), DEVICE("atomicAdd", "$U", "1")),
+    ATOMIC("dec", "", ATOMICS, "($U)old - 1", FETCH("sub", "1"), DEVICE("atomicAdd", "$U", "-1")),
+    ATOMIC("and", "T", ATOMICS, "old & y", FETCH("and", "y"), DEVICE("atomicAnd", "$U", "y")),
+    ATOMIC("or", "T", ATOMICS, "old | y", FETCH("or", "y"), DEVICE("atomicOr", "$U", "y")),
+    ATOMIC("xor", "T", ATOMICS, "old ^ y", FETCH("xor", "y"), DEVICE("atomicXor", "$U", "y")),
+    ATOMIC("min", "T", ATOMICS, "y < old ? y : old", REPLACE_IF("y < old"), DEVICE("atomicMin", "$T", "y")),
+    ATOMIC("max", "T", ATOMICS, "y > old ? y : old", REPLACE_IF("y > old"), DEVICE("atomicMax", "$T", "y")),
+    ATOMIC("xchg", "T", ATOMICS, "y", "return __atomic_exchange_n(x, y, __ATOMIC_ACQ_REL);", DEVICE("atomicExch", "$U", "y")),
+    ATOMIC("xchg", "T", FLOAT, "y", "float old; __atomic_exchange(x, &y, &old, __ATOMIC_ACQ_REL); return old;",
+           "return atomicExch(x, y);"),
+    ATOMIC("cmpxchg", "TT", ATOMICS, "old == y ? z : old",
+           "__atomic_compare_exchange_n(x, &y, z, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE); return y;",
+           "return ($T)atomicCAS((slc_$U_word *)x, (slc_$U_word)y, (slc_$U_word)z);"),
+    {0}};
+/* clang-format on */

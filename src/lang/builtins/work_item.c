@@ -1,0 +1,123 @@
+/* The built-ins that emitters must understand: questions about the work-item, barriers, and functions of a whole group.
+ */
+#include "lang/builtins/builtins.h"
+#include "lang/parse/parser.h"
+
+#include <math.h>
+#include <string.h>
+
+static void check_count(compiler *c, const token *name, const node_list *arguments, size_t least, size_t most) {
+    if (arguments->count < least || arguments->count > most)
+        error_at(c, name, "too %s arguments to '%s', expected %zu, have %zu", arguments->count < least ? "few" : "many",
+                 name->name->text, arguments->count < least ? least : most, arguments->count);
+}
+
+static node *number(compiler *c, type_kind kind, uint64_t value) {
+    return node_integer(c->memory, type_scalar(kind), value);
+}
+
+static node *ask(compiler *c, item_query query, uint64_t dimension) {
+    bool is_size = query == ITEM_GLOBAL_SIZE || query == ITEM_LOCAL_SIZE || query == ITEM_GROUP_COUNT;
+    if (dimension > 2) return number(c, TYPE_ULONG, is_size);
+    node *made =
+        node_make(c->memory, NODE_ITEM, type_scalar(query == ITEM_DIMENSIONS ? TYPE_UINT : TYPE_ULONG), 0, NULL);
+    made->op = (uint8_t)query;
+    made->integer = dimension;
+    return made;
+}
+
+static node *check_query(compiler *c, const token *name, item_query query, const node_list *arguments) {
+    check_count(c, name, arguments, query != ITEM_DIMENSIONS, query != ITEM_DIMENSIONS);
+    if (!arguments->count) return ask(c, query, 0);
+    node *dimension = check_conversion(c, name, arguments->items[0], type_scalar(TYPE_UINT));
+    if (dimension->kind == NODE_INTEGER) return ask(c, query, dimension->integer);
+    function *f = find_instance(c, name->name->text, type_scalar(TYPE_ULONG), 1, &dimension->type);
+    node *value = ask(c, query, 3);
+    for (uint64_t i = 3; !f->body && i--;) {
+        node *is_this = check_binary(c, name, TOKEN_EQUAL, parameter_of(c, f, 0), number(c, TYPE_UINT, i));
+        value = check_conditional(c, name, is_this, ask(c, query, i), value);
+    }
+    if (!f->body) define_instance(c, f, value, NULL);
+    return call_function(c, f, &dimension);
+}
+
+static node *make_group(compiler *c, group_operation operation, node *value, node *second, function *combine) {
+    node *made = NODE(c->memory, NODE_GROUP, type_scalar(value->type->kind), value, second);
+    made->op = (uint8_t)operation;
+    made->function = combine;
+    return made;
+}
+
+static node *group_operand(compiler *c, const token *name, node *value) {
+    if (!is_number(value->type) || is_vector(value->type))
+        error_at(c, name, "'%s' takes a scalar number, not %s", name->name->text, quote_type(c, value->type));
+    return convert(c, value, promoted(value->type));
+}
+
+static node *check_broadcast(compiler *c, const token *name, const node_list *arguments) {
+    check_count(c, name, arguments, 2, 4);
+    node *linear = NULL;
+    for (size_t i = arguments->count - 1; i > 0; i--) {
+        node *id = check_conversion(c, name, arguments->items[i], type_scalar(TYPE_ULONG));
+        linear =
+            linear ? check_binary(c, name, '+', id, check_binary(c, name, '*', ask(c, ITEM_LOCAL_SIZE, i - 1), linear))
+                   : id;
+    }
+    return make_group(c, GROUP_BROADCAST, group_operand(c, name, arguments->items[0]), linear, NULL);
+}
+
+static node *identity_of(compiler *c, const char *combination, const type *t) {
+    if (!strcmp(combination, "add")) return convert(c, number(c, TYPE_INT, 0), t);
+    bool is_least = !strcmp(combination, "max");
+    if (is_floating(t)) return node_real(c->memory, t, is_least ? -INFINITY : INFINITY);
+    uint64_t least = is_signed(t) ? UINT64_C(1) << (type_bits(t) - 1) : 0;
+    return node_integer(c->memory, t, is_least ? least : least - 1);
+}
+
+static node *combine(compiler *c, const token *name, group_operation operation, const char *combination, node *value) {
+    node *identity = identity_of(c, combination, type_scalar(value->type->kind));
+    const char *helper = arena_format(&c->scratch, "__combine_%s", combination);
+    return make_group(c, operation, value, identity,
+                      call_builtin(c, name, helper, 2, (node *[]){value, value})->function);
+}
+
+static node *check_group_call(compiler *c, const token *name, const char *rest, const node_list *arguments) {
+    static const char *const operations[] = {"reduce_", "scan_inclusive_", "scan_exclusive_"};
+    if (!strcmp(rest, "broadcast")) return check_broadcast(c, name, arguments);
+    if (!strcmp(rest, "all") || !strcmp(rest, "any")) {
+        check_count(c, name, arguments, 1, 1);
+        node *given = check_conversion(c, name, arguments->items[0], type_scalar(TYPE_INT));
+        node *truth = check_binary(c, name, TOKEN_NOT_EQUAL, given, number(c, TYPE_INT, 0));
+        return combine(c, name, GROUP_REDUCE, rest[1] == 'l' ? "min" : "max", truth);
+    }
+    for (group_operation operation = GROUP_REDUCE; operation < GROUP_BROADCAST; operation++) {
+        if (strncmp(rest, operations[operation], strlen(operations[operation])) != 0) continue;
+        const char *combination = rest + strlen(operations[operation]);
+        if (strcmp(combination, "add") != 0 && strcmp(combination, "min") != 0 && strcmp(combination, "max") != 0)
+            break;
+        check_count(c, name, arguments, 1, 1);
+        return combine(c, name, operation, combination, group_operand(c, name, arguments->items[0]));
+    }
+    return NULL;
+}
+
+node *check_special_call(compiler *c, const token *name, const node_list *arguments) {
+    static const char *const queries[ITEM_QUERIES] = {"get_global_id", "get_global_size", "get_global_offset",
+                                                      "get_work_dim",  "get_local_id",    "get_local_size",
+                                                      "get_group_id",  "get_num_groups"};
+    const char *spelling = name->name->text;
+    for (item_query query = 0; *spelling == 'g' && query < ITEM_QUERIES; query++)
+        if (!strcmp(spelling, queries[query])) return check_query(c, name, query, arguments);
+    if (!strcmp(spelling, "barrier") || !strcmp(spelling, "work_group_barrier")) {
+        check_count(c, name, arguments, 1, 1);
+        return NODE(c->memory, NODE_BARRIER, type_scalar(TYPE_VOID),
+                    check_conversion(c, name, arguments->items[0], type_scalar(TYPE_UINT)));
+    }
+    if (!strcmp(spelling, "printf")) return check_printf(c, name, arguments);
+    if (!strcmp(spelling, "__builtin_expect")) {
+        check_count(c, name, arguments, 2, 2);
+        return check_conversion(c, name, arguments->items[0], type_scalar(TYPE_LONG));
+    }
+    size_t prefix = strlen("work_group_");
+    return strncmp(spelling, "work_group_", prefix) ? NULL : check_group_call(c, name, spelling + prefix, arguments);
+}

@@ -1,0 +1,99 @@
+/* The state of one compilation, and its stages. The first error ends it, by a long jump. */
+#ifndef SLUICE_LANG_COMPILER_H
+#define SLUICE_LANG_COMPILER_H
+
+#include "lang/bounds.h"
+#include "lang/tree.h"
+
+typedef struct compiler {
+    escape escape;
+    lang_module *module;
+    arena *memory; /* the module's */
+    arena scratch; /* tokens and scopes, which go when the compilation ends */
+    text buffer;   /* for any one function that calls no other user of it */
+
+    symbol **buckets;
+    size_t bucket_count, symbol_count;
+    size_t source_bytes;
+    unsigned nesting;
+
+    /* From the flags. */
+    LIST(const char *) include_folders;
+    const char *flag_macros; /* as directives */
+    bool single_precision_constants;
+    int version;
+
+    struct preprocessor *preprocessor;
+    bool in_condition; /* of an #if, where every integer has 64 bits */
+
+    /* The parser's. */
+    const token *next;
+    LIST(struct binding *) bindings; /* innermost last */
+    unsigned scope;
+    struct function_state *inside; /* NULL at program scope */
+    size_t initializer_elements;
+    LIST(function *) kernels;
+    LIST(struct pending_body) pending; /* instances of built-ins, which are parsed after the user's source */
+} compiler;
+
+/* Moves what is in `buffer` to the scratch arena. */
+static inline char *buffer_take(compiler *c) {
+    if (c->buffer.failed) escape_with(&c->escape, fail_no_memory());
+    size_t size = c->buffer.size;
+    c->buffer.size = 0;
+    return arena_copy(&c->scratch, c->buffer.data, size);
+}
+
+/* ---- flags.c ---- */
+
+void read_flags(compiler *c, const char *flags);
+
+/* ---- diagnostic.c: these give clang's form, with the line, a caret, and the macros and includes on the way ---- */
+
+_Noreturn void error_at(compiler *c, const token *at, const char *format, ...) PRINTF_LIKE(3);
+/* With a note that points to an earlier declaration. */
+_Noreturn void conflict_at(compiler *c, const token *at, const token *earlier, const char *format, ...) PRINTF_LIKE(4);
+_Noreturn void limit_at(compiler *c, const token *at, const char *what, size_t limit);
+/* Where the user's own text brought this token in: itself, or the outermost macro's name. */
+const token *token_site(const token *t);
+
+static inline void nest(compiler *c, const token *at) {
+    if (++c->nesting > LIMIT_NESTING) limit_at(c, at, "levels of nesting", LIMIT_NESTING);
+}
+static inline void unnest(compiler *c) { c->nesting--; }
+
+/* ---- lexer.c ---- */
+
+typedef struct lexer {
+    const source_file *file;
+    uint32_t offset, line;
+    size_t joins_passed;
+    bool in_line;      /* a token has been read since the last newline */
+    bool in_directive; /* a newline reads as TOKEN_END */
+} lexer;
+
+symbol *intern(compiler *c, const char *spelling, size_t size);
+/* `name` must last as long as the module. */
+source_file *source_make(compiler *c, const char *name, const char *bytes, size_t size);
+static inline lexer lexer_start(const source_file *file) { return (lexer){.file = file, .line = 1}; }
+void lex(compiler *c, lexer *from, token *t);
+void declare_keywords(compiler *c);
+/* Makes a token fit for the parser: a keyword gets its kind, and a stray character its error. */
+void token_finish(compiler *c, token *t);
+
+/* ---- parse/literal.c ---- */
+
+/* The bytes of `count` string literals in a row, with a NUL that `size` leaves out. They last as long as the module. */
+const char *string_value(compiler *c, const token *strings, size_t count, size_t *size);
+
+/* ---- The stages ---- */
+
+/* Ends in TOKEN_END. */
+const token *preprocess(compiler *c, const source_file *file);
+/* The value of an #if's expanded tokens, which end in TOKEN_END. */
+bool parse_condition(compiler *c, const token *tokens);
+void parse_program(compiler *c, const token *tokens);
+/* Orders the functions, works out their effects, and describes the kernels. */
+void summarize(compiler *c);
+
+#endif

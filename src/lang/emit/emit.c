@@ -1,0 +1,146 @@
+/* Puts a translation unit together. Users are printed before what they use, which is how we learn what is
+ * needed, and the pieces are then joined in the opposite order. */
+#include "lang/emit/printer.h"
+
+enum { HEAVIEST_INLINED = 4000 /* nodes: the CPU vectorizes no loop that still has a call */ };
+
+typedef struct emission {
+    printer printer;
+    LIST(const char *) pieces; /* last first */
+} emission;
+
+static void end_piece(emission *e) {
+    printer *p = &e->printer;
+    if (p->out.failed) escape_with(&p->escape, fail_no_memory());
+    if (p->out.size) LIST_ADD(&p->memory, e->pieces, arena_copy(&p->memory, p->out.data, p->out.size));
+    p->out.size = 0;
+    p->file = NULL;
+}
+
+static void print_function(printer *p, const function *f) {
+    const dialect *d = dialect_of(p);
+    const char *native = p->target == LANG_OPENCL ? NULL : f->native[p->target];
+    const char *parameters = f->effects & EFFECT_ITEM ? d->item_parameters : "";
+    for (size_t i = f->parameter_count; i--;) {
+        const variable *v = f->variables.items[i];
+        parameters = arena_format(&p->memory, "%s%s%s", declaration(p, v->type, native ? v->name : variable_name(p, v)),
+                                  *parameters ? ", " : "", parameters);
+    }
+    const char *head = arena_format(&p->memory, "%s(%s)", function_name(p, f), *parameters ? parameters : "void");
+    bool is_forced = p->target == LANG_CPU ? f->weight <= HEAVIEST_INLINED : p->target != LANG_OPENCL && !f->file;
+    put(p, "\n");
+    print_position(p, f->file, f->line);
+    open_brace(p, "%s%s%s ", d->function_prefix, is_forced ? "__attribute__((always_inline)) " : "",
+               declaration(p, f->result, head));
+    if (native)
+        print_line(p, "%s", native);
+    else
+        print_body(p, f);
+    close_brace(p);
+}
+
+static void print_functions(emission *e, bool users) {
+    printer *p = &e->printer;
+    for (size_t id = p->module->functions.count; id--;) {
+        const function *f = p->module->functions.items[id];
+        if (p->needs_function[id] && (f->file != NULL) == users) print_function(p, f);
+        end_piece(e);
+    }
+}
+
+static void print_statics(emission *e) {
+    enum { CONSTANT_BANK = 48 << 10 }; /* of a GPU's 64 KiB; what does not fit goes in global memory */
+    printer *p = &e->printer;
+    size_t used = 0;
+    for (size_t id = p->module->statics.count; id--; end_piece(e)) {
+        const variable *v = p->module->statics.items[id];
+        if (!p->needs_static[id]) continue;
+        bool fits = !is_cplusplus(p) || used + type_size(v->type) + v->alignment <= CONSTANT_BANK;
+        used += fits ? type_size(v->type) + v->alignment : 0;
+        put_format(p, "%s%s = ", fits ? dialect_of(p)->static_prefix : "static __device__ ",
+                   variable_declaration(p, v));
+        print_initializer(p, v->initializer);
+        put(p, ";\n");
+    }
+}
+
+static void print_record(printer *p, const record *r) {
+    size_t natural = 1;
+    put(p, "\n");
+    open_brace(p, "%s ", record_name(p, r));
+    for (size_t i = 0; i < r->members.count; i++) {
+        const member *m = &r->members.items[i];
+        begin_line(p);
+        put(p, declaration(p, m->type, member_name(p, r, i)));
+        if (m->alignment != (r->is_packed ? 1 : type_natural_alignment(m->type)))
+            put_format(p, " __attribute__((aligned(%zu)))", m->alignment);
+        put(p, ";\n");
+        if (m->alignment > natural) natural = m->alignment;
+    }
+    p->indent--;
+    put(p, r->is_packed ? "} __attribute__((packed))" : "}");
+    if (r->alignment > natural) put_format(p, " __attribute__((aligned(%zu)))", r->alignment);
+    put(p, ";\n");
+}
+
+static void print_types(emission *e) {
+    printer *p = &e->printer;
+    LIST(const record *) records = {0};
+    while (p->unvisited.count) {
+        const record *r = p->unvisited.items[--p->unvisited.count];
+        LIST_ADD(&p->memory, records, r);
+        for (size_t i = 0; i < r->members.count; i++) declaration(p, r->members.items[i].type, "");
+    }
+    for (type_kind kind = 0; kind < TYPE_POINTER && p->target != LANG_OPENCL; kind++)
+        for (unsigned lanes = 2; lanes <= MAX_LANES; lanes++) {
+            if (!p->needs_vector[kind][lanes]) continue;
+            const type *t = type_vector(kind, lanes);
+            put_format(p, "typedef struct __attribute__((aligned(%zu))) { %s s0", type_size(t),
+                       declaration(p, type_scalar(kind), ""));
+            for (unsigned lane = 1; lane < lanes; lane++) put_format(p, ", s%x", lane);
+            put_format(p, "; } %s;\n", declaration(p, t, ""));
+        }
+    for (size_t i = 0; i < records.count; i++) put_format(p, "%s;\n", record_name(p, records.items[i]));
+    for (size_t i = 0; i < p->module->records.count; i++)
+        if (p->needs_record[p->module->records.items[i]->id]) print_record(p, p->module->records.items[i]);
+    end_piece(e);
+}
+
+static void emit(void *data) {
+    emission *e = data;
+    printer *p = &e->printer;
+    const lang_module *module = p->module;
+    p->needs_function = arena_take(&p->memory, module->functions.count * sizeof(bool));
+    p->needs_static = arena_take(&p->memory, module->statics.count * sizeof(bool));
+    p->needs_record = arena_take(&p->memory, module->record_count * sizeof(bool));
+    for (size_t i = 0; i < module->kernels.count; i++) {
+        const kernel_entry *kernel = &module->kernels.items[i];
+        if (p->options->only && p->options->only != &kernel->described) continue;
+        p->effects |= kernel->function->effects;
+        put(p, "\n");
+        print_position(p, kernel->function->file, kernel->function->line);
+        dialect_of(p)->print_entry(p, kernel);
+    }
+    end_piece(e);
+    print_functions(e, true);
+    for (size_t i = 0; i < p->collectives.count; i++) dialect_of(p)->print_collective(p, p->collectives.items[i]);
+    end_piece(e);
+    print_functions(e, false); /* ahead of the first #line, which would claim them for the user's file */
+    print_statics(e);
+    print_types(e);
+    dialect_of(p)->print_prelude(p);
+    end_piece(e);
+}
+
+slc_status lang_emit(const lang_module *module, const lang_emit_options *options, text *code) {
+    if (options->merged && (!options->only || options->folded))
+        return fail(SLC_INVALID, "a merged entry is of one kernel, and is not folded");
+    emission e = {.printer = {.module = module, .options = options, .target = options->target}};
+    printer *p = &e.printer;
+    p->memory.escape = &p->escape;
+    slc_status status = escape_catch(&p->escape, emit, &e);
+    while (!status && e.pieces.count) text_add(code, e.pieces.items[--e.pieces.count]);
+    text_free(&p->out);
+    arena_free(&p->memory);
+    return !status && code->failed ? fail_no_memory() : status;
+}

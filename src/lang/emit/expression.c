@@ -1,0 +1,292 @@
+#include "lang/emit/printer.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Around those of operator_precedence. */
+enum { LEVEL_COMMA = -2, LEVEL_ASSIGN, LEVEL_CONDITIONAL, LEVEL_PREFIX = 11, LEVEL_POSTFIX };
+
+static void print_at(printer *p, const node *n, int level);
+
+const char *fill_in(printer *p, const char *template, const char *keys, const char *const *values) {
+    size_t size = strlen(template);
+    for (const char *at = template; (at = strchr(at, '$')); at++) size += strlen(values[strchr(keys, at[1]) - keys]);
+    char *filled = arena_take(&p->memory, size + 1), *to = filled;
+    for (const char *from = template; *from; from++) {
+        if (*from == '$')
+            to = stpcpy(to, values[strchr(keys, *++from) - keys]);
+        else
+            *to++ = *from;
+    }
+    return filled;
+}
+
+/* ---- Constants ---- */
+
+void print_string(printer *p, const char *bytes, size_t size) {
+    put(p, "\"");
+    for (size_t i = 0; i < size; i++) {
+        unsigned char byte = (unsigned char)bytes[i];
+        if (byte == '\n')
+            put(p, "\\n");
+        else if (byte == '"' || byte == '\\' || byte == '?')
+            put_format(p, "\\%c", byte);
+        else
+            put_format(p, byte < ' ' || byte > '~' ? "\\%03o" : "%c", byte);
+    }
+    put(p, "\"");
+}
+
+static void print_cast(printer *p, const type *t) {
+    put_format(p, "(%s)", declaration(p, type_plain(&p->memory, t), ""));
+}
+
+static void print_integer(printer *p, const node *n) {
+    const type *t = n->type;
+    if (t->kind < TYPE_INT || t->kind > TYPE_ULONG) print_cast(p, t);
+    const char *suffix = t->kind == TYPE_UINT ? "U" : t->kind == TYPE_LONG ? "L" : t->kind == TYPE_ULONG ? "UL" : "";
+    int64_t value = (int64_t)n->integer;
+    if (!is_signed(t))
+        put_format(p, "%" PRIu64 "%s", n->integer, suffix);
+    else if (value == INT64_MIN || value == INT32_MIN)
+        put_format(p, "(%" PRId64 "%s - 1)", value + 1, suffix);
+    else
+        put_format(p, "%" PRId64 "%s", value, suffix);
+}
+
+static void print_real(printer *p, const node *n) {
+    bool is_float = n->type->kind == TYPE_FLOAT;
+    if (!isfinite(n->real)) {
+        put(p, signbit(n->real) ? "-" : "");
+        print_cast(p, n->type);
+        /* Quotients are the one spelling that every GPU compiler takes as a constant. */
+        if (p->target == LANG_CPU)
+            put(p, isnan(n->real) ? "__builtin_nanf(\"\")" : "__builtin_inff()");
+        else
+            put(p, isnan(n->real) ? "(0.0f / 0.0f)" : "(1.0f / 0.0f)");
+        return;
+    }
+    char digits[40];
+    snprintf(digits, sizeof digits, "%.*g", is_float ? 9 : 17, n->real);
+    put_format(p, "%s%s%s", digits, strpbrk(digits, ".e") ? "" : ".0", is_float ? "f" : "");
+}
+
+/* ---- Lists ---- */
+
+static void print_children(printer *p, const node *n) {
+    for (size_t i = 0; i < n->count; i++) {
+        put(p, i ? ", " : "");
+        print_at(p, n->child[i], LEVEL_ASSIGN);
+    }
+}
+
+static void print_zero(printer *p, const type *t) {
+    if (is_vector(t) && p->target == LANG_OPENCL)
+        put_format(p, "(%s)(0)", declaration(p, type_plain(&p->memory, t), ""));
+    else
+        put(p, !is_aggregate(t) && !is_vector(t) ? "0" : is_cplusplus(p) ? "{}" : "{0}");
+}
+
+void print_initializer(printer *p, const node *n) {
+    if (n->kind == NODE_VECTOR && p->target != LANG_OPENCL) {
+        put(p, "{");
+        print_children(p, n);
+        put(p, "}");
+    } else if (n->kind != NODE_LIST) {
+        print_at(p, n, LEVEL_ASSIGN);
+    } else if (!n->count) {
+        print_zero(p, n->type);
+    } else {
+        const record *r = n->type->record;
+        put(p, "{");
+        if (r && n->integer) put_format(p, ".%s = ", member_name(p, r, n->integer));
+        for (size_t i = 0; i < n->count; i++) {
+            put(p, i ? ", " : "");
+            if (n->child[i])
+                print_initializer(p, n->child[i]);
+            else
+                print_zero(p, r ? r->members.items[i].type : n->type->element);
+        }
+        put(p, "}");
+    }
+}
+
+static void print_composite(printer *p, const node *n) {
+    if (n->kind == NODE_VECTOR && p->target == LANG_OPENCL) {
+        put(p, "(");
+        print_cast(p, n->type);
+        put(p, "(");
+        print_children(p, n);
+        put(p, "))");
+        return;
+    }
+    const char *name = declaration(p, n->type, "");
+    if (is_cplusplus(p))
+        put(p, n->kind == NODE_LIST ? strchr(name, ' ') + 1 : name); /* without `struct` */
+    else
+        put_format(p, "(%s)", name);
+    print_initializer(p, n);
+}
+
+/* ---- Calls ---- */
+
+static void print_arguments(printer *p, const char *name, const node *n, const char *hidden) {
+    put_format(p, "%s(", name);
+    print_children(p, n);
+    put_format(p, "%s%s)", *hidden && n->count ? ", " : "", hidden);
+}
+
+static void print_call(printer *p, const node *n) {
+    const function *f = n->function;
+    if (p->target != LANG_OPENCL || !f->spelling) {
+        print_arguments(p, function_name(p, f), n, f->effects & EFFECT_ITEM ? dialect_of(p)->item_arguments : "");
+        return;
+    }
+    for (const char *at = f->spelling; *at; at++) {
+        if (*at == '$')
+            print_at(p, n->child[*++at - '0'], LEVEL_ASSIGN);
+        else
+            text_add_bytes(&p->out, at, 1);
+    }
+}
+
+static void print_barrier(printer *p, const node *n) {
+    if (p->target == LANG_OPENCL) {
+        print_arguments(p, "barrier", n, "");
+    } else if (node_is_constant(n->child[0])) {
+        put(p, "__syncthreads()");
+    } else {
+        print_arguments(p, "((void)", n, "");
+        put(p, ", __syncthreads())");
+    }
+}
+
+/* ---- Operators ---- */
+
+static bool is_volatile_access(const node *n) {
+    bool is_place = n->kind == NODE_VARIABLE || (n->kind >= NODE_DEREFERENCE && n->kind <= NODE_MEMBER);
+    node_kind whole = node_whole(n)->kind;
+    return is_place && n->type->qualifiers & QUALIFIER_VOLATILE && is_scalar(n->type) &&
+           (whole == NODE_VARIABLE || whole == NODE_DEREFERENCE || whole == NODE_INDEX);
+}
+
+/* Constants are const in emitted code, and pointers never are. */
+static bool needs_cast(const printer *p, const node *n) {
+    bool takes_address = n->kind == NODE_ADDRESS || n->child[0]->type->kind == TYPE_ARRAY;
+    if (takes_address) return p->target != LANG_OPENCL && n->type->element->space == SPACE_CONSTANT;
+    return !type_equal(n->type, n->child[0]->type);
+}
+
+static int level_of(const node *n) {
+    switch (n->kind) {
+    case NODE_INTEGER:
+        return (int64_t)n->integer < 0 || n->type->kind < TYPE_INT || n->type->kind > TYPE_ULONG ? LEVEL_PREFIX
+                                                                                                 : LEVEL_POSTFIX;
+    case NODE_REAL: return signbit(n->real) || !isfinite(n->real) ? LEVEL_PREFIX : LEVEL_POSTFIX;
+    case NODE_UNARY:
+    case NODE_CAST:
+    case NODE_ADDRESS:
+    case NODE_DEREFERENCE: return LEVEL_PREFIX;
+    case NODE_BINARY: return n->op == ',' ? LEVEL_COMMA : operator_precedence(n->op);
+    case NODE_ASSIGN: return LEVEL_ASSIGN;
+    case NODE_CONDITIONAL: return LEVEL_CONDITIONAL;
+    default: return LEVEL_POSTFIX;
+    }
+}
+
+static void print_binary(printer *p, const node *n) {
+    if (n->op == '*' && is_floating(n->type) && p->module->no_contraction && p->target == LANG_CUDA) {
+        print_arguments(p, n->type->kind == TYPE_FLOAT ? "__fmul_rn" : "__dmul_rn", n, "");
+        return;
+    }
+    print_at(p, n->child[0], level_of(n));
+    put_format(p, n->op == ',' ? "%s " : " %s ", token_spelling(n->op));
+    print_at(p, n->child[1], level_of(n) + 1);
+}
+
+static void print_item(printer *p, const node *n) {
+    static const char *const names[3][2] = {{"0", "x"}, {"1", "y"}, {"2", "z"}};
+    const char *query = dialect_of(p)->queries[n->op];
+    if (p->target == LANG_CPU && n->type->kind == TYPE_INT) /* in a form that the C compiler can step */
+        query = n->op == ITEM_LOCAL_ID ? "slc_$x" : "((int)slc_at.first[$d] + slc_$x)";
+    put(p, fill_in(p, query, "dx", names[n->integer]));
+}
+
+/* Without regard to volatile. */
+static void print_plain(printer *p, const node *n) {
+    switch (n->kind) {
+    case NODE_INTEGER: print_integer(p, n); break;
+    case NODE_REAL: print_real(p, n); break;
+    case NODE_STRING: print_string(p, n->string, n->type->length - 1); break;
+    case NODE_VARIABLE:
+        put_format(p, n->variable->placement && n->variable->placement->is_indirect ? "(*%s)" : "%s",
+                   variable_name(p, n->variable));
+        break;
+    case NODE_ITEM: print_item(p, n); break;
+    case NODE_UNARY:
+    case NODE_DEREFERENCE:
+        put(p, n->kind == NODE_UNARY ? token_spelling(n->op) : "*");
+        print_at(p, n->child[0], n->op == '-' ? LEVEL_POSTFIX : LEVEL_PREFIX);
+        break;
+    case NODE_BINARY: print_binary(p, n); break;
+    case NODE_ASSIGN:
+        print_at(p, n->child[0], LEVEL_PREFIX);
+        put_format(p, " %s= ", n->op ? token_spelling(n->op) : "");
+        print_at(p, n->child[1], LEVEL_ASSIGN);
+        break;
+    case NODE_POSTFIX:
+        print_at(p, n->child[0], LEVEL_POSTFIX);
+        put(p, token_spelling(n->op));
+        break;
+    case NODE_CONDITIONAL:
+        print_at(p, n->child[0], LEVEL_CONDITIONAL + 1);
+        put(p, " ? ");
+        print_at(p, n->child[1], LEVEL_CONDITIONAL);
+        put(p, " : ");
+        print_at(p, n->child[2], LEVEL_CONDITIONAL);
+        break;
+    case NODE_CAST:
+        if (needs_cast(p, n)) print_cast(p, n->type);
+        if (is_pointer(n->child[0]->type) && is_integer(n->type) && n->type->kind != TYPE_BOOL) put(p, "(ulong)");
+        print_at(p, n->child[0], LEVEL_PREFIX);
+        break;
+    case NODE_ADDRESS:
+        if (needs_cast(p, n)) print_cast(p, n->type);
+        put(p, "&");
+        print_plain(p, n->child[0]);
+        break;
+    case NODE_INDEX:
+        print_at(p, n->child[0], LEVEL_POSTFIX);
+        put(p, "[");
+        print_at(p, n->child[1], LEVEL_ASSIGN);
+        put(p, "]");
+        break;
+    case NODE_MEMBER:
+    case NODE_LANE:
+        print_at(p, n->child[0], LEVEL_POSTFIX);
+        if (n->kind == NODE_LANE)
+            put_format(p, ".s%x", (unsigned)n->integer);
+        else
+            put_format(p, ".%s", member_name(p, n->child[0]->type->record, n->integer));
+        break;
+    case NODE_CALL: print_call(p, n); break;
+    case NODE_PRINT: print_arguments(p, "printf", n, ""); break;
+    case NODE_BARRIER: print_barrier(p, n); break;
+    case NODE_GROUP:
+        print_arguments(p, collective_name(p, n), n, p->target == LANG_OPENCL ? "slc_exchange" : "");
+        break;
+    default: print_composite(p, n); break;
+    }
+}
+
+static void print_at(printer *p, const node *n, int level) {
+    bool is_volatile = is_volatile_access(n), is_enclosed = is_volatile || level_of(n) < level;
+    if (is_enclosed) put(p, "(");
+    if (is_volatile) put_format(p, "*(%s)&", declaration(p, n->type, "volatile *"));
+    print_plain(p, n);
+    if (is_enclosed) put(p, ")");
+}
+
+void print_expression(printer *p, const node *n) { print_at(p, n, LEVEL_COMMA); }

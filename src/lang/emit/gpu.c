@@ -1,0 +1,188 @@
+/* CUDA C, for NVRTC and hipRTC. It includes nothing.
+ * No pointer is restrict: arguments may alias, and a read-only load may move above a dependent launch's wait. */
+#include "lang/emit/printer.h"
+
+static const char common_prelude[] = "typedef unsigned char uchar;\n"
+                                     "typedef unsigned short ushort;\n"
+                                     "typedef unsigned int uint;\n"
+                                     "typedef unsigned long ulong;\n"
+                                     "typedef int slc_int_word;\n"
+                                     "typedef unsigned slc_uint_word;\n"
+                                     "typedef long long slc_long_word;\n"
+                                     "typedef unsigned long long slc_ulong_word;\n"
+                                     "struct slc_range { ulong size[3], offset[3], dimensions; };\n"
+                                     "extern __shared__ __attribute__((aligned(128))) uchar slc_shared[];\n";
+
+static const char plain_grid[] = "#define slc_groups(d, x) ((ulong)gridDim.x)\n"
+                                 "#define slc_group(d, x) ((ulong)blockIdx.x)\n";
+
+#define COUNTED_GROUPS "#define slc_groups(d, x) ((slc_at.size[d] + blockDim.x - 1) / blockDim.x)\n"
+
+static const char merged_grid[] = COUNTED_GROUPS "#define slc_group(d, x) (d ? 0UL : (ulong)blockIdx.x)\n";
+
+static const char folded_grid[] =
+    COUNTED_GROUPS "#define slc_group(d, letter) ((ulong)(d == 0 ? blockIdx.x % (uint)slc_groups(0, x) : d == 1 ? "
+                   "blockIdx.x / (uint)slc_groups(0, x) % (uint)slc_groups(1, y) : "
+                   "blockIdx.x / (uint)slc_groups(0, x) / (uint)slc_groups(1, y)))\n";
+
+/* The last warp of a group may be partial. */
+static const char shuffle[] =
+    "#ifdef __CUDA_ARCH__\n"
+    "#define slc_shuffle_up(value, distance, lanes) __shfl_up_sync(0xffffffffU >> (32 - (lanes)), value, distance)\n"
+    "#define slc_warp 32U\n"
+    "#else\n"
+    "#define slc_shuffle_up(value, distance, lanes) __shfl_up(value, distance)\n"
+    "#define slc_warp ((uint)warpSize)\n"
+    "#endif\n";
+
+/* Lets threads index the table where it lies, instead of copying it. */
+static const char in_place[] = "#if __CUDA_ARCH__ >= 700 && defined(__grid_constant__)\n"
+                               "#define slc_in_place __grid_constant__\n"
+                               "#else\n"
+                               "#define slc_in_place\n"
+                               "#endif\n";
+
+static void print_prelude(printer *p) {
+    if (p->target == LANG_HIP && p->module->no_contraction) put(p, "#pragma clang fp contract(off)\n");
+    put(p, common_prelude);
+    put(p, p->options->merged ? merged_grid : p->options->folded ? folded_grid : plain_grid);
+    if (p->collectives.count) put(p, shuffle);
+    if (p->options->merged) put(p, in_place);
+}
+
+/* ---- Group functions ---- */
+
+#define COLLECTIVE_HEAD                                                                                                \
+    "\n"                                                                                                               \
+    "static __device__ inline $T $N($T value, $S) {\n"                                                                 \
+    "    uint id = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);\n"
+
+static const char broadcast[] = COLLECTIVE_HEAD "    __shared__ $T chosen;\n"
+                                                "    __syncthreads();\n"
+                                                "    if (id == from) chosen = value;\n"
+                                                "    __syncthreads();\n"
+                                                "    return chosen;\n"
+                                                "}\n";
+
+/* Each warp scans its own values by shuffles, and leaves its total for the others. */
+static const char scan[] = COLLECTIVE_HEAD
+    "    __shared__ $T totals[32];\n"
+    "    uint items = blockDim.x * blockDim.y * blockDim.z, warp = id / slc_warp, lane = id % slc_warp;\n"
+    "    uint lanes = items - warp * slc_warp < slc_warp ? items - warp * slc_warp : slc_warp;\n"
+    "#pragma unroll\n"
+    "    for (uint distance = 1; distance < slc_warp; distance *= 2) {\n"
+    "        $T earlier = slc_shuffle_up(value, distance, lanes);\n"
+    "        if (lane >= distance) value = $F(earlier, value);\n"
+    "    }\n"
+    "    __syncthreads();\n"
+    "    if (lane == lanes - 1) totals[warp] = value;\n"
+    "    __syncthreads();\n"
+    "    $T before = identity;\n"
+    "    for (uint i = 0; i < $W; i++) before = $F(before, totals[i]);\n"
+    "    $R\n"
+    "}\n";
+
+static void print_collective(printer *p, const node *group) {
+    static const char *const endings[] = {
+        "return before;", "return $F(before, value);",
+        "value = slc_shuffle_up(value, 1, lanes);\n    return lane ? $F(before, value) : before;", ""};
+    const char *t = declaration(p, group->type, ""),
+               *combine = group->function ? function_name(p, group->function) : "";
+    const char *values[] = {t,
+                            collective_name(p, group),
+                            combine,
+                            group->function ? arena_format(&p->memory, "%s identity", t) : "ulong from",
+                            group->op == GROUP_REDUCE ? "(items + slc_warp - 1) / slc_warp" : "warp",
+                            fill_in(p, endings[group->op], "F", &combine)};
+    put(p, fill_in(p, group->function ? scan : broadcast, "TNFSWR", values));
+}
+
+/* ---- Entries ---- */
+
+void print_guard(printer *p) {
+    static const char *const names[3][2] = {{"0", "x"}, {"1", "y"}, {"2", "z"}};
+    const char *test = p->target == LANG_OPENCL ? "get_global_id($d) >= slc_at.size[$d]"
+                                                : "slc_group($d, $x) * blockDim.$x + threadIdx.$x >= slc_at.size[$d]";
+    for (size_t i = 0; i < (p->options->merged ? 1 : 3); i++)
+        print_line(p, "if (%s) return;", fill_in(p, test, "dx", names[i]));
+}
+
+/* A row has fields of the parameters' own types where it can, so that the compiler sees pointers as global. */
+static void print_table(printer *p, const kernel_entry *kernel) {
+    size_t end = 0;
+    open_brace(p, "struct slc_row ");
+    for (size_t i = 0; i < kernel->described.parameter_count; i++) {
+        const lang_parameter *given = &kernel->described.parameters[i];
+        const char *name = arena_format(&p->memory, "argument%zu", i);
+        size_t words = (given->size + 7) / 8;
+        if (given->offset > end) print_line(p, "ulong padding%zu;", i);
+        if (given->kind == LANG_LOCAL)
+            print_line(p, "ulong %s;", name);
+        else if (given->kind == LANG_AGGREGATE)
+            print_line(p, "struct words%zu { ulong words[%zu]; } %s;", i, words, name);
+        else
+            print_line(p, "%s __attribute__((aligned(8)));",
+                       declaration(p, kernel->function->variables.items[i]->type, name));
+        end = given->offset + 8 * words;
+    }
+    print_line(p, "ulong items;");
+    p->indent--;
+    print_line(p, "};");
+    print_line(p, "struct slc_table { slc_row rows[%zu]; };", p->options->merged);
+}
+
+static void print_parameter(printer *p, const lang_parameter *given, const variable *v, size_t index) {
+    const char *source = arena_format(
+        &p->memory, p->options->merged ? "slc_launches.rows[blockIdx.y].argument%zu" : "slc_offset%zu", index);
+    const char *declared = declaration(p, v->type, variable_name(p, v));
+    if (given->kind == LANG_LOCAL) {
+        print_line(p, "%s = (%s)(slc_shared + (uint)%s);", declared, declaration(p, v->type, ""), source);
+    } else if (p->options->merged && given->kind == LANG_AGGREGATE) {
+        print_line(p, "union { slc_row::words%zu words; %s; } slc_value%zu = {%s};", index,
+                   declaration(p, v->type, "value"), index, source);
+        print_line(p, "%s = slc_value%zu.value;", declared, index);
+    } else if (p->options->merged) {
+        print_line(p, "%s = %s;", declared, source);
+    }
+}
+
+static void print_entry(printer *p, const kernel_entry *kernel) {
+    const function *f = kernel->function;
+    const lang_kernel *k = &kernel->described;
+    if (p->options->merged) print_table(p, kernel);
+    put(p, "extern \"C\" __global__ void ");
+    if (k->required_group[0])
+        put_format(p, "__launch_bounds__(%zu) ", k->required_group[0] * k->required_group[1] * k->required_group[2]);
+    put_format(p, "%s(", k->symbol);
+    for (size_t i = 0; i < k->parameter_count && !p->options->merged; i++) {
+        if (k->parameters[i].kind == LANG_LOCAL)
+            put_format(p, "ulong slc_offset%zu, ", i);
+        else
+            put_format(p, "%s, ", declaration(p, f->variables.items[i]->type, variable_name(p, f->variables.items[i])));
+    }
+    open_brace(p, "%s) ", p->options->merged ? "const slc_in_place slc_table slc_launches" : "const slc_range slc_at");
+    if (p->target == LANG_CUDA)
+        put_lines(p, "#if __CUDA_ARCH__ >= 900\n"
+                     "asm volatile(\"griddepcontrol.launch_dependents;\" ::: \"memory\");\n"
+                     "asm volatile(\"griddepcontrol.wait;\" ::: \"memory\");\n"
+                     "#endif\n");
+    if (p->options->merged)
+        print_line(p, "const slc_range slc_at = {{slc_launches.rows[blockIdx.y].items, 1, 1}, {0, 0, 0}, 1};");
+    if (p->options->merged || !k->uses_group) print_guard(p);
+    for (size_t i = 0; i < k->parameter_count; i++) print_parameter(p, &k->parameters[i], f->variables.items[i], i);
+    print_body(p, f);
+    close_brace(p);
+}
+
+const dialect gpu_dialect = {.print_prelude = print_prelude,
+                             .print_entry = print_entry,
+                             .print_collective = print_collective,
+                             .queries = {"(slc_group($d, $x) * blockDim.$x + threadIdx.$x + slc_at.offset[$d])",
+                                         "slc_at.size[$d]", "slc_at.offset[$d]", "((uint)slc_at.dimensions)",
+                                         "((ulong)threadIdx.$x)", "((ulong)blockDim.$x)", "slc_group($d, $x)",
+                                         "slc_groups($d, $x)"},
+                             .item_parameters = "const slc_range slc_at",
+                             .item_arguments = "slc_at",
+                             .function_prefix = "static __device__ inline ",
+                             .static_prefix = "static __constant__ ",
+                             .local_prefix = "__shared__ "};

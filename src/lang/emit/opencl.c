@@ -1,0 +1,102 @@
+/* OpenCL C 1.2, for OpenCL drivers and Level Zero. Vectors and built-ins are the driver's own. */
+#include "lang/emit/printer.h"
+
+#define EXCHANGE_SLOTS "256"
+
+static void print_prelude(printer *p) {
+    static const char *const extensions[] = {"fp64", "int64_base_atomics", "int64_extended_atomics"};
+    for (size_t i = 0; i < LENGTH_OF(extensions); i++)
+        put_format(p, "#ifdef cl_khr_%s\n#pragma OPENCL EXTENSION cl_khr_%s : enable\n#endif\n", extensions[i],
+                   extensions[i]);
+    if (p->effects & EFFECT_DOUBLE && !p->module->names_double)
+        put(p, "#ifndef cl_khr_fp64\n#define double float\n#endif\n");
+    if (p->module->no_contraction) put(p, "#pragma OPENCL FP_CONTRACT OFF\n");
+    put(p, "typedef struct { ulong size[3], offset[3], dimensions; } slc_range;\n");
+}
+
+#define COLLECTIVE_HEAD                                                                                                \
+    "\n"                                                                                                               \
+    "static $T $N($T value, $S, local ulong *exchange) {\n"                                                            \
+    "    local $T *slots = (local $T *)exchange;\n"                                                                    \
+    "    uint id = get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));\n"
+
+static const char broadcast[] = COLLECTIVE_HEAD "    if (id == from) slots[0] = value;\n"
+                                                "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+                                                "    value = slots[0];\n"
+                                                "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+                                                "    return value;\n"
+                                                "}\n";
+
+/* A group of any size scans one stretch of slots at a time, and carries the total along. */
+static const char scan[] =
+    COLLECTIVE_HEAD "    uint items = get_local_size(0) * get_local_size(1) * get_local_size(2);\n"
+                    "    $T total = identity, inclusive = identity, exclusive = identity;\n"
+                    "    for (uint first = 0; first < items; first += " EXCHANGE_SLOTS ") {\n"
+                    "        uint count = min(items - first, " EXCHANGE_SLOTS "U), slot = id - first;\n"
+                    "        if (slot < count) slots[slot] = slot ? value : $F(total, value);\n"
+                    "        barrier(CLK_LOCAL_MEM_FENCE);\n"
+                    "        for (uint distance = 1; distance < count; distance *= 2) {\n"
+                    "            $T earlier = slot < count && slot >= distance ? slots[slot - distance] : identity;\n"
+                    "            barrier(CLK_LOCAL_MEM_FENCE);\n"
+                    "            if (slot < count) slots[slot] = $F(earlier, slots[slot]);\n"
+                    "            barrier(CLK_LOCAL_MEM_FENCE);\n"
+                    "        }\n"
+                    "        if (slot < count) inclusive = slots[slot], exclusive = slot ? slots[slot - 1] : total;\n"
+                    "        total = slots[count - 1];\n"
+                    "        barrier(CLK_LOCAL_MEM_FENCE);\n"
+                    "    }\n"
+                    "    return $R;\n"
+                    "}\n";
+
+static void print_collective(printer *p, const node *group) {
+    static const char *const results[] = {"total", "inclusive", "exclusive", ""};
+    const char *t = declaration(p, group->type, "");
+    const char *values[] = {t, collective_name(p, group), group->function ? function_name(p, group->function) : "",
+                            group->function ? arena_format(&p->memory, "%s identity", t) : "ulong from",
+                            results[group->op]};
+    put(p, fill_in(p, group->function ? scan : broadcast, "TNFSR", values));
+}
+
+static void print_entry(printer *p, const kernel_entry *kernel) {
+    const lang_kernel *k = &kernel->described;
+    const function *f = kernel->function;
+    /* Only an entry may declare local memory, so whatever needs some moves into it. */
+    bool needs_exchange = f->effects & EFFECT_COLLECTIVE, calls_locals = false;
+    for (size_t i = 0; i < f->callees.count; i++) calls_locals |= (f->callees.items[i]->effects & EFFECT_LOCALS) != 0;
+    if (needs_exchange || calls_locals) f = flatten(p, f, EFFECT_COLLECTIVE | EFFECT_LOCALS);
+
+    put(p, "kernel ");
+    if (k->required_group[0])
+        put_format(p, "__attribute__((reqd_work_group_size(%zu, %zu, %zu))) ", k->required_group[0],
+                   k->required_group[1], k->required_group[2]);
+    put_format(p, "void %s(", k->symbol);
+    for (size_t i = 0; i < k->parameter_count; i++) {
+        put_format(p, "%s, ", declaration(p, f->variables.items[i]->type, variable_name(p, f->variables.items[i])));
+        if (k->parameters[i].kind == LANG_POINTER && p->options->pointer_offsets)
+            put_format(p, "ulong slc_offset%zu, ", i);
+    }
+    open_brace(p, "slc_range slc_at) ");
+    if (needs_exchange) print_line(p, "local ulong slc_exchange[" EXCHANGE_SLOTS "];");
+    if (!k->uses_group) print_guard(p);
+    for (size_t i = 0; i < k->parameter_count && p->options->pointer_offsets; i++) {
+        const variable *v = f->variables.items[i];
+        if (k->parameters[i].kind != LANG_POINTER) continue;
+        print_line(p, "%s = (%s)((%s char *)%s + slc_offset%zu);", variable_name(p, v), declaration(p, v->type, ""),
+                   type_space_name(v->type->element->space), variable_name(p, v), i);
+    }
+    print_body(p, f);
+    close_brace(p);
+}
+
+const dialect opencl_dialect = {.print_prelude = print_prelude,
+                                .print_entry = print_entry,
+                                .print_collective = print_collective,
+                                .queries = {"(get_global_id($d) + slc_at.offset[$d])", "slc_at.size[$d]",
+                                            "slc_at.offset[$d]", "((uint)slc_at.dimensions)",
+                                            "((ulong)get_local_id($d))", "((ulong)get_local_size($d))",
+                                            "((ulong)get_group_id($d))", "((ulong)get_num_groups($d))"},
+                                .item_parameters = "slc_range slc_at",
+                                .item_arguments = "slc_at",
+                                .function_prefix = "static ",
+                                .static_prefix = "",
+                                .local_prefix = ""};

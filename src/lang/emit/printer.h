@@ -1,0 +1,106 @@
+/* Prints the tree in the C dialect of a target. Whatever printed code mentions is marked as needed, and
+ * nothing else is printed. Every name of the user's gets a prefix, so none can collide with the target's. */
+#ifndef SLUICE_LANG_EMIT_PRINTER_H
+#define SLUICE_LANG_EMIT_PRINTER_H
+
+#include "lang/tree.h"
+
+/* Where the CPU keeps a variable of a flattened kernel. */
+typedef struct placement {
+    bool is_hoisted;  /* declared ahead, so that its own declaration only initializes it */
+    bool is_indirect; /* its name is a pointer to it */
+    bool is_shared;   /* one for a group, which its work-items update in turn */
+    struct variable_notes *notes;
+} placement;
+
+typedef struct printer {
+    escape escape;
+    arena memory;
+    const lang_module *module;
+    const lang_emit_options *options;
+    lang_target target;
+
+    text out; /* the piece being printed */
+    unsigned indent;
+    const char *file; /* what the compiler will take the next line to be */
+    uint32_t line;
+    bool splits_initializers; /* C++ lets no jump pass an initializer */
+    struct cpu_kernel *cpu;   /* while a CPU entry is being printed */
+
+    bool *needs_function, *needs_static, *needs_record; /* by id */
+    LIST(const record *) unvisited;                     /* needed, but their members' types are not yet marked */
+    bool needs_vector[TYPE_POINTER][MAX_LANES + 1];
+    LIST(const node *) collectives; /* one NODE_GROUP of each operation and type */
+    unsigned effects;               /* of all the kernels printed */
+} printer;
+
+static inline bool is_cplusplus(const printer *p) { return p->target == LANG_CUDA || p->target == LANG_HIP; }
+
+/* ---- statement.c ---- */
+
+static inline void put(printer *p, const char *words) { text_add(&p->out, words); }
+#define put_format(p, ...) text_format(&(p)->out, __VA_ARGS__)
+/* `lines` may be several, each ending in a newline. */
+void put_lines(printer *p, const char *lines);
+void begin_line(printer *p);
+void end_line(printer *p);
+#define print_line(p, ...) (begin_line(p), put_format(p, __VA_ARGS__), end_line(p))
+#define open_brace(p, ...) (begin_line(p), put_format(p, __VA_ARGS__), put(p, "{"), end_line(p), (p)->indent++)
+void close_brace(printer *p);
+void print_position(printer *p, const char *file, uint32_t line);
+
+void print_statement(printer *p, const node *n);
+/* Its local variables and its statements, without braces. */
+void print_body(printer *p, const function *f);
+
+/* ---- expression.c ---- */
+
+void print_expression(printer *p, const node *n);
+void print_initializer(printer *p, const node *n);
+void print_string(printer *p, const char *bytes, size_t size);
+/* Replaces each '$' and the character after it: `keys` are those characters, and `values` what they stand for. */
+const char *fill_in(printer *p, const char *template, const char *keys, const char *const *values);
+
+/* ---- names.c ---- */
+
+const char *variable_name(printer *p, const variable *v);
+const char *function_name(printer *p, const function *f);
+const char *member_name(printer *p, const record *r, size_t index);
+const char *record_name(printer *p, const record *r);
+/* Declares `name`, which may be empty, with no qualifier but OpenCL's address spaces. */
+const char *declaration(printer *p, const type *t, const char *name);
+/* With its alignment, if that is more than its type's. */
+const char *variable_declaration(printer *p, const variable *v);
+const char *collective_name(printer *p, const node *group);
+
+/* ---- inline.c ---- */
+
+/* A copy of a kernel, with variables of its own, in which every call that has one of `effects` is inlined.
+ * Barriers are statements, and all jumps but goto are NODE_LEAVE. Its parameters never change.
+ * On the CPU, group functions become barriers and updates of shared variables. */
+function *flatten(printer *p, const function *kernel, unsigned effects);
+
+/* ---- What differs between targets ---- */
+
+typedef struct dialect {
+    void (*print_prelude)(printer *p); /* once all else has been printed, though it goes first */
+    void (*print_entry)(printer *p, const kernel_entry *kernel);
+    void (*print_collective)(printer *p, const node *group);
+    const char *queries[ITEM_QUERIES];            /* $d is the dimension, and $x its letter */
+    const char *item_parameters, *item_arguments; /* for functions that ask about their work-item */
+    const char *function_prefix, *static_prefix, *local_prefix;
+} dialect;
+
+extern const dialect cpu_dialect, gpu_dialect, opencl_dialect;
+
+static inline const dialect *dialect_of(const printer *p) {
+    return p->target == LANG_CPU ? &cpu_dialect : p->target == LANG_OPENCL ? &opencl_dialect : &gpu_dialect;
+}
+
+/* gpu.c: returns early from the work-items that only round the range up. */
+void print_guard(printer *p);
+/* cpu.c */
+void print_region(printer *p, const node *region);
+void print_cpu_barrier(printer *p);
+
+#endif

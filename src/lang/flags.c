@@ -1,0 +1,92 @@
+/* Build flags, as clBuildProgram takes them. Quotes and backslashes group as a shell's do; nothing expands. */
+#include "lang/compiler.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static _Noreturn void refuse(compiler *c, const char *flag, const char *why) {
+    escape_with(&c->escape, fail(SLC_INVALID, "the build flag \"%s\" %s", flag, why));
+}
+
+/* Takes the next word out of `*rest`, in place. NULL at the end. */
+static char *next_word(compiler *c, char **rest) {
+    char *from = *rest;
+    while (isspace((unsigned char)*from)) from++;
+    if (!*from) return NULL;
+    char *word = from, *to = from, quote = 0;
+    for (; *from && (quote || !isspace((unsigned char)*from)); from++) {
+        if (*from == '\\' && quote != '\'' && from[1] && strchr("\"'\\ ", from[1]))
+            *to++ = *++from;
+        else if (quote ? *from == quote : *from == '"' || *from == '\'')
+            quote = quote ? 0 : *from;
+        else
+            *to++ = *from;
+    }
+    *rest = from + (*from != '\0');
+    *to = '\0';
+    if (quote) refuse(c, word, "has an unclosed quote");
+    return word;
+}
+
+static void add_macro(compiler *c, const char *flag, const char *operand) {
+    size_t name_size = strcspn(operand, "=");
+    if (!isalpha((unsigned char)*operand) && *operand != '_') refuse(c, flag, "needs a macro's name");
+    if (strpbrk(operand, "\r\n")) refuse(c, flag, "has a line break in its value");
+    const char *value = operand[name_size] ? operand + name_size + 1 : "1";
+    /* The comment keeps a final backslash from joining the next line. */
+    text_format(&c->buffer, "#%s %.*s %s /**/\n", flag[1] == 'D' ? "define" : "undef", (int)name_size, operand,
+                flag[1] == 'D' ? value : "");
+}
+
+static bool is_among(const char *flag, const char *const *list) {
+    while (*list && strcmp(flag, *list) != 0) list++;
+    return *list;
+}
+
+static void read_option(compiler *c, const char *flag) {
+    /* These allow what we need not do, or ask for what we always do. */
+    static const char *const harmless[] = {"-cl-denorms-are-zero",
+                                           "-cl-fp32-correctly-rounded-divide-sqrt",
+                                           "-cl-opt-disable",
+                                           "-cl-mad-enable",
+                                           "-cl-no-signed-zeros",
+                                           "-cl-unsafe-math-optimizations",
+                                           "-cl-finite-math-only",
+                                           "-cl-strict-aliasing",
+                                           "-cl-kernel-arg-info",
+                                           "-cl-uniform-work-group-size",
+                                           "-w",
+                                           "-Werror",
+                                           "-g",
+                                           NULL};
+    static const char *const versions[] = {"-cl-std=CL1.0", "-cl-std=CL1.1", "-cl-std=CL1.2", NULL};
+    if (!strcmp(flag, "-cl-fast-relaxed-math"))
+        c->module->fast_math = true;
+    else if (!strcmp(flag, "-cl-single-precision-constant"))
+        c->single_precision_constants = true;
+    else if (is_among(flag, versions))
+        c->version = 100 + 10 * (flag[strlen(flag) - 1] - '0');
+    /* Sources ask for these to get the work_group functions. What else they add is refused where it is used. */
+    else if (!strcmp(flag, "-cl-std=CL2.0") || !strcmp(flag, "-cl-std=CL3.0"))
+        c->version = 120;
+    else if (!is_among(flag, harmless) && strncmp(flag, "-cl-nv-", strlen("-cl-nv-")) != 0)
+        refuse(c, flag, "is not known; expected -D, -U, -I, -w, -Werror or one of OpenCL 1.2's -cl- flags");
+}
+
+void read_flags(compiler *c, const char *flags) {
+    c->version = 120;
+    char *rest = arena_format(&c->scratch, "%s", flags ? flags : "");
+    for (const char *flag; (flag = next_word(c, &rest));) {
+        if (flag[0] != '-' || !flag[1] || !strchr("DUI", flag[1])) {
+            read_option(c, flag);
+            continue;
+        }
+        const char *operand = flag[2] ? flag + 2 : next_word(c, &rest);
+        if (!operand) refuse(c, flag, "needs a value after it");
+        if (flag[1] == 'I')
+            LIST_ADD(&c->scratch, c->include_folders, operand);
+        else
+            add_macro(c, flag, operand);
+    }
+    c->flag_macros = buffer_take(c);
+}

@@ -1,0 +1,131 @@
+/* What follows from the whole program: the order of its functions, their effects, and what callers
+ * need to know of each kernel. */
+#include "base/arguments.h"
+#include "lang/compiler.h"
+
+static void visit(compiler *c, function *f);
+
+/* Notes a store through `pointer`, if that is plainly a parameter plus some offset. */
+static void note_store_through(const node *pointer) {
+    for (;;) {
+        bool is_offset = pointer->kind == NODE_BINARY && (pointer->op == '+' || pointer->op == '-');
+        if (pointer->kind == NODE_ADDRESS)
+            pointer = node_whole(pointer->child[0]);
+        else if (!is_offset && pointer->kind != NODE_CAST)
+            break;
+        if (!pointer->count || pointer->kind == NODE_CALL || !is_pointer(pointer->child[0]->type)) return;
+        pointer = pointer->child[0];
+    }
+    variable *v = pointer->kind == NODE_VARIABLE ? pointer->variable : NULL;
+    if (v && !v->is_changed && !v->is_addressed) v->is_stored_through = true;
+}
+
+static void note_call(compiler *c, function *f, const node *call) {
+    function *callee = call->function;
+    if (callee->visit == VISITING)
+        error_at(c, callee->called_at, "'%s' is called recursively, which OpenCL C does not allow", callee->name);
+    visit(c, callee);
+    LIST_ADD(c->memory, f->callees, callee);
+    if (f->weight < LIMIT_INLINED_NODES) f->weight += callee->weight;
+    if (callee->call_depth >= f->call_depth) f->call_depth = callee->call_depth + 1;
+    if (callee->private_size > f->private_size) f->private_size = callee->private_size;
+    if (callee->effects & (EFFECT_BARRIER | EFFECT_COLLECTIVE | EFFECT_LOCALS))
+        f->inlined_nodes += callee->inlined_nodes;
+    for (size_t i = 0; call->kind == NODE_CALL && i < call->count; i++)
+        if (callee->variables.items[i]->is_stored_through) note_store_through(call->child[i]);
+}
+
+static void find_calls(compiler *c, node_list *calls, function *f, node *n) {
+    if (!n) return;
+    f->inlined_nodes++;
+    if (n->kind == NODE_VARIABLE && n->variable->is_static && !n->variable->initializer)
+        error_at(c, f->declared_at, "'%s' uses '%s', which is never defined", f->name, n->variable->name);
+    if (n->kind == NODE_CALL || (n->kind == NODE_GROUP && n->function)) LIST_ADD(&c->scratch, *calls, n);
+    if (n->kind == NODE_ASSIGN || n->kind == NODE_POSTFIX) {
+        const node *whole = node_whole(n->child[0]);
+        if (whole->kind == NODE_INDEX || whole->kind == NODE_DEREFERENCE) note_store_through(whole->child[0]);
+    }
+    for (size_t i = 0; i < n->count; i++) find_calls(c, calls, f, n->child[i]);
+}
+
+static void visit(compiler *c, function *f) {
+    if (f->visit == VISITED) return;
+    if (!f->body && f->file)
+        error_at(c, f->called_at ? f->called_at : f->declared_at, "'%s' is never defined", f->name);
+    nest(c, f->declared_at);
+    f->visit = VISITING;
+    node_list calls = {0};
+    find_calls(c, &calls, f, f->body);
+    size_t own_nodes = f->weight = f->inlined_nodes;
+    for (size_t i = 0; i < calls.count; i++) note_call(c, f, calls.items[i]);
+    f->effects |= node_effects(f->body);
+    if (!f->file) f->effects &= ~(unsigned)EFFECT_DOUBLE; /* a target without doubles has its own built-ins */
+    for (size_t i = 0; i < f->variables.count; i++) {
+        const variable *v = f->variables.items[i];
+        if (v->type->space == SPACE_PRIVATE) f->private_size += type_size(v->type);
+        if (v->is_addressed && i < f->parameter_count) f->effects |= EFFECT_STACK;
+    }
+    if (f->private_size > LIMIT_PRIVATE_BYTES)
+        limit_at(c, f->declared_at, "bytes of private memory", LIMIT_PRIVATE_BYTES);
+    if (f->call_depth > LIMIT_NESTING) limit_at(c, f->declared_at, "nested calls", LIMIT_NESTING);
+    if (f->inlined_nodes - own_nodes > LIMIT_INLINED_NODES)
+        limit_at(c, f->declared_at, "operations inlined for their barriers", LIMIT_INLINED_NODES);
+    f->visit = VISITED;
+    f->id = (uint32_t)c->module->functions.count;
+    LIST_ADD(c->memory, c->module->functions, f);
+    unnest(c);
+}
+
+/* Counts a kernel that is called twice as twice: each call has its own copy. */
+static size_t local_size_of(const function *f) {
+    size_t size = 0;
+    if (!(f->effects & EFFECT_LOCALS)) return 0;
+    for (size_t i = 0; i < f->callees.count; i++) size += local_size_of(f->callees.items[i]);
+    for (size_t i = 0; i < f->variables.count; i++) {
+        const variable *v = f->variables.items[i];
+        if (v->type->space == SPACE_LOCAL) size = round_up(size, v->alignment) + type_size(v->type);
+    }
+    return size;
+}
+
+static lang_parameter describe_parameter(compiler *c, const variable *v, size_t end) {
+    const type *t = v->type;
+    lang_parameter p = {.name = v->name, .declaration = type_describe(c->memory, t, v->name), .size = type_size(t)};
+    p.offset = argument_offset(end, p.size);
+    if (is_pointer(t)) {
+        p.kind = t->element->space == SPACE_LOCAL ? LANG_LOCAL : LANG_POINTER;
+        p.alignment = type_is_complete(t->element) ? type_alignment(t->element) : 1;
+        p.is_written = v->is_stored_through;
+    } else {
+        p.kind = !is_scalar(t) ? LANG_AGGREGATE : is_integer(t) ? LANG_INTEGER : LANG_FLOATING;
+    }
+    return p;
+}
+
+static lang_kernel describe_kernel(compiler *c, const function *f) {
+    lang_parameter *parameters = arena_take(c->memory, f->parameter_count * sizeof *parameters);
+    lang_kernel k = {.name = f->name,
+                     .symbol = arena_format(c->memory, "slc_kernel_%s", f->name),
+                     .parameters = parameters,
+                     .parameter_count = f->parameter_count,
+                     .required_group = {f->required_group[0], f->required_group[1], f->required_group[2]},
+                     .local_size = local_size_of(f),
+                     .uses_group = f->effects & EFFECT_GROUP,
+                     .uses_double = f->effects & EFFECT_DOUBLE && c->module->names_double,
+                     .uses_printf = f->effects & EFFECT_PRINTS};
+    for (size_t i = 0; i < f->parameter_count; i++) {
+        parameters[i] = describe_parameter(c, f->variables.items[i], k.block_size);
+        k.block_size = round_up(parameters[i].offset + parameters[i].size, 8);
+        k.uses_group |= parameters[i].kind == LANG_LOCAL;
+    }
+    return k;
+}
+
+void summarize(compiler *c) {
+    for (size_t i = 0; i < c->kernels.count; i++) {
+        function *f = c->kernels.items[i];
+        visit(c, f);
+        kernel_entry entry = {describe_kernel(c, f), f};
+        LIST_ADD(c->memory, c->module->kernels, entry);
+    }
+}

@@ -1,0 +1,137 @@
+#include "lang/tree.h"
+
+node *node_make(arena *memory, node_kind kind, const type *t, size_t count, node *const *children) {
+    node *made = arena_take(memory, sizeof(node) + count * sizeof(node *));
+    made->kind = kind;
+    made->type = t;
+    made->count = (uint32_t)count;
+    for (size_t i = 0; children && i < count; i++) {
+        made->child[i] = children[i];
+        if (children[i] && children[i]->depth >= made->depth) made->depth = children[i]->depth + 1;
+    }
+    return made;
+}
+
+node *node_copy(arena *memory, const node *original) {
+    return arena_copy(memory, original, sizeof(node) + original->count * sizeof(node *));
+}
+
+node *node_integer(arena *memory, const type *t, uint64_t value) {
+    node *made = node_make(memory, NODE_INTEGER, t, 0, NULL);
+    unsigned spare = is_integer(t) ? 64 - type_bits(t) : 0;
+    if (t->kind == TYPE_BOOL) value = value != 0;
+    made->integer = is_signed(t) ? (uint64_t)((int64_t)(value << spare) >> spare) : value << spare >> spare;
+    return made;
+}
+
+node *node_real(arena *memory, const type *t, double value) {
+    node *made = node_make(memory, NODE_REAL, t, 0, NULL);
+    made->real = t->kind == TYPE_FLOAT ? (float)value : value;
+    return made;
+}
+
+node *node_variable(arena *memory, variable *v) {
+    node *made = node_make(memory, NODE_VARIABLE, v->type, 0, NULL);
+    made->variable = v;
+    return made;
+}
+
+node *node_binary(arena *memory, int op, const type *t, node *left, node *right) {
+    node *made = NODE(memory, NODE_BINARY, t, left, right);
+    made->op = (uint8_t)op;
+    return made;
+}
+
+node *node_assign(arena *memory, node *to, node *value) {
+    return NODE(memory, NODE_ASSIGN, type_plain(memory, to->type), to, value);
+}
+
+node *node_declare(arena *memory, variable *v, node *initializer) {
+    node *made = NODE(memory, NODE_DECLARE, NULL, initializer);
+    made->variable = v;
+    return made;
+}
+
+node *node_block(arena *memory, const node_list *statements) {
+    return node_make(memory, NODE_BLOCK, NULL, statements->count, statements->items);
+}
+
+const node *node_whole(const node *lvalue) {
+    while (lvalue->kind == NODE_MEMBER || lvalue->kind == NODE_LANE || lvalue->kind == NODE_SWIZZLE ||
+           (lvalue->kind == NODE_INDEX && lvalue->child[0]->type->kind == TYPE_ARRAY))
+        lvalue = lvalue->child[0];
+    return lvalue;
+}
+
+variable *node_variable_of(const node *lvalue) {
+    const node *whole = node_whole(lvalue);
+    return whole->kind == NODE_VARIABLE ? whole->variable : NULL;
+}
+
+static unsigned effects_of_variable(const variable *v) {
+    if (v->type->space == SPACE_LOCAL) return EFFECT_GROUP | EFFECT_LOCALS;
+    return v->is_addressed ? EFFECT_STACK : 0;
+}
+
+static unsigned effects_of_kind(const node *n) {
+    const variable *v;
+    switch (n->kind) {
+    case NODE_ITEM: return EFFECT_ITEM | (n->op >= ITEM_LOCAL_ID ? EFFECT_GROUP : 0);
+    case NODE_VARIABLE: return n->type->space == SPACE_LOCAL ? EFFECT_READS : 0;
+    case NODE_DEREFERENCE: return EFFECT_READS;
+    case NODE_INDEX:
+        if (is_pointer(n->child[0]->type)) return EFFECT_READS;
+        return n->type->space == SPACE_PRIVATE && !node_is_constant(n->child[1]) ? EFFECT_STACK : 0;
+    case NODE_ASSIGN:
+    case NODE_POSTFIX:
+        v = node_variable_of(n->child[0]);
+        return !v || v->type->space == SPACE_LOCAL ? EFFECT_WRITES : 0;
+    case NODE_CALL: return n->function->effects & ~(unsigned)(EFFECT_GOTO | EFFECT_SWITCH);
+    case NODE_PRINT: return EFFECT_PRINTS | EFFECT_ORDERED;
+    case NODE_BARRIER: return EFFECT_BARRIER | EFFECT_GROUP;
+    case NODE_GROUP: return EFFECT_COLLECTIVE | EFFECT_GROUP | EFFECT_ITEM;
+    case NODE_DECLARE: return effects_of_variable(n->variable);
+    case NODE_LOOP: return EFFECT_LOOPS;
+    case NODE_LABEL: return EFFECT_GOTO;
+    case NODE_SWITCH: return EFFECT_SWITCH;
+    default: return 0;
+    }
+}
+
+unsigned node_own_effects(const node *n) {
+    unsigned effects = effects_of_kind(n);
+    if (n->type && n->type->kind == TYPE_DOUBLE) effects |= EFFECT_DOUBLE;
+    if (n->type && n->type->qualifiers & QUALIFIER_VOLATILE) effects |= EFFECT_ORDERED;
+    return effects;
+}
+
+unsigned node_effects(const node *n) {
+    if (!n) return 0;
+    unsigned effects = node_own_effects(n);
+    for (size_t i = 0; i < n->count; i++) effects |= node_effects(n->child[i]);
+    return effects;
+}
+
+int operator_precedence(int op) {
+    switch (op) {
+    case TOKEN_OR: return 1;
+    case TOKEN_AND: return 2;
+    case '|': return 3;
+    case '^': return 4;
+    case '&': return 5;
+    case TOKEN_EQUAL:
+    case TOKEN_NOT_EQUAL: return 6;
+    case '<':
+    case '>':
+    case TOKEN_LESS_EQUAL:
+    case TOKEN_GREATER_EQUAL: return 7;
+    case TOKEN_SHIFT_LEFT:
+    case TOKEN_SHIFT_RIGHT: return 8;
+    case '+':
+    case '-': return 9;
+    case '*':
+    case '/':
+    case '%': return 10;
+    default: return 0;
+    }
+}

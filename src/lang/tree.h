@@ -1,0 +1,189 @@
+/* The checked program. Expressions and statements are one kind of node, so that one walk serves both.
+ *
+ * The checker leaves little for an emitter to know. Every conversion is a cast, shift counts are masked,
+ * and whatever works on a whole vector, or might trap, is a call to an instance of a built-in. */
+#ifndef SLUICE_LANG_TREE_H
+#define SLUICE_LANG_TREE_H
+
+#include "lang/lang.h"
+#include "lang/token.h"
+#include "lang/type.h"
+
+typedef enum node_kind {
+    NODE_INTEGER, /* also a null pointer */
+    NODE_REAL,
+    NODE_STRING,
+    NODE_VARIABLE,
+    NODE_ITEM,        /* the item_query `op`, in dimension `integer` */
+    NODE_UNARY,       /* `op` is a token's kind, here and below */
+    NODE_BINARY,      /* the comma too */
+    NODE_ASSIGN,      /* `op` is zero or the binary operator */
+    NODE_POSTFIX,     /* ++ or -- */
+    NODE_CONDITIONAL, /* condition, then, else */
+    NODE_CAST,
+    NODE_ADDRESS,
+    NODE_DEREFERENCE,
+    NODE_INDEX,   /* a pointer or an array, and an integer */
+    NODE_MEMBER,  /* number `integer` */
+    NODE_LANE,    /* number `integer` */
+    NODE_SWIZZLE, /* four bits of `integer` a lane; only the parser sees one */
+    NODE_VECTOR,  /* one scalar a lane */
+    NODE_LIST,    /* an array's or struct's first elements, NULL for zero; or a union's member number `integer` */
+    NODE_CALL,
+    NODE_PRINT,   /* C's printf */
+    NODE_BARRIER, /* its flags */
+    NODE_GROUP,   /* the group_operation `op` by `function`: a value, and the identity or the linear id to broadcast */
+
+    NODE_BLOCK,
+    NODE_EVALUATE,
+    NODE_DECLARE, /* `variable`, with its initializer or NULL */
+    NODE_IF,      /* condition, then, else or NULL */
+    NODE_LOOP,    /* condition or NULL, body, step or NULL. `op` is set for do-while; `integer` is the unroll hint */
+    NODE_SWITCH,  /* value, body */
+    NODE_CASE,    /* its value, or NULL for default */
+    NODE_LABEL,   /* number `integer` */
+    NODE_GOTO,
+    NODE_BREAK,
+    NODE_CONTINUE,
+    NODE_RETURN, /* a value or NULL */
+    NODE_LEAVE,  /* jumps to the end of the block `target`, whose `integer` is then a label; only emitters make one */
+    NODE_REGION  /* a block that the CPU runs for every work-item in turn */
+} node_kind;
+
+typedef enum item_query {
+    ITEM_GLOBAL_ID,
+    ITEM_GLOBAL_SIZE,
+    ITEM_GLOBAL_OFFSET,
+    ITEM_DIMENSIONS,
+    ITEM_LOCAL_ID, /* from here on, a kernel that asks uses its group */
+    ITEM_LOCAL_SIZE,
+    ITEM_GROUP_ID,
+    ITEM_GROUP_COUNT,
+    ITEM_QUERIES
+} item_query;
+
+typedef enum group_operation { GROUP_REDUCE, GROUP_INCLUSIVE, GROUP_EXCLUSIVE, GROUP_BROADCAST } group_operation;
+
+enum { UNROLL_FULLY = 1 << 30 };
+
+/* What running some code may involve. */
+enum {
+    EFFECT_ITEM = 1 << 0, /* asks about its work-item */
+    EFFECT_GROUP = 1 << 1,
+    EFFECT_BARRIER = 1 << 2,
+    EFFECT_COLLECTIVE = 1 << 3, /* calls a work_group function */
+    EFFECT_LOCALS = 1 << 4,     /* declares local variables */
+    EFFECT_READS = 1 << 5,      /* through a pointer */
+    EFFECT_WRITES = 1 << 6,
+    EFFECT_ORDERED = 1 << 7, /* atomic, volatile, fenced or printing: work-items may see one another */
+    EFFECT_PRINTS = 1 << 8,
+    EFFECT_DOUBLE = 1 << 9,
+    EFFECT_STACK = 1 << 10, /* has private variables that may have to live in memory */
+    EFFECT_LOOPS = 1 << 11,
+    EFFECT_GOTO = 1 << 12,
+    EFFECT_SWITCH = 1 << 13
+};
+
+typedef struct node node;
+typedef LIST(node *) node_list;
+
+typedef struct variable {
+    const char *name;
+    const type *type;
+    node *initializer; /* of a static */
+    size_t alignment;
+    uint32_t id;     /* among the module's statics, or else its function's variables */
+    bool is_static;  /* in constant memory, and printed at program scope */
+    bool is_changed; /* after its initializer, in whole or in part */
+    bool is_addressed;
+    bool is_stored_through;      /* a parameter that is a pointer */
+    const node *known_value;     /* of a const scalar with a constant initializer */
+    struct placement *placement; /* an emitter's notes, on its own copy */
+} variable;
+
+typedef struct function {
+    const char *name;
+    const type *result;
+    LIST(variable *) variables; /* the parameters come first */
+    size_t parameter_count;
+    node *body;
+    const char *file; /* NULL for a built-in */
+    uint32_t line;
+    uint32_t id; /* callees have lower ones */
+    uint32_t label_count;
+    unsigned effects; /* its callees' included */
+    size_t weight;    /* roughly its nodes, were every call inlined; it stops growing at LIMIT_INLINED_NODES */
+    bool is_kernel;
+    size_t required_group[3];
+    LIST(struct function *) callees;
+
+    /* Built-ins: a body in the target's own language, which takes the place of `body` there. */
+    const char *native[LANG_OPENCL];
+    const char *spelling; /* how OpenCL C writes a call, with $0, $1... for the arguments, or NULL to use `body` */
+
+    /* Only while the module is being checked. */
+    const token *declared_at, *called_at;
+    enum { UNVISITED, VISITING, VISITED } visit;
+    size_t private_size, inlined_nodes, call_depth;
+} function;
+
+struct node {
+    node_kind kind;
+    uint8_t op;
+    uint16_t depth;
+    uint32_t count, line;
+    const type *type; /* NULL for a statement */
+    const char *file; /* of a statement, unless a built-in's */
+    union {
+        uint64_t integer; /* extended as its type's sign demands */
+        double real;
+        const char *string; /* as many bytes as its type has */
+        variable *variable;
+        function *function;
+        node *target;
+    };
+    struct statement_notes *notes; /* an emitter's, on its own copy */
+    node *child[];
+};
+
+typedef struct kernel_entry {
+    lang_kernel described; /* first, so that one converts to the other */
+    const function *function;
+} kernel_entry;
+
+struct lang_module {
+    arena memory;
+    LIST(function *) functions; /* those that kernels reach, by id */
+    LIST(kernel_entry) kernels;
+    LIST(variable *) statics; /* by id */
+    LIST(record *) records;   /* the complete ones, each after those that it holds */
+    uint32_t record_count;
+    bool fast_math, no_contraction;
+    bool names_double; /* if not, doubles come only from literals, and a device without them may use floats */
+};
+
+node *node_make(arena *memory, node_kind kind, const type *t, size_t count, node *const *children);
+#define NODE(memory, kind, t, ...)                                                                                     \
+    node_make(memory, kind, t, sizeof((node *[]){__VA_ARGS__}) / sizeof(node *), (node *[]){__VA_ARGS__})
+/* The same but for its children, which the caller replaces. */
+node *node_copy(arena *memory, const node *original);
+node *node_integer(arena *memory, const type *t, uint64_t value); /* wraps to fit */
+node *node_real(arena *memory, const type *t, double value);
+node *node_variable(arena *memory, variable *v);
+node *node_binary(arena *memory, int op, const type *t, node *left, node *right);
+node *node_assign(arena *memory, node *to, node *value);
+node *node_declare(arena *memory, variable *v, node *initializer);
+node *node_block(arena *memory, const node_list *statements);
+
+static inline bool node_is_constant(const node *n) { return n->kind == NODE_INTEGER || n->kind == NODE_REAL; }
+static inline bool node_is_statement(const node *n) { return n->kind >= NODE_BLOCK; }
+/* What an lvalue is a part of: a variable, an access through a pointer, or some value. */
+const node *node_whole(const node *lvalue);
+/* The variable that an lvalue is a part of, or NULL. */
+variable *node_variable_of(const node *lvalue);
+/* Of the node alone, and of its whole tree. Callees must have been summarized. */
+unsigned node_own_effects(const node *n);
+unsigned node_effects(const node *n);
+int operator_precedence(int op); /* of a binary operator, from 1 for || up; zero for anything else */
+
+#endif
