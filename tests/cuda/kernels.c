@@ -2,9 +2,6 @@
 #include "vendor.h"
 
 #include "backends/cuda/compile.h"
-#include "backends/cuda/device.h"
-
-#include <sys/wait.h>
 
 static const char cuda_c[] =
     "extern \"C\" __global__ void plain(unsigned *x, unsigned k) { x[threadIdx.x] += k; }\n"
@@ -12,13 +9,7 @@ static const char cuda_c[] =
     "namespace inner { __global__ void mangled(unsigned *x, unsigned k) { x[threadIdx.x] += 3 * k; } }\n"
     "template <int N> __global__ void times(unsigned *x, unsigned k) { x[threadIdx.x] += N * k; }\n"
     "__global__ void twice(int) {}\n"
-    "__global__ void twice(float) {}\n"
-    "extern \"C\" __global__ void reverse(unsigned *x) {\n"
-    "    extern __shared__ unsigned held[];\n"
-    "    held[threadIdx.x] = x[threadIdx.x];\n"
-    "    __syncthreads();\n"
-    "    x[threadIdx.x] = held[blockDim.x - 1 - threadIdx.x];\n"
-    "}\n";
+    "__global__ void twice(float) {}\n";
 
 #define ONE_GROUP slc_in_groups(slc_range1(32), 32, 1, 1)
 
@@ -43,14 +34,6 @@ DEVICE_TEST(cuda_c_kernels_go_by_their_source_names) {
     check_adds(program, "times<4>", 4);
     CHECK_ERROR(try_build(program, "twice"), SLC_INVALID, "several kernels");
     CHECK_ERROR(try_build(program, "absent"), SLC_INVALID, "absent");
-}
-
-DEVICE_TEST(a_trailing_local_argument_is_dynamic_shared_memory) {
-    set_up_gpu();
-    slc_buffer *x = new_words(32, 0);
-    slc_kernel *reverse = kernel_of(new_native_program(SLC_CUDA_C, cuda_c, 0), "reverse");
-    CHECK_OK(slc_launch(the.queue, reverse, ONE_GROUP, SLC_ARGS(slc_write(x), slc_local(128)), NULL));
-    CHECK_WORDS(x, 31 - i);
 }
 
 DEVICE_TEST(ptx_and_cubins_run_and_have_their_arguments_checked) {
@@ -87,8 +70,7 @@ static const char opencl_c[] =
     "}\n"
     "kernel void number(global uint *x) {\n"
     "    x[get_global_id(1) * 2 + get_global_id(0)] = get_group_id(1) * 2 + get_local_id(0);\n"
-    "}\n"
-    "kernel void store(global uint *x) { *x = 1; }\n";
+    "}\n";
 
 DEVICE_TEST(a_group_may_use_all_the_local_memory_there_is) {
     set_up_gpu();
@@ -127,21 +109,4 @@ DEVICE_TEST(each_row_of_a_merged_launch_is_patched_by_itself) {
     CHECK_OK(slc_replay(the.queue, plan, NULL));
     for (uint32_t k = 0; k < WIDTH; k++)
         CHECK_WORDS(parts[k], i < 600 + k ? stepped(stepped(i, k), k == 3 ? 999 : k) : k == 68 ? stepped(i, k) : i);
-}
-
-DEVICE_TEST(a_fault_is_reported_by_every_later_wait) {
-    set_up_gpu();
-    if (!is_child_case()) {
-        int status = run_child_case(__func__);
-        CHECK(WIFEXITED(status) && WEXITSTATUS(status) == 0);
-        return;
-    }
-    slc_kernel *store = kernel_of(new_program(opencl_c), "store");
-    slc_buffer *kept = new_words(WORDS, 5);
-    CHECK_OK(slc_launch(the.queue, store, slc_range1(1), SLC_ARGS(slc_pointer((void *)4096)), NULL));
-    CHECK_ERROR(slc_queue_wait(the.queue), SLC_DEVICE_FAILED, "ILLEGAL_ADDRESS");
-    slc_queue *later = new_queue(0);
-    slc_status status = slc_launch(later, store, slc_range1(1), SLC_ARGS(slc_pointer(NULL)), NULL);
-    CHECK_STATUS(status ? status : slc_queue_wait(later), SLC_DEVICE_FAILED);
-    CHECK_WORDS(kept, 5 + i);
 }

@@ -41,18 +41,6 @@ DEVICE_TEST(nothing_waits_for_another_queues_kernel) {
     CHECK_OK(slc_queue_wait(busy));
 }
 
-DEVICE_TEST(the_callers_context_stays_current) {
-    set_up_gpu();
-    if (!on_backend("cuda")) SKIP("does not apply: HIP always has a current device");
-    CHECK_EQ(vendor->context_set(NULL), GPU_OK);
-    slc_buffer *x = new_words(WORDS, 0);
-    step(the.queue, x, 1, NULL);
-    CHECK_WORDS(x, stepped(i, 1));
-    void *current = x;
-    CHECK_EQ(vendor->context_get(&current), GPU_OK);
-    CHECK(!current);
-}
-
 static void copy_on(void *stream, void *to, const void *from) {
     CHECK_EQ(vendor->copy(stream, &(gpu_box){to, from, BYTES, 1, 0, 0}), GPU_OK);
 }

@@ -118,7 +118,7 @@ gpu_launch gpu_builtin_fill(const gpu_device *device, void *to, size_t size, con
     size_t unit = WIDEST, period;
     for (;; unit /= 4) {
         for (period = pattern_size; period % unit;) period += pattern_size;
-        if (period <= PATTERN_LIMIT) break;
+        if (period <= PATTERN_LIMIT || unit == 1) break;
     }
     size_t head = -(uintptr_t)to % unit;
     if (head > size) head = size;

@@ -288,7 +288,7 @@ slc_status gpu_prepare(backend_device *base, const work *nodes, backend_prepared
     self->steps = calloc(room, sizeof *self->steps);
     self->staged = malloc(room * sizeof *self->staged);
     self->stale = malloc(room * sizeof *self->stale);
-    void **scratch = malloc(2 * room * sizeof *scratch), *previous;
+    void **scratch = calloc(2 * room, sizeof *scratch), *previous;
     slc_status status =
         self->steps && self->staged && self->stale && scratch ? gpu_enter(device, &previous) : fail_no_memory();
     if (!status) {
