@@ -19,11 +19,12 @@ function(sluice_test_declare call)
 endfunction()
 
 # sluice_test_program(NAME SOURCES file... [INTERNAL] [ONE_PROCESS] [TIMEOUT seconds] [FAIL_REGEX regex]
-#                     [LIBRARIES library...] [ENVIRONMENT NAME=value...] [LABELS label...])
+#                     [CONFIGURATIONS regex] [LIBRARIES library...] [ENVIRONMENT NAME=value...] [LABELS label...])
 # Makes the target test_NAME. It links the shared library, or with INTERNAL the library's objects and headers.
 # Each case gets a process and 60 s, unless ONE_PROCESS runs them together.
+# CONFIGURATIONS narrows its DEVICE_TESTs to the configurations whose names start so.
 function(sluice_test_program name)
-    cmake_parse_arguments(PARSE_ARGV 1 given "INTERNAL;ONE_PROCESS" "TIMEOUT;FAIL_REGEX"
+    cmake_parse_arguments(PARSE_ARGV 1 given "INTERNAL;ONE_PROCESS" "TIMEOUT;FAIL_REGEX;CONFIGURATIONS"
                           "SOURCES;LIBRARIES;ENVIRONMENT;LABELS")
     add_executable(test_${name} ${given_SOURCES})
     target_link_libraries(test_${name} PRIVATE ${given_LIBRARIES} test_harness)
@@ -36,7 +37,8 @@ function(sluice_test_program name)
         set(together ONE_PROCESS)
     endif()
     sluice_test_declare(program ${name} $<TARGET_FILE:test_${name}> ${together} TIMEOUT ${given_TIMEOUT}
-                        FAIL_REGEX ${given_FAIL_REGEX} ENVIRONMENT ${given_ENVIRONMENT} LABELS ${given_LABELS})
+                        FAIL_REGEX ${given_FAIL_REGEX} CONFIGURATIONS ${given_CONFIGURATIONS}
+                        ENVIRONMENT ${given_ENVIRONMENT} LABELS ${given_LABELS})
 endfunction()
 
 # sluice_test_configuration(NAME SELECTOR backend:device [ENVIRONMENT NAME=value...] [LAUNCHER command...]

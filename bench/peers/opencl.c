@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 static void open_device(void) {
-    const char *name = driver_open();
+    const char *name = driver_open(NULL);
     if (!name) trial_skip("no OpenCL device in %s", getenv("OCL_ICD_VENDORS"));
     trial_device(name);
 }

@@ -17,14 +17,23 @@ cl_command_queue driver_create_queue(cl_command_queue_properties properties) {
     return queue;
 }
 
-const char *driver_open(void) {
+static bool find_device(const char *wanted, char *name, size_t size) {
+    cl_platform_id platforms[16];
+    cl_uint count = 0;
+    if (clGetPlatformIDs(16, platforms, &count)) return false;
+    for (cl_uint i = 0; i < count && i < 16; i++) {
+        if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 1, &device, NULL)) continue;
+        CL(clGetDeviceInfo(device, CL_DEVICE_NAME, size, name, NULL));
+        if (!wanted || strstr(name, wanted)) return true;
+    }
+    return false;
+}
+
+const char *driver_open(const char *wanted) {
     static char name[256];
-    cl_platform_id platform;
     cl_int status;
     if (context) return name;
-    if (clGetPlatformIDs(1, &platform, NULL) || clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL))
-        return NULL;
-    CL(clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL));
+    if (!find_device(wanted, name, sizeof name)) return NULL;
     context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
     driver_require("clCreateContext", status);
     driver_queue = driver_create_queue(0);

@@ -1,4 +1,4 @@
-/* Plain OpenCL, with no part of sluice in it, on the first device that the ICD loader shows. It runs jobs from their
+/* Plain OpenCL, with no part of sluice in it, on one device. It runs jobs from their
  * original source, and its smaller steps serve hand-written host code too. */
 #ifndef SLUICE_TESTS_ON_DRIVER_H
 #define SLUICE_TESTS_ON_DRIVER_H
@@ -12,8 +12,8 @@
 
 extern cl_command_queue driver_queue; /* in order */
 
-/* Gives the device's name, or NULL if there is none. It may be called again. */
-const char *driver_open(void);
+/* Takes the first device, or the first with that name. Gives its name, or NULL if there is none. */
+const char *driver_open(const char *wanted);
 void driver_require(const char *call, cl_int status);
 cl_command_queue driver_create_queue(cl_command_queue_properties properties);
 /* As OpenCL C 1.2. A source that offers WITHOUT_GROUP_FUNCTIONS is built as 2.0, or failing that with

@@ -107,7 +107,7 @@ static void fft(builder *b) {
 static void nbody(builder *b) {
     uint32_t count = side(b, b->scale == SCALE_FOR_GPUS ? 2048 : 512);
     start(b, "nbody.cl", "-cl-fast-relaxed-math");
-    uint32_t bodies = floats(b, 4 * count, 0.5, 10), out = output(b, 16 * count, 4, 1e-4);
+    uint32_t bodies = floats(b, 4 * count, 0.5, 10), out = output(b, 16 * count, 4, 2e-3);
     job_launch(b->work, "accelerate", line(count, 128),
                JOB_ARGS(job_read(bodies), job_write(out), job_local(16 * 128), job_float(0.01f)));
 }

@@ -11,7 +11,7 @@ endmacro()
 macro(program name file)
     list(APPEND programs ${name})
     set(file_of_${name} "${file}")
-    cmake_parse_arguments(program_${name} "ONE_PROCESS" "TIMEOUT;FAIL_REGEX" "ENVIRONMENT;LABELS" ${ARGN})
+    cmake_parse_arguments(program_${name} "ONE_PROCESS" "TIMEOUT;FAIL_REGEX;CONFIGURATIONS" "ENVIRONMENT;LABELS" ${ARGN})
 endmacro()
 
 # The cpu back end's configurations are fixed, so that a fault in finding devices cannot leave nothing to run.
@@ -86,7 +86,8 @@ function(add_all_tests)
         endforeach()
         add_cases(${program} once ${program} "${cases_once}" TRUE)
         foreach(setup ${configurations})
-            if(NOT DEFINED configuration_${setup}_SKIP AND program MATCHES "^(${configuration_${setup}_PROGRAMS}).*")
+            if(NOT DEFINED configuration_${setup}_SKIP AND program MATCHES "^(${configuration_${setup}_PROGRAMS}).*"
+               AND setup MATCHES "^(${program_${program}_CONFIGURATIONS}).*")
                 add_cases(${setup}.${program} ${setup} ${program} "${cases_device}"
                           ${configuration_${setup}_PROCESS_PER_CASE})
             endif()

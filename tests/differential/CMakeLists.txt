@@ -1,0 +1,30 @@
+# sluice against a real OpenCL driver that is given the original source. compare.h says how, and which driver.
+find_package(OpenCL QUIET)
+if(NOT OpenCL_FOUND)
+    sluice_test_configuration(differential SELECTOR cpu:0 SKIP "the OpenCL headers and loader were not found")
+    return()
+endif()
+
+add_library(test_jobs STATIC ../kernels/job.c ../kernels/programs.c)
+target_include_directories(test_jobs PUBLIC .. ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(test_jobs PUBLIC SOURCE_ROOT="${PROJECT_SOURCE_DIR}")
+
+add_executable(test_reference reference.c ../kernels/on_driver.c)
+target_link_libraries(test_reference PRIVATE test_jobs OpenCL::OpenCL)
+
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/core)
+    return()
+endif()
+
+add_library(test_differential_cases OBJECT compare.c probe.c generate.c ../kernels/on_sluice.c
+            conversions.c floats.c integers.c language.c random.c realistic.c)
+target_link_libraries(test_differential_cases PUBLIC test_jobs test_fixture)
+target_compile_definitions(test_differential_cases PRIVATE REFERENCE_PROGRAM="$<TARGET_FILE:test_reference>"
+    DEPS="${SLUICE_DEPS}")
+add_dependencies(test_differential_cases test_reference)
+
+# The same cases twice. Compiling is nearly all of their time, so they run once for each kind of emitted code.
+sluice_test_program(differential LIBRARIES test_differential_cases SOURCES quick.c
+                    CONFIGURATIONS "cpu$|cuda0$|hip$|hip0$|pocl$|opencl0$|intel")
+sluice_test_program(differential_whole LIBRARIES test_differential_cases SOURCES whole.c
+                    CONFIGURATIONS "cpu$|cuda0$" TIMEOUT 600 LABELS slow)
