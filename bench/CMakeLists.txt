@@ -28,21 +28,35 @@ function(contender name)
 endfunction()
 
 # A contender that another compiler builds, from one file. That compiler could not link instrumented libraries.
+# The other arguments are the compiler and its flags, and then LIBRARIES, as files.
 function(foreign_contender name source)
+    cmake_parse_arguments(PARSE_ARGV 2 given "" "" LIBRARIES)
     if(SLUICE_SANITIZE OR SLUICE_COVERAGE)
         return()
     endif()
     file(GLOB headers common/*.h)
-    add_custom_command(OUTPUT bench-${name} DEPENDS ${source} ${headers} bench_common cg_matrix VERBATIM
-        COMMAND ${ARGN} -I${CMAKE_CURRENT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/examples
-                -o bench-${name} ${CMAKE_CURRENT_SOURCE_DIR}/${source} $<TARGET_FILE:bench_common>
-                $<TARGET_FILE:cg_matrix> -lm)
+    add_custom_command(OUTPUT bench-${name} DEPENDS ${source} ${headers} ${given_LIBRARIES} bench_common cg_matrix VERBATIM
+        COMMAND ${given_UNPARSED_ARGUMENTS} -I${CMAKE_CURRENT_SOURCE_DIR}
+                -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/examples
+                -o bench-${name} ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${given_LIBRARIES}
+                $<TARGET_FILE:bench_common> $<TARGET_FILE:cg_matrix> -lm)
     add_custom_target(bench_${name} DEPENDS bench-${name})
     add_dependencies(sluice_bench bench_${name})
 endfunction()
-set_target_properties(bench_common cg_matrix PROPERTIES POSITION_INDEPENDENT_CODE ON)
+
+set(cholesky ${PROJECT_SOURCE_DIR}/examples/cholesky)
+get_target_property(blas_found cholesky_factor INTERFACE_COMPILE_DEFINITIONS)
+add_library(bench_tiles STATIC EXCLUDE_FROM_ALL cholesky/tiles.c ${cholesky}/sample.c)
+target_link_libraries(bench_tiles PUBLIC bench_common)
+if(HAVE_OPENBLAS IN_LIST blas_found)
+    set(openblas_found TRUE)
+    target_sources(bench_tiles PRIVATE ${cholesky}/openblas.c)
+    target_include_directories(bench_tiles SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIR})
+endif()
+set_target_properties(bench_tiles bench_common cg_matrix PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 if(EXISTS ${PROJECT_SOURCE_DIR}/src/core)
+    contender(sluice-blas SOURCES cholesky/sluice.c cholesky/tiles.c sluice/session.c LIBRARIES cholesky_factor)
     file(GLOB sluice_sources CONFIGURE_DEPENDS sluice/*.c)
     contender(sluice SOURCES ${sluice_sources} ${kernels}/on_sluice.c LIBRARIES cg_solver sluice Threads::Threads)
 endif()
@@ -50,6 +64,9 @@ endif()
 contender(serial SOURCES peers/openmp.c FLAGS ${peer_flags} -fopenmp-simd -Wno-unknown-pragmas)
 if(CMAKE_C_COMPILER_ID STREQUAL GNU)
     contender(openmp-gnu SOURCES peers/openmp.c FLAGS ${peer_flags} -fopenmp LIBRARIES -fopenmp)
+    if(openblas_found)
+        contender(openmp-gnu-blas SOURCES cholesky/openmp.c FLAGS -fopenmp LIBRARIES bench_tiles ${OPENBLAS_LIBRARY} -fopenmp)
+    endif()
 endif()
 find_program(SLUICE_CLANG clang)
 if(SLUICE_CLANG)
@@ -57,6 +74,10 @@ if(SLUICE_CLANG)
                     OUTPUT_STRIP_TRAILING_WHITESPACE)
     if(EXISTS "${omp_header}")
         foreign_contender(openmp-llvm peers/openmp.c ${SLUICE_CLANG} ${peer_flags} -fopenmp=libomp)
+        if(openblas_found)
+            foreign_contender(openmp-llvm-blas cholesky/openmp.c ${SLUICE_CLANG} -O2 -fopenmp=libomp
+                              LIBRARIES $<TARGET_FILE:bench_tiles> ${OPENBLAS_LIBRARY})
+        endif()
     endif()
 endif()
 
@@ -67,6 +88,10 @@ endif()
 if(STARPU_FOUND)
     contender(starpu SOURCES peers/starpu.c FLAGS ${peer_flags} -DCL_TARGET_OPENCL_VERSION=120
               INCLUDES ${STARPU_INCLUDE_DIRS} LIBRARIES ${STARPU_LINK_LIBRARIES})
+    if(openblas_found)
+        contender(starpu-blas SOURCES cholesky/starpu.c FLAGS -DCL_TARGET_OPENCL_VERSION=120 INCLUDES ${STARPU_INCLUDE_DIRS}
+                  LIBRARIES bench_tiles ${OPENBLAS_LIBRARY} ${STARPU_LINK_LIBRARIES})
+    endif()
 endif()
 
 find_program(SLUICE_ICPX icpx HINTS ${SLUICE_DEPS}/dpcpp/bin)
@@ -87,6 +112,10 @@ if(TARGET CUDA::nvrtc AND CUDA_cuda_driver_LIBRARY)
     get_filename_component(driver_folder ${CUDA_cuda_driver_LIBRARY} DIRECTORY)
     file(GLOB cuda_sources CONFIGURE_DEPENDS peers/cuda/*.c)
     contender(cuda SOURCES ${cuda_sources} LIBRARIES CUDA::nvrtc -L${driver_folder} -lcuda)
+    if(HAVE_CUBLAS IN_LIST blas_found)
+        contender(cuda-blas SOURCES cholesky/cuda.c ${cholesky}/cublas.c
+                  LIBRARIES bench_tiles CUDA::cusolver CUDA::cublas CUDA::cudart)
+    endif()
     if(CUDAToolkit_NVCC_EXECUTABLE)
         foreign_contender(cub peers/cub.cu ${CUDAToolkit_NVCC_EXECUTABLE} -O2 -arch=native -w)
     endif()

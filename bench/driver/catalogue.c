@@ -32,8 +32,23 @@ static const contender ON_GPU[] = {
     {0},
 };
 
-const contender *contender_find(const char *name, bool gpu) {
-    for (const contender *c = gpu ? ON_GPU : ON_CPU; c->name; c++)
+static const contender BLAS_ON_CPU[] = {
+    {"sluice", "sluice-blas", "the library", "cpu:0", NULL},
+    {"openmp-gnu", "openmp-gnu-blas", "gcc with OpenMP, and libopenblas-dev", NULL, NULL},
+    {"openmp-llvm", "openmp-llvm-blas", "clang, libomp-dev and libopenblas-dev", NULL, NULL},
+    {"starpu", "starpu-blas", "libstarpu-dev and libopenblas-dev", NULL, NULL},
+    {0},
+};
+
+static const contender BLAS_ON_GPU[] = {
+    {"sluice", "sluice-blas", "the library", "cuda:0", NULL},
+    {"cuda", "cuda-blas", "cuBLAS and cuSOLVER", NULL, NULL},
+    {0},
+};
+
+const contender *contender_find(const char *name, const workload *load) {
+    static const contender *const TABLES[2][2] = {{ON_CPU, ON_GPU}, {BLAS_ON_CPU, BLAS_ON_GPU}};
+    for (const contender *c = TABLES[load->uses_blas][load->gpu]; c->name; c++)
         if (strcmp(c->name, name) == 0) return c;
     return NULL;
 }
@@ -186,6 +201,12 @@ const workload WORKLOADS[] = {
      .size = 32 * MIB, .goals = {{"sluice", "openmp-*", 1 / 0.9}}},
     {"sum", GPU, "applications", "the sum of 256 MiB of doubles", "sum", &RATE, "sluice cub", .size = 32 * MIB,
      .goals = {{"sluice", "cub", 1 / 0.9}}},
+    {"cholesky", CPU, "applications", "4,096 rows in tiles of 256, with OpenBLAS", "cholesky", &MS,
+     "sluice openmp-gnu openmp-llvm starpu", .size = 4096, .grain = 256, .turns = 3, .uses_blas = true,
+     .goals = {{"sluice", "peers", 1}}},
+    {"cholesky", GPU, "applications", "4,096 rows in tiles of 256, with cuBLAS; the peer has one stream", "cholesky", &MS,
+     "sluice sluice:plan cuda:stream cuda:graph", .size = 4096, .grain = 256, .uses_blas = true,
+     .goals = {{"sluice", "cuda:stream", 0.5}}},
 
     FOR_EACH_PROGRAM(REALISTIC)
 };

@@ -38,11 +38,12 @@ typedef struct workload {
     size_t size, grain;
     double grain_seconds; /* sets `grain` to what takes this long on one core of the host */
     unsigned turns;       /* fewer than usual, for slow work */
+    bool uses_blas;       /* and so runs in the programs of cholesky/ */
     bool whole_process;   /* times a process from its start to its exit */
     goal goals[MAX_GOALS];
 } workload;
 
-const contender *contender_find(const char *name, bool gpu);
+const contender *contender_find(const char *name, const workload *load);
 extern const workload WORKLOADS[];
 extern const size_t WORKLOAD_COUNT;
 

@@ -62,7 +62,7 @@ static void enter(const settings *how, result *into, request *orders) {
         if (*form) *form++ = 0;
         snprintf(order->work, sizeof order->work, "%s", load->work);
         snprintf(order->form, sizeof order->form, "%.31s", form);
-        e->who = contender_find(name, load->gpu);
+        e->who = contender_find(name, load);
         if (!e->who) e->last = (reply){OUTCOME_FAILED, .message = "the catalogue has no such contender"};
     }
 }

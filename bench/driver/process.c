@@ -53,6 +53,7 @@ __attribute__((noreturn)) static void become(const contender *who, const char *p
         setenv("OCL_ICD_FILENAMES", who->icd, 1);
     }
     if (strncmp(who->program, "openmp", strlen("openmp")) == 0) setenv("OMP_PROC_BIND", "true", 0);
+    setenv("OPENBLAS_NUM_THREADS", "1", 1);
     execl(path, path, (char *)NULL);
     _exit(127);
 }

@@ -1,11 +1,8 @@
-/* StarPU: tasks on registered variables, with its default work-stealing scheduler. Tasks are filled in directly,
- * which is cheaper than starpu_task_insert. */
+/* StarPU: tasks on registered variables, with its default work-stealing scheduler. */
 #include "common/model.h"
+#include "peers/starpu_runtime.h"
 
-#include <starpu.h>
 #include <stdalign.h>
-#include <string.h>
-#include <unistd.h>
 
 enum { LINE = 16 };
 
@@ -24,15 +21,6 @@ static struct starpu_codelet advance_codelet = {.cpu_funcs = {advance}, .nbuffer
 static struct starpu_codelet cell_codelet = {
     .cpu_funcs = {cell}, .nbuffers = 4, .modes = {STARPU_R, STARPU_R, STARPU_R, STARPU_RW}};
 
-static void submit(struct starpu_codelet *codelet, const starpu_data_handle_t *handles, void *argument) {
-    struct starpu_task *next = starpu_task_create();
-    next->cl = codelet;
-    next->cl_arg = argument;
-    for (int i = 0; i < codelet->nbuffers; i++) next->handles[i] = handles[i];
-    int error = starpu_task_submit(next);
-    if (error) trial_fail("starpu_task_submit: %s", strerror(-error));
-}
-
 static starpu_data_handle_t register_number(uint32_t *where) {
     starpu_data_handle_t handle;
     starpu_variable_data_register(&handle, STARPU_MAIN_RAM, (uintptr_t)where, sizeof *where);
@@ -45,7 +33,7 @@ static void run_advances(trial *t, size_t launches, bool wait_for_each) {
     for (uint32_t model = 0; trial_next(t); check_chain(&model, t->count * launches, x)) {
         trial_start();
         for (size_t i = 0; i < t->count * launches; i++) {
-            submit(&advance_codelet, &handle, NULL);
+            submit(&advance_codelet, &handle, NULL, 0);
             if (wait_for_each) starpu_task_wait_for_all();
         }
         starpu_task_wait_for_all();
@@ -71,7 +59,7 @@ static void run_tasks(trial *t) {
         for (size_t i = 0; i < t->count * graph.task_count; i++) {
             const task *k = &graph.tasks[i % graph.task_count];
             starpu_data_handle_t used[] = {handles[k->in[0]], handles[k->in[1]], handles[k->in[2]], handles[k->out]};
-            submit(&cell_codelet, used, &graph.grain);
+            submit(&cell_codelet, used, &graph.grain, 0);
         }
         starpu_task_wait_for_all();
         trial_stop(t->count * graph.task_count);
@@ -81,14 +69,5 @@ static void run_tasks(trial *t) {
 
 int main(void) {
     static const work WORKS[] = {{"chain", run_chain}, {"round-trip", run_round_trip}, {"tasks", run_tasks}, {0}};
-    struct starpu_conf configuration;
-    setenv("STARPU_SILENT", "1", 0);
-    starpu_conf_init(&configuration);
-    configuration.ncuda = configuration.nopencl = 0;
-    if (sysconf(_SC_NPROCESSORS_ONLN) > 4) configuration.reserve_ncpus = 1; /* for the submitting thread */
-    int error = starpu_init(&configuration);
-    if (error) trial_fail("starpu_init: %s", strerror(-error));
-    int status = trial_serve(WORKS);
-    starpu_shutdown();
-    return status;
+    return serve_with_starpu(WORKS, true);
 }

@@ -126,30 +126,3 @@ void session_stop(session *s, double units) {
     trial_note("batch", commands / session_counted(s, SLC_SUBMISSIONS));
     if (events > 0) trial_note("events/command", events / commands);
 }
-
-int main(void) {
-    static const work WORKS[] = {
-        {"chain", run_chain},
-        {"changing", run_changing},
-        {"mixes", run_mixes},
-        {"round-trip", run_round_trip},
-        {"tasks", run_tasks},
-        {"irregular", run_irregular},
-        {"stranding", run_stranding},
-        {"threads", run_threads},
-        {"history", run_history},
-        {"live", run_live},
-        {"idle", run_idle},
-        {"plan-cost", run_plan_cost},
-        {"forked-plan-cost", run_forked_plan_cost},
-        {"record", run_record},
-        {"triad", run_triad},
-        {"sum", run_sum},
-        {"transfer", run_transfer},
-        {"map", run_map},
-        {"cg", run_cg},
-        {"kernels", run_realistic},
-        {0},
-    };
-    return trial_serve(WORKS);
-}

@@ -1,0 +1,29 @@
+/* sluice as a contender. */
+#include "sluice/session.h"
+
+int main(void) {
+    static const work WORKS[] = {
+        {"chain", run_chain},
+        {"changing", run_changing},
+        {"mixes", run_mixes},
+        {"round-trip", run_round_trip},
+        {"tasks", run_tasks},
+        {"irregular", run_irregular},
+        {"stranding", run_stranding},
+        {"threads", run_threads},
+        {"history", run_history},
+        {"live", run_live},
+        {"idle", run_idle},
+        {"plan-cost", run_plan_cost},
+        {"forked-plan-cost", run_forked_plan_cost},
+        {"record", run_record},
+        {"triad", run_triad},
+        {"sum", run_sum},
+        {"transfer", run_transfer},
+        {"map", run_map},
+        {"cg", run_cg},
+        {"kernels", run_realistic},
+        {0},
+    };
+    return trial_serve(WORKS);
+}
