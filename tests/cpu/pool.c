@@ -1,0 +1,234 @@
+/* What the pool promises about which thread runs what, and when. */
+#include "rig.h"
+
+#include <dirent.h>
+#include <time.h>
+
+typedef struct probe {
+    _Atomic uint32_t calls, released;
+    uint32_t company; /* calls that must be under way together */
+    pthread_t thread;
+} probe;
+
+static int note(const slc_call *call) {
+    probe *own = call->args[0];
+    own->thread = pthread_self();
+    own->calls++;
+    return 0;
+}
+
+static int hold(const slc_call *call) {
+    note(call);
+    rig_await(&((probe *)call->args[0])->released, 1);
+    return 0;
+}
+
+static int meet(const slc_call *call) {
+    probe *own = call->args[0];
+    own->calls++;
+    rig_await(&own->calls, own->company);
+    return 0;
+}
+
+static int refuse(const slc_call *call) { return slc_call_fail(call, "on purpose"); }
+
+static backend_kernel *light_kernel(backend_device *device, slc_function *function) {
+    backend_kernel *kernel = rig_kernel(device, function);
+    rig_claim_cost(kernel, 1, 10);
+    return kernel;
+}
+
+static rig_job *job_of(operation *only) {
+    rig_job *made = rig_job_create();
+    rig_add(made, only);
+    return made;
+}
+
+static void run_alone(backend_device *device, operation *only) {
+    rig_job *made = job_of(only);
+    rig_schedule(device, made);
+    rig_wait(made);
+}
+
+static int count_workers(void) {
+    int count = 0;
+    DIR *folder = opendir("/proc/self/task");
+    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+        char name[32] = "";
+        FILE *file = fopen(test_format("/proc/self/task/%s/comm", entry->d_name), "re");
+        count += file && fgets(name, sizeof name, file) && !strcmp(name, "sluice-cpu\n");
+        if (file) fclose(file);
+    }
+    if (folder) closedir(folder);
+    return count;
+}
+
+TEST(a_light_node_passes_an_unrelated_heavy_one) {
+    backend_device *device = rig_device(2);
+    backend_kernel *light = light_kernel(device, note);
+    probe held = {0}, behind = {0}, free_to_run = {0};
+    rig_job *first = job_of(rig_launch(rig_kernel(device, hold), 1, &held)), *second = rig_job_create();
+    rig_add(first, rig_launch(light, 1, &behind));
+    rig_follow(first, first, 0);
+    uint32_t unrelated = rig_add(first, rig_launch(light, 1, &free_to_run));
+    rig_add(second, rig_launch(light, 1, &behind));
+    rig_follow(second, first, 1);
+    rig_add(second, rig_launch(light, 1, &free_to_run));
+    rig_follow(second, first, unrelated);
+    rig_schedule(device, first);
+    rig_schedule(device, second);
+    rig_await(&held.calls, 1);
+    rig_await(&free_to_run.calls, 2);
+    CHECK_EQ(behind.calls, 0);
+    held.released = 1;
+    rig_wait(first);
+    rig_wait(second);
+    CHECK_EQ(behind.calls, 2);
+}
+
+TEST(native_tasks_run_side_by_side) {
+    backend_device *device = rig_device(6);
+    probe all = {.company = 6};
+    rig_job *tasks = rig_job_create();
+    for (uint32_t i = 0; i < all.company; i++) {
+        rig_add(tasks, rig_operation(OPERATION_TASK, &all));
+        tasks->nodes[i]->task.function = meet;
+    }
+    rig_schedule(device, tasks);
+    rig_wait(tasks);
+    CHECK_EQ(all.calls, 6);
+}
+
+TEST(a_large_range_gets_every_thread_and_a_light_one_a_single_call) {
+    backend_device *device = rig_device(6);
+    probe large = {.company = 6}, light = {0};
+    backend_kernel *kernel = rig_kernel(device, meet);
+    run_alone(device, rig_launch(kernel, 6000, &large));
+    CHECK_GE(large.calls, 6);
+    rig_claim_cost(kernel, 6000, 100);
+    run_alone(device, rig_launch(kernel, 6000, &light));
+    CHECK_EQ(light.calls, 1);
+}
+
+TEST(a_caller_runs_what_it_wants_and_nothing_else) {
+    backend_device *device = rig_device(4);
+    backend_kernel *light = light_kernel(device, note);
+    probe wanted = {0}, other = {0};
+    rig_job *jobs[] = {job_of(rig_launch(light, 1, &wanted)), job_of(rig_launch(light, 1, &other))};
+    jobs[0]->nodes[0]->wanted = device;
+    for (size_t i = 0; i < COUNT_OF(jobs); i++) {
+        CHECK_LE(count_workers(), 1);
+        jobs[i]->job.caller_helps = true;
+        rig_schedule(device, jobs[i]);
+        rig_help(device, jobs[i], device);
+    }
+    CHECK(pthread_equal(wanted.thread, pthread_self()));
+    CHECK(!pthread_equal(other.thread, pthread_self()));
+}
+
+TEST(threads_start_on_need_and_an_idle_pool_sleeps) {
+    backend_device *device = rig_device(4);
+    CHECK_EQ(count_workers(), 0);
+    probe all = {.company = 4};
+    run_alone(device, rig_launch(rig_kernel(device, meet), 4, &all));
+    CHECK_EQ(count_workers(), 4);
+    test_sleep_ms(100);
+    clock_t before = clock();
+    test_sleep_ms(100);
+    CHECK_LT(clock() - before, CLOCKS_PER_SEC / 100);
+}
+
+TEST(a_watched_job_reports_before_its_end) {
+    backend_device *device = rig_device(1);
+    probe first = {0}, held = {0};
+    rig_job *path = job_of(rig_launch(light_kernel(device, note), 1, &first));
+    rig_add(path, rig_launch(rig_kernel(device, hold), 1, &held));
+    path->job.work.single_path = path->job.watched = true;
+    rig_schedule(device, path);
+    rig_await(&path->reports, 1);
+    CHECK(path->ended[0] && !path->ended[1]);
+    held.released = 1;
+    rig_wait(path);
+}
+
+TEST(a_split_node_fails_once) {
+    backend_device *device = rig_device(4);
+    rig_job *failing = job_of(rig_launch(rig_kernel(device, refuse), 1000, NULL));
+    rig_schedule(device, failing);
+    rig_wait(failing);
+    CHECK_EQ(failing->failures, 1);
+}
+
+TEST(a_failure_in_a_partition_is_the_outer_nodes_and_stops_the_rest) {
+    backend_device *device = rig_device(2);
+    probe before = {0}, after = {0};
+    backend_kernel *light = light_kernel(device, note);
+    rig_job *inner = job_of(rig_launch(light, 1, &before)), *outer = job_of(rig_operation(OPERATION_NONE, NULL));
+    rig_add(inner, rig_launch(light, 1, &before));
+    rig_add(inner, rig_launch(rig_kernel(device, refuse), 1, NULL));
+    rig_add(inner, rig_launch(light, 1, &after));
+    inner->job.work.single_path = true;
+    rig_add(outer, rig_operation(OPERATION_WORK, NULL));
+    outer->nodes[1]->work.nodes = &inner->job.work;
+    rig_schedule(device, outer);
+    rig_wait(outer);
+    CHECK_EQ(outer->failures, 1);
+    CHECK_EQ(outer->failed_node, 1);
+    CHECK_EQ(before.calls, 2);
+    CHECK_EQ(after.calls, 0);
+}
+
+enum { WIDTH = 21, HEIGHT = 10, DEPTH = 9 };
+static const size_t origin[3] = {5, 6, 7}, box_size[3] = {WIDTH, HEIGHT, DEPTH}, box_group[3] = {3, 2, 1};
+
+static int paint(const slc_call *call) {
+    unsigned char(*cells)[HEIGHT][WIDTH] = call->args[0];
+    for (size_t i = 0; i < 3; i++) CHECK_EQ((call->begin[i] - origin[i]) % box_group[i], 0);
+    for (size_t z = call->begin[2]; z < call->end[2]; z++)
+        for (size_t y = call->begin[1]; y < call->end[1]; y++)
+            for (size_t x = call->begin[0]; x < call->end[0]; x++) cells[z - origin[2]][y - origin[1]][x - origin[0]]++;
+    return 0;
+}
+
+TEST(every_way_of_cutting_a_box_covers_it_once_in_whole_groups) {
+    for (uint32_t threads = 1; threads < 8; threads++) {
+        backend_device *device = rig_device(threads);
+        backend_kernel *kernel = rig_kernel(device, paint);
+        for (int cost = 4000; cost < 1000000; cost *= 4) {
+            unsigned char cells[DEPTH * HEIGHT * WIDTH] = {0};
+            operation *launch = rig_launch(kernel, 1, cells);
+            for (size_t i = 0; i < 3; i++) {
+                launch->launch.size[i] = box_size[i];
+                launch->launch.offset[i] = origin[i];
+                launch->launch.group[i] = box_group[i];
+            }
+            rig_claim_cost(kernel, sizeof cells, (float)cost);
+            run_alone(device, launch);
+            for (size_t i = 0; i < sizeof cells; i++) CHECK_EQ(cells[i], 1);
+        }
+    }
+}
+
+TEST(split_fills_and_copies_keep_their_phase_and_their_rows) {
+    enum { PERIOD = 13, SIZE = PERIOD * 77777, ROW = 30011, ROWS = 31, FROM_PITCH = ROW + 5, TO_PITCH = ROW + 64 };
+    backend_device *device = rig_device(3);
+    unsigned char *from = test_memory(SIZE + 1), *to = test_memory((size_t)ROWS * TO_PITCH);
+    operation *fill = rig_operation(OPERATION_FILL, NULL), *copy = rig_operation(OPERATION_COPY, NULL);
+    for (int i = 0; i < PERIOD; i++) fill->data[i] = i + 1;
+    fill->fill.to = from;
+    fill->fill.size = SIZE;
+    fill->fill.pattern_size = PERIOD;
+    run_alone(device, fill);
+    for (size_t i = 0; i <= SIZE; i++) CHECK_EQ(from[i], i < SIZE ? i % PERIOD + 1 : 0);
+
+    copy->copy.to = to;
+    copy->copy.from = from;
+    copy->copy.row_size = ROW;
+    copy->copy.rows = ROWS;
+    copy->copy.to_pitch = TO_PITCH;
+    copy->copy.from_pitch = FROM_PITCH;
+    run_alone(device, copy);
+    for (size_t row = 0; row < ROWS; row++)
+        for (size_t x = 0; x < TO_PITCH; x++)
+            CHECK_EQ(to[row * TO_PITCH + x], x < ROW ? from[row * FROM_PITCH + x] : 0);
+}
