@@ -1,0 +1,105 @@
+/* Finding, running and not running the system's C compiler. */
+#include "backends/cpu/compiler.h"
+#include "support/test.h"
+
+#include <dlfcn.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char *const no_flags[] = {NULL};
+
+static void close_cache(void *opened) { cache_close(opened); }
+static void close_library(void *library) { dlclose(library); }
+
+static cpu_device *cached_device(void) {
+    cpu_device *device = test_memory(sizeof *device);
+    CHECK(!cache_open(test_folder(), &device->cache));
+    test_defer(close_cache, device->cache);
+    return device;
+}
+
+static slc_status load_source(cpu_device *device, const char *source, const char *const *flags, void **library) {
+    return compiler_load(device, &(text){.data = (char *)source, .size = strlen(source)}, flags, library);
+}
+
+static int answer_of(cpu_device *device, const char *value, const char *const *flags) {
+    void *library;
+    if (load_source(device, test_format("const int answer = %s;", value), flags, &library)) FAIL("%s", error_message());
+    test_defer(close_library, library);
+    return *(const int *)dlsym(library, "answer");
+}
+
+static const char *failure_of(const char *source) {
+    void *library;
+    CHECK_EQ(load_source(cached_device(), source, no_flags, &library), SLC_BUILD_FAILED);
+    return error_message();
+}
+
+/* Makes a script the compiler, under a name that a shell would take apart. */
+static const char *use_script(const char *commands) {
+    const char *path = test_format("%s/my cc; $x", test_folder());
+    test_write_file(path, test_format("#!/bin/sh\n%s\n", commands));
+    CHECK(!chmod(path, 0700));
+    test_setenv("SLUICE_CC", path);
+    return path;
+}
+
+TEST(a_cache_hit_does_not_run_the_compiler) {
+    const char *log = test_format("%s/runs", test_folder());
+    use_script(test_format("echo run >> '%s'; exec cc \"$@\"", log));
+    cpu_device *device = cached_device();
+    CHECK_EQ(answer_of(device, "7", no_flags), 7);
+    CHECK_EQ(answer_of(device, "7", no_flags), 7);
+    CHECK_TEXT(test_read_file(log, NULL), "run\n");
+    CHECK_EQ(device->base.counters[SLC_KERNEL_BUILDS], 1);
+}
+
+TEST(libraries_that_are_loaded_together_stay_apart) {
+    cpu_device *device = cached_device();
+    for (int i = 0; i < 300; i++) CHECK_EQ(answer_of(device, i % 3 ? "1" : "2", no_flags), i % 3 ? 1 : 2);
+}
+
+TEST(other_flags_or_a_changed_compiler_miss_the_cache) {
+    const char *script = use_script("exec cc -DA=1 \"$@\"");
+    cpu_device *device = cached_device();
+    CHECK_EQ(answer_of(device, "A + B", (const char *[]){"-DB=1", NULL}), 2);
+    CHECK_EQ(answer_of(device, "A + B", (const char *[]){"-DB=2", NULL}), 3);
+    test_write_file(script, "#!/bin/sh\nexec cc -DA=10 \"$@\"\n");
+    CHECK_EQ(answer_of(device, "A + B", (const char *[]){"-DB=2", NULL}), 12);
+}
+
+TEST(a_missing_compiler_is_named) {
+    test_setenv("SLUICE_CC", "no-such-cc");
+    CHECK_CONTAINS(failure_of("int x;"), "SLUICE_CC is \"no-such-cc\"");
+    test_setenv("SLUICE_CC", NULL);
+    test_setenv("PATH", test_folder());
+    CHECK_CONTAINS(failure_of("int x;"), "no C compiler");
+}
+
+TEST(a_failing_compiler_is_quoted) {
+    use_script("echo said; echo complained >&2; exit 3");
+    CHECK_CONTAINS(failure_of("int x;"), "(exit status 3)\nsaid\ncomplained");
+    use_script("exit 0");
+    CHECK_CONTAINS(failure_of("int x;"), "made no library");
+}
+
+TEST(a_build_leaves_no_files) {
+    const char *folder = test_format("%s/temporary", test_folder());
+    cpu_device *device = cached_device();
+    CHECK(!mkdir(folder, 0700));
+    test_setenv("TMPDIR", folder);
+    CHECK_EQ(answer_of(device, "5", no_flags), 5);
+    void *library;
+    CHECK_EQ(load_source(device, "not C", no_flags, &library), SLC_BUILD_FAILED);
+    CHECK(!rmdir(folder));
+    CHECK_EQ(load_source(device, "int x;", no_flags, &library), SLC_IO_FAILED);
+    CHECK_CONTAINS(error_message(), folder);
+}
+
+TEST(a_program_that_ignores_its_children_can_build) {
+    signal(SIGCHLD, SIG_IGN);
+    CHECK_EQ(answer_of(cached_device(), "9", no_flags), 9);
+    CHECK_CONTAINS(failure_of("int x = undeclared_name;"), "undeclared_name");
+    signal(SIGCHLD, SIG_DFL);
+}
