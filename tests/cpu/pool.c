@@ -143,7 +143,8 @@ TEST(a_watched_job_reports_before_its_end) {
     probe first = {0}, held = {0};
     rig_job *path = job_of(rig_launch(light_kernel(device, note), 1, &first));
     rig_add(path, rig_launch(rig_kernel(device, hold), 1, &held));
-    path->job.work.single_path = path->job.watched = true;
+    path->job.work.single_path = true;
+    path->job.watched = true;
     rig_schedule(device, path);
     rig_await(&path->reports, 1);
     CHECK(path->ended[0] && !path->ended[1]);

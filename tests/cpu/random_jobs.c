@@ -23,7 +23,7 @@ static atomic_uint running, most_running;
 
 static uint32_t pick(trial *of, uint32_t bound) {
     of->random = of->random * 1664525 + 1013904223;
-    return (of->random >> 8) % bound;
+    return (uint32_t)((uint64_t)of->random * bound >> 32);
 }
 
 static void check_ran_once(const record *node) {

@@ -178,16 +178,17 @@ void seat_share(seat *self, task *ready) {
 }
 
 void seat_accept(seat *self, task *ready, bool light) {
-    if (self->is_caller && !seat_may_run(self, task_purpose(ready))) {
-        seat_share(self, ready);
-    } else if (light) {
+    bool may_run = !self->is_caller || seat_may_run(self, task_purpose(ready));
+    /* A heavy task goes behind older ones, which keeps the front of a wide graph level. */
+    bool is_next = !self->kept && !self->light.first && !atomic_load_explicit(&self->has_queued, memory_order_relaxed);
+    if (may_run && light) {
         list_add(&self->light, ready);
         if (self->kept) seat_share(self, self->kept);
         self->kept = NULL;
-    } else if (self->kept || self->light.first || atomic_load_explicit(&self->has_queued, memory_order_relaxed)) {
-        seat_share(self, ready); /* behind older tasks, which keeps the front of a wide graph level */
-    } else {
+    } else if (may_run && is_next) {
         self->kept = ready;
+    } else {
+        seat_share(self, ready);
     }
 }
 
