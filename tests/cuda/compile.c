@@ -67,7 +67,7 @@ static void compile_emitted(gpu_compilation what, const lang_module *module, lan
 static void compile_program(gpu_compilation what, lang_target target, const char *source, const char *path,
                             bool variants) {
     lang_module *module;
-    CHECK_OK(lang_compile(source, strlen(source), path, NULL, &module));
+    CHECK_OK(lang_compile(source, strlen(source), path, "-DTILE=16 -DREAL=double", &module));
     compile_emitted(what, module, (lang_emit_options){.target = target});
     const lang_kernel *first = lang_kernel_at(module, 0);
     if (variants) {

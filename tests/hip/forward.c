@@ -323,9 +323,12 @@ hiprtcResult hiprtcAddNameExpression(hiprtcProgram prog, const char *name_expres
 hiprtcResult hiprtcCompileProgram(hiprtcProgram prog, int numOptions, const char **options) {
     const char *given[numOptions + 1];
     int count = 0;
-    for (int i = 0; i < numOptions; i++)
-        if (strcmp(options[i], "-O3") != 0)
-            given[count++] = strcmp(options[i], "-ffast-math") != 0 ? options[i] : "--use_fast_math";
+    for (int i = 0; i < numOptions; i++) {
+        if (strcmp(options[i], "-ffast-math") == 0)
+            given[count++] = "--use_fast_math";
+        else if (options[i][1] != 'O' && options[i][1] != 'f') /* the rest of clang's are about speed */
+            given[count++] = options[i];
+    }
     return cuda_compiler.compile(prog, count, given);
 }
 

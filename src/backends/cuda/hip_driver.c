@@ -334,6 +334,8 @@ static const char *identity(void) { return version_and_path; }
 static void add_options(const char *architecture, bool fast_math, bool headers, text *options) {
     (void)headers; /* which hipRTC has built in */
     text_format(options, "--gpu-architecture=%s%c-O3%c", architecture, 0, 0);
+    /* LLVM 15's vectorizer never finishes with long integer code such as a cipher's rounds. */
+    if (HIP_VERSION_MAJOR < 6) text_format(options, "-fno-slp-vectorize%c", 0);
     if (fast_math) text_format(options, "-ffast-math%c", 0);
 }
 
