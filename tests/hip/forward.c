@@ -326,7 +326,7 @@ hiprtcResult hiprtcCompileProgram(hiprtcProgram prog, int numOptions, const char
     for (int i = 0; i < numOptions; i++) {
         if (strcmp(options[i], "-ffast-math") == 0)
             given[count++] = "--use_fast_math";
-        else if (options[i][1] != 'O' && options[i][1] != 'f') /* the rest of clang's are about speed */
+        else if (strchr("-DI", options[i][1])) /* the rest of clang's are about speed */
             given[count++] = options[i];
     }
     return cuda_compiler.compile(prog, count, given);
