@@ -1,0 +1,114 @@
+#include "core/batch.h"
+
+#include "base/mix.h"
+#include "core/event.h"
+#include "core/work.h"
+
+#include <string.h>
+
+batch *batch_create(lane *of) {
+    batch *made = calloc(1, sizeof *made);
+    if (made) made->lane = of;
+    return made;
+}
+
+void batch_free(batch *unused) {
+    if (unused->job.state) unused->lane->device->table->job_free(unused->job.state);
+    void *arrays[] = {
+        unused->job.work.nodes, unused->job.work.edge_start, unused->job.work.edges, unused->job.ended, unused->reach,
+        unused->times,          unused->outside.items,       unused->stamps.items};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) free(arrays[i]);
+    free(unused);
+}
+
+void batch_reset(batch *next) {
+    next->job.work.count = 0;
+    next->job.work.single_path = true;
+    atomic_store_explicit(&next->job.watched, false, memory_order_relaxed);
+    atomic_store_explicit(&next->first_watched, UINT32_MAX, memory_order_relaxed);
+    next->edge_bound = next->outside.count = next->stamps.count = 0;
+    next->queue = NULL;
+    next->signature = 0;
+    next->counted = next->watch_count = 0;
+    next->is_mixed = next->has_events = next->has_tasks = next->has_times = next->may_block = false;
+    next->is_visible = next->is_known = next->is_handed_over = false;
+    next->fence = NULL;
+    next->replay = NULL;
+}
+
+#define GROW(array, old_capacity, needed) vector_grow(&(array), &(size_t){old_capacity}, needed, sizeof *(array))
+
+bool batch_grow(batch *open, const command *next) {
+    work *nodes = &open->job.work;
+    if (nodes->count == open->capacity) {
+        size_t capacity = open->capacity ? 2 * open->capacity : 4;
+        if (!GROW(nodes->nodes, 0, capacity) || !GROW(nodes->edge_start, 0, capacity + 1) ||
+            !GROW(open->job.ended, 0, capacity) || !GROW(open->reach, 0, capacity) || !GROW(open->times, 0, capacity))
+            return false;
+        open->capacity = capacity;
+    }
+    size_t edges = open->edge_bound + next->edge_count;
+    if (edges <= open->edge_capacity) return true;
+    if (!GROW(nodes->edges, 0, 2 * edges)) return false;
+    if (!device_has_lanes(open->lane->device) && !vector_reserve(&open->outside, 2 * edges)) return false;
+    open->edge_capacity = 2 * edges;
+    return true;
+}
+
+void batch_add(batch *open, command *next) {
+    work *nodes = &open->job.work;
+    if (nodes->count && nodes->single_path) {
+        const command *previous = batch_command(open, nodes->count - 1);
+        const edge *each = next->in;
+        while (each && each->from != previous) each = each->next_in;
+        nodes->single_path = each != NULL;
+    }
+    next->batch = open;
+    next->index = nodes->count;
+    nodes->nodes[nodes->count++] = &next->operation;
+    open->edge_bound += next->edge_count;
+    open->counted += next->is_counted;
+    open->has_events |= next->ends_event;
+    open->has_times |= next->started || next->ended;
+    if (next->queue) {
+        open->is_mixed |= open->queue && open->queue != next->queue;
+        open->queue = next->queue;
+    }
+    const operation *added = &next->operation;
+    open->signature = mix(open->signature, added->kind == OPERATION_LAUNCH ? added->launch.kernel->id : added->kind);
+    if (added->kind == OPERATION_LAUNCH) return;
+    open->has_tasks |= work_calls_back(added);
+    open->may_block |= work_may_block(open->lane->device, added);
+}
+
+/* Those inside are needed unless it is a single path; those that leave it, only by a pool. */
+static void list_edges(batch *closing, bool lists_outside) {
+    work *nodes = &closing->job.work;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < nodes->count; i++) {
+        nodes->edge_start[i] = count;
+        for (const edge *each = batch_command(closing, i)->in; each; each = each->next_in) {
+            command *earlier = each->from;
+            if (earlier && earlier->batch == closing)
+                nodes->edges[count++] = earlier->index;
+            else if (earlier && lists_outside)
+                vector_put(&closing->outside, (job_edge){i, earlier->index, &earlier->batch->job});
+        }
+    }
+    nodes->edge_start[nodes->count] = count;
+}
+
+void batch_seal(batch *closing) {
+    work *nodes = &closing->job.work;
+    bool is_for_pool = !device_has_lanes(closing->lane->device);
+    if (is_for_pool || !nodes->single_path) list_edges(closing, is_for_pool);
+    if (!nodes->single_path) {
+        work_drop_implied_edges(nodes, closing->reach);
+        for (uint32_t i = 0; i < nodes->edge_start[nodes->count]; i++)
+            closing->signature = mix(closing->signature, nodes->edges[i]);
+    }
+    for (uint32_t i = 0; closing->has_events && !closing->is_visible && i < nodes->count; i++) {
+        const command *each = batch_command(closing, i);
+        closing->is_visible = each->ends_event && event_is_held_by_caller(each->event);
+    }
+}

@@ -1,0 +1,56 @@
+/* A buffer: its intervals, and a replica in each memory where it has been used.
+ *
+ * Three counts keep it. The handle's references are the caller's. `keepers` is those, as one, and
+ * the graph nodes that name it: when it reaches zero no command can be added, and its memory goes to
+ * the pool. `users` is its outstanding commands: when that is zero too, it is freed. */
+#ifndef SLUICE_CORE_BUFFER_H
+#define SLUICE_CORE_BUFFER_H
+
+#include "core/command.h"
+
+typedef struct block block;
+
+typedef struct replica {
+    char *address; /* NULL until it has room here */
+    block *block;  /* NULL for the caller's memory; the host's, for an alias */
+    uint64_t last_use;
+    bool is_alias; /* it is the host's replica, as this device sees it */
+    bool is_used;  /* a command has touched it, and so follows the block's earlier users */
+    list link;     /* in its device's residents, under that lock */
+    slc_buffer *buffer;
+} replica;
+
+struct slc_buffer {
+    handle handle;
+    size_t size;
+    bool is_wrapped, is_read_only;
+    uint32_t home; /* the memory of a wrapped buffer */
+    slc_cleanup cleanup;
+    _Atomic size_t keepers;
+    domain_slot domain; /* which owns all that follows */
+    size_t users;
+    uint64_t mark;
+    bool is_finished;  /* no keeper is left */
+    bool is_abandoned; /* its wrapped memory has gone back to the caller, though a plan may still name it */
+    list mappings;
+    chore destruction;
+    interval_map intervals;
+    replica replicas[]; /* by memory */
+};
+
+static inline void buffer_keep(slc_buffer *buffer) {
+    atomic_fetch_add_explicit(&buffer->keepers, 1, memory_order_relaxed);
+}
+/* With no lock held, unless another keeper is known to remain. */
+void buffer_unkeep(slc_buffer *buffer);
+
+void buffer_destroy(domain *held, slc_buffer *buffer);
+static inline void buffer_unuse(domain *held, slc_buffer *buffer) {
+    if (!--buffer->users && buffer->is_finished) buffer_destroy(held, buffer);
+}
+
+static inline region buffer_whole(const slc_buffer *buffer) { return region_of_bytes(0, buffer->size); }
+/* Appends every outstanding command that its intervals name, once. All its other users come before those. */
+bool buffer_list_users(domain *held, slc_buffer *buffer, ref_vector *users);
+
+#endif

@@ -1,0 +1,33 @@
+#include "core/cleanup.h"
+
+static void run(chore *self) {
+    cleanup *due = CONTAINER(self, cleanup, chore);
+    due->callback.function(due->callback.data);
+    domain *held = queue_enter(due->queue);
+    list_remove(&due->link);
+    queue_review(due->queue);
+    held->is_unsettled = held->has_news = true;
+    domain_leave(held);
+    free(due);
+}
+
+cleanup *cleanup_create(slc_cleanup callback) {
+    cleanup *made = malloc(sizeof *made);
+    if (made) *made = (cleanup){.chore.run = run, .callback = callback};
+    return made;
+}
+
+void cleanup_post(domain *held, const command *ending) {
+    cleanup *due = ending->cleanup;
+    due->queue = ending->queue;
+    due->order = ending->user.order;
+    list_append(&due->queue->cleanups, &due->link);
+    workers_post(&held->context->tasks, &due->chore);
+}
+
+bool cleanup_is_pending(const slc_queue *queue, uint64_t order) {
+    if (thread_is_ours()) return false; /* the caller may be that very clean-up, or hold the thread that it needs */
+    LIST_EACH(link, &queue->cleanups)
+    if (CONTAINER(link, cleanup, link)->order < order) return true;
+    return false;
+}

@@ -1,0 +1,100 @@
+#include "core/command.h"
+
+#include <string.h>
+
+enum { SLAB_SIZE = 64 << 10, SLAB_HEADER = 64, SIZE_STEP = 128, STEPPED_CLASSES = 8, SMALLEST = 512 };
+
+/* Steps of 128 bytes for ordinary commands, so that they lie densely, and then powers of two. */
+static size_t class_size(size_t size_class) {
+    return size_class < STEPPED_CLASSES ? SMALLEST + size_class * SIZE_STEP
+                                        : (size_t)2048 << (size_class - STEPPED_CLASSES);
+}
+
+static size_t class_for(size_t size) {
+    if (size <= class_size(STEPPED_CLASSES - 1)) return size <= SMALLEST ? 0 : (size - SMALLEST - 1) / SIZE_STEP + 1;
+    size_t size_class = STEPPED_CLASSES;
+    while (size_class < COMMAND_CLASSES && class_size(size_class) < size) size_class++;
+    return size_class;
+}
+
+static char *add_slab(domain *held, size_t size) {
+    void **slab = aligned_alloc(SLAB_HEADER, SLAB_HEADER + size);
+    if (!slab) return NULL;
+    *slab = held->slabs;
+    held->slabs = slab;
+    return (char *)slab + SLAB_HEADER;
+}
+
+static bool commands_refill(domain *held, size_t size_class) {
+    size_t size = class_size(size_class), count = size < SLAB_SIZE ? SLAB_SIZE / size : 1;
+    char *room = add_slab(held, count * size);
+    for (size_t i = count; room && i--;) {
+        command *spare = (command *)(void *)(room + i * size);
+        spare->next = held->spare_commands[size_class];
+        held->spare_commands[size_class] = spare;
+    }
+    return room != NULL;
+}
+
+bool edges_refill(domain *held) {
+    enum { COUNT = 256 };
+    edge *room = (edge *)(void *)add_slab(held, COUNT * sizeof *room);
+    for (size_t i = COUNT; room && i--;) edge_recycle(held, &room[i]);
+    return room != NULL;
+}
+
+command *command_create(domain *held, const request *from, const char *label) {
+    size_t operation_size = from->operation->size, uses_size = from->use_count * sizeof(use);
+    size_t label_size = label ? strlen(label) + 1 : 0;
+    size_t size_class = class_for(offsetof(command, operation) + operation_size + uses_size + label_size);
+    if (size_class >= COMMAND_CLASSES || (!held->spare_commands[size_class] && !commands_refill(held, size_class)))
+        return NULL;
+    command *made = held->spare_commands[size_class];
+    held->spare_commands[size_class] = made->next;
+    /* The lines that another core last read take longest to get back. */
+    for (size_t line = 0; made->next && line < 3; line++)
+        __builtin_prefetch((char *)&made->next->operation + 64 * line, 1);
+
+    memset(made, 0, offsetof(command, next));
+    made->kind = from->kind;
+    made->size_class = (uint8_t)size_class;
+    made->use_count = from->use_count;
+    made->kept = kept_retain(from->kept);
+    list_init(&made->link);
+    memcpy(&made->operation, from->operation, operation_size);
+    if (uses_size) memcpy(command_uses(made), from->uses, uses_size);
+    if (label) made->label = memcpy((char *)command_uses(made) + uses_size, label, label_size);
+    return made;
+}
+
+void command_recycle(domain *held, command *unused) {
+    if (unused->kept && atomic_fetch_sub(&unused->kept->references, 1) == 1)
+        workers_post(&held->context->tasks, &unused->kept->chore);
+    unused->next = held->spare_commands[unused->size_class];
+    held->spare_commands[unused->size_class] = unused;
+}
+
+void commands_move_spares(domain *to, domain *from) {
+    for (size_t i = 0; i < COMMAND_CLASSES; i++) {
+        while (from->spare_commands[i]) {
+            command *spare = from->spare_commands[i];
+            from->spare_commands[i] = spare->next;
+            spare->next = to->spare_commands[i];
+            to->spare_commands[i] = spare;
+        }
+    }
+    while (from->spare_edges) edge_recycle(to, edge_create(from));
+}
+
+void commands_free_slabs(domain *unused) {
+    for (void **slab = unused->slabs, **next; slab; slab = next) {
+        next = *slab;
+        free(slab);
+    }
+}
+
+void command_describe(const command *of, text *to) {
+    text_format(to, "%s%s", of->operation.kind == OPERATION_LAUNCH ? "kernel " : "the ",
+                command_kind_name(of->kind, &of->operation));
+    if (of->label) text_format(to, " \"%s\"", of->label);
+}

@@ -1,0 +1,152 @@
+#include "core/context.h"
+
+#include "core/devices.h"
+#include "core/lane.h"
+#include "core/pointer.h"
+#include "core/pool.h"
+#include "core/wait.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <string.h>
+
+enum {
+    DEFAULT_LINGER_US = 80, /* a batch waits one to two of these, so work starts within 200 us */
+    MAX_LINGER_US = 2000000000,
+    MAX_CPU_THREADS = 1024,
+    MAX_DISCRETE_CPUS = 32,
+    EAGER_TASK_THREADS = 8,
+    MAX_THREADS = 1024 /* for host tasks, and again for chores */
+};
+
+/* Leaves `value` alone if the variable is unset or empty. */
+static slc_status read_number(const char *variable, uint64_t most, uint64_t *value) {
+    const char *given = getenv(variable);
+    if (!given || !*given) return SLC_OK;
+    char *end;
+    errno = 0;
+    uint64_t number = strtoull(given, &end, 10);
+    while (isspace((unsigned char)*end)) end++;
+    if (*end || errno || strchr(given, '-') || number > most)
+        return fail(SLC_INVALID, "%s is \"%s\", but must be a whole number from 0 to %llu", variable, given,
+                    (unsigned long long)most);
+    *value = number;
+    return SLC_OK;
+}
+
+static slc_status read_count(uint32_t given, const char *field, const char *variable, uint32_t most, uint32_t *count) {
+    if (given > most) return fail(SLC_LIMIT, "options.%s is %u, but the limit is %u", field, given, most);
+    uint64_t value = given;
+    slc_status status = given ? SLC_OK : read_number(variable, most, &value);
+    *count = (uint32_t)value;
+    return status;
+}
+
+static slc_status read_settings(slc_context *context, const slc_context_options *options, backend_options *shared) {
+    uint64_t linger = DEFAULT_LINGER_US, replays = 1;
+    slc_status status = check_reserved(options->reserved, sizeof options->reserved, "options");
+    if (!status) status = read_number("SLUICE_LINGER_US", MAX_LINGER_US, &linger);
+    if (!status) status = read_number("SLUICE_REPLAY", 1, &replays);
+    if (!status)
+        status = read_count(options->cpu_threads, "cpu_threads", "SLUICE_CPU_THREADS", MAX_CPU_THREADS,
+                            &shared->cpu_threads);
+    if (!status)
+        status = read_count(options->discrete_cpus, "discrete_cpus", "SLUICE_DISCRETE_CPUS", MAX_DISCRETE_CPUS,
+                            &shared->discrete_cpus);
+    if (!status) status = cache_open(options->cache_dir, &context->cache);
+    if (!shared->cpu_threads) shared->cpu_threads = core_count();
+    shared->cache = context->cache;
+    context->linger = linger * 1000;
+    context->replays = replays;
+    context->memory_limit = options->memory_limit ? options->memory_limit : SIZE_MAX;
+    return status;
+}
+
+bool context_is_drained(slc_context *context) {
+    size_t outstanding = 0;
+    domain *held;
+    for (size_t i = 0; (held = domain_enter_next(context, &i)); domain_leave(held)) outstanding += held->outstanding;
+    return !outstanding;
+}
+
+static bool has_no_batches(domain *held, void *data) {
+    (void)data;
+    return list_is_empty(&held->busy_lanes);
+}
+
+void context_destroy(slc_context *context) {
+    domain *held;
+    /* A command can be seen to end a moment before its batch does. */
+    for (size_t i = 0; (held = domain_enter_next(context, &i)); domain_leave(held))
+        wait_until(&held, &(waiting){.is_over = has_no_batches, .deadline = FOREVER});
+    workers_stop(&context->tasks);
+    for (size_t i = 0; (held = domain_enter_next(context, &i)); domain_leave(held)) lanes_forget_replays(held);
+    workers_stop(&context->chores);
+    for (size_t i = 0; (held = domain_enter_next(context, &i)); domain_leave(held)) {
+        lanes_close(held);
+        pool_trim(held, true);
+    }
+    pointers_free_all(context);
+    devices_close(context); /* which joins the last threads that can enter a domain */
+    for (size_t i = 0; i < DOMAIN_COUNT; i++) {
+        lanes_free(&context->domains[i]);
+        domain_free(&context->domains[i]);
+    }
+    free(context->devices);
+    cache_close(context->cache);
+    pthread_mutex_destroy(&context->allocations_lock);
+    free(context);
+}
+
+void context_drop(slc_context *context) {
+    if (atomic_fetch_sub(&context->holds, 1) != 1) return;
+    if (thread_is_ours() || !context_is_drained(context)) {
+        progress_adopt(context);
+        return;
+    }
+    progress_stop(context);
+    context_destroy(context);
+}
+
+static slc_status release(handle *last) {
+    slc_context *context = (slc_context *)last;
+    domain *held = domain_enter(context, &(domain_slot){NULL});
+    domain_unite(&held);
+    slc_status status = wait_for_queues(&held, NULL, FOREVER, NULL);
+    domain_leave(held);
+    if (!status) context_drop(handle_close(last));
+    return status;
+}
+
+static void count_fork(void) { process_forks++; }
+static void watch_forks(void) { pthread_atfork(NULL, NULL, count_fork); }
+
+static slc_status create(const slc_context_options *options, slc_context **made) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+
+    slc_context *context = aligned_alloc(alignof(slc_context), sizeof *context);
+    if (!context) return fail_no_memory();
+    memset(context, 0, sizeof *context);
+    handle_open(&context->handle, HANDLE_CONTEXT, context, release);
+    pthread_mutex_init(&context->allocations_lock, NULL);
+    for (size_t i = 0; i < DOMAIN_COUNT; i++) domain_init(&context->domains[i], context);
+
+    backend_options shared = {0};
+    slc_status status = read_settings(context, options, &shared);
+    if (!status) status = devices_open(context, options->devices, &shared);
+    if (!status) status = workers_start(&context->tasks, "sluice task", EAGER_TASK_THREADS, MAX_THREADS);
+    if (!status) status = workers_start(&context->chores, "sluice chore", EAGER_TASK_THREADS, MAX_THREADS);
+    if (!status) status = progress_start(context);
+    if (status)
+        context_destroy(context);
+    else
+        *made = context;
+    return status;
+}
+
+slc_status slc_context_create(const slc_context_options *options, slc_context **context) {
+    slc_status status = check_result(context, "context");
+    if (!status) status = create(options ? options : &(slc_context_options){0}, context);
+    return answer(__func__, status);
+}

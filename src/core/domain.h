@@ -1,0 +1,117 @@
+/* A domain is the lock on a set of queues and buffers, and on all of their commands, batches and lanes.
+ *
+ * A queue or buffer belongs to the domain of the thread that first uses it. When a command brings two
+ * domains together they merge, for good. So threads that keep to their own queues and buffers never
+ * meet, and everything else is written as if there were one lock.
+ *
+ * Lock order: a plan's, a domain's (two only in a merge, by address), a graph's, then leaves.
+ * No caller's code runs, and no driver is waited for, with a domain held. */
+#ifndef SLUICE_CORE_DOMAIN_H
+#define SLUICE_CORE_DOMAIN_H
+
+#include "backends/backend.h"
+#include "base/list.h"
+#include "base/lock.h"
+#include "core/intervals.h"
+
+typedef struct domain domain;
+typedef struct command command;
+typedef struct edge edge;
+typedef struct lane lane;
+
+/* Where an object keeps its domain: NULL until first used, and perhaps one that has since been merged. */
+typedef _Atomic(domain *) domain_slot;
+
+enum { DOMAIN_COUNT = 16, COMMAND_CLASSES = 24 };
+
+/* What the thread that holds a domain can afford to hand over itself, when it leaves. */
+typedef enum holder_kind {
+    HOLDER_CALLER,  /* anything that neither blocks nor runs the caller's code */
+    HOLDER_WAITER,  /* it is about to wait: native tasks too */
+    HOLDER_RUNTIME, /* others depend on its being quick: short batches only */
+    HOLDER_SENDER   /* it has just handed a batch over: nothing */
+} holder_kind;
+
+struct domain {
+    alignas(128) lock lock;
+    domain_slot merged_into; /* set once, with both locks held */
+    slc_context *context;
+    atomic_bool is_used; /* set before it is first entered */
+
+    uint64_t next_order; /* commands count up in program order, from 1 */
+    uint64_t next_mark;  /* a fresh number for each walk that must not visit a thing twice */
+    size_t outstanding;  /* commands */
+    size_t watched;      /* of those, ones on drivers' lanes whose end something is waiting to hear of */
+    size_t pollers;      /* waiting callers, who look at the lanes themselves */
+
+    /* What the holder leaves for domain_settle. */
+    bool is_unsettled, has_news, is_counted_waiter;
+    holder_kind holder;
+    command *ready; /* held commands that may go on: a heap, by order */
+    lane *urgent;   /* lanes with something to close, look at or hand over */
+    lane *claimed;  /* lanes whose next batch the holder hands over when it leaves */
+
+    command *spare_commands[COMMAND_CLASSES];
+    edge *spare_edges;
+    void *slabs; /* of commands and edges; kept until the context goes, because references to them are weak */
+    interval_vector pieces; /* scratch for one command */
+
+    list queues, lanes, busy_lanes, deferred;
+    list spare_blocks; /* oldest first */
+    size_t spare_bytes, spare_count;
+    uint64_t order_at_tick;
+
+    /* SLC_COMMANDS, by device. Written by the holder and read by anyone, relaxed; a merge leaves it. */
+    _Atomic uint64_t accepted[BACKEND_MAX_DEVICES];
+};
+
+void domain_init(domain *made, slc_context *context);
+void domain_free(domain *unused);
+
+/* Locks the domain that `start` has become. */
+static inline domain *domain_lock(domain *start) {
+    for (;;) {
+        lock_take(&start->lock);
+        domain *next = atomic_load_explicit(&start->merged_into, memory_order_relaxed);
+        if (!next) return start;
+        lock_give(&start->lock);
+        start = next;
+    }
+}
+
+domain *domain_claim(slc_context *context, domain_slot *slot);
+
+/* Locks an object's domain. */
+static inline domain *domain_enter(slc_context *context, domain_slot *slot) {
+    domain *known = atomic_load_explicit(slot, memory_order_acquire);
+    domain *held = domain_lock(known ? known : domain_claim(context, slot));
+    if (held != known) atomic_store_explicit(slot, held, memory_order_release);
+    return held;
+}
+
+/* Enters each domain that is in use, in turn, from index *next. NULL after the last. */
+domain *domain_enter_next(slc_context *context, size_t *next);
+
+/* These bring another object, or everything, into the held domain. To merge they leave it for a
+ * moment, and then *held may be another. */
+void domain_merge_with(domain **held, domain_slot *slot);
+static inline void domain_join(domain **held, domain_slot *slot) {
+    if (atomic_load_explicit(slot, memory_order_relaxed) != *held) domain_merge_with(held, slot);
+}
+/* Gives false if all were one already. */
+bool domain_unite(domain **held);
+
+/* Does all that the holder's changes call for: releases held commands, closes and looks at lanes,
+ * wakes waiters. */
+void domain_settle(domain *held);
+void domain_leave_unsettled(domain *held);
+
+/* Settles, unlocks, and then hands over the batches that the holder claimed. */
+static inline void domain_leave(domain *held) {
+    if (held->is_unsettled || held->claimed || held->holder)
+        domain_leave_unsettled(held);
+    else
+        lock_give(&held->lock);
+}
+
+#endif

@@ -1,0 +1,62 @@
+#include "core/handle.h"
+
+#include "core/context.h"
+
+uint32_t process_forks;
+
+static const char *const KIND_NAMES[] = {"a context", "a device", "a queue", "a buffer", "a program",
+                                         "a kernel",  "an event", "a graph", "a plan"};
+
+void handle_open(handle *made, handle_kind kind, slc_context *context, slc_status (*release)(handle *)) {
+    made->kind = kind;
+    made->forks = process_forks;
+    atomic_init(&made->references, 1);
+    made->context = context;
+    made->release = release;
+    if (kind != HANDLE_DEVICE) context_hold(context);
+}
+
+slc_context *handle_close(handle *released) {
+    released->kind = HANDLE_RELEASED;
+    atomic_store_explicit(&released->references, 0, memory_order_relaxed);
+    return released->context;
+}
+
+static bool is_handle(const handle *given) { return given->kind >= HANDLE_CONTEXT && given->kind < HANDLE_RELEASED; }
+
+void handle_explain(const void *given, handle_kind kind, const char *name, const slc_context *context) {
+    const handle *found = given;
+    const char *expected = kind == HANDLE_RELEASED ? "a handle" : KIND_NAMES[kind - HANDLE_CONTEXT];
+    if (!found)
+        error_set("%s is NULL, but must be %s", name, expected);
+    else if (found->kind == HANDLE_RELEASED)
+        error_set("%s has been released", name);
+    else if (!is_handle(found))
+        error_set("%s is not %s, or has been released", name, expected);
+    else if (found->forks != process_forks)
+        error_set("%s was made before fork; a child process must make a context of its own", name);
+    else if (found->kind != kind)
+        error_set("%s is %s, but must be %s", name, KIND_NAMES[found->kind - HANDLE_CONTEXT], expected);
+    else if (found->context != context)
+        error_set("%s belongs to another context", name);
+}
+
+void slc_retain(void *given) {
+    handle *found = given;
+    if (found && is_handle(found) && found->kind != HANDLE_DEVICE)
+        atomic_fetch_add_explicit(&found->references, 1, memory_order_relaxed);
+}
+
+slc_status slc_release(void *given) {
+    handle *found = given;
+    if (!found || found->kind == HANDLE_DEVICE) return SLC_OK;
+    if (!is_handle(found) || found->forks != process_forks) {
+        handle_explain(found, HANDLE_RELEASED, "the handle", NULL);
+        return answer(__func__, SLC_INVALID);
+    }
+    /* The last reference stays counted until its release has gone through, since that may be refused. */
+    size_t count = atomic_load_explicit(&found->references, memory_order_acquire);
+    while (count > 1)
+        if (atomic_compare_exchange_weak(&found->references, &count, count - 1)) return SLC_OK;
+    return answer(__func__, found->release(found));
+}

@@ -1,0 +1,109 @@
+#include "core/handover.h"
+
+#include "core/batch.h"
+#include "core/issue.h"
+#include "core/retire.h"
+#include "core/wait.h"
+
+#include <string.h>
+
+enum {
+    SHALLOW_LANE = 3, /* with no more batches than this in flight, a driver's own queue cannot be full */
+    SHORT_BATCH = 16,
+    SHALLOW_NODES = 512
+};
+
+static void count_handover(const batch *closed) {
+    backend_device *device = closed->lane->device->native;
+    backend_count(device, SLC_SUBMISSIONS, 1);
+    if (!closed->is_visible) return;
+    backend_count(device, SLC_NATIVE_EVENTS, 1);
+    backend_count(device, SLC_HOST_VISIBLE_EVENTS, 1);
+}
+
+/* ---- Pools ---- */
+
+static void fail_node(job *failed, uint32_t node, slc_status status) {
+    batch *of = CONTAINER(failed, batch, job);
+    domain *held = domain_lock(of->lane->domain);
+    command_fail(batch_command(of, node), status);
+    domain_leave(held);
+}
+
+void handover_to_pool(domain *held, batch *closed) {
+    slc_device *device = closed->lane->device;
+    job *next = &closed->job;
+    const prepared *form = replay_find(&closed->lane->replays, closed);
+    next->prepared = form ? form->native : NULL;
+    next->outside = closed->outside.items;
+    next->outside_count = closed->outside.count;
+    next->caller_helps =
+        held->holder == HOLDER_WAITER &&
+        atomic_load_explicit(&next->work.nodes[next->work.count - 1]->wanted, memory_order_relaxed) == this_thread();
+    next->times = closed->has_times ? memset(closed->times, 0, next->work.count * sizeof *closed->times) : NULL;
+    next->report = retire_report;
+    next->fail = fail_node;
+    memset((void *)next->ended, 0, next->work.count * sizeof *next->ended);
+    retire_watch_sealed(closed);
+
+    closed->is_handed_over = true;
+    count_handover(closed);
+    if (form) backend_count(device->native, SLC_REPLAYED_COMMANDS, closed->counted);
+    for (uint32_t i = 0; closed->has_times && i < next->work.count; i++) {
+        const command *each = batch_command(closed, i);
+        backend_count(device->native, SLC_NATIVE_EVENTS, (each->started != NULL) + (each->ended != NULL));
+    }
+    slc_status status = device->table->schedule(device->native, next);
+    if (status) retire_refused(held, closed, status);
+}
+
+/* ---- Drivers ---- */
+
+/* Sends the lane's `sending`. A chore's thread goes on to what has closed meanwhile; any other passes that on. */
+static void send(lane *of, bool goes_on) {
+    for (batch *next = of->sending; next;) {
+        count_handover(next);
+        issue_batch(next);
+        domain *held = domain_lock(of->domain);
+        next->is_handed_over = true;
+        of->unsent = next->link.next == &of->batches ? NULL : CONTAINER(next->link.next, batch, link);
+        of->must_look |= !next->fence;
+        held->is_unsettled = true;
+        held->has_news |= goes_on; /* a waiter may be asleep */
+        next = goes_on ? of->unsent : NULL;
+        of->is_handing_over = next != NULL;
+        if (of->unsent || of->must_look) lane_urge(held, of);
+        held->holder = HOLDER_SENDER;
+        domain_leave(held);
+    }
+}
+
+void handover_claimed(lane *of) { send(of, false); }
+
+static void send_as_chore(chore *self) { send(CONTAINER(self, lane, handover), true); }
+
+static bool holder_can_send(const domain *held, const lane *of) {
+    const batch *next = of->unsent;
+    if (next->may_block || of->batch_count > SHALLOW_LANE || held->holder == HOLDER_SENDER) return false;
+    if (next->has_tasks && held->holder != HOLDER_WAITER) return false;
+    size_t count = 0;
+    LIST_EACH(link, &of->batches) {
+        const work *nodes = &CONTAINER(link, batch, link)->job.work;
+        const operation *first = nodes->nodes[0];
+        bool is_loose_plan = first->kind == OPERATION_WORK && !first->work.prepared;
+        count += is_loose_plan ? first->work.nodes->count : nodes->count;
+    }
+    return held->holder == HOLDER_RUNTIME && !next->is_known ? count <= SHORT_BATCH : count <= SHALLOW_NODES;
+}
+
+void handover_start(domain *held, lane *of) {
+    of->is_handing_over = true;
+    of->sending = of->unsent;
+    if (holder_can_send(held, of)) {
+        of->next_claimed = held->claimed;
+        held->claimed = of;
+    } else {
+        of->handover.run = send_as_chore;
+        workers_post(&held->context->chores, &of->handover);
+    }
+}

@@ -1,0 +1,137 @@
+#include "core/hold.h"
+
+#include "core/lane.h"
+#include "core/queue.h"
+#include "core/retire.h"
+#include "core/task.h"
+
+/* A copy this large is worth overlapping with another queue's kernels. */
+enum { BULK_BYTES = 256 << 10 };
+
+/* ---- The ready commands: a pairing heap, which needs no memory of its own ---- */
+
+static command *heap_join(command *a, command *b) {
+    if (!a || !b) return a ? a : b;
+    command *top = a->user.order < b->user.order ? a : b, *under = top == a ? b : a;
+    under->sibling = top->child;
+    top->child = under;
+    return top;
+}
+
+static command *heap_take(command **heap) {
+    command *top = *heap, *pairs = NULL;
+    for (command *a = top->child, *rest; a; a = rest) {
+        rest = a->sibling ? a->sibling->sibling : NULL;
+        command *pair = heap_join(a, a->sibling);
+        pair->sibling = pairs;
+        pairs = pair;
+    }
+    *heap = NULL;
+    for (command *rest; pairs; pairs = rest) {
+        rest = pairs->sibling;
+        *heap = heap_join(*heap, pairs);
+    }
+    return top;
+}
+
+static void make_ready(domain *held, command *next) {
+    next->child = next->sibling = NULL;
+    held->ready = heap_join(held->ready, next);
+    held->is_unsettled = true;
+}
+
+void hold_unblock(domain *held, edge *cleared) {
+    cleared->block = BLOCK_NONE;
+    if (!--cleared->to->blockers) make_ready(held, cleared->to);
+}
+
+/* ---- Choosing ---- */
+
+static void hold_behind(domain *held, edge *earlier, edge_block until) {
+    earlier->block = until;
+    earlier->to->blockers++;
+    if (until == BLOCK_UNTIL_ENDED) retire_watch(held, earlier->from);
+}
+
+static bool is_bulky(const command *of) {
+    return of->operation.kind == OPERATION_COPY && of->operation.copy.row_size * of->operation.copy.rows >= BULK_BYTES;
+}
+
+/* `latest` is the last of its outstanding predecessors, all of which are placed on its device. */
+static lane *choose_lane(domain *held, const command *next, const command *latest) {
+    slc_queue *queue = next->queue;
+    lane *near = latest ? latest->batch->lane : NULL;
+    if (near && queue && (near == queue->home || near == queue->current)) return near;
+    if (near && lane_ends_with(near, latest->batch) && (!queue || (!is_bulky(next) && !is_bulky(latest)))) return near;
+    if (queue && queue->home) return queue->home;
+    lane *unowned = lane_acquire(held, next->device, queue != NULL);
+    if (queue) queue->home = unowned;
+    return unowned;
+}
+
+/* Gives false for want of memory. */
+static bool try_device(domain *held, command *next) {
+    const command *latest = NULL;
+    for (edge *each = next->in; each; each = each->next_in) {
+        const command *earlier = each->from;
+        if (!earlier) continue;
+        if (earlier->device != next->device)
+            hold_behind(held, each, BLOCK_UNTIL_ENDED);
+        else if (!earlier->batch)
+            hold_behind(held, each, BLOCK_UNTIL_PLACED);
+        else if (!latest || earlier->user.order > latest->user.order)
+            latest = earlier;
+    }
+    if (next->blockers) return true;
+
+    lane *chosen = choose_lane(held, next, latest);
+    if (!chosen) return false;
+    for (edge *each = next->in; each; each = each->next_in) {
+        batch *other = each->from ? each->from->batch : NULL;
+        if (!other || other->lane == chosen) continue;
+        if (device_has_lanes(next->device))
+            hold_behind(held, each, BLOCK_UNTIL_ENDED);
+        else if (other == other->lane->open) /* a pool follows edges between batches itself */
+            lane_close(held, other->lane, CLOSE_WAITED);
+    }
+    if (next->blockers) return true;
+    if (!lane_append(held, chosen, next)) return false;
+
+    if (next->queue) next->queue->current = chosen;
+    for (edge *each = next->out; each; each = each->next_out)
+        if (each->block == BLOCK_UNTIL_PLACED) hold_unblock(held, each);
+    return true;
+}
+
+/* A host task, a mapping, or a command that could not be placed and now only keeps order. */
+static void try_host(domain *held, command *next, bool may_end) {
+    for (edge *each = next->in; each; each = each->next_in)
+        if (each->from) hold_behind(held, each, BLOCK_UNTIL_ENDED);
+    if (next->blockers) return;
+    if (next->kind == COMMAND_MAPPING) {
+        next->is_ready = held->is_unsettled = held->has_news = true;
+    } else if (!next->outcome.status) {
+        task_start(held, next);
+    } else if (may_end) {
+        command_end(held, next);
+        command_recycle(held, next);
+    } else {
+        make_ready(held, next);
+    }
+}
+
+static void advance(domain *held, command *next, bool may_end) {
+    if (next->device && try_device(held, next)) return;
+    if (next->device) {
+        command_fail(next, fail_no_memory());
+        next->device = NULL;
+    }
+    try_host(held, next, may_end);
+}
+
+/* No command ends in here, since the submitter may be holding on to others. */
+void hold_or_place(domain *held, command *next) { advance(held, next, false); }
+
+void hold_release_ready(domain *held) {
+    while (held->ready) advance(held, heap_take(&held->ready), true);
+}

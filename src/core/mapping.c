@@ -1,0 +1,120 @@
+#include "core/mapping.h"
+
+#include "core/place.h"
+#include "core/retire.h"
+#include "core/submit.h"
+#include "core/wait.h"
+
+#include <string.h>
+
+static void *mapped_address(const command *mapping) {
+    void *address;
+    memcpy(&address, mapping->operation.data, sizeof address);
+    return address;
+}
+
+static void end_mapping(domain *held, command *mapping) {
+    if (mapping->owner == this_thread()->id) this_thread()->owned--;
+    command_end(held, mapping);
+    command_recycle(held, mapping);
+}
+
+void mappings_end(domain *held, slc_buffer *buffer) {
+    LIST_EACH(link, &buffer->mappings) end_mapping(held, CONTAINER(link, command, link));
+}
+
+static bool is_unused(domain *held, void *buffer) {
+    (void)held;
+    return !((slc_buffer *)buffer)->users;
+}
+
+slc_status mapping_give_back(domain **held, slc_buffer *buffer) {
+    ref_vector users = {0};
+    slc_status status = SLC_OK;
+    buffer_list_users(*held, buffer, &users); /* with no memory for the list, the wait is only slower */
+    for (size_t i = 0; !status && i < users.count; i++)
+        status = wait_check_deadlock(*held, (command *)users.items[i].who, buffer);
+    if (!status) {
+        mappings_end(*held, buffer);
+        buffer->is_abandoned = true;
+        place_fetch(*held, buffer, buffer_whole(buffer), buffer->home, NULL);
+        users.count = 0;
+        buffer_list_users(*held, buffer, &users);
+        waiting until = {.is_over = is_unused, .data = buffer, .deadline = FOREVER};
+        for (size_t i = 0; i < users.count; i++) wait_include(*held, &until, (command *)users.items[i].who);
+        wait_until(held, &until);
+        for (size_t memory = 1; buffer->home == HOST_MEMORY && memory < buffer->handle.context->memory_count; memory++)
+            place_drop_alias(buffer, (uint32_t)memory);
+    }
+    vector_free(&users);
+    return status;
+}
+
+static bool is_ready(domain *held, void *mapping) {
+    (void)held;
+    return ((command *)mapping)->is_ready;
+}
+
+static slc_status map(slc_device *device, slc_buffer *buffer, slc_access access, size_t offset, size_t size,
+                      void **pointer) {
+    draft made;
+    draft_init(&made);
+    slc_arg range = slc_part(buffer, access, offset, size);
+    slc_status status = draft_start(&made, COMMAND_MAPPING, sizeof(void *), 0, 1);
+    if (!status) status = draft_use(&made, device ? device->handle.context : NULL, &range, offsetof(operation, data));
+    if (status) return status;
+    /* If it is refused for bytes that failed, the rest must stay readable: so it does not take their writer's place. */
+    if (access == SLC_WRITE) made.request.uses->flags &= ~(uint32_t)USE_PRODUCES;
+
+    domain *held = domain_enter(buffer->handle.context, &buffer->domain);
+    command *mapping;
+    status = submit_mapping(&held, &made.request, device ? device->memory : HOST_MEMORY, &mapping);
+    if (!status) {
+        atomic_store_explicit(&mapping->owner, this_thread()->id, memory_order_relaxed);
+        this_thread()->owned++;
+        waiting until = {.is_over = is_ready, .data = mapping, .deadline = FOREVER};
+        wait_include(held, &until, mapping);
+        wait_until(&held, &until);
+        status = outcome_report(mapping->outcome);
+        if (status) {
+            end_mapping(held, mapping);
+        } else {
+            list_append(&buffer->mappings, &mapping->link);
+            *pointer = mapped_address(mapping);
+        }
+    }
+    domain_leave(held);
+    return status;
+}
+
+slc_status slc_map(slc_buffer *buffer, slc_access access, size_t offset, size_t size, void **pointer) {
+    slc_status status = check_result(pointer, "pointer");
+    if (!status) status = map(NULL, buffer, access, offset, size, pointer);
+    return answer(__func__, status);
+}
+
+slc_status slc_map_on(slc_device *device, slc_buffer *buffer, slc_access access, size_t offset, size_t size,
+                      void **pointer) {
+    slc_status status = check_result(pointer, "pointer");
+    if (!status) status = handle_check(device, HANDLE_DEVICE, "device", NULL);
+    if (!status && device->table->buffer_alias)
+        status = fail(SLC_UNSUPPORTED, "a buffer on %s has no address that another library could use",
+                      device->native->info.backend);
+    if (!status) status = map(device, buffer, access, offset, size, pointer);
+    return answer(__func__, status);
+}
+
+slc_status slc_unmap(slc_buffer *buffer, void *pointer) {
+    slc_status status = handle_check(buffer, HANDLE_BUFFER, "buffer", NULL);
+    if (status) return answer(__func__, status);
+    domain *held = domain_enter(buffer->handle.context, &buffer->domain);
+    list *link = buffer->mappings.previous;
+    while (link != &buffer->mappings && mapped_address(CONTAINER(link, command, link)) != pointer)
+        link = link->previous;
+    if (link == &buffer->mappings)
+        status = fail(SLC_INVALID, "no open mapping of this buffer gave the pointer %p", pointer);
+    else
+        end_mapping(held, CONTAINER(link, command, link));
+    domain_leave(held);
+    return answer(__func__, status);
+}

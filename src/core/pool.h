@@ -1,0 +1,31 @@
+/* The memory behind buffers. A block that a buffer gives up waits in its domain with the commands that
+ * still use it, and a new buffer of that size may take it at once: its commands then follow those.
+ * So a loop that makes and releases temporaries needs one block for each, however far ahead it runs. */
+#ifndef SLUICE_CORE_POOL_H
+#define SLUICE_CORE_POOL_H
+
+#include "core/buffer.h"
+
+struct block {
+    list link; /* in a domain's spare blocks */
+    char *address;
+    size_t size;
+    uint32_t memory;
+    ref_vector users; /* of its last owner */
+};
+
+size_t pool_block_size(const slc_buffer *buffer);
+
+/* Gives a replica a new block. Past the context's limit it gives SLC_NO_MEMORY, unless `may_exceed`. */
+slc_status pool_allocate(slc_context *context, replica *place, uint32_t memory, bool may_exceed);
+/* Gives it a spare one, if that will not make `queue` wait for anything new; or, when `is_short`, for a host. */
+bool pool_reuse(domain *held, replica *place, uint32_t memory, const slc_queue *queue, bool is_short);
+/* Takes a replica's block. With no memory to list the buffer's users, it gives false and leaves it. */
+bool pool_take_back(domain *held, replica *place, uint32_t memory);
+
+/* Frees spare blocks that nothing uses: all, or the oldest while there are too many. */
+void pool_trim(domain *held, bool all);
+/* The bytes in a memory's spare blocks that will come free with no help from the host. */
+size_t pool_coming_free(domain *held, uint32_t memory);
+
+#endif

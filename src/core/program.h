@@ -1,0 +1,36 @@
+/* Programs and kernels. A kernel is built for a device at its first use there, from the best
+ * version of it that the device takes. What was built outlives the handles, until the commands
+ * submitted before their release have ended. */
+#ifndef SLUICE_CORE_PROGRAM_H
+#define SLUICE_CORE_PROGRAM_H
+
+#include "core/context.h"
+
+typedef struct built_kernel {
+    backend_kernel *native;
+    const lang_kernel *checked; /* NULL unless it was built from OpenCL C */
+    bool takes_offset;
+    atomic_bool is_ready; /* released once the rest is set, under the program's lock */
+} built_kernel;
+
+/* One for each name in a program, however many handles there are to it. */
+typedef struct named_kernel {
+    struct named_kernel *next;
+    char *name;
+    built_kernel built[]; /* by device */
+} named_kernel;
+
+struct slc_kernel {
+    handle handle;
+    slc_program *program;
+    named_kernel *named;
+};
+
+slc_status kernel_build(slc_kernel *kernel, slc_device *device);
+
+static inline slc_status kernel_for(slc_kernel *kernel, slc_device *device, const built_kernel **built) {
+    *built = &kernel->named->built[device->index];
+    return atomic_load_explicit(&(*built)->is_ready, memory_order_acquire) ? SLC_OK : kernel_build(kernel, device);
+}
+
+#endif

@@ -1,0 +1,156 @@
+#include "core/progress.h"
+
+#include "core/pool.h"
+#include "core/retire.h"
+
+#include <sched.h>
+
+enum { /* ns */
+       SHORTEST_TICK = 10000,
+       ALERT = 2000000,   /* it ticks for this long after the last submit, so that the next need not wake it */
+       QUIET = 100000000, /* and frees spare memory after this long */
+       LONGEST_DOZE = 5000000,
+       SPIN = 200000,
+       LONGEST_NAP = 100000,
+       KNOWN_TICKS = 3
+};
+
+static void wake(progress *state) {
+    atomic_fetch_add(&state->calls, 1);
+    word_wake(&state->calls, 1);
+}
+
+static void raise_pace(slc_context *context, int needed) {
+    progress *state = &context->progress;
+    int pace = atomic_load_explicit(&state->pace, memory_order_relaxed);
+    while (pace < needed)
+        if (atomic_compare_exchange_weak(&state->pace, &pace, needed)) {
+            wake(state);
+            return;
+        }
+}
+
+void progress_notice(slc_context *context) { raise_pace(context, PROGRESS_TICKING); }
+void progress_hurry(slc_context *context) { raise_pace(context, PROGRESS_WATCHING); }
+
+typedef struct outlook {
+    bool is_tick, is_quiet; /* given */
+    bool was_active, has_news, has_open, has_running, has_spares, is_watching, may_spin;
+} outlook;
+
+static void linger(domain *held, lane *of) {
+    uint32_t count = of->open->job.work.count;
+    bool has_room = of->batch_count <= 1 || !device_has_lanes(of->device);
+    if (of->ticks && count == of->count_at_tick)
+        lane_close(held, of, CLOSE_STALLED);
+    else if (has_room && of->ticks >= (of->cutter.is_known ? KNOWN_TICKS : 1))
+        lane_close(held, of, CLOSE_EARLY);
+    of->ticks++;
+    of->count_at_tick = count;
+}
+
+static void visit(domain *held, outlook *seen) {
+    size_t outstanding = held->outstanding;
+    bool is_watching = held->watched && !held->pollers;
+    held->holder = HOLDER_RUNTIME;
+    LIST_EACH(link, &held->busy_lanes) {
+        lane *each = CONTAINER(link, lane, busy_link);
+        /* A caller that is closing batches, or waiting, does its own looking. */
+        if (is_watching || (seen->is_tick && !each->has_closed_since_tick && !held->pollers)) retire_look(held, each);
+        seen->may_spin |= each->device->native->info.is_gpu;
+        if (!seen->is_tick) continue;
+        each->has_closed_since_tick = false;
+        if (each->open) linger(held, each);
+    }
+    domain_settle(held);
+    LIST_EACH(link, &held->busy_lanes) seen->has_open |= CONTAINER(link, lane, busy_link)->open != NULL;
+    if (seen->is_quiet) pool_trim(held, true);
+    seen->was_active |= held->order_at_tick != held->next_order;
+    held->order_at_tick = held->next_order;
+    seen->has_news |= held->outstanding != outstanding;
+    seen->has_running |= !list_is_empty(&held->busy_lanes);
+    seen->has_spares |= held->spare_count != 0;
+    seen->is_watching |= held->watched && !held->pollers;
+}
+
+static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most) {
+    return value > most && most > least ? most : value > least ? value : least;
+}
+
+/* Gives true when the thread is to end. */
+static bool is_finished(slc_context *context, bool *is_adopted) {
+    progress *state = &context->progress;
+    pthread_mutex_lock(&state->lock);
+    bool is_stopping = state->is_stopping;
+    *is_adopted = state->is_adopted;
+    pthread_mutex_unlock(&state->lock);
+    if (!*is_adopted || !context_is_drained(context)) return is_stopping;
+    pthread_detach(pthread_self());
+    pthread_mutex_destroy(&state->lock);
+    context_destroy(context);
+    return true;
+}
+
+static void *run(void *data) {
+    slc_context *context = data;
+    progress *state = &context->progress;
+    uint64_t period = context->linger > SHORTEST_TICK ? context->linger : SHORTEST_TICK;
+    uint64_t last_tick = clock_now(), last_activity = 0, last_news = 0;
+    bool is_adopted = false;
+    for (int pace = PROGRESS_DOZING;;) {
+        uint32_t calls = atomic_load(&state->calls);
+        if (is_finished(context, &is_adopted)) return NULL;
+        uint64_t now = clock_now();
+        if (atomic_exchange(&state->pace, pace) > pace) last_activity = last_news = now;
+        outlook seen = {.is_tick = now - last_tick >= (is_adopted && period > ALERT ? ALERT : period),
+                        .is_quiet = now - last_activity >= QUIET};
+        domain *held;
+        for (size_t i = 0; (held = domain_enter_next(context, &i)); domain_leave(held)) visit(held, &seen);
+        if (seen.is_tick) last_tick = now;
+        if (seen.was_active || seen.has_open) last_activity = now;
+        if (seen.has_news || seen.was_active) last_news = now;
+
+        int needed = seen.is_watching              ? PROGRESS_WATCHING
+                     : now - last_activity < ALERT ? PROGRESS_TICKING
+                                                   : PROGRESS_DOZING;
+        bool must_look_again = needed < pace; /* having first said that it needs waking */
+        if (needed > pace) atomic_store(&state->pace, needed);
+        pace = needed;
+        if (must_look_again) continue;
+
+        uint64_t deadline = last_tick + period;
+        if (pace == PROGRESS_WATCHING && seen.may_spin && now - last_news < SPIN) {
+            sched_yield();
+            continue;
+        }
+        if (pace == PROGRESS_WATCHING) {
+            uint64_t soon = now + clamp((now - last_news) / 8, SHORTEST_TICK, LONGEST_NAP);
+            if (soon < deadline) deadline = soon;
+        } else if (pace == PROGRESS_DOZING) {
+            deadline = seen.has_running  ? now + clamp((now - last_news) / 4, period, LONGEST_DOZE)
+                       : seen.has_spares ? now + QUIET
+                                         : FOREVER;
+        }
+        word_wait(&state->calls, calls, is_adopted && deadline > now + ALERT ? now + ALERT : deadline);
+    }
+}
+
+slc_status progress_start(slc_context *context) {
+    pthread_mutex_init(&context->progress.lock, NULL);
+    return thread_start(&context->progress.thread, "sluice progress", run, context);
+}
+
+static void tell(progress *state, bool *flag) {
+    pthread_mutex_lock(&state->lock);
+    *flag = true;
+    wake(state);
+    pthread_mutex_unlock(&state->lock);
+}
+
+void progress_stop(slc_context *context) {
+    tell(&context->progress, &context->progress.is_stopping);
+    pthread_join(context->progress.thread, NULL);
+    pthread_mutex_destroy(&context->progress.lock);
+}
+
+void progress_adopt(slc_context *context) { tell(&context->progress, &context->progress.is_adopted); }

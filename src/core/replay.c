@@ -1,0 +1,173 @@
+#include "core/replay.h"
+
+#include "base/mix.h"
+#include "core/lane.h"
+
+#include <string.h>
+
+enum {
+    DEVICE_NODES = 32768, /* a CUDA node takes about 10 KB */
+    RECENT_VALUES = 8,
+    MAX_WASTE = 200,
+    MAX_REFUSALS = 6
+};
+
+struct replay_entry {
+    prepared *forms[REPLAY_FORMS];
+    uint64_t values[REPLAY_FORMS];  /* a hash of the arguments that each form now has */
+    uint64_t recent[RECENT_VALUES]; /* and of those that needed a patch lately */
+    size_t form_count, patch_count;
+    uint64_t last_use, hits;
+    uint32_t refusals, rest;  /* after a refusal it sits out twice as many sightings as last time */
+    _Atomic size_t in_flight; /* batches; the retiring thread's release pairs with the evicting one's acquire */
+};
+
+static void drop_form(replay_entry *entry, size_t index, slc_device *device) {
+    atomic_fetch_sub_explicit(&device->replay_nodes, entry->forms[index]->nodes.count, memory_order_relaxed);
+    prepared_release(entry->forms[index]);
+    entry->forms[index] = entry->forms[--entry->form_count];
+    entry->values[index] = entry->values[entry->form_count];
+}
+
+static void drop_entry(replay_cache *known, size_t index, slc_device *device) {
+    replay_entry *entry = known->entries[index];
+    while (entry->form_count) drop_form(entry, 0, device);
+    free(entry);
+    known->entries[index] = known->entries[--known->count];
+    known->keys[index] = known->keys[known->count];
+}
+
+void replay_clear(replay_cache *known, slc_device *device) {
+    while (known->count) drop_entry(known, 0, device);
+}
+
+void replay_end(replay_entry *used) { atomic_fetch_sub_explicit(&used->in_flight, 1, memory_order_release); }
+
+static bool is_idle(replay_entry *entry) { return !atomic_load_explicit(&entry->in_flight, memory_order_acquire); }
+
+static bool evict_one(replay_cache *known, slc_device *device, const replay_entry *keep) {
+    size_t oldest = known->count;
+    for (size_t i = 0; i < known->count; i++) {
+        replay_entry *each = known->entries[i];
+        if (each != keep && is_idle(each) &&
+            (oldest == known->count || each->last_use < known->entries[oldest]->last_use))
+            oldest = i;
+    }
+    if (oldest == known->count) return false;
+    if (!known->entries[oldest]->hits && known->waste < MAX_WASTE) known->waste++;
+    drop_entry(known, oldest, device);
+    return true;
+}
+
+static void add_form(replay_cache *known, replay_entry *entry, const batch *next, uint64_t values) {
+    slc_device *device = next->lane->device;
+    const work *nodes = &next->job.work;
+    /* A lane may always have one entry, so that others' caches cannot shut it out. */
+    while (device->replay_nodes + nodes->count > DEVICE_NODES && known->count > 1)
+        if (!evict_one(known, device, entry)) return;
+    prepared *made = prepared_create(device, nodes);
+    if (!made) return;
+    atomic_fetch_add_explicit(&device->replay_nodes, nodes->count, memory_order_relaxed);
+    entry->values[entry->form_count] = values;
+    entry->forms[entry->form_count++] = made;
+    /* Capturing calls a task, whose data is alive only while its command is. A pool's form is quickly made. */
+    if (next->has_tasks || !device_has_lanes(device))
+        prepared_build(made, nodes);
+    else
+        prepared_build_in_background(made);
+}
+
+static replay_entry *add_entry(replay_cache *known, const batch *next) {
+    size_t slot = next->signature % REPLAY_SIGHTINGS;
+    if (known->sighting_keys[slot] != next->signature) known->sighting_counts[slot] = 0;
+    known->sighting_keys[slot] = next->signature;
+    /* A known segment was sighted as a segment before it was as a batch. Others may be chance. */
+    if (++known->sighting_counts[slot] < (next->is_known ? 1 : 3) + known->waste) return NULL;
+    known->sighting_counts[slot] = 0;
+    if (known->count == REPLAY_ENTRIES && !evict_one(known, next->lane->device, NULL)) return NULL;
+    replay_entry *entry = calloc(1, sizeof *entry);
+    if (!entry) return NULL;
+    known->keys[known->count] = next->signature;
+    return known->entries[known->count++] = entry;
+}
+
+static replay_entry *find_entry(replay_cache *known, const batch *next) {
+    for (size_t i = 0; i < known->count; i++) {
+        replay_entry *entry = known->entries[i];
+        if (known->keys[i] == next->signature &&
+            (!entry->form_count || prepared_fits(entry->forms[0], &next->job.work)))
+            return entry;
+    }
+    return add_entry(known, next);
+}
+
+static uint64_t hash_values(const work *nodes) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < nodes->count; i++) {
+        const operation *each = nodes->nodes[i];
+        uint64_t sum = 0, word;
+        for (size_t at = offsetof(operation, kind); at < sizeof *each + each->block_size; at += sizeof word) {
+            memcpy(&word, (const char *)each + at, sizeof word);
+            sum = (sum << 7 | sum >> 57) + word;
+        }
+        hash = mix(hash, sum);
+    }
+    return hash;
+}
+
+/* Gives false while a refused form is still in flight, or the entry is sitting a refusal out. */
+static bool clear_refusals(replay_entry *entry, slc_device *device) {
+    for (size_t i = entry->form_count; i--;) {
+        if (prepared_state_of(entry->forms[i]) != PREPARED_REFUSED) continue;
+        if (!is_idle(entry)) return false;
+        drop_form(entry, i, device);
+        entry->rest = entry->refusals < MAX_REFUSALS ? 4U << (2 * entry->refusals++) : UINT32_MAX;
+    }
+    return !entry->rest || !entry->rest--;
+}
+
+static prepared *choose_form(replay_cache *known, replay_entry *entry, const batch *next) {
+    uint64_t values = device_has_lanes(next->lane->device) ? hash_values(&next->job.work) : 0;
+    size_t same = 0, ready = 0;
+    while (same < entry->form_count && entry->values[same] != values) same++;
+    if (same == entry->form_count) {
+        bool has_come_round = false;
+        for (size_t i = 0; i < RECENT_VALUES; i++) has_come_round |= entry->recent[i] == values;
+        entry->recent[entry->patch_count++ % RECENT_VALUES] = values;
+        if (!entry->form_count || (has_come_round && entry->form_count < REPLAY_FORMS))
+            add_form(known, entry, next, values);
+    }
+    if (same < entry->form_count && prepared_state_of(entry->forms[same]) == PREPARED_READY) return entry->forms[same];
+    while (ready < entry->form_count && prepared_state_of(entry->forms[ready]) != PREPARED_READY) ready++;
+    if (ready == entry->form_count) return NULL;
+    entry->values[ready] = values;
+    return entry->forms[ready];
+}
+
+static bool can_replay(const batch *next) {
+    const slc_device *device = next->lane->device;
+    const work *nodes = &next->job.work;
+    if (!device->handle.context->replays || !device->table->prepare || nodes->count < 2) return false;
+    if (!device_has_lanes(device)) return true;
+    if (next->may_block || next->has_times) return false;
+    for (size_t i = 0; i < nodes->count; i++) {
+        const operation *each = nodes->nodes[i];
+        if (atomic_load_explicit(&each->skipped, memory_order_relaxed) || each->kind == OPERATION_STREAM ||
+            (each->kind == OPERATION_TASK && !each->capturable))
+            return false;
+    }
+    return true;
+}
+
+prepared *replay_find(replay_cache *known, batch *next) {
+    replay_entry *entry = can_replay(next) ? find_entry(known, next) : NULL;
+    if (!entry) return NULL;
+    entry->last_use = ++known->clock;
+    bool is_new = !entry->form_count;
+    prepared *form = clear_refusals(entry, next->lane->device) ? choose_form(known, entry, next) : NULL;
+    if (!form) return NULL;
+    if (!is_new && entry->hits++ < 16 && known->waste) known->waste--;
+    atomic_fetch_add_explicit(&entry->in_flight, 1, memory_order_relaxed);
+    next->replay = entry;
+    return form;
+}

@@ -1,0 +1,100 @@
+/* Step 1, check: a call's arguments become a request, which is an operation that lacks only its
+ * buffers' addresses, and what it does with those buffers. A graph's node is a request that is kept. */
+#ifndef SLUICE_CORE_REQUEST_H
+#define SLUICE_CORE_REQUEST_H
+
+#include "backends/operation.h"
+#include "core/intervals.h"
+
+/* The parts of an access, which the runtime's own commands need apart. */
+enum use_flags {
+    USE_NEEDS = 1,     /* it is skipped if the bytes' writer failed */
+    USE_FETCHES = 2,   /* stale bytes are brought to its memory */
+    USE_ADDRESS = 4,   /* the buffer is given room in its memory */
+    USE_EXCLUDES = 8,  /* it follows earlier readers, and later ones follow it */
+    USE_CLAIMS = 16,   /* copies in other memories go stale */
+    USE_PRODUCES = 32, /* it becomes the bytes' writer: they share its fate */
+    USE_PASSES = 64,   /* it follows others, but leaves no record for later commands to follow */
+
+    USE_READ = USE_NEEDS | USE_FETCHES | USE_ADDRESS,
+    USE_DISCARD = USE_ADDRESS | USE_EXCLUDES | USE_CLAIMS | USE_PRODUCES,
+    USE_WRITE = USE_READ | USE_DISCARD,
+    USE_ORDER_ONLY = USE_NEEDS | USE_EXCLUDES /* a mask: what is left of an access when nothing runs */
+};
+
+typedef struct use {
+    slc_buffer *buffer;
+    region region;
+    uint32_t slot; /* where in the operation the range's address goes; zero for nowhere */
+    uint32_t flags;
+} use;
+
+typedef enum command_kind {
+    COMMAND_LAUNCH,
+    COMMAND_COPY,
+    COMMAND_FILL,
+    COMMAND_PREFETCH,
+    COMMAND_BARRIER,
+    COMMAND_HOST_TASK,
+    COMMAND_NATIVE_TASK,
+    COMMAND_REPLAY,
+    COMMAND_STREAM,
+    COMMAND_MAPPING,
+    COMMAND_TRANSFER
+} command_kind;
+
+typedef struct kept kept;
+
+typedef struct request {
+    command_kind kind;
+    uint32_t use_count;
+    operation *operation;
+    use *uses;
+    uint64_t shape; /* a hash of what a driver cannot patch, which replay looks for repeats in */
+    kept *kept;     /* the command holds it until it ends; or NULL */
+    /* What a launch or task was made from, so that a plan can make it again with a change. */
+    slc_kernel *kernel;
+    const slc_range *range;
+    const slc_arg *args;
+} request;
+
+enum {
+    MAX_ARGUMENTS = 4096,
+    MAX_VALUE_BYTES = 16 << 20, /* of one command's values, or a fill's pattern */
+    DRAFT_ROOM = 1536
+};
+
+/* A request under construction, on the stack unless it is large. Start it with draft_init. */
+typedef struct draft {
+    request request;
+    void *heap;
+    alignas(16) unsigned char room[DRAFT_ROOM];
+} draft;
+
+static inline void draft_init(draft *made) { made->heap = NULL; }
+static inline void draft_free(draft *made) {
+    if (made->heap) free(made->heap);
+}
+
+/* Gives it a zeroed operation with room for a block and arguments, and room for uses. */
+slc_status draft_start(draft *made, command_kind kind, size_t block_size, size_t argument_count, size_t use_count);
+
+/* Adds a use of a range, after checking the buffer, the access and the bounds. */
+slc_status draft_use(draft *made, const slc_context *context, const slc_arg *range, size_t slot);
+/* Makes it an operation that runs nothing, moves nothing and keeps its place in the order. */
+void draft_empty(draft *made);
+
+/* `range` and `args` must outlive the draft. A launch builds its kernel if need be. */
+slc_status draft_launch(draft *made, slc_device *device, slc_kernel *kernel, const slc_range *range,
+                        const slc_arg *args, size_t count);
+slc_status draft_task(draft *made, slc_device *device, command_kind kind, slc_function *function, bool capturable,
+                      const slc_arg *args, size_t count);
+
+/* Checks and packs arguments, for both of those. */
+slc_status draft_arguments(draft *made, command_kind kind, const slc_context *context, const slc_arg *args,
+                           size_t count);
+
+/* What a command is called in messages, traces and drawings: its kernel's name, or its kind's. */
+const char *command_kind_name(command_kind kind, const operation *of);
+
+#endif

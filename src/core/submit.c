@@ -1,0 +1,268 @@
+#include "core/submit.h"
+
+#include "core/cleanup.h"
+#include "core/event.h"
+#include "core/hold.h"
+#include "core/lane.h"
+#include "core/order.h"
+#include "core/place.h"
+#include "core/wait.h"
+
+static const slc_submit NO_OPTIONS;
+
+static slc_status check_options(const slc_queue *queue, const slc_submit *options, uint32_t flags) {
+    slc_status status = check_reserved(options->reserved, sizeof options->reserved, "submit");
+    if (status) return status;
+    if (options->flags & SLC_CAPTURABLE & ~flags) return fail(SLC_INVALID, "SLC_CAPTURABLE is for native tasks only");
+    if (options->flags & ~flags)
+        return fail(SLC_INVALID, "submit.flags has the unknown bits 0x%x", options->flags & ~flags);
+    if (options->after_count && !options->after)
+        return fail(SLC_INVALID, "submit.after is NULL, but after_count is %zu", options->after_count);
+    for (size_t i = 0; i < options->after_count; i++)
+        if (handle_check(options->after[i], HANDLE_EVENT, "the event", queue->handle.context))
+            return fail(SLC_INVALID, "submit.after[%zu]: %s", i, error_message());
+    return SLC_OK;
+}
+
+slc_status submit_begin(submission *next, slc_queue *queue, const slc_submit *options, uint32_t flags) {
+    *next = (submission){.queue = queue, .options = options ? options : &NO_OPTIONS, .weight = 1};
+    slc_status status = handle_check(queue, HANDLE_QUEUE, "queue", NULL);
+    if (status || !options) return status;
+    status = check_options(queue, options, flags);
+    if (!status && options->event) status = event_create(queue->handle.context, &next->event);
+    if (next->event && queue->flags & SLC_PROFILING) {
+        next->event->untimed = NULL;
+        next->event->times.submitted = clock_now();
+    }
+    return status;
+}
+
+void submit_enter(submission *next) {
+    if (!next->domain) next->domain = domain_enter(next->queue->handle.context, &next->queue->domain);
+}
+
+void submit_enlist(domain *held, slc_queue *queue, command *next) {
+    next->queue = queue;
+    list_append(&queue->commands, &next->link);
+    if (list_is_empty(&queue->link)) list_append(&held->queues, &queue->link);
+    next->is_backlog = !next->is_behind_host;
+    queue->backlog += next->is_backlog;
+}
+
+/* Steps 2 and 3, as far as they can fail, for any command. */
+static slc_status draw_up(domain **held, const request *given, uint32_t memory, submission *next, ordering *found) {
+    slc_queue *queue = next ? next->queue : NULL;
+    for (size_t i = 0; i < given->use_count; i++) domain_join(held, &given->uses[i].buffer->domain);
+    slc_status status = place_make_room(held, given, memory, queue);
+    request bound;
+    if (!status && next && next->bind) {
+        bound = *given;
+        status = next->bind(next->bind_data, &bound, memory);
+        given = &bound;
+    }
+    if (!status) status = order_select(*held, given);
+    if (!status) status = place_bring(*held, given, memory, queue);
+    if (status) return status;
+
+    command *made = command_create(*held, given, next ? next->options->label : NULL);
+    if (!made) return fail_no_memory();
+    made->memory = (uint8_t)memory;
+    made->shape = given->shape;
+    place_addresses(&made->operation, given->uses, given->use_count, memory);
+    *found = order_begin(*held, made);
+    order_find(found);
+    return SLC_OK;
+}
+
+slc_status submit_mapping(domain **held, const request *given, uint32_t memory, command **made) {
+    ordering found;
+    slc_status status = draw_up(held, given, memory, NULL, &found);
+    if (status) return status;
+    status = wait_check_deadlock(*held, found.next, NULL);
+    if (status) {
+        order_abandon(&found);
+        return status;
+    }
+    found.next->is_behind_host = true;
+    status = order_accept(&found);
+    if (status) return status;
+    order_record(&found);
+    *made = found.next;
+    hold_or_place(*held, found.next);
+    return SLC_OK;
+}
+
+static bool is_barrier(command_kind kind) { return kind == COMMAND_BARRIER || kind == COMMAND_STREAM; }
+
+static void follow_queue(ordering *found, slc_queue *queue, command_kind kind) {
+    bool is_in_order = queue->flags & SLC_IN_ORDER;
+    command *gate = ref_command(queue->gate);
+    order_after(found, gate, is_in_order || is_barrier(kind) ? EDGE_QUEUE : EDGE_ORDER);
+    if (!is_in_order && !is_barrier(kind)) return;
+    if (queue->obstacles[0].cause && queue_obstacle(queue)) {
+        outcome_assign(&found->next->outcome, (outcome){queue->obstacles[0].cause, SLC_SKIPPED});
+    }
+    for (list *link = queue->commands.previous; !is_in_order && link != &queue->commands; link = link->previous) {
+        command *earlier = CONTAINER(link, command, link);
+        if (earlier == gate) break;
+        order_after(found, earlier, earlier->kind == COMMAND_TRANSFER ? EDGE_ORDER : EDGE_QUEUE);
+    }
+}
+
+static void follow_events(ordering *found, const slc_submit *options) {
+    for (size_t i = 0; i < options->after_count; i++) {
+        const slc_event *event = options->after[i];
+        if (!atomic_load_explicit(&event->has_ended, memory_order_acquire))
+            order_after(found, event->command, EDGE_NEEDS);
+        else if (event->outcome.status)
+            order_fail(found, (outcome){event->outcome.cause, SLC_SKIPPED});
+    }
+}
+
+static slc_status join_events(submission *next) {
+    if (next->event && next->queue->flags & SLC_DISCARD_EVENTS)
+        return fail(SLC_INVALID, "an event was asked for, but the queue has SLC_DISCARD_EVENTS");
+    for (size_t i = 0; i < next->options->after_count; i++) {
+        slc_event *event = next->options->after[i];
+        if (event->graph)
+            return fail(SLC_INVALID, "submit.after[%zu] names a node of a graph, but the queue is not recording", i);
+        if (!atomic_load_explicit(&event->has_ended, memory_order_acquire)) domain_join(&next->domain, &event->domain);
+    }
+    return SLC_OK;
+}
+
+static void follow_steps(ordering *found, const submission *next) {
+    if (next->failed.status) order_fail(found, next->failed);
+    if (!next->follows) order_after(found, ref_command(next->previous), EDGE_PART_OF);
+    for (size_t i = 0; next->follows && i < next->follows_count; i++)
+        order_after(found, ref_command(next->follows[i].ref), next->follows[i].kind);
+}
+
+static void attach_event(submission *next, command *made, unsigned role) {
+    slc_event *event = next->event;
+    bool starts_times = !event->untimed && role & ROLE_FIRST;
+    if (!starts_times && !(role & ROLE_LAST)) return;
+    atomic_fetch_add_explicit(&event->owners, 1, memory_order_relaxed);
+    made->event = event;
+    if (starts_times) made->started = &event->times.started;
+    if (!(role & ROLE_LAST)) return;
+    if (!event->untimed) made->ended = &event->times.ended;
+    made->ends_event = true;
+    event->command = made;
+    atomic_store_explicit(&event->domain, next->domain, memory_order_relaxed);
+}
+
+/* Before the command can start, which may read the caller's variable. */
+static void publish(submission *next) {
+    if (next->event) *next->options->event = next->event;
+    next->is_published = true;
+}
+
+static void finish(submission *next, command *made, unsigned role) {
+    slc_queue *queue = next->queue;
+    submit_enlist(next->domain, queue, made);
+    if (made->outcome.status) queue_obstruct(queue, made->outcome.cause);
+    if (next->times) {
+        made->started = &next->times->started;
+        made->ended = &next->times->ended;
+    }
+    if (next->event) attach_event(next, made, role);
+    next->previous = command_ref(made);
+    if (!(role & ROLE_LAST)) {
+        if (outcome_outranks(made->outcome, next->failed)) outcome_assign(&next->failed, made->outcome);
+        return;
+    }
+    if (queue->flags & SLC_IN_ORDER || is_barrier(made->kind)) queue->gate = command_ref(made);
+    made->is_counted = made->kind != COMMAND_REPLAY && next->weight;
+    _Atomic uint64_t *accepted = &next->domain->accepted[queue->device->index];
+    atomic_store_explicit(accepted, atomic_load_explicit(accepted, memory_order_relaxed) + next->weight,
+                          memory_order_relaxed);
+    publish(next);
+}
+
+static slc_status accept(submission *next, const request *given, unsigned role) {
+    const slc_submit *options = next->options;
+    slc_device *device = given->kind == COMMAND_HOST_TASK ? NULL : next->queue->device;
+    bool has_options = options != &NO_OPTIONS;
+    ordering found;
+    slc_status status = has_options && role & ROLE_FIRST ? join_events(next) : SLC_OK;
+    if (!status) status = draw_up(&next->domain, given, device ? device->memory : HOST_MEMORY, next, &found);
+    if (status) return status;
+
+    command *made = found.next;
+    made->device = device;
+    made->is_behind_host |= !device;
+    if (role & ROLE_FIRST) follow_queue(&found, next->queue, given->kind);
+    if (role & ROLE_FIRST && has_options) follow_events(&found, options);
+    if (role != ROLE_WHOLE || next->follows) follow_steps(&found, next);
+    cleanup *later = NULL;
+    if (role & ROLE_LAST && options->cleanup.function) {
+        later = cleanup_create(options->cleanup);
+        found.has_no_memory |= !later;
+    }
+    status = order_accept(&found);
+    if (status) {
+        free(later);
+        return status;
+    }
+    made->cleanup = later;
+    order_record(&found);
+    finish(next, made, role);
+    hold_or_place(next->domain, made);
+    return SLC_OK;
+}
+
+slc_status submit_request(submission *next, const request *given, unsigned role) {
+    submit_enter(next);
+    sink *recorder = next->queue->sink;
+    slc_status status = recorder ? recorder->record(recorder, next, given, role) : accept(next, given, role);
+    if (recorder && !status && role & ROLE_LAST) publish(next);
+    next->follows = NULL;
+    next->times = NULL;
+    next->bind = NULL;
+    return status;
+}
+
+typedef struct backlog {
+    const slc_queue *queue;
+    size_t low;
+} backlog;
+
+static bool has_shrunk(domain *held, void *data) {
+    (void)held;
+    const backlog *wanted = data;
+    return wanted->queue->backlog <= wanted->low;
+}
+
+/* Keeps memory bounded. A device that makes no progress may be waiting for the caller, against the
+ * rules, so the allowance then grows, as far as MAX_BACKLOG. */
+static void pause_for_device(submission *next) {
+    enum { STALL = 20000000 /* ns */ };
+    slc_queue *queue = next->queue;
+    backlog wanted = {queue, queue->allowance - USUAL_BACKLOG / 4};
+    if (queue->current) lane_flush_if_idle(next->domain, queue->current);
+    while (!has_shrunk(NULL, &wanted)) {
+        size_t before = queue->backlog;
+        wait_until(&next->domain,
+                   &(waiting){.is_over = has_shrunk, .data = &wanted, .deadline = deadline_after(STALL)});
+        if (queue->backlog < before || queue->allowance >= MAX_BACKLOG) continue;
+        queue->allowance *= 2;
+        return;
+    }
+}
+
+slc_status submit_end(submission *next, slc_status status) {
+    if (next->domain) {
+        slc_queue *queue = next->queue;
+        if (queue->backlog > queue->allowance && !status)
+            pause_for_device(next);
+        else if (queue->allowance > USUAL_BACKLOG && queue->backlog < USUAL_BACKLOG / 2)
+            queue->allowance = USUAL_BACKLOG;
+        domain_leave(next->domain);
+    }
+    if (next->failed.cause) failure_release(next->failed.cause);
+    if (next->is_published) return status;
+    if (next->options->event) *next->options->event = NULL;
+    slc_release(next->event);
+    return status;
+}

@@ -1,0 +1,77 @@
+/* The way of a command, from its request to its batch: order, place, then hold or batch.
+ *
+ * A call of the API is one *submission*. Most are one command; a reduction or a replay may be several,
+ * of which the first takes the caller's dependencies and the last gives the event. The others are
+ * hidden from the caller.
+ *
+ *     status = submit_begin(&next, queue, options, 0);
+ *     if (!status) status = submit_request(&next, &first, ROLE_FIRST);
+ *     if (!status) status = submit_request(&next, &second, ROLE_LAST);
+ *     return submit_end(&next, status);
+ *
+ * The domain is held from the first request until submit_end, so draft them all beforehand. */
+#ifndef SLUICE_CORE_SUBMIT_H
+#define SLUICE_CORE_SUBMIT_H
+
+#include "core/queue.h"
+
+enum {
+    ROLE_MIDDLE = 0,
+    ROLE_FIRST = 1,
+    ROLE_LAST = 2,
+    ROLE_WHOLE = ROLE_FIRST | ROLE_LAST,
+
+    USUAL_BACKLOG = 4096,  /* of one queue, past which a submit pauses while its device is making progress */
+    MAX_BACKLOG = 1 << 18, /* past which it pauses in any case */
+};
+
+/* A command of the same submission, or of an earlier replay. It outlasts the command. */
+typedef struct step {
+    user_ref ref;
+    edge_kind kind;
+} step;
+
+typedef struct submission {
+    slc_queue *queue;
+    const slc_submit *options;
+    slc_event *event;
+    domain *domain;    /* once it is held */
+    uint64_t weight;   /* what it adds to SLC_COMMANDS */
+    user_ref previous; /* its latest command, which the last one follows as a part of itself */
+    outcome failed;    /* of a part that had failed when it was accepted */
+    bool is_published;
+    /* For the next request only: */
+    const step *follows; /* in place of `previous` */
+    size_t follows_count;
+    slc_times *times; /* where it keeps its own */
+    /* Called once its buffers have their addresses, to finish an operation that depends on them. */
+    slc_status (*bind)(void *data, request *next, uint32_t memory);
+    void *bind_data;
+} submission;
+
+/* Where a recording queue's commands go instead. It is called with the queue's domain held, and
+ * fills in `next->event`, if there is one, at the last request. */
+struct sink {
+    slc_status (*record)(sink *self, submission *next, const request *given, unsigned role);
+};
+
+/* Checks the queue and the options, of whose flags only `flags` are allowed. Whatever it returns, call submit_end. */
+slc_status submit_begin(submission *next, slc_queue *queue, const slc_submit *options, uint32_t flags);
+/* Holds the queue's domain, if the submission does not yet. */
+void submit_enter(submission *next);
+slc_status submit_request(submission *next, const request *given, unsigned role);
+slc_status submit_end(submission *next, slc_status status);
+
+/* For a submission of one command: submits the draft unless `status` is a failure, and ends both. */
+static inline slc_status submit_draft(submission *next, draft *made, slc_status status) {
+    if (!status) status = submit_request(next, &made->request, ROLE_WHOLE);
+    draft_free(made);
+    return submit_end(next, status);
+}
+
+/* Accepts a mapping, unless it would wait for the calling thread. */
+slc_status submit_mapping(domain **held, const request *given, uint32_t memory, command **made);
+/* Counts an accepted command among a queue's. */
+void submit_enlist(domain *held, slc_queue *queue, command *next);
+
+#endif

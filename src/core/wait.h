@@ -1,0 +1,44 @@
+/* Waiting. A caller that waits closes the batches that it needs, looks at drivers' lanes itself, helps
+ * a pool with just the work that it waits for, and sleeps when that is all slow. */
+#ifndef SLUICE_CORE_WAIT_H
+#define SLUICE_CORE_WAIT_H
+
+#include "core/command.h"
+
+typedef struct thread_state {
+    uint64_t id;  /* never reused */
+    size_t owned; /* at least its mappings and running host tasks: with none, no wait of its can deadlock */
+} thread_state;
+
+thread_state *this_thread(void);
+
+typedef struct waiting {
+    bool (*is_over)(domain *held, void *data);
+    void *data;
+    uint64_t deadline; /* only a wait with none takes on work */
+    slc_device *pool;  /* with work to help with */
+    uint64_t mark;
+} waiting;
+
+static inline uint64_t deadline_after(uint64_t nanoseconds) {
+    uint64_t now = clock_now();
+    return nanoseconds < FOREVER - 1 - now ? now + nanoseconds : FOREVER - 1;
+}
+
+/* Says that the wait needs a command, before wait_until and without leaving the domain between. */
+void wait_include(domain *held, waiting *until, command *needed);
+/* Leaves the domain meanwhile. Gives false at the deadline. */
+bool wait_until(domain **held, waiting *until);
+
+/* SLC_DEADLOCK if the command is, or needs, a mapping or host task of this thread's. Mappings of
+ * `ending`, unless that is NULL, do not count. */
+slc_status wait_check_deadlock(domain *held, command *needed, const slc_buffer *ending);
+
+slc_status wait_for_command(domain **held, command *needed, uint64_t deadline);
+/* For the commands so far of one queue, or with NULL of all in the domain. `ended` may be NULL. */
+slc_status wait_for_queues(domain **held, slc_queue *queue, uint64_t deadline, bool *ended);
+
+/* Something has changed: wakes waiters, not counting the caller if it is one. */
+void wait_pulse(slc_context *context, bool caller_is_waiter);
+
+#endif

@@ -1,0 +1,54 @@
+#include "core/work.h"
+
+#include "core/prepared.h"
+
+static const partition *partition_of(const operation *next) { return CONTAINER(next->work.nodes, partition, nodes); }
+
+bool work_calls_back(const operation *next) {
+    return next->kind == OPERATION_TASK || (next->kind == OPERATION_WORK && partition_of(next)->calls_back);
+}
+
+bool work_may_block(const slc_device *device, const operation *next) {
+    if (next->kind == OPERATION_WORK) return partition_of(next)->may_block;
+    return next->kind != OPERATION_NONE && device->table->blocks && device->table->blocks(next);
+}
+
+void work_drop_implied_edges(work *nodes, uint64_t *reach) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < nodes->count; i++) {
+        uint32_t begin = nodes->edge_start[i], end = nodes->edge_start[i + 1];
+        uint64_t implied = 0; /* bit d - 1 stands for the node d places back */
+        for (uint32_t e = begin; e < end; e++)
+            if (i - nodes->edges[e] < 64) implied |= reach[nodes->edges[e]] << (i - nodes->edges[e]);
+        reach[i] = implied;
+        nodes->edge_start[i] = count;
+        for (uint32_t e = begin; e < end; e++) {
+            uint32_t distance = i - nodes->edges[e];
+            uint64_t bit = distance <= 64 ? UINT64_C(1) << (distance - 1) : 0;
+            if (!(implied & bit)) nodes->edges[count++] = nodes->edges[e];
+            reach[i] |= bit;
+        }
+    }
+    nodes->edge_start[nodes->count] = count;
+}
+
+uint32_t work_spread(const work *nodes, uint32_t most, uint8_t *list_of) {
+    uint32_t last[MAX_LISTS], used = 0; /* each list's last node */
+    for (uint32_t i = 0; i < nodes->count; i++) {
+        /* Straight after the latest predecessor that ends a list; else on a new list; else on the stalest. */
+        uint32_t chosen = most;
+        for (uint32_t e = nodes->edge_start[i]; e < nodes->edge_start[i + 1]; e++) {
+            uint32_t earlier = nodes->edges[e], its = list_of[earlier];
+            if (last[its] == earlier && (chosen == most || earlier > last[chosen])) chosen = its;
+        }
+        if (chosen == most && used < most) chosen = used++;
+        if (chosen == most) {
+            chosen = 0;
+            for (uint32_t other = 1; other < used; other++)
+                if (last[other] < last[chosen]) chosen = other;
+        }
+        list_of[i] = (uint8_t)chosen;
+        last[chosen] = i;
+    }
+    return used;
+}

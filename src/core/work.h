@@ -1,0 +1,18 @@
+/* What batches and plans both need to know about, or do to, a flat array of operations. */
+#ifndef SLUICE_CORE_WORK_H
+#define SLUICE_CORE_WORK_H
+
+#include "core/context.h"
+
+/* Whether handing it over may run the caller's code, or wait for the device. */
+bool work_calls_back(const operation *next);
+bool work_may_block(const slc_device *device, const operation *next);
+
+/* Drops the edges that others imply within 64 nodes. `scratch` has a word for each node. */
+void work_drop_implied_edges(work *nodes, uint64_t *scratch);
+
+enum { MAX_LISTS = 64 };
+/* Spreads the nodes over at most `most` in-order lists, keeping chains together. Gives how many it used. */
+uint32_t work_spread(const work *nodes, uint32_t most, uint8_t *list_of);
+
+#endif
