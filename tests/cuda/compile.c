@@ -56,6 +56,7 @@ static void compile_emitted(gpu_compilation what, const lang_module *module, lan
     text code = {0};
     CHECK_OK(lang_emit(module, &options, &code));
     what.source = code.data;
+    what.emitted = true;
     const gpu_image *image = compile(what);
     CHECK_BYTES(image->bytes.data, ELFMAG, SELFMAG);
     for (size_t i = 0; i < lang_kernel_count(module); i++)

@@ -323,6 +323,7 @@ hiprtcResult hiprtcAddNameExpression(hiprtcProgram prog, const char *name_expres
 hiprtcResult hiprtcCompileProgram(hiprtcProgram prog, int numOptions, const char **options) {
     const char *given[numOptions + 1];
     int count = 0;
+    given[count++] = "-std=c++20"; /* for what clang takes as extensions */
     for (int i = 0; i < numOptions; i++) {
         if (strcmp(options[i], "-ffast-math") == 0)
             given[count++] = "--use_fast_math";

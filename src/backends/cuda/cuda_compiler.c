@@ -14,9 +14,10 @@
     X(nvrtcGetErrorString)                                                                                             \
     X(nvrtcGetNumSupportedArchs)                                                                                       \
     X(nvrtcGetSupportedArchs)                                                                                          \
-    X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcAddNameExpression) X(nvrtcCompileProgram)                      \
-        X(nvrtcGetLoweredName) X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN)   \
-            X(nvrtcGetPTXSize) X(nvrtcGetPTX)
+    X(nvrtcCreateProgram)                                                                                              \
+    X(nvrtcDestroyProgram) X(nvrtcAddNameExpression) X(nvrtcCompileProgram) X(nvrtcGetLoweredName)                     \
+        X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN) X(nvrtcGetPTXSize)       \
+            X(nvrtcGetPTX)
 
 enum { NEWEST_MAJOR = 13, OLDEST_MAJOR = 12, MAX_ARCHITECTURES = 128 };
 
@@ -82,13 +83,15 @@ static slc_status load(void) {
 
 static const char *identity(void) { return version_and_path; }
 
-static void add_options(const char *architecture, bool fast_math, bool headers, text *options) {
+static void add_options(const char *architecture, unsigned traits, text *options) {
     /* A GPU that is newer than the compiler gets PTX, which its driver finishes. */
     int wanted = (int)strtol(architecture + strlen("sm_"), NULL, 10), nearest = wanted;
     for (int i = 0; i < architecture_count && architectures[i] <= wanted; i++) nearest = architectures[i];
     text_format(options, "--gpu-architecture=%s_%d%c", nearest == wanted ? "sm" : "compute", nearest, 0);
-    if (fast_math) text_format(options, "--use_fast_math%c", 0);
-    if (headers && *folder) text_format(options, "-I%s/../include%c-I%s/../include/cccl%c", folder, 0, folder, 0);
+    if (traits & SOURCE_EMITTED) text_format(options, "-std=c++20%c-w%c", 0, 0); /* for designated initializers */
+    if (traits & SOURCE_FAST_MATH) text_format(options, "--use_fast_math%c", 0);
+    if (traits & SOURCE_INCLUDES && *folder)
+        text_format(options, "-I%s/../include%c-I%s/../include/cccl%c", folder, 0, folder, 0);
 }
 
 static const char *error_name(gpu_result result) { return api.nvrtcGetErrorString(result); }

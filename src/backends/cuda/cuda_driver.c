@@ -19,7 +19,8 @@ enum { OLDEST_DRIVER = 12000 };
     X(cuGetErrorName, 6000)                                                                                            \
     X(cuDeviceGetCount, 2000)                                                                                          \
     X(cuDeviceGet, 2000)                                                                                               \
-    X(cuDeviceGetName, 2000) X(cuDeviceTotalMem, 3020) X(cuDeviceGetAttribute, 2000) X(cuDevicePrimaryCtxRetain, 7000) \
+    X(cuDeviceGetName, 2000)                                                                                           \
+    X(cuDeviceTotalMem, 3020) X(cuDeviceGetAttribute, 2000) X(cuDevicePrimaryCtxRetain, 7000)                          \
         X(cuDevicePrimaryCtxRelease, 11000) X(cuCtxGetCurrent, 4000) X(cuCtxSetCurrent, 4000) X(                       \
             cuCtxGetStreamPriorityRange, 5050) X(cuMemAlloc, 3020) X(cuMemAllocManaged, 6000) X(cuMemHostAlloc, 2020)  \
             X(cuMemFree, 3020) X(cuMemFreeHost, 2000) X(cuMemPoolCreate, 11020) X(cuMemPoolSetAttribute, 11020) X(     \

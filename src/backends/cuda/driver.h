@@ -64,14 +64,20 @@ typedef struct gpu_callback {
     void (*function)(struct gpu_callback *self);
 } gpu_callback;
 
+enum gpu_source_trait {
+    SOURCE_FAST_MATH = 1,
+    SOURCE_INCLUDES = 2, /* and so may want the toolkit's own headers */
+    SOURCE_EMITTED = 4
+};
+
 /* NVRTC or hipRTC. It works with no GPU. */
 typedef struct gpu_compiler {
     /* Any number of times. The other entries need it to have succeeded. */
     slc_status (*load)(void);
     /* The loaded library's version and path. */
     const char *(*identity)(void);
-    /* Adds the options for that architecture, each with its NUL. `headers` asks for the toolkit's own. */
-    void (*options)(const char *architecture, bool fast_math, bool headers, text *options);
+    /* Adds the options for that architecture, each with its NUL. */
+    void (*options)(const char *architecture, unsigned traits, text *options);
     const char *(*error_name)(gpu_result result);
     gpu_result (*create)(const char *source, const char *path, void **program);
     gpu_result (*add_name)(void *program, const char *expression);

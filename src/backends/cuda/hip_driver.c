@@ -22,26 +22,27 @@ _Static_assert(GPU_NO_MEMORY == (int)hipErrorOutOfMemory && GPU_NOT_FOUND == (in
     X(hipGetErrorName)                                                                                                 \
     X(hipGetDeviceCount)                                                                                               \
     X(hipGetDeviceProperties)                                                                                          \
-    X(hipDeviceGetAttribute) X(hipGetDevice) X(hipSetDevice) X(hipMalloc) X(hipMallocManaged) X(hipHostMalloc)         \
-        X(hipFree) X(hipHostFree) X(hipPointerGetAttributes) X(hipModuleLoadData) X(hipModuleUnload)                   \
-            X(hipModuleGetFunction) X(hipFuncGetAttribute) X(hipStreamCreateWithFlags) X(hipStreamDestroy)             \
-                X(hipStreamQuery) X(hipStreamSynchronize) X(hipStreamWaitEvent) X(hipEventCreateWithFlags)             \
-                    X(hipEventDestroy) X(hipEventRecord) X(hipEventQuery) X(hipEventSynchronize)                       \
-                        X(hipEventElapsedTime) X(hipModuleLaunchKernel) X(hipMemcpyAsync) X(hipMemcpy2DAsync)          \
-                            X(hipStreamAddCallback) X(hipGraphCreate) X(hipGraphDestroy) X(hipGraphAddKernelNode)      \
-                                X(hipGraphAddMemcpyNode1D) X(hipGraphAddChildGraphNode) X(hipGraphAddEventRecordNode)  \
-                                    X(hipGraphAddEmptyNode) X(hipGraphGetNodes) X(hipGraphNodeGetType)                 \
-                                        X(hipStreamBeginCapture) X(hipStreamEndCapture) X(hipGraphInstantiate)         \
-                                            X(hipGraphExecDestroy) X(hipGraphExecKernelNodeSetParams)                  \
-                                                X(hipGraphExecMemcpyNodeSetParams1D)                                   \
-                                                    X(hipGraphExecChildGraphNodeSetParams) X(hipGraphLaunch)
+    X(hipDeviceGetAttribute)                                                                                           \
+    X(hipGetDevice) X(hipSetDevice) X(hipMalloc) X(hipMallocManaged) X(hipHostMalloc) X(hipFree) X(hipHostFree)        \
+        X(hipPointerGetAttributes) X(hipModuleLoadData) X(hipModuleUnload) X(hipModuleGetFunction)                     \
+            X(hipFuncGetAttribute) X(hipStreamCreateWithFlags) X(hipStreamDestroy) X(hipStreamQuery)                   \
+                X(hipStreamSynchronize) X(hipStreamWaitEvent) X(hipEventCreateWithFlags) X(hipEventDestroy)            \
+                    X(hipEventRecord) X(hipEventQuery) X(hipEventSynchronize) X(hipEventElapsedTime)                   \
+                        X(hipModuleLaunchKernel) X(hipMemcpyAsync) X(hipMemcpy2DAsync) X(hipStreamAddCallback)         \
+                            X(hipGraphCreate) X(hipGraphDestroy) X(hipGraphAddKernelNode) X(hipGraphAddMemcpyNode1D)   \
+                                X(hipGraphAddChildGraphNode) X(hipGraphAddEventRecordNode) X(hipGraphAddEmptyNode)     \
+                                    X(hipGraphGetNodes) X(hipGraphNodeGetType) X(hipStreamBeginCapture)                \
+                                        X(hipStreamEndCapture) X(hipGraphInstantiate) X(hipGraphExecDestroy)           \
+                                            X(hipGraphExecKernelNodeSetParams) X(hipGraphExecMemcpyNodeSetParams1D)    \
+                                                X(hipGraphExecChildGraphNodeSetParams) X(hipGraphLaunch)
 #define COMPILER_FUNCTIONS(X)                                                                                          \
     X(hiprtcVersion)                                                                                                   \
     X(hiprtcGetErrorString)                                                                                            \
     X(hiprtcCreateProgram)                                                                                             \
     X(hiprtcDestroyProgram)                                                                                            \
-    X(hiprtcAddNameExpression) X(hiprtcCompileProgram) X(hiprtcGetLoweredName) X(hiprtcGetProgramLogSize)              \
-        X(hiprtcGetProgramLog) X(hiprtcGetCodeSize) X(hiprtcGetCode)
+    X(hiprtcAddNameExpression)                                                                                         \
+    X(hiprtcCompileProgram) X(hiprtcGetLoweredName) X(hiprtcGetProgramLogSize) X(hiprtcGetProgramLog)                  \
+        X(hiprtcGetCodeSize) X(hiprtcGetCode)
 
 /* The headers rename some functions by macro, to the symbol that suits their structures. */
 #define QUOTE(words) #words
@@ -332,13 +333,12 @@ static slc_status load(void) {
 
 static const char *identity(void) { return version_and_path; }
 
-static void add_options(const char *architecture, bool fast_math, bool headers, text *options) {
-    (void)headers; /* which hipRTC has built in */
+static void add_options(const char *architecture, unsigned traits, text *options) {
     text_format(options, "--gpu-architecture=%s%c-O3%c", architecture, 0, 0);
     /* LLVM 15's vectorizer never finishes with long integer code such as a cipher's rounds. This is the
      * one way to turn it off that reaches hipRTC's last step, since it marks the functions themselves. */
     if (HIP_VERSION_MAJOR < 6) text_format(options, "-Xclang%c-no-implicit-float%c", 0, 0);
-    if (fast_math) text_format(options, "-ffast-math%c", 0);
+    if (traits & SOURCE_FAST_MATH) text_format(options, "-ffast-math%c", 0);
 }
 
 static const char *compiler_error_name(gpu_result result) { return api.hiprtcGetErrorString(result); }

@@ -39,7 +39,8 @@ static slc_status load_emitted(backend_module *module, lang_emit_options options
     gpu_image image = {0};
     options.target = device->driver->target;
     slc_status status = lang_emit(module->source.checked, &options, &code);
-    gpu_compilation what = {.source = text_string(&code), .fast_math = lang_fast_math(module->source.checked)};
+    gpu_compilation what = {
+        .source = text_string(&code), .emitted = true, .fast_math = lang_fast_math(module->source.checked)};
     if (!status) status = gpu_load_source(device, &what, &image, handle);
     backend_count(&device->base, SLC_KERNEL_BUILDS, image.compiled);
     text_free(&image.bytes);
