@@ -87,6 +87,7 @@ void context_destroy(slc_context *context) {
         pool_trim(held, true);
     }
     pointers_free_all(context);
+    reducers_free(&context->reducers);
     devices_close(context); /* which joins the last threads that can enter a domain */
     for (size_t i = 0; i < DOMAIN_COUNT; i++) {
         lanes_free(&context->domains[i]);

@@ -11,6 +11,7 @@
 #include "core/domain.h"
 #include "core/handle.h"
 #include "core/progress.h"
+#include "core/reduce.h"
 
 enum { HOST_MEMORY = 0 }; /* memories are numbered, and each device with its own has the next number */
 
@@ -58,6 +59,7 @@ struct slc_context {
     pthread_mutex_t allocations_lock; /* a leaf */
     void *allocations;                /* a tsearch tree of slc_alloc's pointers */
 
+    reducers reducers;
     domain domains[DOMAIN_COUNT];
 };
 

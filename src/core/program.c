@@ -191,6 +191,16 @@ slc_status slc_function_kernel(slc_context *context, slc_function *function, con
     return answer(__func__, status);
 }
 
+void kernel_give_to_context(slc_kernel *kernel) {
+    context_drop(kernel->program->handle.context);
+    context_drop(kernel->handle.context);
+}
+
+void kernel_free_with_context(slc_kernel *kernel) {
+    if (kernel) destroy(&kernel->program->destruction);
+    free(kernel);
+}
+
 /* ---- Building ---- */
 
 static slc_status build_module(const slc_program *program, version *from, slc_device *device) {

@@ -28,6 +28,11 @@ struct slc_kernel {
 
 slc_status kernel_build(slc_kernel *kernel, slc_device *device);
 
+/* For the runtime's own kernels, each the only one of its program. They last as long as the context, and so
+ * must not hold it. The first takes the caller's reference; the second ignores NULL. */
+void kernel_give_to_context(slc_kernel *kernel);
+void kernel_free_with_context(slc_kernel *kernel);
+
 static inline slc_status kernel_for(slc_kernel *kernel, slc_device *device, const built_kernel **built) {
     *built = &kernel->named->built[device->index];
     return atomic_load_explicit(&(*built)->is_ready, memory_order_acquire) ? SLC_OK : kernel_build(kernel, device);
