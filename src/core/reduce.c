@@ -6,7 +6,7 @@
 #include "core/submit.h"
 
 enum {
-    FUNCTION_SPAN = 16 << 10, /* bytes: about a microsecond's worth */
+    FUNCTION_STRETCH = 16 << 10, /* bytes: about a microsecond's worth */
     FUNCTION_PARTS = 4096,
     GROUP = 256,
     GROUPS_PER_UNIT = 32, /* several waves of them, so that the last leaves little of a GPU idle */
@@ -15,12 +15,12 @@ enum {
 
 /* ---- Kernels ---- */
 
-static slc_status make_kernel(slc_context *context, bool is_function, slc_operation operation, slc_type type,
+static slc_status make_kernel(slc_context *context, bool is_function, slc_operation kind, slc_type type,
                               slc_kernel **made) {
-    if (is_function) return slc_function_kernel(context, reducer_function(operation, type), "reduce", made);
+    if (is_function) return slc_function_kernel(context, reducer_function(kind, type), "reduce", made);
     text source = {0};
     slc_program *program = NULL;
-    reducer_source(operation, type, &source);
+    reducer_source(kind, type, &source);
     slc_status status =
         source.failed ? fail_no_memory() : slc_program_create(context, &(slc_source){.data = source.data}, 1, &program);
     if (!status) status = slc_program_kernel(program, "reduce", made);
@@ -29,14 +29,14 @@ static slc_status make_kernel(slc_context *context, bool is_function, slc_operat
     return status;
 }
 
-static slc_status find_kernel(slc_device *device, slc_operation operation, slc_type type, slc_kernel **found) {
+static slc_status find_kernel(slc_device *device, slc_operation kind, slc_type type, slc_kernel **found) {
     slc_context *context = device->handle.context;
     bool is_function = device->table->build_function;
-    _Atomic(slc_kernel *) *slot = &context->reducers.kernels[is_function][operation - SLC_SUM][type - SLC_I32];
+    _Atomic(slc_kernel *) *slot = &context->reducers.kernels[is_function][kind - SLC_SUM][type - SLC_I32];
     *found = atomic_load_explicit(slot, memory_order_acquire);
     if (*found) return SLC_OK;
     slc_kernel *made;
-    slc_status status = make_kernel(context, is_function, operation, type, &made);
+    slc_status status = make_kernel(context, is_function, kind, type, &made);
     if (status) return status;
     if (!atomic_compare_exchange_strong(slot, found, made)) return slc_release(made);
     kernel_give_to_context(made);
@@ -46,9 +46,8 @@ static slc_status find_kernel(slc_device *device, slc_operation operation, slc_t
 
 void reducers_free(reducers *made) {
     for (size_t form = 0; form < 2; form++)
-        for (size_t operation = 0; operation < SLC_MAX; operation++)
-            for (size_t type = 0; type < SLC_F64; type++)
-                kernel_free_with_context(made->kernels[form][operation][type]);
+        for (size_t kind = 0; kind < SLC_MAX; kind++)
+            for (size_t type = 0; type < SLC_F64; type++) kernel_free_with_context(made->kernels[form][kind][type]);
 }
 
 /* ---- Arguments ---- */
@@ -103,21 +102,22 @@ typedef struct stage {
 
 static size_t divide_up(size_t a, size_t b) { return a ? (a - 1) / b + 1 : 1; }
 
-static size_t choose_span(const reduction *of) {
-    size_t round = of->group ? of->group * REDUCER_LOADS : FUNCTION_SPAN / of->element;
+static size_t choose_stretch(const reduction *of) {
+    size_t round = of->group ? of->group * REDUCER_LOADS : FUNCTION_STRETCH / of->element;
     size_t units = of->device->native->info.compute_units;
     size_t most_parts = of->group ? GROUPS_PER_UNIT * (units ? units : 1) : FUNCTION_PARTS;
     size_t rounds = divide_up(of->count, round);
     return round * (rounds <= 4 ? rounds : divide_up(rounds, most_parts)); /* a few cost less than a second launch */
 }
 
-static slc_status draft_stage(stage *made, const reduction *of, slc_arg from, slc_arg to, size_t count, size_t span) {
-    size_t parts = divide_up(count, span);
+static slc_status draft_stage(stage *made, const reduction *of, slc_arg from, slc_arg to, size_t count,
+                              size_t stretch) {
+    size_t parts = divide_up(count, stretch);
     made->range = of->group ? slc_in_groups(slc_range1(parts * of->group), of->group, 1, 1) : slc_range1(parts);
     made->args[0] = from;
     made->args[1] = to;
     made->args[2] = slc_i64((int64_t)count);
-    made->args[3] = slc_i64((int64_t)span);
+    made->args[3] = slc_i64((int64_t)stretch);
     return draft_launch(&made->draft, of->device, of->kernel, &made->range, made->args, 4);
 }
 
@@ -129,28 +129,27 @@ static bool is_recording(slc_queue *queue) {
 }
 
 static slc_status submit_stages(submission *next, const reduction *of, slc_buffer **scratch) {
-    size_t span = choose_span(of), parts = divide_up(of->count, span), size = SMALLEST_SCRATCH;
+    size_t stretch = choose_stretch(of), parts = divide_up(of->count, stretch), size = SMALLEST_SCRATCH;
     stage first, second; /* small enough to need no draft_free */
     draft_init(&first.draft);
     draft_init(&second.draft);
     slc_status status;
     /* A graph always gets two, so that a plan can be updated to any count. They give the same bits as one. */
     if (parts == 1 && !is_recording(next->queue)) {
-        status = draft_stage(&first, of, of->from, of->to, of->count, span);
+        status = draft_stage(&first, of, of->from, of->to, of->count, stretch);
         return status ? status : submit_request(next, &first.draft.request, ROLE_WHOLE);
     }
     while (size < parts * of->element) size *= 2; /* few sizes, so that the memory is reused */
     status = slc_buffer_create(of->device->handle.context, size, NULL, scratch);
-    if (!status) status = draft_stage(&first, of, of->from, slc_discard(*scratch), of->count, span);
+    if (!status) status = draft_stage(&first, of, of->from, slc_discard(*scratch), of->count, stretch);
     if (!status) status = draft_stage(&second, of, slc_read(*scratch), of->to, parts, parts);
     if (!status) status = submit_request(next, &first.draft.request, ROLE_FIRST);
     return status ? status : submit_request(next, &second.draft.request, ROLE_LAST);
 }
 
-static slc_status check_reduction(reduction *made, slc_operation operation, slc_type type, slc_place to,
-                                  slc_place from) {
-    if (operation < SLC_SUM || operation > SLC_MAX)
-        return fail(SLC_INVALID, "operation is %d, but must be SLC_SUM, SLC_MIN or SLC_MAX", (int)operation);
+static slc_status check_reduction(reduction *made, slc_operation kind, slc_type type, slc_place to, slc_place from) {
+    if (kind < SLC_SUM || kind > SLC_MAX)
+        return fail(SLC_INVALID, "operation is %d, but must be SLC_SUM, SLC_MIN or SLC_MAX", (int)kind);
     if (type < SLC_I32 || type > SLC_F64) return fail(SLC_INVALID, "type is %d, which is no slc_type", (int)type);
     made->element = type == SLC_I32 || type == SLC_U32 || type == SLC_F32 ? 4 : 8;
     slc_status status = take_place(made->device, to, SLC_DISCARD, 1, made->element, &made->to);
@@ -159,7 +158,7 @@ static slc_status check_reduction(reduction *made, slc_operation operation, slc_
     if (status) return fail_in("from", status);
 
     const built_kernel *built;
-    status = find_kernel(made->device, operation, type, &made->kernel);
+    status = find_kernel(made->device, kind, type, &made->kernel);
     if (!status) status = kernel_for(made->kernel, made->device, &built);
     if (status || !built->checked) return status;
     const backend_kernel *native = built->native;
@@ -168,14 +167,14 @@ static slc_status check_reduction(reduction *made, slc_operation operation, slc_
     return SLC_OK;
 }
 
-slc_status slc_reduce(slc_queue *queue, slc_operation operation, slc_type type, slc_place to, slc_place from,
-                      size_t count, const slc_submit *submit) {
+slc_status slc_reduce(slc_queue *queue, slc_operation kind, slc_type type, slc_place to, slc_place from, size_t count,
+                      const slc_submit *submit) {
     submission next;
     reduction wanted = {.count = count};
     slc_buffer *scratch = NULL;
     slc_status status = submit_begin(&next, queue, submit, 0);
     if (!status) wanted.device = queue->device;
-    if (!status) status = check_reduction(&wanted, operation, type, to, from);
+    if (!status) status = check_reduction(&wanted, kind, type, to, from);
     if (!status) status = submit_stages(&next, &wanted, &scratch);
     status = submit_end(&next, status);
     slc_release(scratch);

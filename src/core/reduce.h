@@ -1,4 +1,4 @@
-/* slc_reduce: one launch for a short array, else one that leaves a result for each span in a scratch buffer and
+/* slc_reduce: one launch for a short array, else one that leaves a result for each stretch in a scratch buffer and
  * one that combines those. How it is cut depends on the count and the device alone, so its bits repeat. */
 #ifndef SLUICE_CORE_REDUCE_H
 #define SLUICE_CORE_REDUCE_H

@@ -12,7 +12,7 @@ enum { STRIDE = 128, LOOKAHEAD = 2048 }; /* bytes */
 
 /* Separate running results let the compiler use vectors without changing any order. */
 #define DEFINE_REDUCER(name, type, COMBINE, identity)                                                                  \
-    static type name##_span(const type *from, size_t count) {                                                          \
+    static type name##_stretch(const type *from, size_t count) {                                                       \
         enum { LANES = STRIDE / sizeof(type) };                                                                        \
         type lanes[LANES], result = (identity);                                                                        \
         size_t done = 0;                                                                                               \
@@ -28,10 +28,11 @@ enum { STRIDE = 128, LOOKAHEAD = 2048 }; /* bytes */
         return result;                                                                                                 \
     }                                                                                                                  \
     static int name(const slc_call *call) {                                                                            \
-        size_t count = *(const uint64_t *)call->args[2], span = *(const uint64_t *)call->args[3];                      \
-        for (size_t part = call->begin[0], first = part * span; part < call->end[0]; part++, first += span)            \
+        size_t count = *(const uint64_t *)call->args[2], stretch = *(const uint64_t *)call->args[3];                   \
+        for (size_t part = call->begin[0], first = part * stretch; part < call->end[0]; part++, first += stretch)      \
             ((type *)call->args[1])[part] =                                                                            \
-                count ? name##_span((const type *)call->args[0] + first, LEAST(span, count - first)) : (identity);     \
+                count ? name##_stretch((const type *)call->args[0] + first, LEAST(stretch, count - first))             \
+                      : (identity);                                                                                    \
         return 0;                                                                                                      \
     }
 
@@ -71,9 +72,9 @@ slc_function *reducer_function(slc_operation operation, slc_type type) {
 
 /* A round's loads all come before their uses, which is what fills a GPU's memory system. */
 static const char KERNEL[] =
-    "kernel void reduce(global const T *from, global T *to, ulong count, ulong span) {\n"
+    "kernel void reduce(global const T *from, global T *to, ulong count, ulong stretch) {\n"
     "    uint width = get_local_size(0);\n"
-    "    ulong first = get_group_id(0) * span, end = min(first + span, count);\n"
+    "    ulong first = get_group_id(0) * stretch, end = min(first + stretch, count);\n"
     "    ulong at = first + get_local_id(0);\n"
     "    T result = IDENTITY, loaded[LOADS];\n"
     "    for (; at + (LOADS - 1) * width < end; at += LOADS * width) {\n"

@@ -1,5 +1,5 @@
-/* The kernels behind slc_reduce. Each takes (from, to, ulong count, ulong span), and its nth part combines the
- * nth span of elements into to[n], in an order that only those numbers and the group's size decide. A part is a
+/* The kernels behind slc_reduce. Each takes (from, to, ulong count, ulong stretch), and its nth part combines the
+ * nth stretch of elements into to[n], in an order that only those numbers and the group's size decide. A part is a
  * work-item of a function, or a group of the OpenCL C kernel. Minima and maxima pass over NaNs. */
 #ifndef SLUICE_CORE_REDUCERS_H
 #define SLUICE_CORE_REDUCERS_H
