@@ -60,6 +60,8 @@ static inline PyObject *none_or_raise(slc_status status) {
 /* wait(timeout=None) of a queue or an event. */
 PyObject *handle_wait(PyObject *self, PyObject *args, PyObject *keywords);
 
+static const uint64_t SIGNAL_CHECK_NS = 50000000;
+
 #define WITHOUT_LOCK(statement)                                                                                        \
     do {                                                                                                               \
         PyThreadState *saved = PyEval_SaveThread();                                                                    \

@@ -3,8 +3,6 @@
 
 #include "base/threads.h"
 
-static const uint64_t SIGNAL_CHECK_NS = 50000000;
-
 static PyObject *make_exception; /* (status, message) -> exception */
 
 static PyObject *set_exception_maker(PyObject *module, PyObject *maker) {

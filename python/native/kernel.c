@@ -95,12 +95,13 @@ static bool pointer_argument(PyObject *value, declared wanted, slc_arg *arg) {
     }
     if (!range_argument(value, wanted.is_const ? SLC_READ : SLC_WRITE, arg)) return false;
     const range *given = (const range *)value;
-    return holds(given, wanted) || refuse(PyExc_TypeError, "the buffer holds %s%zu",
-                                          given->element_kind == 'f'   ? "float"
-                                          : given->element_kind == 'c' ? "complex"
-                                          : given->element_kind == 'u' ? "uint"
-                                                                       : "int",
-                                          given->element_size * 8);
+    if (holds(given, wanted)) return true;
+    return refuse(PyExc_TypeError, "the buffer holds %s%zu",
+                  given->element_kind == 'f'   ? "float"
+                  : given->element_kind == 'c' ? "complex"
+                  : given->element_kind == 'u' ? "uint"
+                                               : "int",
+                  given->element_size * 8);
 }
 
 static bool is_local(PyObject *value) { return is_range(value) && !((const range *)value)->storage; }

@@ -87,8 +87,8 @@ static bool parse_alike(PyObject *given, const char *what, size_t dimensions, si
     size_t count;
     if (!given || given == Py_None) return true;
     if (!parse_sizes(given, what, sizes, &count)) return false;
-    return count == dimensions ||
-           refuse(PyExc_ValueError, "the %s has %zu dimensions, but the size has %zu", what, count, dimensions);
+    if (count == dimensions) return true;
+    return refuse(PyExc_ValueError, "the %s has %zu dimensions, but the size has %zu", what, count, dimensions);
 }
 
 bool parse_range(PyObject *size, PyObject *group, PyObject *offset, slc_range *parsed) {

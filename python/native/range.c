@@ -1,6 +1,8 @@
 /* Ranges of buffers, as arguments and as mappings. */
 #include "binding.h"
 
+#include "core/interruption.h"
+
 static PyObject *range_new(PyTypeObject *type, handle *storage, slc_arg arg, char element_kind, size_t element_size) {
     range *made = (range *)type->tp_alloc(type, 0);
     if (!made) return NULL;
@@ -114,17 +116,25 @@ static size_t extent(const slc_arg *arg) {
     return arg->rows ? (arg->rows - 1) * arg->pitch + arg->size : 0;
 }
 
+static bool has_raised(void *thread) {
+    PyEval_RestoreThread(thread);
+    bool raised = PyErr_CheckSignals();
+    PyEval_SaveThread();
+    return raised;
+}
+
 /* On success the caller holds a reference to the buffer, since another thread may close it meanwhile. */
 static bool map_range(slc_device *device, const slc_arg *arg, void **pointer) {
     /* The bytes between a tile's rows must survive. */
     slc_access access = arg->access == SLC_DISCARD && arg->pitch ? SLC_WRITE : arg->access;
     slc_buffer *buffer = arg->value.buffer;
     slc_retain(buffer);
-    slc_status status;
-    WITHOUT_LOCK(status = device ? slc_map_on(device, buffer, access, arg->offset, extent(arg), pointer)
-                                 : slc_map(buffer, access, arg->offset, extent(arg), pointer));
+    PyThreadState *saved = PyEval_SaveThread();
+    interruption on_signal = {has_raised, saved, SIGNAL_CHECK_NS};
+    slc_status status = mapping_open(device, buffer, access, arg->offset, extent(arg), &on_signal, pointer);
+    PyEval_RestoreThread(saved);
     if (!status) return true;
-    raise_status(status);
+    if (!PyErr_Occurred()) raise_status(status);
     slc_release(buffer);
     return false;
 }

@@ -67,6 +67,7 @@ struct command {
     bool is_watched;     /* something waits to hear of its end */
     bool is_awaited;     /* a caller waits for it: its batch is not to stay open */
     bool is_ready;       /* a mapping: the caller may go on */
+    bool is_abandoned;   /* a mapping: its caller has stopped waiting */
     bool is_backlog;     /* it counts in its queue's */
     bool is_stacked;     /* its failure is about to be passed on */
     bool ends_event;

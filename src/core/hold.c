@@ -108,9 +108,9 @@ static void try_host(domain *held, command *next, bool may_end) {
     for (edge *each = next->in; each; each = each->next_in)
         if (each->from) hold_behind(held, each, BLOCK_UNTIL_ENDED);
     if (next->blockers) return;
-    if (next->kind == COMMAND_MAPPING) {
+    if (next->kind == COMMAND_MAPPING && !next->is_abandoned) {
         next->is_ready = held->is_unsettled = held->has_news = true;
-    } else if (!next->outcome.status) {
+    } else if (!next->outcome.status && !next->is_abandoned) {
         task_start(held, next);
     } else if (may_end) {
         command_end(held, next);

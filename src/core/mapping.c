@@ -1,5 +1,6 @@
 #include "core/mapping.h"
 
+#include "core/interruption.h"
 #include "core/place.h"
 #include "core/retire.h"
 #include "core/submit.h"
@@ -55,8 +56,29 @@ static bool is_ready(domain *held, void *mapping) {
     return ((command *)mapping)->is_ready;
 }
 
-static slc_status map(slc_device *device, slc_buffer *buffer, slc_access access, size_t offset, size_t size,
-                      void **pointer) {
+static slc_status wait_until_ready(domain **held, command *mapping, const interruption *unless) {
+    for (;;) {
+        waiting until = {
+            .is_over = is_ready, .data = mapping, .deadline = unless ? deadline_after(unless->period) : FOREVER};
+        wait_include(*held, &until, mapping);
+        if (wait_until(held, &until) || !unless) return outcome_report(mapping->outcome);
+        domain *left = *held;
+        domain_leave(left);
+        bool is_interrupted = unless->is_wanted(unless->data);
+        *held = domain_lock(left);
+        if (is_interrupted) return fail(SLC_SKIPPED, "the wait for the mapping was interrupted");
+    }
+}
+
+/* It keeps the order until its turn comes. */
+static void abandon_mapping(command *mapping) {
+    atomic_store_explicit(&mapping->owner, 0, memory_order_relaxed);
+    this_thread()->owned--;
+    mapping->is_abandoned = true;
+}
+
+slc_status mapping_open(slc_device *device, slc_buffer *buffer, slc_access access, size_t offset, size_t size,
+                        const interruption *unless, void **pointer) {
     draft made;
     draft_init(&made);
     slc_arg range = slc_part(buffer, access, offset, size);
@@ -72,11 +94,10 @@ static slc_status map(slc_device *device, slc_buffer *buffer, slc_access access,
     if (!status) {
         atomic_store_explicit(&mapping->owner, this_thread()->id, memory_order_relaxed);
         this_thread()->owned++;
-        waiting until = {.is_over = is_ready, .data = mapping, .deadline = FOREVER};
-        wait_include(held, &until, mapping);
-        wait_until(&held, &until);
-        status = outcome_report(mapping->outcome);
-        if (status) {
+        status = wait_until_ready(&held, mapping, unless);
+        if (!mapping->is_ready) {
+            abandon_mapping(mapping);
+        } else if (status) {
             end_mapping(held, mapping);
         } else {
             list_append(&buffer->mappings, &mapping->link);
@@ -89,7 +110,7 @@ static slc_status map(slc_device *device, slc_buffer *buffer, slc_access access,
 
 slc_status slc_map(slc_buffer *buffer, slc_access access, size_t offset, size_t size, void **pointer) {
     slc_status status = check_result(pointer, "pointer");
-    if (!status) status = map(NULL, buffer, access, offset, size, pointer);
+    if (!status) status = mapping_open(NULL, buffer, access, offset, size, NULL, pointer);
     return answer(__func__, status);
 }
 
@@ -100,7 +121,7 @@ slc_status slc_map_on(slc_device *device, slc_buffer *buffer, slc_access access,
     if (!status && device->table->buffer_alias)
         status = fail(SLC_UNSUPPORTED, "a buffer on %s has no address that another library could use",
                       device->native->info.backend);
-    if (!status) status = map(device, buffer, access, offset, size, pointer);
+    if (!status) status = mapping_open(device, buffer, access, offset, size, NULL, pointer);
     return answer(__func__, status);
 }
 
