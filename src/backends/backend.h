@@ -33,7 +33,7 @@ typedef enum memory_sharing {
 
 /* The first member of a back end's own device. The core sets the last three fields. */
 typedef struct backend_device {
-    const backend *table;
+    const backend *table; /* NULL for the back end's; else a variant, where devices differ in what they offer */
     slc_device_info info;
     memory_sharing sharing;
     bool is_accelerator; /* what the selector calls fpga */

@@ -25,7 +25,7 @@ static slc_status discover(slc_context *context, size_t index, const selector *w
         problem = status ? error_message() : "the selector leaves out its devices";
     }
     for (size_t i = 0; i < count; i++) {
-        devices[i]->table = table;
+        if (!devices[i]->table) devices[i]->table = table;
         if (selector_accepts(wanted, index, devices[i]) && found->count < BACKEND_MAX_DEVICES)
             found->items[found->count++] = devices[i];
         else

@@ -107,7 +107,6 @@ static slc_status describe(opencl_device *device, uint32_t index) {
 
 static void close_device(backend_device *base) {
     opencl_device *device = opencl_device_of(base);
-    if (device->recorder.queue) device->api.ReleaseCommandQueue(device->recorder.queue);
     opencl_memory_close(device);
     if (device->context) device->api.ReleaseContext(device->context);
     pthread_mutex_destroy(&device->open_lock);
@@ -159,8 +158,8 @@ static slc_status discover(const backend_options *options, backend_device *devic
     cl_int error = api.GetPlatformIDs(MAX_PLATFORMS, platforms, &found);
     if (error && error != PLATFORM_NOT_FOUND)
         opencl_failure("clGetPlatformIDs", error);
-    else
-        error_set("the ICD loader found no driver that has a device");
+    else if (error || !found)
+        error_set("the ICD loader found no driver ");
     for (cl_uint i = 0; !error && i < found && i < MAX_PLATFORMS; i++) {
         if (!add_platform(&api, platforms[i], options, devices, count)) continue;
         char name[256] = "";

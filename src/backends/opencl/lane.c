@@ -123,6 +123,7 @@ static slc_status start_timing(backend_lane *lane) {
 }
 
 slc_status opencl_mark(backend_lane *lane, mark_kind kind, backend_mark **mark) {
+    if (lane->is_torn) return fail(SLC_DEVICE_FAILED, "the driver refused a command in the middle of a replay");
     bool is_time = kind == MARK_TIME;
     slc_status status = is_time && !lane->is_timed ? start_timing(lane) : SLC_OK;
     if (status) return status;

@@ -129,12 +129,12 @@ static void forget(backend_prepared *prepared, run *stale) {
 }
 
 /* A run that the driver refuses is launched directly from then on. */
-static void record(backend_prepared *prepared, run *launches) {
+static void record(backend_lane *lane, backend_prepared *prepared, run *launches) {
     const opencl_recorder *recorder = &prepared->device->recorder;
     static const cl_properties simultaneous[] = {COMMAND_BUFFER_FLAGS, FLAG_SIMULTANEOUS_USE, 0};
     cl_int error;
     launches->commands =
-        recorder->create(1, &recorder->queue, recorder->asks_simultaneous_use ? simultaneous : NULL, &error);
+        recorder->create(1, &lane->queue, recorder->asks_simultaneous_use ? simultaneous : NULL, &error);
     launches->serials = sum_serials(prepared, launches);
     recording into = {.commands = launches->commands};
     bool is_good = !error;
@@ -149,15 +149,6 @@ static bool is_recordable(const operation *next) {
     if (next->kind != OPERATION_LAUNCH) return false;
     const lang_kernel *checked = ((const opencl_kernel *)next->launch.kernel)->checked;
     return checked && !checked->uses_printf;
-}
-
-static slc_status open_recorder(opencl_device *device) {
-    slc_status status = opencl_open(device);
-    if (status) return status;
-    pthread_mutex_lock(&device->open_lock);
-    if (!device->recorder.queue) status = opencl_queue_create(device, 0, &device->recorder.queue);
-    pthread_mutex_unlock(&device->open_lock);
-    return status;
 }
 
 static slc_status copy_nodes(backend_prepared *prepared, const work *nodes) {
@@ -183,19 +174,17 @@ static slc_status copy_nodes(backend_prepared *prepared, const work *nodes) {
 
 slc_status opencl_prepare(backend_device *base, const work *nodes, backend_prepared **prepared) {
     if (nodes->timed) return fail(SLC_UNSUPPORTED, "an OpenCL command buffer keeps no times of its commands");
-    slc_status status = open_recorder(opencl_device_of(base));
-    if (status) return status;
     backend_prepared *made = calloc(1, sizeof *made + nodes->count * sizeof *made->nodes);
     if (!made) return fail_no_memory();
     made->device = opencl_device_of(base);
-    status = copy_nodes(made, nodes);
+    slc_status status = copy_nodes(made, nodes);
     if (status) {
         opencl_prepared_free(made);
         return status;
     }
     for (run *next = made->runs; next < made->runs + made->run_count; next++) {
         if (next->end - next->first < MIN_RUN) next->recordable = false;
-        if (next->recordable) record(made, next);
+        next->steady = STEADY_LAUNCHES;
     }
     *prepared = made;
     return SLC_OK;
@@ -211,26 +200,25 @@ slc_status opencl_patch(backend_prepared *prepared, uint32_t node, const operati
     return SLC_OK;
 }
 
-static slc_status launch_run(backend_lane *lane, backend_prepared *prepared, run *next) {
-    /* The queue must have the properties of the one that it was recorded for. */
-    if (next->recordable && !lane->is_timed) {
-        if (next->commands && next->serials != sum_serials(prepared, next)) forget(prepared, next);
-        if (!next->commands && next->steady++ == STEADY_LAUNCHES) record(prepared, next);
-        if (next->commands)
-            return opencl_check("clEnqueueCommandBufferKHR",
-                                lane->device->recorder.enqueue(1, &lane->queue, next->commands, 0, NULL, NULL));
-    }
-    slc_status status = SLC_OK;
-    for (uint32_t i = next->first; !status && i < next->end; i++)
-        status = opencl_enqueue(lane, prepared->nodes[i].operation);
-    return status;
+/* Recording waits for a launch, since only then is the memory that the nodes name sure to be there. */
+static bool launch_recorded(backend_lane *lane, backend_prepared *prepared, run *next) {
+    /* Every queue that it is launched on must have the same properties. */
+    if (!next->recordable || lane->is_timed) return false;
+    if (next->commands && next->serials != sum_serials(prepared, next)) forget(prepared, next);
+    if (!next->commands && next->steady++ == STEADY_LAUNCHES) record(lane, prepared, next);
+    return next->commands && !lane->device->recorder.enqueue(1, &lane->queue, next->commands, 0, NULL, NULL);
 }
 
 slc_status opencl_launch_prepared(backend_lane *lane, backend_prepared *prepared) {
-    slc_status status = SLC_OK;
-    for (uint32_t i = 0; !status && i < prepared->run_count; i++)
-        status = launch_run(lane, prepared, &prepared->runs[i]);
-    return status;
+    for (run *next = prepared->runs; next < prepared->runs + prepared->run_count; next++) {
+        if (launch_recorded(lane, prepared, next)) continue;
+        for (uint32_t i = next->first; i < next->end; i++) {
+            slc_status status = opencl_enqueue(lane, prepared->nodes[i].operation);
+            lane->is_torn |= status && i;
+            if (status) return status;
+        }
+    }
+    return SLC_OK;
 }
 
 void opencl_prepared_free(backend_prepared *prepared) {

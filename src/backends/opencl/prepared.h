@@ -26,7 +26,6 @@ typedef struct opencl_recorder {
                       const cl_event *wait_events, cl_event *event);
     cl_int (*release)(opencl_commands commands);
     bool asks_simultaneous_use;
-    cl_command_queue queue; /* stands for the lanes while recording. Made under the device's `open_lock`. */
 } opencl_recorder;
 
 /* Whether the device has command buffers that are worth using. */
