@@ -14,7 +14,7 @@ static inline void submit(struct starpu_codelet *codelet, const starpu_data_hand
     next->cl = codelet;
     next->cl_arg = argument;
     next->priority = priority;
-    for (int i = 0; i < codelet->nbuffers; i++) next->handles[i] = handles[i];
+    memcpy(next->handles, handles, codelet->nbuffers * sizeof *handles);
     int error = starpu_task_submit(next);
     if (error) trial_fail("starpu_task_submit: %s", strerror(-error));
 }
