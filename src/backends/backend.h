@@ -28,7 +28,7 @@ typedef enum memory_sharing {
     MEMORY_OWN,        /* by copies */
     MEMORY_HOST,       /* it works in host memory itself */
     MEMORY_ALIAS_ANY,  /* through `alias`, of any host memory */
-    MEMORY_ALIAS_OWNED /* in place, if its own `allocate` gave the host memory; else by copies */
+    MEMORY_ALIAS_OWNED /* in place, if its `buffer_allocate` gave the host memory; else by copies */
 } memory_sharing;
 
 /* The first member of a back end's own device. The core sets the last three fields. */

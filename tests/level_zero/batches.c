@@ -35,10 +35,10 @@ ON_BOTH_VERSIONS(a_batch_with_events_has_one_that_the_host_can_see) {
     start_counting();
     slc_buffer *x = resident_words();
     driver_hold(true);
-    for (uint32_t k = 0; k < 101; k++) step(the.queue, x, k, EVENT(new_slot()));
+    for (uint32_t k = 0; k < 100; k++) step(the.queue, x, k, EVENT(new_slot()));
     driver_hold(false);
     settle();
-    CHECK_EQ(DRIVER_SAW(submissions), 11);
+    CHECK_EQ(DRIVER_SAW(submissions), 1 + 10); /* the first command found the device idle */
     CHECK_EQ(DRIVER_SAW(host_visible_signals), 11);
 }
 
@@ -61,7 +61,7 @@ ON_BOTH_VERSIONS(lists_fences_and_events_are_recycled) {
     CHECK_WORDS(x, stepped_through(i, 300));
 }
 
-/* The first command finds the device idle and goes alone. The rest find it busy. */
+/* The first command finds the device idle, and goes ahead of the rest of its batch. */
 static uint64_t batches_for_120_launches(const char *unified, const char *older) {
     test_setenv("SLUICE_REPLAY", "0");
     test_setenv("UR_L0_BATCH_SIZE", unified);
@@ -69,22 +69,23 @@ static uint64_t batches_for_120_launches(const char *unified, const char *older)
     start_counting();
     slc_buffer *x = resident_words();
     driver_hold(true);
-    for (uint32_t k = 0; k <= 120; k++) step(the.queue, x, k, NULL);
+    for (uint32_t k = 0; k < 120; k++) step(the.queue, x, k, NULL);
     driver_hold(false);
     settle();
-    CHECK_WORDS(x, stepped_through(i, 121));
-    return DRIVER_SAW(submissions) - 2; /* the read-back has one too */
+    uint64_t batches = DRIVER_SAW(submissions);
+    CHECK_WORDS(x, stepped_through(i, 120));
+    return batches;
 }
 
 TEST(batch_sizes_follow_the_variables_of_dpcpp) {
     use_driver("1.7", "");
-    CHECK_EQ(batches_for_120_launches(NULL, "12"), 10);
-    CHECK_EQ(batches_for_120_launches("30", "12"), 4);
+    CHECK_EQ(batches_for_120_launches(NULL, "12"), 1 + 10);
+    CHECK_EQ(batches_for_120_launches("30", "12"), 1 + 4);
     CHECK_EQ(batches_for_120_launches("1", NULL), 120);
-    /* Nine full batches of 4, nine of 5, six of 6, and the 3 commands left. */
-    CHECK_EQ(batches_for_120_launches(NULL, NULL), 25);
+    /* Nine full batches of 4, nine of 5, six of 6, and the 2 commands left. */
+    CHECK_EQ(batches_for_120_launches(NULL, NULL), 1 + 25);
     /* Two of 10, two of 20, and then 30 at the most. */
-    CHECK_EQ(batches_for_120_launches("0:10:30:10:3:1", NULL), 6);
+    CHECK_EQ(batches_for_120_launches("0:10:30:10:3:1", NULL), 1 + 6);
 }
 
 TEST(a_malformed_batch_size_is_named) {

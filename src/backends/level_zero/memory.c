@@ -20,7 +20,8 @@ slc_status zero_allocate(backend_device *device, slc_memory kind, size_t size, v
     if (status) return status;
     /* Drivers overcommit. Left alone, a shortage would fail a submission, when it is too late to evict. */
     status = ZE(zeContextMakeMemoryResident, context, owner->handle, *pointer, size);
-    if (status) zero.zeMemFree(context, *pointer);
+    if (status != SLC_NO_MEMORY) return SLC_OK; /* not every driver can be asked */
+    zero.zeMemFree(context, *pointer);
     return status;
 }
 
@@ -31,8 +32,9 @@ void zero_free(backend_device *device, slc_memory kind, void *pointer) {
     zero.zeMemFree(context->handle, pointer);
 }
 
+/* An integrated device's buffers are host memory, which both sides use in place. */
 slc_status zero_buffer_allocate(backend_device *device, size_t size, void **address) {
-    return zero_allocate(device, SLC_DEVICE_MEMORY, size, address);
+    return zero_allocate(device, device->sharing == MEMORY_OWN ? SLC_DEVICE_MEMORY : SLC_HOST_MEMORY, size, address);
 }
 
 void zero_buffer_free(backend_device *device, void *address, size_t size) {

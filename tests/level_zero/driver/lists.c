@@ -93,7 +93,7 @@ static bool use_memory(command *user, const void *start, size_t size, bool must_
     REQUIRE(size <= found->size - (size_t)((const char *)start - found->start), "%zu bytes run past the allocation",
             size);
     command_use(user, &found->base);
-    return found->type == ZE_MEMORY_TYPE_DEVICE;
+    return found->type == ZE_MEMORY_TYPE_DEVICE || driver.integrated;
 }
 
 static void set_copy(command *copy, char *to, size_t to_pitch, const char *from, size_t from_pitch, size_t row_size,
