@@ -68,8 +68,7 @@ command *command_create(domain *held, const request *from, const char *label) {
 }
 
 void command_recycle(domain *held, command *unused) {
-    if (unused->kept && atomic_fetch_sub(&unused->kept->references, 1) == 1)
-        workers_post(&held->context->tasks, &unused->kept->chore);
+    kept_release_later(held->context, unused->kept);
     unused->next = held->spare_commands[unused->size_class];
     held->spare_commands[unused->size_class] = unused;
 }

@@ -45,6 +45,11 @@ static inline void kept_release(kept *shared) {
     if (shared && atomic_fetch_sub(&shared->references, 1) == 1) shared->chore.run(&shared->chore);
 }
 
+/* Under any lock: the last release runs on a task thread. */
+static inline void kept_release_later(slc_context *context, kept *shared) {
+    if (shared && atomic_fetch_sub(&shared->references, 1) == 1) workers_post(&context->tasks, &shared->chore);
+}
+
 enum { EVERY_MEMORY = 0xff };
 
 struct command {

@@ -69,9 +69,6 @@ slc_status slc_event_times(slc_event *event, slc_times *times) {
     if (!status && event->untimed) status = fail(SLC_INVALID, "the event has no times: %s", event->untimed);
     if (!status) status = wait_for(event, FOREVER, &(bool){false});
     if (status) return answer(__func__, status);
-    /* A device's clock is matched to the host's only to within some microseconds. */
-    *times = event->times;
-    if (times->started < times->submitted) times->started = times->submitted;
-    if (times->ended < times->started) times->ended = times->started;
+    *times = times_in_order(event->times);
     return SLC_OK;
 }

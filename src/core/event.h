@@ -21,6 +21,13 @@ struct slc_event {
 slc_status event_create(slc_context *context, slc_event **made);
 void event_disown(slc_event *event);
 
+/* A device's clock is matched to the host's only to within some microseconds. */
+static inline slc_times times_in_order(slc_times times) {
+    if (times.started < times.submitted) times.started = times.submitted;
+    if (times.ended < times.started) times.ended = times.started;
+    return times;
+}
+
 static inline bool event_is_held_by_caller(const slc_event *event) {
     return atomic_load_explicit(&event->handle.references, memory_order_relaxed) != 0;
 }

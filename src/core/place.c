@@ -81,11 +81,9 @@ slc_status place_make_room(domain **held, const request *next, uint32_t memory, 
 }
 
 void place_addresses(operation *into, const use *uses, size_t count, uint32_t memory) {
-    for (const use *each = uses; each < uses + count; each++) {
-        if (!each->slot || !(each->flags & USE_ADDRESS)) continue;
-        char *address = each->buffer->replicas[memory].address + each->region.offset;
-        memcpy((char *)into + each->slot, &address, sizeof address);
-    }
+    for (const use *each = uses; each < uses + count; each++)
+        if (each->slot && each->flags & USE_ADDRESS)
+            use_write_address(each, into, each->buffer->replicas[memory].address);
 }
 
 static bool add_sources(interval *state, rectangle where, void *data) {

@@ -1,5 +1,7 @@
 #include "core/prepared.h"
 
+#include "core/work.h"
+
 #include <limits.h>
 #include <string.h>
 
@@ -11,15 +13,13 @@ static void copy_operation(operation *to, const operation *from) {
     memcpy((char *)to + COMPARED_FROM, compared(from), from->size - COMPARED_FROM);
 }
 
-static size_t edge_count(const work *of) { return of->single_path ? 0 : of->edge_start[of->count]; }
-
 prepared *prepared_create(slc_device *device, const work *nodes) {
     /* A pool is given each job's own operations, so only the edges matter to it. */
     size_t count = device_has_lanes(device) ? nodes->count : 0, operations_size = 0;
     for (size_t i = 0; i < count; i++) operations_size += nodes->nodes[i]->size;
     size_t starts = nodes->single_path ? 0 : nodes->count + 1, header = (sizeof(prepared) + 15) / 16 * 16;
     prepared *made = malloc(header + operations_size + count * (sizeof(operation *) + sizeof(uint64_t)) +
-                            (starts + edge_count(nodes)) * sizeof(uint32_t));
+                            (starts + work_edge_count(nodes)) * sizeof(uint32_t));
     if (!made) return NULL;
     char *room = (char *)made + header;
     *made = (prepared){.references = 1, .device = device, .nodes = *nodes};
@@ -28,7 +28,7 @@ prepared *prepared_create(slc_device *device, const work *nodes) {
     made->nodes.edge_start = (uint32_t *)(made->kernel_ids + count);
     made->nodes.edges = made->nodes.edge_start + starts;
     if (starts) memcpy(made->nodes.edge_start, nodes->edge_start, starts * sizeof(uint32_t));
-    if (edge_count(nodes)) memcpy(made->nodes.edges, nodes->edges, edge_count(nodes) * sizeof(uint32_t));
+    if (work_edge_count(nodes)) memcpy(made->nodes.edges, nodes->edges, work_edge_count(nodes) * sizeof(uint32_t));
     for (size_t i = 0; i < count; i++) {
         const operation *from = nodes->nodes[i];
         made->nodes.nodes[i] = memset(room, 0, COMPARED_FROM);
@@ -81,50 +81,8 @@ void prepared_build_in_background(prepared *unbuilt) {
     workers_post(&context->chores, &unbuilt->chore);
 }
 
-static bool same_layout(const operation *a, const operation *b) {
-    for (size_t i = 0; i < a->argument_count; i++) {
-        const argument *first = &operation_arguments(a)[i], *second = &operation_arguments(b)[i];
-        if (first->offset != second->offset) return false;
-        /* A buffer is as good as a pointer, and a scalar as its bytes. */
-        bool is_address = first->kind <= SLC_ARG_POINTER;
-        if (is_address
-                ? second->kind > SLC_ARG_POINTER
-                : first->size != second->size || (first->kind == SLC_ARG_LOCAL) != (second->kind == SLC_ARG_LOCAL))
-            return false;
-    }
-    return true;
-}
-
-static bool same_shape(const operation *held, uint64_t kernel_id, const operation *next) {
-    if (held->kind != next->kind || held->size != next->size || held->argument_count != next->argument_count)
-        return false;
-    switch (next->kind) {
-    case OPERATION_LAUNCH:
-        return kernel_id == next->launch.kernel->id && held->launch.local_size == next->launch.local_size &&
-               !memcmp(held->launch.group, next->launch.group, sizeof next->launch.group) && same_layout(held, next);
-    case OPERATION_COPY:
-        return held->copy.to_kind == next->copy.to_kind && held->copy.from_kind == next->copy.from_kind &&
-               held->copy.aliased == next->copy.aliased;
-    case OPERATION_FILL:
-        return held->fill.to_kind == next->fill.to_kind && held->fill.pattern_size == next->fill.pattern_size;
-    case OPERATION_TASK:
-        return held->task.function == next->task.function && held->capturable == next->capturable &&
-               same_layout(held, next);
-    default: return true;
-    }
-}
-
 bool prepared_fits(const prepared *candidate, const work *nodes) {
-    const work *held = &candidate->nodes;
-    if (held->count != nodes->count || held->single_path != nodes->single_path || held->timed != nodes->timed)
-        return false;
-    if (!held->single_path &&
-        (memcmp(held->edge_start, nodes->edge_start, (held->count + 1) * sizeof(uint32_t)) ||
-         (edge_count(held) && memcmp(held->edges, nodes->edges, edge_count(held) * sizeof(uint32_t)))))
-        return false;
-    for (size_t i = 0; device_has_lanes(candidate->device) && i < held->count; i++)
-        if (!same_shape(held->nodes[i], candidate->kernel_ids[i], nodes->nodes[i])) return false;
-    return true;
+    return work_fits(candidate->device, &candidate->nodes, candidate->kernel_ids, nodes);
 }
 
 bool prepared_launch(prepared *ready, backend_lane *on, const work *nodes, uint64_t serial) {

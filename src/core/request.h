@@ -6,6 +6,8 @@
 #include "backends/operation.h"
 #include "core/intervals.h"
 
+#include <string.h>
+
 /* The parts of an access, which the runtime's own commands need apart. */
 enum use_flags {
     USE_NEEDS = 1,     /* it is skipped if the bytes' writer failed */
@@ -28,6 +30,12 @@ typedef struct use {
     uint32_t slot; /* where in the operation the range's address goes; zero for nowhere */
     uint32_t flags;
 } use;
+
+/* `base` is the buffer's address in the memory that the operation runs in. */
+static inline void use_write_address(const use *of, operation *into, char *base) {
+    base += of->region.offset;
+    memcpy((char *)into + of->slot, &base, sizeof base);
+}
 
 typedef enum command_kind {
     COMMAND_LAUNCH,

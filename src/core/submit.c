@@ -64,7 +64,7 @@ static slc_status draw_up(domain **held, const request *given, uint32_t memory, 
     if (!status) status = place_bring(*held, given, memory, queue);
     if (status) return status;
 
-    command *made = command_create(*held, given, next ? next->options->label : NULL);
+    command *made = command_create(*held, given, !next ? NULL : next->label ? next->label : next->options->label);
     if (!made) return fail_no_memory();
     made->memory = (uint8_t)memory;
     made->shape = given->shape;
@@ -153,7 +153,7 @@ static void attach_event(submission *next, command *made, unsigned role) {
 }
 
 /* Before the command can start, which may read the caller's variable. */
-static void publish(submission *next) {
+void submit_publish(submission *next) {
     if (next->event) *next->options->event = next->event;
     next->is_published = true;
 }
@@ -177,7 +177,7 @@ static void finish(submission *next, command *made, unsigned role) {
     _Atomic uint64_t *accepted = &next->domain->accepted[queue->device->index];
     atomic_store_explicit(accepted, atomic_load_explicit(accepted, memory_order_relaxed) + next->weight,
                           memory_order_relaxed);
-    publish(next);
+    submit_publish(next);
 }
 
 static slc_status accept(submission *next, const request *given, unsigned role) {
@@ -216,8 +216,9 @@ slc_status submit_request(submission *next, const request *given, unsigned role)
     submit_enter(next);
     sink *recorder = next->queue->sink;
     slc_status status = recorder ? recorder->record(recorder, next, given, role) : accept(next, given, role);
-    if (recorder && !status && role & ROLE_LAST) publish(next);
+    if (recorder && !status && role & ROLE_LAST) submit_publish(next);
     next->follows = NULL;
+    next->label = NULL;
     next->times = NULL;
     next->bind = NULL;
     return status;

@@ -43,7 +43,8 @@ typedef struct submission {
     /* For the next request only: */
     const step *follows; /* in place of `previous` */
     size_t follows_count;
-    slc_times *times; /* where it keeps its own */
+    const char *label; /* in place of the options' */
+    slc_times *times;  /* where it keeps its own */
     /* Called once its buffers have their addresses, to finish an operation that depends on them. */
     slc_status (*bind)(void *data, request *next, uint32_t memory);
     void *bind_data;
@@ -60,6 +61,8 @@ slc_status submit_begin(submission *next, slc_queue *queue, const slc_submit *op
 /* Holds the queue's domain, if the submission does not yet. */
 void submit_enter(submission *next);
 slc_status submit_request(submission *next, const request *given, unsigned role);
+/* Gives the caller its event: submit_request does so at the last request. */
+void submit_publish(submission *next);
 slc_status submit_end(submission *next, slc_status status);
 
 /* For a submission of one command: submits the draft unless `status` is a failure, and ends both. */

@@ -52,3 +52,49 @@ uint32_t work_spread(const work *nodes, uint32_t most, uint8_t *list_of) {
     }
     return used;
 }
+
+static bool same_layout(const operation *a, const operation *b) {
+    for (size_t i = 0; i < a->argument_count; i++) {
+        const argument *first = &operation_arguments(a)[i], *second = &operation_arguments(b)[i];
+        if (first->offset != second->offset) return false;
+        /* A buffer is as good as a pointer, and a scalar as its bytes. */
+        bool is_address = first->kind <= SLC_ARG_POINTER;
+        if (is_address
+                ? second->kind > SLC_ARG_POINTER
+                : first->size != second->size || (first->kind == SLC_ARG_LOCAL) != (second->kind == SLC_ARG_LOCAL))
+            return false;
+    }
+    return true;
+}
+
+static bool same_shape(const operation *held, const uint64_t *kernel_id, const operation *next) {
+    if (held->kind != next->kind || held->size != next->size || held->argument_count != next->argument_count)
+        return false;
+    switch (next->kind) {
+    case OPERATION_LAUNCH:
+        return (kernel_id ? *kernel_id : held->launch.kernel->id) == next->launch.kernel->id &&
+               held->launch.local_size == next->launch.local_size &&
+               !memcmp(held->launch.group, next->launch.group, sizeof next->launch.group) && same_layout(held, next);
+    case OPERATION_COPY:
+        return held->copy.to_kind == next->copy.to_kind && held->copy.from_kind == next->copy.from_kind &&
+               held->copy.aliased == next->copy.aliased;
+    case OPERATION_FILL:
+        return held->fill.to_kind == next->fill.to_kind && held->fill.pattern_size == next->fill.pattern_size;
+    case OPERATION_TASK:
+        return held->task.function == next->task.function && held->capturable == next->capturable &&
+               same_layout(held, next);
+    default: return true;
+    }
+}
+
+bool work_fits(const slc_device *device, const work *held, const uint64_t *kernel_ids, const work *nodes) {
+    if (held->count != nodes->count || held->single_path != nodes->single_path || held->timed != nodes->timed)
+        return false;
+    if (!held->single_path &&
+        (memcmp(held->edge_start, nodes->edge_start, (held->count + 1) * sizeof(uint32_t)) ||
+         (work_edge_count(held) && memcmp(held->edges, nodes->edges, work_edge_count(held) * sizeof(uint32_t)))))
+        return false;
+    for (size_t i = 0; device_has_lanes(device) && i < held->count; i++)
+        if (!same_shape(held->nodes[i], kernel_ids ? &kernel_ids[i] : NULL, nodes->nodes[i])) return false;
+    return true;
+}

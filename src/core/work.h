@@ -8,6 +8,12 @@
 bool work_calls_back(const operation *next);
 bool work_may_block(const slc_device *device, const operation *next);
 
+static inline size_t work_edge_count(const work *of) { return of->single_path ? 0 : of->edge_start[of->count]; }
+
+/* Whether patches alone could turn the prepared form of `held` into that of `nodes`. `kernel_ids` are
+ * those of `held`, or NULL if its kernels are known to be alive. */
+bool work_fits(const slc_device *device, const work *held, const uint64_t *kernel_ids, const work *nodes);
+
 /* Drops the edges that others imply within 64 nodes. `scratch` has a word for each node. */
 void work_drop_implied_edges(work *nodes, uint64_t *scratch);
 

@@ -1,0 +1,154 @@
+#include "graph/layout.h"
+
+#include "core/work.h"
+#include "graph/split.h"
+
+void layout_free(layout *unused, slc_context *context) {
+    for (stage *each = unused->stages.items; each < unused->stages.items + unused->stages.count; each++) {
+        vector_free(&each->edge_start);
+        vector_free(&each->edges);
+        vector_free(&each->footprint);
+        free(each->addresses);
+        if (each->image) kept_release_later(context, &each->image->kept);
+    }
+    vector_free(&unused->stages);
+    topology_free(&unused->among);
+    free(unused->members);
+    vector_free(&unused->footprint);
+    *unused = (layout){0};
+}
+
+static work edges_of(const stage *of) {
+    return (work){.count = of->count, .edge_start = of->edge_start.items, .edges = of->edges.items};
+}
+
+static bool is_single_path(const work *nodes) {
+    for (uint32_t i = 1; i < nodes->count; i++) {
+        uint32_t e = nodes->edge_start[i];
+        while (e < nodes->edge_start[i + 1] && nodes->edges[e] != i - 1) e++;
+        if (e == nodes->edge_start[i + 1]) return false;
+    }
+    return true;
+}
+
+/* Each node then follows the one before it on its list, and the latest that it needs on each other list. */
+static bool put_on_lists(stage *wide, uint32_t most) {
+    work nodes = edges_of(wide);
+    index_vector edges = {0};
+    uint8_t *list_of = malloc(wide->count);
+    bool has_memory = list_of && vector_reserve(&edges, wide->count + nodes.edge_start[wide->count]);
+    uint32_t lists = has_memory ? work_spread(&nodes, most < MAX_LISTS ? most : MAX_LISTS, list_of) : 0;
+    uint32_t last[MAX_LISTS] = {0}, needed[MAX_LISTS]; /* nodes, plus one */
+    for (uint32_t i = 0; has_memory && i < wide->count; i++) {
+        for (uint32_t each = 0; each < lists; each++) needed[each] = each == list_of[i] ? last[each] : 0;
+        for (uint32_t e = nodes.edge_start[i]; e < nodes.edge_start[i + 1]; e++)
+            if (needed[list_of[nodes.edges[e]]] <= nodes.edges[e]) needed[list_of[nodes.edges[e]]] = nodes.edges[e] + 1;
+        nodes.edge_start[i] = (uint32_t)edges.count;
+        for (uint32_t each = 0; each < lists; each++)
+            if (needed[each]) vector_put(&edges, needed[each] - 1);
+        last[list_of[i]] = i + 1;
+    }
+    nodes.edge_start[wide->count] = (uint32_t)edges.count;
+    vector_free(&wide->edges);
+    wide->edges = edges;
+    free(list_of);
+    return has_memory;
+}
+
+static bool shape_stage(stage *made, const layout *whole, const topology *edges, const uint32_t *position,
+                        const slc_plan_options *options) {
+    made->single_path = options->lanes == 1;
+    if (made->single_path) return true;
+    if (!vector_reserve(&made->edge_start, (size_t)made->count + 1) || !vector_reserve(&made->edges, 1)) return false;
+    for (uint32_t i = 0; i < made->count; i++) {
+        uint32_t at = made->members[i];
+        vector_put(&made->edge_start, (uint32_t)made->edges.count);
+        for (uint32_t e = edges->edge_start.items[at]; e < edges->edge_start.items[at + 1]; e++) {
+            uint32_t earlier = edges->edges.items[e];
+            if (whole->stage_of[earlier] == whole->stage_of[at] && !vector_push(&made->edges, position[earlier]))
+                return false;
+        }
+    }
+    vector_put(&made->edge_start, (uint32_t)made->edges.count);
+    work nodes = edges_of(made);
+    made->single_path = !options->profiling && is_single_path(&nodes);
+    if (made->single_path) return true;
+
+    uint64_t *scratch = malloc(made->count * sizeof *scratch);
+    if (scratch) work_drop_implied_edges(&nodes, scratch);
+    bool has_memory = scratch && (!options->lanes || put_on_lists(made, options->lanes));
+    if (has_memory && options->lanes) {
+        nodes = edges_of(made);
+        work_drop_implied_edges(&nodes, scratch);
+    }
+    free(scratch);
+    return has_memory;
+}
+
+static bool trace_stage(stage *made, const outline *nodes) {
+    tracker own = {0};
+    bool has_memory = true;
+    for (uint32_t i = 0; has_memory && i < made->count; i++)
+        has_memory = tracker_add_footprint(&own, nodes->slots.items[made->members[i]].node);
+    has_memory = has_memory && tracker_footprint(&own, &made->footprint);
+    tracker_free(&own);
+    return has_memory;
+}
+
+/* Sorts the slots into their stages, and gives each one's position in its own. */
+static bool gather_members(layout *made, const outline *nodes, const topology *edges, uint32_t count,
+                           uint32_t *position) {
+    if (!vector_reserve(&made->stages, count)) return false;
+    while (made->stages.count < count) vector_put(&made->stages, (stage){0});
+    for (uint32_t i = 0; i < edges->count; i++) {
+        uint32_t at = edges->order.items[i];
+        position[at] = made->stages.items[made->stage_of[at]].count++;
+    }
+    for (uint32_t i = 0, first = 0; i < count; first += made->stages.items[i++].count)
+        made->stages.items[i].members = made->members + first;
+    for (uint32_t at = 0; at < edges->count; at++) {
+        stage *its = &made->stages.items[made->stage_of[at]];
+        made->members[(its->members - made->members) + position[at]] = at;
+        its->is_task = node_is_task(nodes->slots.items[at].node);
+    }
+    return true;
+}
+
+static slc_status lay_out_any(layout *made, const outline *nodes, const tracker *derived,
+                              const slc_plan_options *options, bool has_tasks) {
+    topology edges = {0};
+    uint32_t *position = malloc((nodes->slots.count + 1) * sizeof *position);
+    slc_status status =
+        position && topology_of_outline(&edges, nodes, derived) ? topology_sort(&edges) : fail_no_memory();
+    if (!status && has_tasks) status = split_at_tasks(nodes, &edges, made->stage_of, &made->among);
+    if (!status && !gather_members(made, nodes, &edges, has_tasks ? made->among.count : 1, position))
+        status = fail_no_memory();
+    for (stage *each = made->stages.items; !status && each < made->stages.items + made->stages.count; each++)
+        if (!each->is_task &&
+            (!shape_stage(each, made, &edges, position, options) || (has_tasks && !trace_stage(each, nodes))))
+            status = fail_no_memory();
+    topology_free(&edges);
+    free(position);
+    return status;
+}
+
+slc_status layout_make(layout *made, const outline *nodes, tracker *derived, const slc_plan_options *options) {
+    uint32_t count = (uint32_t)nodes->slots.count;
+    if (!count) return SLC_OK;
+    made->members = calloc(2 * (size_t)count, sizeof *made->members);
+    if (!made->members) return fail_no_memory();
+    made->stage_of = made->members + count;
+
+    slc_status status = SLC_OK;
+    bool has_tasks = nodes->task_count != 0;
+    if (has_tasks || options->profiling || !outline_is_single_path(nodes, derived)) {
+        status = lay_out_any(made, nodes, derived, options, has_tasks);
+    } else { /* recording order is the list, and its edges need never be looked at again */
+        for (uint32_t i = 0; i < count; i++) made->members[i] = i;
+        if (!vector_push(&made->stages, (stage){.members = made->members, .count = count, .single_path = true}))
+            status = fail_no_memory();
+    }
+    if (!status && !tracker_footprint(derived, has_tasks ? &made->footprint : &made->stages.items->footprint))
+        status = fail_no_memory();
+    return status;
+}
