@@ -26,10 +26,6 @@ if(TARGET CUDA::cublas AND TARGET CUDA::cusolver AND TARGET CUDA::cudart AND NOT
     target_link_libraries(cholesky_factor PRIVATE CUDA::cusolver CUDA::cublas CUDA::cudart)
 endif()
 
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/graph)
-    return()
-endif()
-
 add_executable(saxpy saxpy.c)
 target_link_libraries(saxpy PRIVATE sluice)
 

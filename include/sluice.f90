@@ -162,6 +162,11 @@ module sluice
             type(c_ptr), value :: context
             integer(c_size_t), value :: index
         end function
+        type(c_ptr) function slc_c_backend_problem(context, backend) bind(c, name="slc_backend_problem")
+            import
+            type(c_ptr), value :: context
+            character(kind=c_char), intent(in) :: backend(*)
+        end function
         type(c_ptr) function slc_device_describe(device) bind(c)
             import
             type(c_ptr), value :: device
@@ -405,6 +410,11 @@ module sluice
             type(c_ptr), value :: queue, plan
             type(slc_submit), intent(in), optional :: submit
         end function
+        integer(c_int) function slc_plan_node_times(plan, node, times) bind(c)
+            import
+            type(c_ptr), value :: plan, node
+            type(slc_times), intent(out) :: times
+        end function
         integer(c_int) function slc_plan_set_arg(plan, node, index, arg) bind(c)
             import
             type(c_ptr), value :: plan, node
@@ -419,11 +429,6 @@ module sluice
         integer(c_int) function slc_plan_update(plan, graph) bind(c)
             import
             type(c_ptr), value :: plan, graph
-        end function
-        type(c_ptr) function slc_c_backend_problem(context, backend) bind(c, name="slc_backend_problem")
-            import
-            type(c_ptr), value :: context
-            character(kind=c_char), intent(in) :: backend(*)
         end function
         integer(c_size_t) function slc_c_strlen(text) bind(c, name="strlen")
             import

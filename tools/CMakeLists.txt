@@ -1,6 +1,3 @@
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/core)
-    return()
-endif()
 # The command holds the library's own objects, since `compile` needs the front end that the libraries hide.
 file(GLOB sources CONFIGURE_DEPENDS sluice/*.c)
 add_executable(sluice_tool ${sources})

@@ -1,7 +1,5 @@
 find_program(PYTHON_FOR_SCRIPTS python3)
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/graph)
-    return()
-elseif(NOT PYTHON_FOR_SCRIPTS)
+if(NOT PYTHON_FOR_SCRIPTS)
     sluice_test_configuration(compatibility SKIP "python3 was not found")
 elseif(CMAKE_SIZEOF_VOID_P EQUAL 8)
     add_test(NAME compatibility

@@ -1,10 +1,6 @@
 # The examples and the sluice command, run as a user runs them.
 sluice_test_program(matrix_market SOURCES matrix_market.c LIBRARIES cg_matrix ONE_PROCESS)
 
-if(NOT TARGET cg OR NOT TARGET sluice_tool)
-    return()
-endif()
-
 add_library(test_outcome STATIC outcome.c)
 target_link_libraries(test_outcome PUBLIC test_harness)
 
