@@ -55,7 +55,7 @@ TEST(an_exact_solution_survives_further_iterations) {
 }
 
 TEST(a_matrix_too_ill_conditioned_does_not_converge) {
-    enum { N = 2000 }; /* fourth differences, whose condition grows as N^4 */
+    enum { N = 700 }; /* fourth differences, whose condition grows as N^4 */
     char *text = test_memory(64 * N), *end = text + sprintf(text, "%s%d %d %d\n", SYMMETRIC, N, N, 3 * N - 3);
     for (int i = 1; i <= N; i++)
         for (int k = 0; k < 3 && k < i; k++) end += sprintf(end, "%d %d %d\n", i, i - k, (int[]){6, -4, 1}[k]);

@@ -9,7 +9,7 @@ TEST(compile_prints_each_targets_own_code) {
         const char *code = SUCCEED(PROGRAM, "compile", "--target", targets[i], path).out;
         CHECK(strstr(code, "4321") && strstr(code, "8765"));
         CHECK_EQ(strstr(code, "__global__") != NULL, i == 1 || i == 2);
-        CHECK_EQ(strstr(code, "lang_cpu_kernel") != NULL, i == 0);
+        CHECK_EQ(strstr(code, "\nkernel void") != NULL, i == 3);
     }
 }
 
