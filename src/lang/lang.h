@@ -65,6 +65,11 @@ typedef struct lang_emit_options {
     size_t merged;
     /* OpenCL: each LANG_POINTER parameter is followed by a ulong, a byte offset to add to it. */
     bool pointer_offsets;
+    /* CPU: the size of the vector registers to write for, or 1 to run work-items one by one. Default: this processor's
+     */
+    size_t vector_bytes;
+    /* CPU: runs work-items side by side wherever that can be done, even if it looks slower. */
+    bool always_gangs;
 } lang_emit_options;
 
 slc_status lang_emit(const lang_module *module, const lang_emit_options *options, text *code);

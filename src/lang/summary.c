@@ -63,7 +63,6 @@ static void visit(compiler *c, function *f) {
     for (size_t i = 0; i < f->variables.count; i++) {
         const variable *v = f->variables.items[i];
         if (v->type->space == SPACE_PRIVATE) f->private_size += type_size(v->type);
-        if (v->is_addressed && i < f->parameter_count) f->effects |= EFFECT_STACK;
     }
     if (f->private_size > LIMIT_PRIVATE_BYTES)
         limit_at(c, f->declared_at, "bytes of private memory", LIMIT_PRIVATE_BYTES);

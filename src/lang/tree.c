@@ -68,9 +68,9 @@ variable *node_variable_of(const node *lvalue) {
     return whole->kind == NODE_VARIABLE ? whole->variable : NULL;
 }
 
-static unsigned effects_of_variable(const variable *v) {
-    if (v->type->space == SPACE_LOCAL) return EFFECT_GROUP | EFFECT_LOCALS;
-    return v->is_addressed ? EFFECT_STACK : 0;
+static unsigned effects_of_call(const function *f) {
+    unsigned effects = f->effects & ~(unsigned)(EFFECT_GOTO | EFFECT_SWITCH | EFFECT_CALLS);
+    return effects | (f->native[LANG_CPU] || f->reinterprets ? 0 : EFFECT_CALLS);
 }
 
 static unsigned effects_of_kind(const node *n) {
@@ -79,18 +79,16 @@ static unsigned effects_of_kind(const node *n) {
     case NODE_ITEM: return EFFECT_ITEM | (n->op >= ITEM_LOCAL_ID ? EFFECT_GROUP : 0);
     case NODE_VARIABLE: return n->type->space == SPACE_LOCAL ? EFFECT_READS : 0;
     case NODE_DEREFERENCE: return EFFECT_READS;
-    case NODE_INDEX:
-        if (is_pointer(n->child[0]->type)) return EFFECT_READS;
-        return n->type->space == SPACE_PRIVATE && !node_is_constant(n->child[1]) ? EFFECT_STACK : 0;
+    case NODE_INDEX: return is_pointer(n->child[0]->type) ? EFFECT_READS : 0;
     case NODE_ASSIGN:
     case NODE_POSTFIX:
         v = node_variable_of(n->child[0]);
         return !v || v->type->space == SPACE_LOCAL ? EFFECT_WRITES : 0;
-    case NODE_CALL: return n->function->effects & ~(unsigned)(EFFECT_GOTO | EFFECT_SWITCH);
+    case NODE_CALL: return effects_of_call(n->function);
     case NODE_PRINT: return EFFECT_PRINTS | EFFECT_ORDERED;
     case NODE_BARRIER: return EFFECT_BARRIER | EFFECT_GROUP;
     case NODE_GROUP: return EFFECT_COLLECTIVE | EFFECT_GROUP | EFFECT_ITEM;
-    case NODE_DECLARE: return effects_of_variable(n->variable);
+    case NODE_DECLARE: return n->variable->type->space == SPACE_LOCAL ? EFFECT_GROUP | EFFECT_LOCALS : 0;
     case NODE_LOOP: return EFFECT_LOOPS;
     case NODE_LABEL: return EFFECT_GOTO;
     case NODE_SWITCH: return EFFECT_SWITCH;

@@ -46,8 +46,8 @@ typedef enum node_kind {
     NODE_BREAK,
     NODE_CONTINUE,
     NODE_RETURN, /* a value or NULL */
-    NODE_LEAVE,  /* jumps to the end of the block `target`, whose `integer` is then a label; only emitters make one */
-    NODE_REGION  /* a block that the CPU runs for every work-item in turn */
+    NODE_LEAVE   /* jumps to the end of the block `target`, whose `integer` is then a label; only emitters make one */
+
 } node_kind;
 
 typedef enum item_query {
@@ -78,10 +78,12 @@ enum {
     EFFECT_ORDERED = 1 << 7, /* atomic, volatile, fenced or printing: work-items may see one another */
     EFFECT_PRINTS = 1 << 8,
     EFFECT_DOUBLE = 1 << 9,
-    EFFECT_STACK = 1 << 10, /* has private variables that may have to live in memory */
-    EFFECT_LOOPS = 1 << 11,
-    EFFECT_GOTO = 1 << 12,
-    EFFECT_SWITCH = 1 << 13
+
+    EFFECT_LOOPS = 1 << 10,
+    EFFECT_GOTO = 1 << 11,
+    EFFECT_SWITCH = 1 << 12,
+    EFFECT_WAITS = 1 << 13, /* has an atomic that locks are made of */
+    EFFECT_CALLS = 1 << 14  /* calls a function that the CPU could inline */
 };
 
 typedef struct node node;
@@ -111,8 +113,9 @@ typedef struct function {
     uint32_t line;
     uint32_t id; /* callees have lower ones */
     uint32_t label_count;
-    unsigned effects; /* its callees' included */
-    size_t weight;    /* roughly its nodes, were every call inlined; it stops growing at LIMIT_INLINED_NODES */
+    unsigned effects;    /* its callees' included */
+    size_t weight;       /* roughly its nodes, were every call inlined; it stops growing at LIMIT_INLINED_NODES */
+    size_t private_size; /* with its deepest callees' */
     bool is_kernel;
     size_t required_group[3];
     LIST(struct function *) callees;
@@ -121,10 +124,13 @@ typedef struct function {
     const char *native[LANG_OPENCL];
     const char *spelling; /* how OpenCL C writes a call, with $0, $1... for the arguments, or NULL to use `body` */
 
+    bool reinterprets;   /* it is an as_ function */
+    bool is_instruction; /* processors have it for whole vectors */
+
     /* Only while the module is being checked. */
     const token *declared_at, *called_at;
     enum { UNVISITED, VISITING, VISITED } visit;
-    size_t private_size, inlined_nodes, call_depth;
+    size_t inlined_nodes, call_depth;
 } function;
 
 struct node {

@@ -46,6 +46,7 @@ typedef struct builtin_row {
     const char *native, *cpu, *gpu, *cuda; /* in the target's language; the most specific one serves */
     const char *opencl; /* how OpenCL C writes it, if not as a call by the same name; "" to use the body */
     builtin_shape shape;
+    bool is_instruction;
     uint8_t least_lanes, most_lanes; /* zero for no limit */
     unsigned destinations;           /* the kinds that D may have; zero for any */
     unsigned effects;                /* that the body does not show */

@@ -197,7 +197,9 @@ function *instantiate(compiler *c, const builtin_request *r, const char *spelled
     if (spelled && !f->spelling) f->spelling = spelling_of(c, r, spelled);
     if (f->body || f->called_at) return f;
     f->called_at = r->at;
-    f->effects = r->row->effects;
+    f->effects = r->row->effects | (strstr(r->name, "xchg") ? EFFECT_WAITS : 0);
+    f->reinterprets = r->destination && r->row->shape == WHOLE;
+    f->is_instruction = r->row->is_instruction || f->reinterprets;
     for (size_t i = 0; i < r->count; i++) {
         char letter = r->row->signature[i + 2];
         if (!is_pointer(r->parameters[i]) || letter == 'E') continue;

@@ -7,10 +7,16 @@
 
 /* clang-format off */
 const builtin_row math_builtins[] = {
-    {"acos acosh asin asinh atan atanh cbrt ceil cosh erf erfc expm1 fabs floor log1p logb rint sinh sqrt tan tanh tgamma "
-     "trunc", "T:T", REALS, .native = "return $C$name$f(x);"},
-    {"atan2 copysign fdim fmod hypot nextafter remainder", "T:TT", REALS, .native = "return $C$name$f(x, y);"},
-    {"fma", "T:TTT", REALS, .native = "return $Cfma$f(x, y, z);"},
+    {"acos acosh asin asinh atan atanh cosh erf erfc expm1 log1p logb sinh tan tanh tgamma", "T:T", REALS,
+     .native = "return $C$name$f(x);"},
+    {"atan2 fdim fmod hypot nextafter remainder", "T:TT", REALS, .native = "return $C$name$f(x, y);"},
+    {"ceil fabs floor rint sqrt trunc", "T:T", REALS, .native = "return $C$name$f(x);", .is_instruction = true},
+    {"copysign", "T:TT", REALS, .native = "return $Ccopysign$f(x, y);", .is_instruction = true},
+    {"fma", "T:TTT", REALS, .native = "return $Cfma$f(x, y, z);", .is_instruction = true},
+    /* The C library's is too far off for doubles, so a step of Newton's method follows. */
+    {"__rough_cbrt", "T:T", REALS, .native = "return $Ccbrt$f(x);"},
+    {"cbrt", "T:T", REALS, .gpu = "return cbrt$f(x);",
+     .body = "$T root = __rough_cbrt(x); return isnormal(root) ? root - (root - x / (root * root)) / 3 : root;"},
     {"mad", "T:TTT", REALS, .body = "return x * y + z;"},
     {"ldexp", "T:TI", REALS, .native = "return $Cldexp$f(x, y);"},
     {"rsqrt", "T:T", REALS, .body = "return 1 / sqrt(x);", .gpu = "return rsqrt$f(x);"},
@@ -85,7 +91,8 @@ const builtin_row math_builtins[] = {
     RELAXED("log", "T:T", "log(x)", "__logf(x)"),
     RELAXED("log2", "T:T", "log2(x)", "__log2f(x)"),
     RELAXED("log10", "T:T", "log10(x)", "__log10f(x)"),
-    RELAXED("powr", "T:TT", "powr(x, y)", "__powf(x, y)"),
+    {"native_powr", "T:TT", FLOAT, .body = "return exp2(y * log2(x));", .gpu = "return __powf(x, y);"},
+    {"half_powr", "T:TT", FLOAT, .body = "return powr(x, y);"},
     RELAXED("divide", "T:TT", "x / y", "__fdividef(x, y)"),
     RELAXED("recip", "T:T", "1 / x", "__fdividef(1, x)"),
     {"native_rsqrt half_rsqrt", "T:T", FLOAT, .body = "return rsqrt(x);"},

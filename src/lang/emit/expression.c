@@ -208,10 +208,7 @@ static void print_binary(printer *p, const node *n) {
 
 static void print_item(printer *p, const node *n) {
     static const char *const names[3][2] = {{"0", "x"}, {"1", "y"}, {"2", "z"}};
-    const char *query = dialect_of(p)->queries[n->op];
-    if (p->target == LANG_CPU && n->type->kind == TYPE_INT) /* in a form that the C compiler can step */
-        query = n->op == ITEM_LOCAL_ID ? "slc_$x" : "((int)slc_at.first[$d] + slc_$x)";
-    put(p, fill_in(p, query, "dx", names[n->integer]));
+    put(p, fill_in(p, dialect_of(p)->queries[n->op], "dx", names[n->integer]));
 }
 
 /* Without regard to volatile. */

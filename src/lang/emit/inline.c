@@ -6,7 +6,7 @@ typedef struct frame {
     arena *memory;
     function *flat;
     unsigned effects;
-    variable **copies; /* by the original's id */
+    node **copies; /* what stands for each of the original's variables, by id */
     uint32_t first_label;
     node *result, *on_return, *on_break, *on_continue;
     const node *statement; /* the one being copied, whose line new statements take */
@@ -70,7 +70,8 @@ static node *leave(frame *f, node *scope) {
 static frame enter(const frame *caller, const function *callee) {
     frame f = {caller->printer, caller->memory, caller->flat, caller->effects, .statement = caller->statement};
     f.copies = arena_take(f.memory, callee->variables.count * sizeof *f.copies);
-    for (size_t i = 0; i < callee->variables.count; i++) f.copies[i] = copy_variable(&f, callee->variables.items[i]);
+    for (size_t i = 0; i < callee->variables.count; i++)
+        f.copies[i] = node_variable(f.memory, copy_variable(&f, callee->variables.items[i]));
     f.first_label = f.flat->label_count;
     f.flat->label_count += callee->label_count;
     f.on_return = new_scope(&f);
@@ -89,12 +90,28 @@ static node *copy_body(frame *f, const function *callee, node_list *statements) 
     return close_scope(f->on_return, node_block(f->memory, statements));
 }
 
+static bool is_decay(const node *n) { return n->kind == NODE_CAST && n->child[0]->type->kind == TYPE_ARRAY; }
+
+/* A constant, or the address of a fixed part of a variable. Such an argument can stand in for its parameter. */
+static bool is_fixed(const node *n) {
+    if (n->kind != NODE_ADDRESS && !is_decay(n)) return node_is_constant(n);
+    for (n = n->child[0]; node_whole(n) != n; n = n->child[0])
+        if (n->kind == NODE_INDEX && !node_is_constant(n->child[1])) return false;
+    return n->kind == NODE_VARIABLE;
+}
+
 static node *inline_call(frame *caller, const node *call, node_list *out) {
     const function *callee = call->function;
     node_list statements = {0};
     frame f = enter(caller, callee);
-    for (size_t i = 0; i < call->count; i++)
-        add(caller, &statements, node_declare(f.memory, f.copies[i], copy_expression(caller, call->child[i], out)));
+    for (size_t i = 0; i < call->count; i++) {
+        node *argument = copy_expression(caller, call->child[i], out);
+        variable *parameter = f.copies[i]->variable;
+        if (is_fixed(argument) && !parameter->is_changed && !parameter->is_addressed)
+            f.copies[i] = argument;
+        else
+            add(caller, &statements, node_declare(f.memory, parameter, argument));
+    }
     f.result = declare(caller, out, "result", callee->result, NULL);
     add(caller, out, copy_body(&f, callee, &statements));
     return f.result;
@@ -122,33 +139,34 @@ static void add_barrier(frame *f, node_list *out) {
              NODE(f->memory, NODE_BARRIER, type_scalar(TYPE_VOID), node_integer(f->memory, type_scalar(TYPE_UINT), 0)));
 }
 
+static node *make_shared(frame *f, const char *name, const type *t) {
+    variable *v = copy_variable(f, &(variable){.name = name, .type = t});
+    v->placement->is_shared = true;
+    return node_variable(f->memory, v);
+}
+
 /* Between two barriers the CPU runs work-items in order, so each can simply add to a running total. */
 static node *take_turns(frame *f, const node *group, node_list *out) {
     arena *memory = f->memory;
     const type *t = group->type;
-    variable *shared = copy_variable(f, &(variable){.name = "total", .type = t, .is_changed = true});
-    shared->placement->is_shared = true;
-    node *total = node_variable(memory, shared), *value = declare(f, out, "operand", t, group->child[0]);
-    node *turn = NODE(memory, NODE_CALL, t, total, value);
+    node *running = make_shared(f, "running", t), *total = make_shared(f, "total", t);
+    node *value = declare(f, out, "operand", t, group->child[0]), *turn = NODE(memory, NODE_CALL, t, running, value);
+    running->variable->placement->total = total->variable;
+    running->variable->placement->identity = group->op == GROUP_BROADCAST ? running : group->child[1];
     turn->function = group->function;
     if (group->op == GROUP_BROADCAST) {
         node *from = declare(f, out, "from", group->child[1]->type, group->child[1]);
         turn = NODE(memory, NODE_CONDITIONAL, t,
-                    node_binary(memory, TOKEN_EQUAL, type_scalar(TYPE_INT), linear_id(f), from), value, total);
+                    node_binary(memory, TOKEN_EQUAL, type_scalar(TYPE_INT), linear_id(f), from), value, running);
     }
-    turn = node_assign(memory, total, turn);
-    add_barrier(f, out);
-    store(f, out, total, group->op == GROUP_BROADCAST ? value : group->child[1]);
-    add_barrier(f, out);
-    if (group->op == GROUP_INCLUSIVE) return declare(f, out, "scanned", t, turn);
-    if (group->op == GROUP_EXCLUSIVE) {
-        node *before = declare(f, out, "scanned", t, NULL);
-        evaluate(f, out, node_binary(memory, ',', t, node_assign(memory, before, total), turn));
-        return before;
-    }
+    turn = node_assign(memory, running, turn);
+    node *scanned =
+        group->op == GROUP_INCLUSIVE || group->op == GROUP_EXCLUSIVE ? declare(f, out, "scanned", t, NULL) : NULL;
+    if (group->op == GROUP_INCLUSIVE) turn = node_assign(memory, scanned, turn);
+    if (group->op == GROUP_EXCLUSIVE) turn = node_binary(memory, ',', t, node_assign(memory, scanned, running), turn);
     evaluate(f, out, turn);
     add_barrier(f, out);
-    return declare(f, out, "combined", t, total);
+    return scanned ? scanned : declare(f, out, "combined", t, total);
 }
 
 /* ---- Expressions: what has one of the effects is taken out, and added to `out` as statements ---- */
@@ -185,11 +203,13 @@ static node *copy_expression(frame *f, const node *n, node_list *out) {
         evaluate(f, out, copy_expression(f, n->child[0], out));
         return copy_expression(f, n->child[1], out);
     }
-    if (n->kind == NODE_CALL && n->function->effects & f->effects) return inline_call(f, n, out);
+    if (n->kind == NODE_CALL && node_own_effects(n) & f->effects) return inline_call(f, n, out);
+    if (n->kind == NODE_VARIABLE && !n->variable->is_static) return node_copy(f->memory, f->copies[n->variable->id]);
 
     node *copy = node_copy(f->memory, n);
     for (size_t i = 0; i < n->count; i++) copy->child[i] = copy_expression(f, n->child[i], out);
-    if (n->kind == NODE_VARIABLE && !n->variable->is_static) copy->variable = f->copies[n->variable->id];
+    if (n->kind == NODE_DEREFERENCE && copy->child[0]->kind == NODE_ADDRESS) return copy->child[0]->child[0];
+    if (n->kind == NODE_INDEX && is_decay(copy->child[0])) copy->child[0] = copy->child[0]->child[0];
     if (n->kind == NODE_GROUP)
         return f->printer->target == LANG_CPU ? take_turns(f, copy, out) : declare(f, out, "combined", n->type, copy);
     if (n->kind != NODE_BARRIER || !(f->effects & EFFECT_BARRIER)) return copy;
@@ -254,7 +274,7 @@ static void add_copy(frame *f, const node *n, node_list *out) {
     }
     if (n->count) copy->child[0] = copy_expression(f, n->child[0], out);
     for (size_t i = 1; i < n->count; i++) copy->child[i] = n->child[i] ? copy_statement(f, n->child[i]) : NULL;
-    if (n->kind == NODE_DECLARE) copy->variable = f->copies[n->variable->id];
+    if (n->kind == NODE_DECLARE) copy->variable = f->copies[n->variable->id]->variable;
     if (n->kind == NODE_LABEL || n->kind == NODE_GOTO) copy->integer += f->first_label;
     add(f, out, copy);
 }
@@ -272,11 +292,11 @@ function *flatten(printer *p, const function *kernel, unsigned effects) {
     frame f = enter(&(frame){.printer = p, .memory = &p->memory, .flat = flat, .effects = effects}, kernel);
     node_list statements = {0};
     for (size_t i = 0; i < kernel->parameter_count; i++) {
-        variable *given = f.copies[i];
+        variable *given = f.copies[i]->variable;
         if (!given->is_changed && !given->is_addressed) continue;
-        f.copies[i] = copy_variable(&f, given);
+        f.copies[i] = node_variable(f.memory, copy_variable(&f, given));
         given->is_changed = given->is_addressed = false;
-        add(&f, &statements, node_declare(f.memory, f.copies[i], node_variable(f.memory, given)));
+        add(&f, &statements, node_declare(f.memory, f.copies[i]->variable, node_variable(f.memory, given)));
     }
     flat->body = copy_body(&f, kernel, &statements);
     return flat;

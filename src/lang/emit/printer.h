@@ -10,7 +10,9 @@ typedef struct placement {
     bool is_hoisted;  /* declared ahead, so that its own declaration only initializes it */
     bool is_indirect; /* its name is a pointer to it */
     bool is_shared;   /* one for a group, which its work-items update in turn */
-    struct variable_notes *notes;
+    /* Of a shared variable that is added to: each round of the work-items starts by moving it to `total`. */
+    variable *total;
+    const node *identity;
 } placement;
 
 typedef struct printer {
@@ -25,13 +27,13 @@ typedef struct printer {
     const char *file; /* what the compiler will take the next line to be */
     uint32_t line;
     bool splits_initializers; /* C++ lets no jump pass an initializer */
-    struct cpu_kernel *cpu;   /* while a CPU entry is being printed */
 
     bool *needs_function, *needs_static, *needs_record; /* by id */
     LIST(const record *) unvisited;                     /* needed, but their members' types are not yet marked */
     bool needs_vector[TYPE_POINTER][MAX_LANES + 1];
     LIST(const node *) collectives; /* one NODE_GROUP of each operation and type */
     unsigned effects;               /* of all the kernels printed */
+    unsigned gang_sizes;            /* on the CPU: those in use, each a bit */
 } printer;
 
 static inline bool is_cplusplus(const printer *p) { return p->target == LANG_CUDA || p->target == LANG_HIP; }
@@ -47,6 +49,9 @@ void end_line(printer *p);
 #define print_line(p, ...) (begin_line(p), put_format(p, __VA_ARGS__), end_line(p))
 #define open_brace(p, ...) (begin_line(p), put_format(p, __VA_ARGS__), put(p, "{"), end_line(p), (p)->indent++)
 void close_brace(printer *p);
+void reopen_brace(printer *p, const char *line);
+static inline void print_else(printer *p) { reopen_brace(p, "} else {"); }
+void print_unroll_hint(printer *p, uint64_t count);
 void print_position(printer *p, const char *file, uint32_t line);
 
 void print_statement(printer *p, const node *n);
@@ -99,8 +104,7 @@ static inline const dialect *dialect_of(const printer *p) {
 
 /* gpu.c: returns early from the work-items that only round the range up. */
 void print_guard(printer *p);
-/* cpu.c */
-void print_region(printer *p, const node *region);
-void print_cpu_barrier(printer *p);
+/* cpu/entry.c */
+void print_cpu_barrier(printer *p, const node *barrier);
 
 #endif

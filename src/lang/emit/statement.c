@@ -29,6 +29,12 @@ void close_brace(printer *p) {
     print_line(p, "}");
 }
 
+void reopen_brace(printer *p, const char *line) {
+    p->indent--;
+    print_line(p, "%s", line);
+    p->indent++;
+}
+
 void print_position(printer *p, const char *file, uint32_t line) {
     if (!file || !line || (file == p->file && line == p->line)) return;
     put_format(p, "#line %u", line);
@@ -113,7 +119,7 @@ static void print_if(printer *p, const node *n) {
     print_line(p, "}");
 }
 
-static void print_unroll_hint(printer *p, uint64_t count) {
+void print_unroll_hint(printer *p, uint64_t count) {
     if (!count || (p->target == LANG_CPU && count > LONGEST_CPU_UNROLL)) return;
     put(p, p->target == LANG_CPU ? "#pragma GCC unroll" : "#pragma unroll");
     if (count != UNROLL_FULLY) put_format(p, " %" PRIu64, count);
@@ -156,7 +162,7 @@ void print_statement(printer *p, const node *n) {
     switch (n->kind) {
     case NODE_EVALUATE:
         if (n->child[0]->kind == NODE_BARRIER && p->target == LANG_CPU)
-            print_cpu_barrier(p);
+            print_cpu_barrier(p, n);
         else
             print_around(p, "", n->child[0], ";");
         break;
@@ -175,7 +181,7 @@ void print_statement(printer *p, const node *n) {
     case NODE_BREAK: print_line(p, "break;"); break;
     case NODE_CONTINUE: print_line(p, "continue;"); break;
     case NODE_RETURN: print_around(p, n->child[0] ? "return " : "return", n->child[0], ";"); break;
-    case NODE_REGION: print_region(p, n); break;
+
     default: print_block(p, n); break;
     }
 }

@@ -1,0 +1,59 @@
+/* How a kernel runs on the CPU. An entry loops over the work-items of a group, several at a time where that
+ * pays (gang.h) and otherwise one by one. At a barrier each stores what it will still need in its frame, notes
+ * where it stopped and gives way to the next; the loop then starts another round.
+ * A kernel that does not use its group takes whole rows of its box as groups. */
+#ifndef SLUICE_LANG_CPU_CPU_H
+#define SLUICE_LANG_CPU_CPU_H
+
+#include "lang/emit/printer.h"
+
+typedef LIST(variable *) variable_list;
+
+/* Statements are numbered in the order of the text, and these are such numbers. */
+typedef struct lifetime {
+    uint32_t declared, first_use, last_use, last_change;
+    uint32_t home; /* its value means nothing outside the block or declaration that begins here */
+    bool crosses;  /* it is needed on both sides of some barrier */
+} lifetime;
+
+typedef struct statement_notes {
+    uint32_t begin, end;       /* its own number, and the first after all that it holds */
+    uint32_t outermost_target; /* the least `begin` of itself and the blocks that it leaves */
+    uint32_t barrier;          /* if it is one: which, from 1 */
+    bool holds_barrier;
+    variable_list needed, changed; /* at a barrier: afterwards; and of those, since the barrier before */
+    bool is_divergent; /* the lanes of a gang may finish it at different times; of an expression, with different values
+                        */
+    bool is_serial;    /* a gang runs it a lane at a time */
+} statement_notes;
+
+/* One way to run a kernel. */
+typedef struct cpu_version {
+    const kernel_entry *kernel;
+    function *flat;
+    lifetime *lifetimes; /* by the variable's id */
+    uint32_t barriers;
+    unsigned lanes;
+    struct gang *gang; /* if there is more than one lane */
+} cpu_version;
+
+/* lifetimes.c: flattens the kernel, inlining at least the calls that have one of `effects`, and fills in the notes. */
+cpu_version prepare_version(printer *p, const kernel_entry *kernel, unsigned effects);
+
+/* entry.c: between the stores and the loads that a barrier needs. */
+void print_yield(printer *p, const node *barrier);
+
+/* gang.c. False if gangs cannot run the kernel, or would be no faster. */
+bool gang_plan(printer *p, cpu_version *version);
+void gang_print_frame(const cpu_version *version); /* its members */
+void gang_print_variables(const cpu_version *version);
+void gang_print_body(const cpu_version *version);
+/* gang_value.c */
+void gang_print_prelude(printer *p);
+
+static inline bool is_per_item(const cpu_version *version, const variable *v) {
+    return !v->is_static && v->id >= version->flat->parameter_count && v->type->space != SPACE_LOCAL &&
+           !v->placement->is_shared;
+}
+
+#endif

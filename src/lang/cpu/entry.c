@@ -1,0 +1,227 @@
+/* C for the CPU: the loops around a kernel's body. It includes nothing. */
+#include "base/arguments.h"
+#include "lang/cpu/cpu.h"
+
+enum { LARGEST_COPIED = 64 /* bytes: a larger variable that crosses a barrier lives in the frame */ };
+
+const char *const *lang_cpu_flags(const lang_module *module) {
+#define FLAGS                                                                                                          \
+    "-O3", "-std=gnu11", "-w", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing", "-fno-stack-protector"
+    static const char *const usual[] = {FLAGS, "-ffp-contract=fast", "-lm", NULL};
+    static const char *const exact[] = {FLAGS, "-ffp-contract=off", "-lm", NULL};
+    /* Not -ffast-math: it would undo the built-ins' own arithmetic, and set flush-to-zero for the whole process. */
+    static const char *const fast[] = {FLAGS, "-ffp-contract=fast", "-freciprocal-math", "-lm", NULL};
+    return module->no_contraction ? exact : module->fast_math ? fast : usual;
+}
+
+static void print_prelude(printer *p) {
+    put(p, "typedef unsigned char uchar;\n"
+           "typedef unsigned short ushort;\n"
+           "typedef unsigned int uint;\n"
+           "typedef unsigned long ulong;\n"
+           "typedef struct { ulong dimensions, size[3], group[3], offset[3]; } slc_range;\n"
+           "typedef struct { slc_range range; ulong groups[3], group[3], first[3]; } slc_place;\n"
+           "typedef void slc_entry(const void *, const slc_range *, const ulong *, const ulong *, void *, void *);\n"
+           "typedef struct { slc_entry *entry; ulong scratch_size, scratch_per_item; } slc_export;\n"
+           "#define SLC_ENTRY(name) static void name(const void *slc_block, const slc_range *slc_whole, \\\n"
+           "    const ulong *slc_begin, const ulong *slc_end, void *slc_local, void *slc_scratch)\n");
+    if (p->effects & EFFECT_PRINTS) put(p, "int printf(const char *, ...);\n");
+    gang_print_prelude(p);
+}
+
+/* ---- Barriers ---- */
+
+void print_yield(printer *p, const node *barrier) {
+    uint32_t number = barrier->notes->barrier;
+    print_line(p, "slc_frame->state = slc_waiting = %u; goto slc_next; slc_resume_%u:;", number, number);
+}
+
+void print_cpu_barrier(printer *p, const node *barrier) {
+    const statement_notes *notes = barrier->notes;
+    for (size_t i = 0; i < notes->changed.count; i++) {
+        const char *name = variable_name(p, notes->changed.items[i]);
+        if (!notes->changed.items[i]->placement->is_indirect) print_line(p, "slc_frame->%s = %s;", name, name);
+    }
+    print_yield(p, barrier);
+    for (size_t i = 0; i < notes->needed.count; i++) {
+        const char *name = variable_name(p, notes->needed.items[i]);
+        if (!notes->needed.items[i]->placement->is_indirect) print_line(p, "%s = slc_frame->%s;", name, name);
+    }
+}
+
+static const char *frame_name(printer *p, const cpu_version *version) {
+    return arena_format(&p->memory, "struct slc_frame%u_%s", version->lanes, version->flat->name);
+}
+
+static void print_frame(printer *p, const cpu_version *version) {
+    open_brace(p, "%s ", frame_name(p, version));
+    if (version->gang) gang_print_frame(version);
+    for (size_t i = 0; !version->gang && i < version->flat->variables.count; i++) {
+        variable *v = version->flat->variables.items[i];
+        if (!version->lifetimes[i].crosses) continue;
+        v->placement->is_hoisted = v->placement->is_indirect =
+            v->is_addressed || v->type->kind == TYPE_ARRAY || type_size(v->type) > LARGEST_COPIED;
+        print_line(p, "%s;", variable_declaration(p, v));
+    }
+    print_line(p, "int state; /* the barrier that it waits at, or -1 once it has ended */");
+    p->indent--;
+    print_line(p, "};");
+}
+
+static const char *pointer_to(printer *p, const variable *v) {
+    return declaration(p, type_pointer(&p->memory, v->type), variable_name(p, v));
+}
+
+/* ---- The loops, from the inside out ---- */
+
+static void print_item(printer *p, const cpu_version *version) {
+    if (version->gang) gang_print_variables(version);
+    for (size_t i = 0; !version->gang && i < version->flat->variables.count; i++) {
+        const variable *v = version->flat->variables.items[i];
+        if (v->placement->is_hoisted) print_line(p, "%s = &slc_frame->%s;", pointer_to(p, v), variable_name(p, v));
+    }
+    if (version->barriers) {
+        open_brace(p, "switch (slc_round ? slc_frame->state : 0) ");
+        print_line(p, "case -1: goto slc_next;");
+        for (uint32_t i = 1; i <= version->barriers; i++) print_line(p, "case %u: goto slc_resume_%u;", i, i);
+        close_brace(p);
+    }
+    if (version->gang)
+        gang_print_body(version);
+    else
+        print_statement(p, version->flat->body);
+    if (version->barriers) put_lines(p, "slc_frame->state = -1;\nslc_next: slc_frame++;\n");
+}
+
+/* Group functions add up in one round, and read the total in the next. */
+static void print_totals(printer *p, const cpu_version *version) {
+    for (size_t i = 0; i < version->flat->variables.count; i++) {
+        variable *v = version->flat->variables.items[i];
+        if (!v->placement->total) continue;
+        begin_line(p);
+        put_format(p, "%s = %s, %s = ", variable_name(p, v->placement->total), variable_name(p, v),
+                   variable_name(p, v));
+        print_expression(p, v->placement->identity);
+        put(p, ";");
+        end_line(p);
+    }
+}
+
+static void print_group(printer *p, const cpu_version *version, bool is_fallback) {
+    if (version->barriers) {
+        open_brace(p, "for (int slc_round = 0, slc_waiting = 1; slc_waiting; slc_round = 1) ");
+        print_line(p, "%s *slc_frame = slc_scratch;", frame_name(p, version));
+        print_line(p, "slc_waiting = 0;");
+        print_totals(p, version);
+    }
+    put_lines(p, "for (int slc_z = 0; slc_z < slc_depth; slc_z++)\nfor (int slc_y = 0; slc_y < slc_height; slc_y++)\n");
+    open_brace(p, "for (int slc_x = 0; slc_x < slc_width; slc_x += %u) ", version->lanes);
+    if (is_fallback) print_line(p, "__asm__(\"\"); /* seldom run, so not worth the time to vectorize */");
+    print_item(p, version);
+    close_brace(p);
+    if (version->barriers) close_brace(p);
+}
+
+/* Returns how much of the scratch memory the local variables take. */
+static size_t print_setup(printer *p, const cpu_version *version) {
+    const lang_kernel *k = &version->kernel->described;
+    size_t used = 0;
+    print_line(p, "slc_place slc_at = {*slc_whole};");
+    for (int d = 0; d < 3 && k->uses_group; d++) {
+        if (k->required_group[d]) print_line(p, "slc_at.range.group[%d] = %zu;", d, k->required_group[d]);
+        print_line(p, "slc_at.groups[%d] = slc_at.range.size[%d] / slc_at.range.group[%d];", d, d, d);
+    }
+    for (size_t i = 0; i < version->flat->variables.count; i++) {
+        variable *v = version->flat->variables.items[i];
+        const char *name = variable_name(p, v);
+        if (i < k->parameter_count) {
+            print_line(p, "%s; __builtin_memcpy(&%s, slc_block + %zu, sizeof %s);", declaration(p, v->type, name), name,
+                       k->parameters[i].offset, name);
+            if (k->parameters[i].kind == LANG_LOCAL) print_line(p, "%s = slc_local + (ulong)%s;", name, name);
+        } else if (v->type->space == SPACE_LOCAL) {
+            v->placement->is_indirect = true;
+            print_line(p, "%s = slc_scratch + %zu;", pointer_to(p, v), used);
+            used += round_up(type_size(v->type), LOCAL_ALIGNMENT);
+        } else if (v->placement->is_shared) {
+            print_line(p, "%s = 0;", declaration(p, v->type, name));
+        }
+    }
+    if (version->barriers) print_line(p, "slc_scratch += %zu;", used);
+    return used;
+}
+
+static size_t print_version(printer *p, const cpu_version *version, bool is_fallback) {
+    bool uses_group = version->kernel->described.uses_group;
+    if (version->barriers) print_frame(p, version);
+    print_position(p, version->kernel->function->file, version->kernel->function->line);
+    open_brace(p, "SLC_ENTRY(slc_run%u_%s) ", version->lanes, version->flat->name);
+    size_t used = print_setup(p, version);
+    put_lines(p, "for (ulong slc_k = slc_begin[2]; slc_k < slc_end[2]; slc_k++)\n"
+                 "for (ulong slc_j = slc_begin[1]; slc_j < slc_end[1]; slc_j++)\n");
+    if (uses_group) {
+        open_brace(p, "for (ulong slc_i = slc_begin[0]; slc_i < slc_end[0]; slc_i++) ");
+        put_lines(p, "const int slc_width = slc_at.range.group[0], slc_height = slc_at.range.group[1], slc_depth = "
+                     "slc_at.range.group[2];\n"
+                     "slc_at.group[0] = slc_i, slc_at.group[1] = slc_j, slc_at.group[2] = slc_k;\n");
+    } else {
+        open_brace(p, "for (ulong slc_i = slc_begin[0]; slc_i < slc_end[0]; slc_i += 1 << 30) ");
+        print_line(p, "const int slc_width = slc_end[0] - slc_i < 1 << 30 ? slc_end[0] - slc_i : 1 << 30, slc_height = "
+                      "1, slc_depth = 1;");
+    }
+    for (int d = 0; d < 3; d++)
+        print_line(p, "slc_at.first[%d] = slc_at.range.offset[%d] + slc_%c%s;", d, d, 'i' + d,
+                   uses_group ? arena_format(&p->memory, " * slc_at.range.group[%d]", d) : "");
+    print_group(p, version, is_fallback);
+    close_brace(p);
+    close_brace(p);
+    return used;
+}
+
+/* Every gang is full, and its first ids are multiples of its size. */
+static const char group_dispatch[] =
+    "SLC_ENTRY(slc_run_$K) {\n"
+    "    ((slc_whole->group[0] | slc_whole->offset[0]) % $W ? slc_run1_$K : slc_run$W_$K)\n"
+    "        (slc_block, slc_whole, slc_begin, slc_end, slc_local, slc_scratch);\n"
+    "}\n";
+
+static const char row_dispatch[] =
+    "SLC_ENTRY(slc_run_$K) {\n"
+    "    ulong first = slc_begin[0] + -(slc_begin[0] + slc_whole->offset[0]) % $W;\n"
+    "    if (first > slc_end[0]) first = slc_end[0];\n"
+    "    ulong cuts[] = {slc_begin[0], first, first + (slc_end[0] - first) / $W * $W, slc_end[0]};\n"
+    "    for (int i = 0; i < 3; i++) {\n"
+    "        ulong begin[] = {cuts[i], slc_begin[1], slc_begin[2]}, end[] = {cuts[i + 1], slc_end[1], slc_end[2]};\n"
+    "        if (*begin < *end) (i == 1 ? slc_run$W_$K : slc_run1_$K)(slc_block, slc_whole, begin, end, slc_local, "
+    "slc_scratch);\n"
+    "    }\n"
+    "}\n";
+
+static void print_entry(printer *p, const kernel_entry *kernel) {
+    enum { HEAVIEST_GANG = 20000 /* nodes */ };
+    const lang_kernel *k = &kernel->described;
+    cpu_version single = prepare_version(p, kernel, 0), wide = {0};
+    if (p->options->vector_bytes != 1 && kernel->function->weight <= HEAVIEST_GANG)
+        wide = prepare_version(p, kernel, EFFECT_CALLS);
+    bool has_gangs = wide.flat && gang_plan(p, &wide);
+    size_t scratch = print_version(p, &single, has_gangs);
+    const char *per_item = single.barriers ? arena_format(&p->memory, "sizeof(%s)", frame_name(p, &single)) : "0";
+    if (has_gangs) {
+        print_version(p, &wide, false);
+        const char *values[] = {k->name, arena_format(&p->memory, "%u", wide.lanes), frame_name(p, &wide), per_item};
+        put_lines(p, fill_in(p, k->uses_group ? group_dispatch : row_dispatch, "KW", values));
+        if (wide.barriers) per_item = fill_in(p, "sizeof($F) / $W < $S ? $S : sizeof($F) / $W + 1", "KWFS", values);
+    }
+    print_line(p, "__attribute__((visibility(\"default\"))) const slc_export %s = {slc_run%s_%s, %zu, %s};", k->symbol,
+               has_gangs ? "" : "1", k->name, scratch, per_item);
+}
+
+const dialect cpu_dialect = {.print_prelude = print_prelude,
+                             .print_entry = print_entry,
+                             .queries = {"(slc_at.first[$d] + slc_$x)", "slc_at.range.size[$d]",
+                                         "slc_at.range.offset[$d]", "((uint)slc_at.range.dimensions)",
+                                         "((ulong)slc_$x)", "slc_at.range.group[$d]", "slc_at.group[$d]",
+                                         "slc_at.groups[$d]"},
+                             .item_parameters = "const slc_place slc_at, int slc_x, int slc_y, int slc_z",
+                             .item_arguments = "slc_at, slc_x, slc_y, slc_z",
+                             .function_prefix = "static inline ",
+                             .static_prefix = "static "};

@@ -1,0 +1,105 @@
+/* Decides whether a kernel runs in gangs, and of what size. */
+#include "lang/cpu/gang.h"
+
+#include <string.h>
+
+enum {
+    MOST_WALKS = 24,
+    LARGEST_ITEM = 64 << 10 /* bytes of private memory, of which a gang has several on its stack */
+};
+
+static size_t vector_bytes(const printer *p) {
+    if (p->options->vector_bytes) return p->options->vector_bytes;
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx512vl")) return 64;
+    if (__builtin_cpu_supports("avx2")) return 32;
+#endif
+    return 16;
+}
+
+static void rehearse(gang *g) {
+    size_t size = g->printer->out.size;
+    gang_run_body(g);
+    g->printer->out.size = size;
+}
+
+static void settle(gang *g) {
+    for (int walks = 0; rehearse(g), g->has_learned; walks++)
+        if (walks == MOST_WALKS) give_up(g);
+}
+
+static bool is_worthwhile(gang *g) {
+    const size_t *required = g->version->kernel->described.required_group;
+    if (required[0] % g->lanes) g->lanes = 4;
+    prepare_variables(g);
+    settle(g);
+    if (g->has_doubles && g->lanes == 8 && vector_bytes(g->printer) < 64) {
+        g->lanes = 4; /* what was learned of eight lanes holds for four */
+        settle(g);
+    }
+    if (g->printer->options->always_gangs) return true;
+    g->is_deciding = true;
+    rehearse(g);
+    g->is_deciding = false;
+    bool is_faster = g->cost < 0.9 * g->serial_cost;
+    if (is_faster) settle(g);
+    return is_faster;
+}
+
+static bool try_gangs(gang *g) { return setjmp(g->give_up) ? false : is_worthwhile(g); }
+
+bool gang_plan(printer *p, cpu_version *version) {
+    if (version->kernel->function->private_size > LARGEST_ITEM) return false;
+    gang *g = ARENA_NEW(&p->memory, gang);
+    *g = (gang){.printer = p, .memory = &p->memory, .version = version, .lanes = vector_bytes(p) < 32 ? 4 : 8};
+    for (size_t i = 0; i < version->flat->variables.count; i++) {
+        const variable *v = version->flat->variables.items[i];
+        v->placement->is_indirect = v->type->space == SPACE_LOCAL;
+    }
+    size_t size = p->out.size;
+    unsigned indent = p->indent;
+    bool is_planned = try_gangs(g);
+    p->out.size = size;
+    p->indent = indent;
+    p->file = NULL;
+    if (!is_planned) return false;
+    version->gang = g;
+    version->lanes = g->lanes;
+    p->gang_sizes |= g->lanes;
+    return true;
+}
+
+static void declare_variables(gang *g, bool in_frame) {
+    const function *flat = g->version->flat;
+    for (size_t i = 0; i < flat->variables.count; i++) {
+        const variable *v = flat->variables.items[i];
+        const gang_variable *kept = &g->variables[i];
+        const lifetime *life = &g->version->lifetimes[i];
+        if (!is_per_item(g->version, v) || !life->declared || (in_frame && !life->crosses)) continue;
+        for (size_t leaf = 0; kept->storage == STORAGE_SEPARATE && leaf < kept->layout.count; leaf++)
+            gang_line(g, "%s %s;", type_of_value(g, kept->leaf[leaf]), kept->leaf[leaf].text);
+        if (kept->storage == STORAGE_SEPARATE || life->crosses != in_frame) continue;
+        const char *name = storage_name(g, v) + (in_frame ? strlen("slc_frame->") : 0);
+        if (kept->storage == STORAGE_ARRAY)
+            gang_line(g, "%s %s[%zu];", vector_type(g, kept->layout.items[0].kind), name, kept->layout.count);
+        else
+            gang_line(g, "%s __attribute__((aligned(128)));",
+                      declaration(g->printer, v->type, format(g, "%s[%u]", name, g->lanes)));
+    }
+}
+
+void gang_print_frame(const cpu_version *version) {
+    gang *g = version->gang;
+    declare_variables(g, true);
+    for (size_t i = 0; i < g->frame_masks.count; i++)
+        gang_line(g, "%s %s;", vector_type(g, TYPE_INT), g->frame_masks.items[i]);
+}
+
+void gang_print_variables(const cpu_version *version) { declare_variables(version->gang, false); }
+
+void gang_print_body(const cpu_version *version) {
+    gang *g = version->gang;
+    /* This walk repeats the last, so only a lack of memory can end it. */
+    if (setjmp(g->give_up)) escape_with(&g->printer->escape, fail_no_memory());
+    gang_run_body(g);
+}

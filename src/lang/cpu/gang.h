@@ -1,0 +1,180 @@
+/* Runs neighbouring work-items as a gang, one in each lane of the C compiler's vector types.
+ *
+ * One walk of the tree both learns and prints. It is repeated, and its text thrown away, until it learns
+ * nothing new: which values are the same in every lane or step evenly from lane to lane, and so stay scalars;
+ * where lanes part ways, and so need a mask; and which statements are quicker a lane at a time.
+ * Code that has effects never runs with an empty mask. */
+#ifndef SLUICE_LANG_CPU_GANG_H
+#define SLUICE_LANG_CPU_GANG_H
+
+#include "lang/cpu/cpu.h"
+
+enum { MOST_LEAVES = 256 };
+
+typedef enum shape_kind { SHAPE_UNSET, SHAPE_UNIFORM, SHAPE_LINEAR, SHAPE_VARYING } shape_kind;
+
+typedef struct shape {
+    shape_kind kind;
+    int64_t stride;  /* linear: lane l holds the first lane's value plus l times this */
+    bool is_aligned; /* the first lane's is a multiple of the gang's size, and the stride is at most one */
+    bool is_exact;   /* linear without wrapping around, so also once it is widened */
+    bool may_step;   /* varying, but often by one from lane to lane */
+} shape;
+
+/* A scalar in each lane. Pointers are ulongs, and a vector's lanes are never narrower than int. */
+typedef struct value {
+    shape shape;
+    type_kind kind;
+    const char *text; /* a name or a constant: of the vector if it varies, and else of the first lane */
+    bool is_known;
+    uint64_t known;
+} value;
+
+/* A value of any type, taken apart into its scalars. */
+typedef struct leaves {
+    size_t count;
+    value *leaf;
+} leaves;
+
+typedef struct leaf_layout {
+    type_kind kind;
+    size_t offset;
+} leaf_layout;
+typedef LIST(leaf_layout) layout;
+
+typedef enum storage {
+    STORAGE_SEPARATE, /* a C variable for each leaf, each with its own shape */
+    STORAGE_ARRAY,    /* an array of vectors: its leaves are alike, and some subscript is not constant */
+    STORAGE_MEMORY    /* an array of its own type, a whole copy a lane */
+} storage;
+
+typedef struct gang_variable {
+    storage storage;
+    layout layout; /* empty if it has too many leaves */
+    value *leaf;   /* separate: each one's name, and the shape of all that is stored there */
+} gang_variable;
+
+/* Where an lvalue is: among a variable's leaves, or else in memory. */
+typedef struct place {
+    const type *type;
+    const variable *variable;
+    size_t first;     /* leaf */
+    const char *base; /* a `char *`, the same in every lane */
+    value index;      /* adds leaves to `first`, or `scale` bytes to `base`; unset if there is none */
+    size_t scale;
+} place;
+
+/* A stretch of code with a mask of its own. */
+typedef struct region {
+    struct region *outer;
+    const char *mask; /* NULL if all lanes are on */
+    uint32_t opened_at;
+    uint32_t owns_from; /* no other lanes will read a variable whose home is here or later */
+    uint32_t end;       /* the label to skip to when the mask is empty */
+    const node *target; /* the block whose region this is */
+    const char *left;   /* the lanes that have left that block */
+    bool is_escaped;    /* lanes leave for a block further out */
+} region;
+
+typedef struct gang {
+    printer *printer;
+    arena *memory;
+    const cpu_version *version;
+    unsigned lanes;
+    gang_variable *variables; /* by id */
+    region *region;
+    LIST(const char *) live_masks, frame_masks;
+    uint32_t names;
+    bool has_learned, is_deciding, has_doubles;
+    /* Estimates, in simple instructions, of the code so far and of running it a lane at a time. */
+    double cost, serial_cost, frequency;
+    jmp_buf give_up;
+} gang;
+
+static inline _Noreturn void give_up(gang *g) { longjmp(g->give_up, 1); }
+static inline bool is_uniform(value v) { return v.shape.kind <= SHAPE_UNIFORM; }
+static inline bool is_varying(value v) { return v.shape.kind == SHAPE_VARYING; }
+#define format(g, ...) arena_format((g)->memory, __VA_ARGS__)
+#define gang_line(g, ...) print_line((g)->printer, __VA_ARGS__)
+
+/* `serial` is for one lane. */
+static inline void charge(gang *g, double cost, double serial) {
+    g->cost += cost * g->frequency;
+    g->serial_cost += serial * g->lanes * g->frequency;
+}
+
+/* ---- gang_value.c: each operation is printed at once, as the definition of a new name ---- */
+
+type_kind leaf_kind(const type *scalar);
+const char *scalar_type(gang *g, type_kind kind);
+const char *vector_type(gang *g, type_kind kind);
+const char *type_of_value(gang *g, value v);
+value known_value(gang *g, type_kind kind, uint64_t number);
+value zero_value(gang *g, type_kind kind);
+value define_uniform(gang *g, type_kind kind, const char *expression);
+value define_varying(gang *g, type_kind kind, const char *expression);
+value copy_value(gang *g, value v);
+value gang_spread(gang *g, value v); /* the same, as a vector */
+/* `v` in the lane that the C expression names. */
+const char *in_lane(gang *g, value v, const char *lane);
+/* `pattern` for each lane, with commas between, and the lane's number for "$l". */
+const char *for_lanes(gang *g, const char *pattern);
+value convert_value(gang *g, value v, type_kind to);
+value reinterpret_value(gang *g, value v, type_kind to); /* as many bits */
+value gang_arithmetic(gang *g, int op, value a, value b);
+/* A truth is a uniform int, or a mask: all bits or none in each lane. */
+value compare_values(gang *g, int op, value a, value b);
+value mask_of(gang *g, value truth);
+value select_value(gang *g, value truth, value then, value otherwise);
+const char *bits_of(gang *g, const char *mask); /* one a lane; `mask` may be NULL */
+
+/* ---- gang_variable.c ---- */
+
+size_t count_leaves(const type *t); /* more than MOST_LEAVES if it holds a union */
+layout layout_of(gang *g, const type *t);
+leaves make_leaves(gang *g, size_t count);
+void prepare_variables(gang *g);
+/* Of an array or a copy in memory. */
+const char *storage_name(gang *g, const variable *v);
+place place_of_variable(gang *g, const variable *v);
+place place_at(gang *g, value pointer, const type *t);
+place part_of_place(gang *g, place whole, const node *selector); /* a member or a lane */
+place step_place(gang *g, place first, value index);             /* to another element of its type */
+value address_of_place(gang *g, place at);
+leaves load_place(gang *g, place at);
+void store_place(gang *g, place at, leaves values);
+/* With a uniform index, or none. */
+void store_leaf(gang *g, place at, size_t leaf, value v, bool is_masked);
+size_t leaves_before(const node *selector);
+value scaled_offset(gang *g, value index, size_t scale);
+
+/* ---- gang_memory.c ---- */
+
+leaves load_from_memory(gang *g, place at);
+void store_to_memory(gang *g, place at, leaves values);
+
+/* ---- gang_expression.c ---- */
+
+leaves gang_evaluate(gang *g, const node *n);
+value evaluate_truth(gang *g, const node *n);
+/* Whether it is short, and harmless in lanes that are off. */
+bool is_speculable(const node *n);
+
+/* ---- gang_statement.c ---- */
+
+void gang_run_body(gang *g);
+const char *define_mask(gang *g, const char *expression);
+const char *current_mask(gang *g); /* never NULL */
+
+/* ---- gang_serial.c ---- */
+
+/* Around code for one lane, `slc_lane`, which runs for each that is on. */
+void open_lanes(gang *g);
+/* A copy that such code may subscript. */
+value to_array(gang *g, value v);
+leaves call_in_lanes(gang *g, const function *f, leaves *arguments);
+/* The cost of getting a statement's variables in and out; negative if it cannot run a lane at a time. */
+double serial_overhead(gang *g, const node *statement);
+void print_serially(gang *g, const node *statement);
+
+#endif

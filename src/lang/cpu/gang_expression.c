@@ -1,0 +1,266 @@
+#include "lang/cpu/gang.h"
+
+enum { LONGEST_SPECULATION = 48 /* nodes */ };
+
+static leaves single(gang *g, value v) {
+    leaves made = make_leaves(g, 1);
+    made.leaf[0] = v;
+    return made;
+}
+
+static value scalar(gang *g, const node *n) { return gang_evaluate(g, n).leaf[0]; }
+
+/* Names of variables stand for their values only until the next store. */
+static leaves copy_leaves(gang *g, leaves values) {
+    leaves copy = make_leaves(g, values.count);
+    for (size_t i = 0; i < values.count; i++)
+        copy.leaf[i] = *values.leaf[i].text == 't' ? values.leaf[i] : copy_value(g, values.leaf[i]);
+    return copy;
+}
+
+/* The C text of a constant, or of a question whose answer is the first lane's. */
+static const char *text_of(gang *g, const node *n) {
+    printer *p = g->printer;
+    size_t start = p->out.size;
+    print_expression(p, n);
+    if (p->out.failed) give_up(g);
+    const char *printed = format(g, "(%s)", p->out.data + start);
+    p->out.size = start;
+    return printed;
+}
+
+static bool fits_speculation(const node *n, int *budget, bool stores_are_masked) {
+    if (!n) return true;
+    if (--*budget < 0 || node_own_effects(n) & ~(unsigned)(EFFECT_DOUBLE | EFFECT_ITEM | EFFECT_GROUP)) return false;
+    if (n->kind == NODE_CALL && !n->function->is_instruction) return false;
+    if (n->kind == NODE_INDEX && !node_is_constant(n->child[1])) return false;
+    if (n->kind == NODE_VARIABLE && (n->variable->is_addressed || count_leaves(n->type) > MOST_LEAVES)) return false;
+    if ((n->kind == NODE_ASSIGN || n->kind == NODE_POSTFIX) && !stores_are_masked) return false;
+    for (size_t i = 0; i < n->count; i++)
+        if (!fits_speculation(n->child[i], budget, stores_are_masked)) return false;
+    return true;
+}
+
+bool is_speculable(const node *n) {
+    int budget = LONGEST_SPECULATION;
+    return fits_speculation(n, &budget, node_is_statement(n));
+}
+
+/* ---- Places ---- */
+
+static bool is_place(const node *n) {
+    node_kind kind = node_whole(n)->kind;
+    return kind == NODE_VARIABLE || kind == NODE_DEREFERENCE || kind == NODE_INDEX || kind == NODE_STRING;
+}
+
+static place locate(gang *g, const node *n) {
+    place at;
+    switch (n->kind) {
+    case NODE_VARIABLE: return place_of_variable(g, n->variable);
+    case NODE_STRING: return (place){.type = n->type, .base = format(g, "(char *)%s", text_of(g, n))};
+    case NODE_DEREFERENCE: {
+        const node *sum = n->child[0];
+        if (sum->kind != NODE_BINARY || sum->op != '+') return place_at(g, scalar(g, sum), n->type);
+        at = place_at(g, scalar(g, sum->child[0]), n->type);
+        return step_place(g, at, scalar(g, sum->child[1]));
+    }
+    case NODE_INDEX:
+        at = is_pointer(n->child[0]->type) ? place_at(g, scalar(g, n->child[0]), n->type) : locate(g, n->child[0]);
+        at.type = n->type;
+        return step_place(g, at, scalar(g, n->child[1]));
+    case NODE_MEMBER:
+    case NODE_LANE: return part_of_place(g, locate(g, n->child[0]), n);
+    default: give_up(g);
+    }
+}
+
+/* ---- Choices ---- */
+
+/* Evaluates `n` in the lanes where `truth` holds, and leaves anything in the others. */
+static leaves evaluate_where(gang *g, value truth, const node *n, bool as_truth) {
+    if (is_speculable(n)) return as_truth ? single(g, evaluate_truth(g, n)) : gang_evaluate(g, n);
+    region inner = *g->region, *outer = g->region;
+    if (is_varying(truth)) {
+        inner.mask = define_mask(g, format(g, "%s & %s", current_mask(g), truth.text));
+        inner.owns_from = UINT32_MAX;
+    }
+    /* The results are declared ahead of the branch, but their shapes are known only after it. */
+    if (!n->notes) ((node *)n)->notes = ARENA_NEW(g->memory, statement_notes);
+    layout parts = layout_of(g, as_truth ? type_scalar(TYPE_INT) : n->type);
+    leaves kept = make_leaves(g, parts.count);
+    for (size_t i = 0; i < kept.count; i++)
+        kept.leaf[i] = n->notes->is_divergent ? define_varying(g, parts.items[i].kind, "{0}")
+                                              : define_uniform(g, parts.items[i].kind, "0");
+    open_brace(g->printer, "if (%s) ", is_varying(truth) ? bits_of(g, inner.mask) : truth.text);
+    charge(g, 2, 1);
+    g->region = &inner;
+    leaves found = as_truth ? single(g, evaluate_truth(g, n)) : gang_evaluate(g, n);
+    g->region = outer;
+    for (size_t i = 0; i < kept.count; i++) {
+        value v = found.leaf[i];
+        if (!is_uniform(v) && !n->notes->is_divergent) n->notes->is_divergent = g->has_learned = true;
+        if (n->notes->is_divergent) v = as_truth ? mask_of(g, v) : gang_spread(g, v);
+        gang_line(g, "%s = %s;", kept.leaf[i].text, v.text);
+    }
+    close_brace(g->printer);
+    return kept;
+}
+
+static value negate_truth(gang *g, value truth) {
+    return is_varying(truth) ? define_varying(g, TYPE_INT, format(g, "~%s", truth.text))
+                             : define_uniform(g, TYPE_INT, format(g, "!%s", truth.text));
+}
+
+static leaves evaluate_choice(gang *g, const node *n) {
+    value truth = evaluate_truth(g, n->child[0]);
+    leaves then = copy_leaves(g, evaluate_where(g, truth, n->child[1], false));
+    leaves otherwise = evaluate_where(g, negate_truth(g, truth), n->child[2], false);
+    for (size_t i = 0; i < then.count; i++) then.leaf[i] = select_value(g, truth, then.leaf[i], otherwise.leaf[i]);
+    return then;
+}
+
+static bool is_comparison(const node *n) {
+    return n->kind == NODE_BINARY && (operator_precedence(n->op) == 6 || operator_precedence(n->op) == 7);
+}
+
+static bool is_logical(const node *n) { return n->kind == NODE_BINARY && (n->op == TOKEN_AND || n->op == TOKEN_OR); }
+
+/* Whether it is always 0 or 1. */
+static bool is_truth(const node *n) {
+    if (n->kind == NODE_BINARY && (n->op == '&' || n->op == '|')) return is_truth(n->child[1]) && is_truth(n->child[0]);
+    return is_comparison(n) || is_logical(n) || (n->kind == NODE_UNARY && n->op == '!');
+}
+
+value evaluate_truth(gang *g, const node *n) {
+    if (!is_truth(n)) {
+        value v = scalar(g, n);
+        return compare_values(g, TOKEN_NOT_EQUAL, v, known_value(g, v.kind, 0));
+    }
+    if (n->kind == NODE_UNARY) return negate_truth(g, evaluate_truth(g, n->child[0]));
+    if (is_comparison(n)) {
+        value left = scalar(g, n->child[0]);
+        return compare_values(g, n->op, left, scalar(g, n->child[1]));
+    }
+    int op = n->op == TOKEN_AND || n->op == '&' ? '&' : '|';
+    value left = evaluate_truth(g, n->child[0]), right;
+    if (is_logical(n))
+        right = evaluate_where(g, op == '&' ? left : negate_truth(g, left), n->child[1], true).leaf[0];
+    else
+        right = evaluate_truth(g, n->child[1]);
+    if (is_varying(left) || is_varying(right)) left = mask_of(g, left), right = mask_of(g, right);
+    return gang_arithmetic(g, op, left, right);
+}
+
+/* ---- Operators ---- */
+
+static value apply(gang *g, int op, const type *left_type, value left, const type *right_type, value right) {
+    if (!is_pointer(left_type)) return gang_arithmetic(g, op, left, right);
+    size_t size = type_size(left_type->element);
+    if (!is_pointer(right_type)) return gang_arithmetic(g, op, left, scaled_offset(g, right, size));
+    return gang_arithmetic(g, '/', convert_value(g, gang_arithmetic(g, '-', left, right), TYPE_LONG),
+                           known_value(g, TYPE_LONG, size));
+}
+
+static value evaluate_unary(gang *g, const node *n) {
+    value v = scalar(g, n->child[0]);
+    if (n->op == '-' && is_integer(n->type)) return gang_arithmetic(g, '-', known_value(g, v.kind, 0), v);
+    if (is_uniform(v)) return define_uniform(g, v.kind, format(g, "%s %s", token_spelling(n->op), v.text));
+    charge(g, 1, 1);
+    return define_varying(g, v.kind, format(g, "%s%s", token_spelling(n->op), gang_spread(g, v).text));
+}
+
+static leaves evaluate_store(gang *g, const node *n) {
+    const type *t = n->child[0]->type;
+    bool is_postfix = n->kind == NODE_POSTFIX;
+    int op = !is_postfix ? n->op : n->op == TOKEN_INCREMENT ? '+' : '-';
+    const type *given = !is_postfix                           ? n->child[1]->type
+                        : is_pointer(t) || t->kind < TYPE_INT ? type_scalar(TYPE_INT)
+                                                              : t;
+    leaves values = is_postfix ? single(g, convert_value(g, known_value(g, TYPE_INT, 1), given->kind))
+                               : copy_leaves(g, gang_evaluate(g, n->child[1]));
+    place at = locate(g, n->child[0]);
+    leaves old = op ? copy_leaves(g, load_place(g, at)) : values;
+    if (op) {
+        bool keeps_type = is_pointer(t) || op == TOKEN_SHIFT_LEFT || op == TOKEN_SHIFT_RIGHT;
+        type_kind common = !keeps_type ? given->kind : leaf_kind(t) < TYPE_INT ? TYPE_INT : leaf_kind(t);
+        value result = apply(g, op, t, convert_value(g, old.leaf[0], common), given, values.leaf[0]);
+        values = single(g, convert_value(g, result, leaf_kind(t)));
+    }
+    store_place(g, at, values);
+    return is_postfix ? old : values;
+}
+
+static value evaluate_item(gang *g, const node *n) {
+    value v = define_uniform(g, n->type->kind, text_of(g, n));
+    bool is_id = n->op == ITEM_GLOBAL_ID || n->op == ITEM_LOCAL_ID;
+    if (n->integer == 0 && is_id) v.shape.kind = SHAPE_LINEAR, v.shape.stride = 1;
+    v.shape.is_aligned = n->integer == 0 && (is_id || n->op == ITEM_LOCAL_SIZE);
+    return v;
+}
+
+static leaves evaluate_list(gang *g, const node *n) {
+    layout parts = layout_of(g, n->type);
+    leaves made = make_leaves(g, parts.count);
+    for (size_t i = 0; i < made.count; i++) made.leaf[i] = zero_value(g, parts.items[i].kind);
+    for (size_t i = 0, first = 0; i < n->count; i++) {
+        leaves given = n->child[i] ? gang_evaluate(g, n->child[i]) : (leaves){0};
+        for (size_t j = 0; j < given.count; j++) made.leaf[first + j] = given.leaf[j];
+        first += n->kind == NODE_VECTOR
+                     ? 1
+                     : count_leaves(n->type->record ? n->type->record->members.items[i].type : n->type->element);
+    }
+    return made;
+}
+
+static leaves evaluate_cast(gang *g, const node *n) {
+    if (n->child[0]->type->kind == TYPE_ARRAY) return single(g, address_of_place(g, locate(g, n->child[0])));
+    leaves operand = gang_evaluate(g, n->child[0]);
+    return n->type->kind == TYPE_VOID ? (leaves){0} : single(g, convert_value(g, operand.leaf[0], leaf_kind(n->type)));
+}
+
+static leaves evaluate_call(gang *g, const node *n) {
+    if (n->function->effects & (EFFECT_WAITS | EFFECT_ITEM)) give_up(g);
+    leaves *arguments = arena_take(g->memory, n->count * sizeof *arguments);
+    for (size_t i = 0; i < n->count; i++) arguments[i] = gang_evaluate(g, n->child[i]);
+    if (!n->function->reinterprets || n->type->lanes != n->child[0]->type->lanes)
+        return call_in_lanes(g, n->function, arguments);
+    leaves made = make_leaves(g, n->type->lanes);
+    for (size_t i = 0; i < made.count; i++) made.leaf[i] = reinterpret_value(g, arguments[0].leaf[i], n->type->kind);
+    return made;
+}
+
+leaves gang_evaluate(gang *g, const node *n) {
+    if (n->kind == NODE_VARIABLE && !is_per_item(g->version, n->variable) && is_scalar(n->type) &&
+        n->type->space != SPACE_LOCAL)
+        return single(g, define_uniform(g, leaf_kind(n->type),
+                                        format(g, "(%s)%s", scalar_type(g, leaf_kind(n->type)), text_of(g, n))));
+    if (is_place(n)) return load_place(g, locate(g, n));
+    if (is_truth(n)) {
+        value truth = evaluate_truth(g, n);
+        return single(g, is_varying(truth) ? define_varying(g, TYPE_INT, format(g, "-%s", truth.text)) : truth);
+    }
+    switch (n->kind) {
+    case NODE_INTEGER:
+        return n->type->kind == TYPE_VOID ? (leaves){0} : single(g, known_value(g, leaf_kind(n->type), n->integer));
+    case NODE_REAL:
+        return single(g, (value){.shape = {.kind = SHAPE_UNIFORM}, .kind = n->type->kind, .text = text_of(g, n)});
+    case NODE_ITEM: return single(g, evaluate_item(g, n));
+    case NODE_UNARY: return single(g, evaluate_unary(g, n));
+    case NODE_BINARY: {
+        leaves left = gang_evaluate(g, n->child[0]);
+        if (n->op == ',') return gang_evaluate(g, n->child[1]);
+        return single(g, apply(g, n->op, n->child[0]->type, left.leaf[0], n->child[1]->type, scalar(g, n->child[1])));
+    }
+    case NODE_ASSIGN:
+    case NODE_POSTFIX: return evaluate_store(g, n);
+    case NODE_CONDITIONAL: return evaluate_choice(g, n);
+    case NODE_CAST: return evaluate_cast(g, n);
+    case NODE_ADDRESS: return single(g, address_of_place(g, locate(g, n->child[0])));
+    case NODE_MEMBER:
+    case NODE_LANE: return (leaves){count_leaves(n->type), gang_evaluate(g, n->child[0]).leaf + leaves_before(n)};
+    case NODE_VECTOR:
+    case NODE_LIST: return evaluate_list(g, n);
+    case NODE_CALL: return evaluate_call(g, n);
+    default: give_up(g); /* printf too: each work-item's lines stay together */
+    }
+}

@@ -1,0 +1,301 @@
+/* A gang's control flow. */
+#include "lang/cpu/gang.h"
+
+#include <inttypes.h>
+
+enum { LOOP_FREQUENCY = 8 /* a guess at how often a loop goes round */ };
+
+/* `tail_of` is where the blocks begin that end when the statement does. */
+static void run(gang *g, const node *n, uint32_t tail_of);
+
+static void learn(gang *g, bool *fact) {
+    g->has_learned |= !*fact;
+    *fact = true;
+}
+
+/* ---- Masks and regions ---- */
+
+const char *define_mask(gang *g, const char *expression) { return define_varying(g, TYPE_INT, expression).text; }
+
+const char *current_mask(gang *g) {
+    return g->region->mask ? g->region->mask : format(g, "~(%s){0}", vector_type(g, TYPE_INT));
+}
+
+/* One that barriers must keep, until the statement that made it ends. */
+static const char *lasting_mask(gang *g, const char *expression) {
+    const char *name = define_mask(g, expression);
+    LIST_ADD(g->memory, g->live_masks, name);
+    return name;
+}
+
+static void enter(gang *g, region *inner, const node *statement, const char *mask, uint32_t owns_from) {
+    *inner = (region){.outer = g->region,
+                      .mask = mask,
+                      .opened_at = statement->notes->begin,
+                      .owns_from = owns_from,
+                      .end = ++g->names};
+    g->region = inner;
+}
+
+/* Returns whether lanes left for a block further out. */
+static bool exit_region(gang *g) {
+    region *inner = g->region;
+    gang_line(g, "slc_end_%u:;", inner->end);
+    g->region = inner->outer;
+    return inner->is_escaped;
+}
+
+/* After a statement that lanes have left: `mask` is those that go on. */
+static void carry_on(gang *g, const char *mask) {
+    gang_line(g, "%s = %s;", current_mask(g), mask);
+    gang_line(g, "if (!%s) goto slc_end_%u;", bits_of(g, g->region->mask), g->region->end);
+    charge(g, 3, 0);
+}
+
+static void run_leave(gang *g, const node *n) {
+    statement_notes *target = n->target->notes;
+    if (g->region->opened_at > target->begin) learn(g, &target->is_divergent);
+    if (!target->is_divergent) {
+        gang_line(g, "goto label_%" PRIu64 ";", n->target->integer);
+        return;
+    }
+    region *r = g->region;
+    for (; r->opened_at > target->begin; r = r->outer) r->is_escaped = true;
+    if (r->target != n->target) return; /* this has only just been learned */
+    gang_line(g, "%s |= %s, %s = (%s){0}; goto slc_end_%u;", r->left, g->region->mask, g->region->mask,
+              vector_type(g, TYPE_INT), g->region->end);
+}
+
+/* ---- Statements that hold others ---- */
+
+static void run_block(gang *g, const node *n, uint32_t tail_of) {
+    region inner;
+    bool is_divergent = n->notes->is_divergent;
+    if (is_divergent) {
+        enter(g, &inner, n, lasting_mask(g, current_mask(g)), tail_of);
+        inner.target = n;
+        inner.left = lasting_mask(g, "{0}");
+    }
+    for (size_t i = 0; i < n->count; i++) run(g, n->child[i], i + 1 == n->count ? tail_of : n->child[i]->notes->begin);
+    if (!is_divergent && n->integer) gang_line(g, "label_%" PRIu64 ":;", n->integer);
+    if (is_divergent && exit_region(g)) carry_on(g, format(g, "%s | %s", inner.mask, inner.left));
+}
+
+static bool run_masked(gang *g, const node *statement, const node *branch, const char *mask) {
+    region inner;
+    enter(g, &inner, statement, mask, branch->notes->begin);
+    /* A short branch costs less than a guess at whether to skip it. */
+    open_brace(g->printer, "if (%s) ", is_speculable(branch) ? "1" : bits_of(g, mask));
+    charge(g, 2, 2);
+    run(g, branch, branch->notes->begin);
+    close_brace(g->printer);
+    return exit_region(g);
+}
+
+static void run_if(gang *g, const node *n) {
+    value truth = evaluate_truth(g, n->child[0]);
+    if (is_uniform(truth)) {
+        open_brace(g->printer, "if (%s) ", truth.text);
+        run(g, n->child[1], n->child[1]->notes->begin);
+        if (n->child[2]) print_else(g->printer), run(g, n->child[2], n->child[2]->notes->begin);
+        close_brace(g->printer);
+        return;
+    }
+    const char *then = lasting_mask(g, format(g, "%s & %s", current_mask(g), truth.text));
+    const char *otherwise = lasting_mask(g, format(g, "%s & ~%s", current_mask(g), truth.text));
+    bool is_escaped = run_masked(g, n, n->child[1], then);
+    if (n->child[2]) is_escaped |= run_masked(g, n, n->child[2], otherwise);
+    if (is_escaped) carry_on(g, format(g, "%s | %s", then, otherwise));
+}
+
+/* Ends in the expression that says whether to go round. */
+static void run_test(gang *g, const node *loop, const char *done) {
+    value truth = loop->child[0] ? evaluate_truth(g, loop->child[0]) : known_value(g, TYPE_INT, 1);
+    if (is_varying(truth)) learn(g, &loop->notes->is_divergent);
+    if (!done) {
+        gang_line(g, "%s;", truth.text);
+        return;
+    }
+    const char *mask = g->region->mask, *holds = mask_of(g, truth).text;
+    gang_line(g, "%s |= %s & ~%s, %s &= %s;", done, mask, holds, mask, holds);
+    gang_line(g, "%s;", bits_of(g, mask));
+    charge(g, 3, 1);
+}
+
+static void run_loop(gang *g, const node *n, uint32_t tail_of) {
+    region inner;
+    const char *done = n->notes->is_divergent ? lasting_mask(g, "{0}") : NULL;
+    if (done) enter(g, &inner, n, lasting_mask(g, current_mask(g)), tail_of);
+    double frequency = g->frequency;
+    g->frequency *= LOOP_FREQUENCY;
+    if (!n->notes->holds_barrier) print_unroll_hint(g->printer, n->integer);
+    open_brace(g->printer, "%s", n->op ? "do " : "while ((");
+    if (!n->op) {
+        run_test(g, n, done);
+        reopen_brace(g->printer, "})) {");
+    }
+    run(g, n->child[1], n->child[1]->notes->begin);
+    if (n->child[2]) gang_evaluate(g, n->child[2]);
+    if (n->op) {
+        reopen_brace(g->printer, "} while (({");
+        run_test(g, n, done);
+    }
+    g->printer->indent--;
+    gang_line(g, "%s", n->op ? "}));" : "}");
+    g->frequency = frequency;
+    if (done && exit_region(g)) carry_on(g, done);
+}
+
+/* Lanes join at their case, and fall through from there. */
+static void run_divergent_switch(gang *g, const node *n, value chosen) {
+    const node *body = n->child[1];
+    const char **joining = arena_take(g->memory, body->count * sizeof *joining);
+    const char *rest = lasting_mask(g, current_mask(g)), *running = lasting_mask(g, "{0}");
+    for (size_t i = 0; i < body->count; i++) {
+        if (body->child[i]->kind != NODE_CASE || !body->child[i]->child[0]) continue;
+        value matches = compare_values(g, TOKEN_EQUAL, chosen, gang_evaluate(g, body->child[i]->child[0]).leaf[0]);
+        joining[i] = lasting_mask(g, format(g, "%s & %s", rest, matches.text));
+        gang_line(g, "%s &= ~%s;", rest, matches.text);
+    }
+    bool is_escaped = false;
+    for (size_t i = 0; i < body->count; i++) {
+        if (body->child[i]->kind != NODE_CASE)
+            is_escaped |= run_masked(g, n, body->child[i], running);
+        else if (joining[i])
+            gang_line(g, "%s |= %s;", running, joining[i]);
+        else
+            gang_line(g, "%s |= %s, %s ^= %s;", running, rest, rest, rest);
+    }
+    if (is_escaped) carry_on(g, format(g, "%s | %s", running, rest));
+}
+
+static void run_switch(gang *g, const node *n) {
+    value chosen = gang_evaluate(g, n->child[0]).leaf[0];
+    if (!is_uniform(chosen)) {
+        run_divergent_switch(g, n, chosen);
+        return;
+    }
+    open_brace(g->printer, "switch (%s) ", chosen.text);
+    for (size_t i = 0; i < n->child[1]->count; i++) {
+        const node *item = n->child[1]->child[i];
+        if (item->kind == NODE_CASE)
+            print_statement(g->printer, item);
+        else
+            run(g, item, item->notes->begin);
+    }
+    close_brace(g->printer);
+}
+
+/* ---- Simple statements ---- */
+
+static void run_declaration(gang *g, const node *n) {
+    const variable *v = n->variable;
+    if (!is_per_item(g->version, v)) return;
+    leaves initial = n->child[0] ? gang_evaluate(g, n->child[0]) : (leaves){0};
+    const gang_variable *kept = &g->variables[v->id];
+    if (n->child[0] && g->version->lifetimes[v->id].home == n->notes->begin) {
+        store_place(g, place_of_variable(g, v), initial);
+    } else if (kept->storage == STORAGE_SEPARATE) { /* or the compiler must carry old values round loops */
+        for (size_t i = 0; i < kept->layout.count; i++)
+            gang_line(g, "%s = (%s){0};", kept->leaf[i].text, type_of_value(g, kept->leaf[i]));
+    }
+}
+
+static void move_variables(gang *g, const variable_list *variables, const char *how) {
+    for (size_t i = 0; i < variables->count; i++) {
+        const gang_variable *kept = &g->variables[variables->items[i]->id];
+        for (size_t leaf = 0; kept->storage == STORAGE_SEPARATE && leaf < kept->layout.count; leaf++) {
+            gang_line(g, "%s", fill_in(g->printer, how, "n", &kept->leaf[leaf].text));
+            charge(g, 0.5, 0.5);
+        }
+    }
+}
+
+static void run_barrier(gang *g, const node *n) {
+    static const char keep[] = "slc_frame->$n = $n;", restore[] = "$n = slc_frame->$n;";
+    move_variables(g, &n->notes->changed, keep);
+    for (size_t i = 0; i < g->live_masks.count; i++) {
+        size_t known = 0;
+        while (known < g->frame_masks.count && g->frame_masks.items[known] != g->live_masks.items[i]) known++;
+        if (known == g->frame_masks.count) LIST_ADD(g->memory, g->frame_masks, g->live_masks.items[i]);
+        gang_line(g, "%s", fill_in(g->printer, keep, "n", &g->live_masks.items[i]));
+    }
+    print_yield(g->printer, n);
+    for (size_t i = 0; i < g->live_masks.count; i++)
+        gang_line(g, "%s", fill_in(g->printer, restore, "n", &g->live_masks.items[i]));
+    move_variables(g, &n->notes->needed, restore);
+    charge(g, 6, 6);
+}
+
+/* The shared variable that a statement updates, or NULL. */
+static const variable *turn_of(const node *n) {
+    const variable *v = n->kind == NODE_ASSIGN ? node_variable_of(n->child[0]) : NULL;
+    if (v && v->placement->is_shared) return v;
+    return n->kind == NODE_ASSIGN || (n->kind == NODE_BINARY && n->op == ',') ? turn_of(n->child[1]) : NULL;
+}
+
+static const char *combine_lanes(gang *g, const char *combine, value v, unsigned first, unsigned step) {
+    if (step == g->lanes) return in_lane(g, v, format(g, "%u", first));
+    const char *left = combine_lanes(g, combine, v, first, 2 * step);
+    return format(g, "%s(%s, %s)", combine, left, combine_lanes(g, combine, v, first + step, 2 * step));
+}
+
+static void run_evaluation(gang *g, const node *n) {
+    const node *e = n->child[0];
+    const variable *shared = turn_of(e);
+    if (!shared) {
+        gang_evaluate(g, e);
+    } else if (e->kind != NODE_ASSIGN || e->child[1]->kind != NODE_CALL || g->region->mask) {
+        print_serially(g, n);
+    } else { /* a reduction: the gang combines its own first, which keeps the chain through the total short */
+        const char *combine = function_name(g->printer, e->child[1]->function),
+                   *total = variable_name(g->printer, shared);
+        value operand = gang_evaluate(g, e->child[1]->child[1]).leaf[0];
+        gang_line(g, "%s = %s(%s, %s);", total, combine, total, combine_lanes(g, combine, operand, 0, 1));
+    }
+}
+
+static void run_together(gang *g, const node *n, uint32_t tail_of) {
+    switch (n->kind) {
+    case NODE_BLOCK: run_block(g, n, tail_of); break;
+    case NODE_EVALUATE: n->notes->barrier ? run_barrier(g, n) : run_evaluation(g, n); break;
+    case NODE_DECLARE: run_declaration(g, n); break;
+    case NODE_IF: run_if(g, n); break;
+    case NODE_LOOP: run_loop(g, n, tail_of); break;
+    case NODE_SWITCH: run_switch(g, n); break;
+    case NODE_LEAVE: run_leave(g, n); break;
+    default: give_up(g); /* labels, and cases inside other statements */
+    }
+}
+
+static void run(gang *g, const node *n, uint32_t tail_of) {
+    if (n->notes->is_serial) {
+        print_serially(g, n);
+        return;
+    }
+    double cost = g->cost, serial_cost = g->serial_cost;
+    size_t live_masks = g->live_masks.count;
+    if (n->kind != NODE_BLOCK) print_position(g->printer, n->file, n->line);
+    run_together(g, n, tail_of);
+    g->live_masks.count = live_masks;
+    /* Lanes wait for the slowest. */
+    if (n->kind == NODE_LOOP && n->notes->is_divergent) g->cost += (g->cost - cost) / 2;
+    double saving = (g->cost - cost) - (g->serial_cost - serial_cost);
+    if (!g->is_deciding || saving <= 0 || (n->kind != NODE_BLOCK && n->kind != NODE_LOOP)) return;
+    double overhead = serial_overhead(g, n) * g->frequency;
+    if (overhead < 0 || overhead >= saving) return;
+    learn(g, &n->notes->is_serial);
+    g->cost -= saving - overhead;
+}
+
+void gang_run_body(gang *g) {
+    region whole = {0};
+    g->region = &whole;
+    g->names = 0;
+    g->live_masks.count = g->frame_masks.count = 0;
+    g->cost = g->serial_cost = 0;
+    g->frequency = 1;
+    g->has_learned = false;
+    run(g, g->version->flat->body, 1);
+    g->region = NULL;
+}
