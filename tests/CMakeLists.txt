@@ -56,16 +56,13 @@ sluice_test_configuration(cpu SELECTOR cpu:0 PROCESS_PER_CASE)
 sluice_test_configuration(discrete SELECTOR cpu:1 PROCESS_PER_CASE)
 sluice_test_configuration(discrete_no_replay SELECTOR cpu:1 ENVIRONMENT SLUICE_REPLAY=0)
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/src/core)
-    add_executable(test_list_devices support/list_devices.c)
-    target_link_libraries(test_list_devices PRIVATE sluice)
-    set(device_lister $<TARGET_FILE:test_list_devices>)
-endif()
+add_executable(test_list_devices support/list_devices.c)
+target_link_libraries(test_list_devices PRIVATE sluice)
 
 file(GENERATE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/registry.cmake CONTENT
 "include([==[${CMAKE_CURRENT_SOURCE_DIR}/support/discover.cmake]==])
 set(cache_folder [==[${PROJECT_BINARY_DIR}/kernel-cache]==])
-set(device_lister [==[${device_lister}]==])
+set(device_lister [==[$<TARGET_FILE:test_list_devices>]==])
 $<GENEX_EVAL:$<TARGET_PROPERTY:test_harness,DECLARATIONS>>
 add_all_tests()
 ")

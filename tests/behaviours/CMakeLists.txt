@@ -1,7 +1,4 @@
 # The five behaviours of docs/design.md, a file each. Each has a control: the same test where the rule does not apply.
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/core)
-    return()
-endif()
 sluice_test_program(behaviours LIBRARIES test_fixture SOURCES spinner.c
     discard_moves_nothing.c no_event_unless_asked.c a_single_path_runs_in_order.c batching_never_strands_work.c
     looking_is_free.c)

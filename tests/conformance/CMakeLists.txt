@@ -1,7 +1,4 @@
 # What include/sluice.h promises, sentence by sentence, through the public API alone.
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/core)
-    return()
-endif()
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 sluice_test_program(conformance SOURCES ${sources} LIBRARIES test_fixture)
 

@@ -200,17 +200,18 @@ DEVICE_TEST(a_skipped_fill_cures_nothing) {
     CHECK_OK(try_reading(x, 4, BYTES - 4));
 }
 
-DEVICE_TEST(a_barrier_behind_a_failure_is_skipped_with_what_follows_it) {
+DEVICE_TEST(a_barrier_behind_a_failure_is_skipped_and_still_keeps_order) {
     set_up();
     slc_event **barrier = new_slot(), **later = new_slot();
     slc_buffer *x = new_words(WORDS, 0);
     gate *held = hold(the.queue, NO_RANGE, NULL);
     CHECK_OK(slc_barrier(the.queue, EVENT(barrier)));
     step(the.queue, new_words(WORDS, 0), 1, EVENT(later));
+    CHECK_PENDING(*later);
     open_gate(held, 1);
     CHECK_STATUS(slc_queue_wait(the.queue), SLC_TASK_FAILED);
     CHECK_STATUS(slc_event_wait(*barrier), SLC_SKIPPED);
-    CHECK_STATUS(slc_event_wait(*later), SLC_SKIPPED);
+    CHECK_OK(slc_event_wait(*later));
     CHECK_OK(slc_barrier(the.queue, NULL));
     step(the.queue, x, 1, NULL);
     CHECK_OK(slc_queue_wait(the.queue));

@@ -1,5 +1,2 @@
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/core)
-    return()
-endif()
 sluice_test_program(random SOURCES commands.c generate.c main.c model.c plans.c run.c shrink.c LIBRARIES test_fixture
                     TIMEOUT 300)

@@ -71,11 +71,10 @@ static slc_status status_of_parts(model *state, const action *parts, size_t coun
 }
 
 slc_status model_run(model *state, const action *command, const action *parts, size_t count, uint8_t *plain_target) {
-    model_queue *queue = &state->queues[command->queue];
+    slc_status *unreported = &state->unreported[command->queue];
     bool orders_its_queue =
         command->kind == BARRIER || command->queue == IN_ORDER_HERE || command->queue == IN_ORDER_THERE;
-    bool skipped = queue->skipping || (orders_its_queue && queue->unreported) ||
-                   (command->after != NO_SLOT && state->events[command->after]);
+    bool skipped = (orders_its_queue && *unreported) || (command->after != NO_SLOT && state->events[command->after]);
     slc_status status = skipped ? SLC_SKIPPED : status_of_parts(state, parts, count);
     for (const action *part = parts; part < parts + count; part++) {
         if (status)
@@ -83,8 +82,7 @@ slc_status model_run(model *state, const action *command, const action *parts, s
         else
             change_bytes(state, part, plain_target);
     }
-    if (status && queue->unreported != SLC_TASK_FAILED) queue->unreported = status;
-    if (status && orders_its_queue) queue->skipping = true;
+    if (status && *unreported != SLC_TASK_FAILED) *unreported = status;
     if (command->event != NO_SLOT) state->events[command->event] = status;
     return status;
 }

@@ -4,15 +4,10 @@
 
 #include "program.h"
 
-typedef struct model_queue {
-    slc_status unreported; /* what its next wait gives */
-    bool skipping;         /* until then */
-} model_queue;
-
 typedef struct model {
     uint8_t bytes[STORES][WINDOW];
     bool spoiled[STORES][WINDOW];
-    model_queue queues[QUEUES];
+    slc_status unreported[QUEUES]; /* what each queue's next wait gives */
     slc_status events[EVENT_SLOTS];
 } model;
 

@@ -44,8 +44,8 @@ static void let_go(runner *run) {
 }
 
 static void wait_for_queue(runner *run, size_t queue) {
-    expect_status(run, "slc_queue_wait", slc_queue_wait(run->queues[queue]), run->expected.queues[queue].unreported);
-    run->expected.queues[queue] = (model_queue){0};
+    expect_status(run, "slc_queue_wait", slc_queue_wait(run->queues[queue]), run->expected.unreported[queue]);
+    run->expected.unreported[queue] = SLC_OK;
 }
 
 /* Follows every report of a failure, since which other queues that sets going again is left open. */
@@ -139,7 +139,7 @@ static void perform(runner *run, const action *next) {
     case LET_GO: break;
     case MAP: map(run, next); break;
     case WAIT_FOR_QUEUE:
-        if (run->expected.queues[next->queue].unreported) settle(run);
+        if (run->expected.unreported[next->queue]) settle(run);
         wait_for_queue(run, next->queue);
         break;
     case WAIT_FOR_EVENT:

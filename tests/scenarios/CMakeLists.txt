@@ -1,5 +1,2 @@
 # Kinds of fault that users of other runtimes have met.
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/core)
-    return()
-endif()
 sluice_test_program(scenarios SOURCES data.c growth.c lifetime.c progress.c LIBRARIES test_fixture TIMEOUT 120)

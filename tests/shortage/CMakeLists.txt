@@ -1,6 +1,3 @@
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/core)
-    return()
-endif()
 # The library's own objects, with their calls for memory and threads sent through shortage.c.
 sluice_test_program(shortage INTERNAL SOURCES shortage.c stories.c LIBRARIES test_fixture TIMEOUT 120)
 foreach(function malloc calloc realloc aligned_alloc posix_memalign strdup strndup free pthread_create)
