@@ -1,5 +1,7 @@
 #include "backends/call.h"
 
+#include "base/clear.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,7 +28,11 @@ slc_status call_open(call *made, const operation *from, slc_device *device, void
             memcpy(&addresses[i], value, sizeof addresses[i]);
         }
     }
-    made->visible = (slc_call){.args = addresses, .sizes = sizes, .arg_count = count, .device = device};
+    clear_fixed(&made->visible, sizeof made->visible);
+    made->visible.args = addresses;
+    made->visible.sizes = sizes;
+    made->visible.arg_count = count;
+    made->visible.device = device;
     made->message = NULL;
     made->host_task = NULL;
     return SLC_OK;

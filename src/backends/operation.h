@@ -98,4 +98,7 @@ struct work {
     bool timed;       /* a profiling plan's: every node's start and end are kept. Never with `single_path`. */
 };
 
+/* Drops the edges that others imply within 64 nodes. `scratch` has a word for each node. */
+void work_drop_implied_edges(work *nodes, uint64_t *scratch);
+
 #endif

@@ -21,6 +21,15 @@ static inline void spin_pause(void) {
 #endif
 }
 
+/* Asks for a line that is about to be written. Unless told that x86 has the instruction, compilers ask only to read. */
+static inline void prefetch_to_write(const void *address) {
+#ifdef __x86_64__
+    __asm__("prefetchw (%0)" : : "r"(address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 /* Sleeps while *word is `seen`, until `deadline` at the latest. It may return early. */
 void word_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t deadline);
 void word_wake(_Atomic uint32_t *word, int sleepers);

@@ -1,5 +1,6 @@
 #include "core/batch.h"
 
+#include "base/hash.h"
 #include "base/mix.h"
 #include "core/event.h"
 #include "core/work.h"
@@ -84,18 +85,19 @@ void batch_add(batch *open, command *next) {
 /* Those inside are needed unless it is a single path; those that leave it, only by a pool. */
 static void list_edges(batch *closing, bool lists_outside) {
     work *nodes = &closing->job.work;
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < nodes->count; i++) {
-        nodes->edge_start[i] = count;
+    uint32_t count = 0, *starts = nodes->edge_start, *edges = nodes->edges, node_count = nodes->count;
+    for (uint32_t i = 0; i < node_count; i++) {
+        starts[i] = count;
         for (const edge *each = batch_command(closing, i)->in; each; each = each->next_in) {
             command *earlier = each->from;
-            if (earlier && earlier->batch == closing)
-                nodes->edges[count++] = earlier->index;
-            else if (earlier && lists_outside)
+            if (!earlier) continue;
+            if (earlier->batch == closing)
+                edges[count++] = earlier->index;
+            else if (lists_outside)
                 vector_put(&closing->outside, (job_edge){i, earlier->index, &earlier->batch->job});
         }
     }
-    nodes->edge_start[nodes->count] = count;
+    starts[node_count] = count;
 }
 
 void batch_seal(batch *closing) {
@@ -103,9 +105,9 @@ void batch_seal(batch *closing) {
     bool is_for_pool = !device_has_lanes(closing->lane->device);
     if (is_for_pool || !nodes->single_path) list_edges(closing, is_for_pool);
     if (!nodes->single_path) {
-        work_drop_implied_edges(nodes, closing->reach);
-        for (uint32_t i = 0; i < nodes->edge_start[nodes->count]; i++)
-            closing->signature = mix(closing->signature, nodes->edges[i]);
+        if (!is_for_pool) work_drop_implied_edges(nodes, closing->reach); /* a pool does, for what repeats */
+        closing->signature =
+            hash_bytes(closing->signature, nodes->edges, nodes->edge_start[nodes->count] * sizeof *nodes->edges);
     }
     for (uint32_t i = 0; closing->has_events && !closing->is_visible && i < nodes->count; i++) {
         const command *each = batch_command(closing, i);

@@ -2,20 +2,7 @@
 
 #include <string.h>
 
-enum { SLAB_SIZE = 64 << 10, SLAB_HEADER = 64, SIZE_STEP = 128, STEPPED_CLASSES = 8, SMALLEST = 512 };
-
-/* Steps of 128 bytes for ordinary commands, so that they lie densely, and then powers of two. */
-static size_t class_size(size_t size_class) {
-    return size_class < STEPPED_CLASSES ? SMALLEST + size_class * SIZE_STEP
-                                        : (size_t)2048 << (size_class - STEPPED_CLASSES);
-}
-
-static size_t class_for(size_t size) {
-    if (size <= class_size(STEPPED_CLASSES - 1)) return size <= SMALLEST ? 0 : (size - SMALLEST - 1) / SIZE_STEP + 1;
-    size_t size_class = STEPPED_CLASSES;
-    while (size_class < COMMAND_CLASSES && class_size(size_class) < size) size_class++;
-    return size_class;
-}
+enum { SLAB_SIZE = 64 << 10, SLAB_HEADER = 64 };
 
 static char *add_slab(domain *held, size_t size) {
     void **slab = aligned_alloc(SLAB_HEADER, SLAB_HEADER + size);
@@ -25,8 +12,8 @@ static char *add_slab(domain *held, size_t size) {
     return (char *)slab + SLAB_HEADER;
 }
 
-static bool commands_refill(domain *held, size_t size_class) {
-    size_t size = class_size(size_class), count = size < SLAB_SIZE ? SLAB_SIZE / size : 1;
+bool commands_refill(domain *held, size_t size_class) {
+    size_t size = command_class_size(size_class), count = size < SLAB_SIZE ? SLAB_SIZE / size : 1;
     char *room = add_slab(held, count * size);
     for (size_t i = count; room && i--;) {
         command *spare = (command *)(void *)(room + i * size);
@@ -46,21 +33,11 @@ bool edges_refill(domain *held) {
 command *command_create(domain *held, const request *from, const char *label) {
     size_t operation_size = from->operation->size, uses_size = from->use_count * sizeof(use);
     size_t label_size = label ? strlen(label) + 1 : 0;
-    size_t size_class = class_for(offsetof(command, operation) + operation_size + uses_size + label_size);
-    if (size_class >= COMMAND_CLASSES || (!held->spare_commands[size_class] && !commands_refill(held, size_class)))
-        return NULL;
-    command *made = held->spare_commands[size_class];
-    held->spare_commands[size_class] = made->next;
-    /* The lines that another core last read take longest to get back. */
-    for (size_t line = 0; made->next && line < 3; line++)
-        __builtin_prefetch((char *)&made->next->operation + 64 * line, 1);
-
-    memset(made, 0, offsetof(command, next));
+    command *made = command_take(held, operation_size + uses_size + label_size);
+    if (!made) return NULL;
     made->kind = from->kind;
-    made->size_class = (uint8_t)size_class;
     made->use_count = from->use_count;
     made->kept = kept_retain(from->kept);
-    list_init(&made->link);
     memcpy(&made->operation, from->operation, operation_size);
     if (uses_size) memcpy(command_uses(made), from->uses, uses_size);
     if (label) made->label = memcpy((char *)command_uses(made) + uses_size, label, label_size);

@@ -6,6 +6,8 @@
 #ifndef SLUICE_CORE_COMMAND_H
 #define SLUICE_CORE_COMMAND_H
 
+#include "base/clear.h"
+#include "base/threads.h"
 #include "core/context.h"
 #include "core/request.h"
 
@@ -94,6 +96,39 @@ static inline command *command_of(operation *inner) { return CONTAINER(inner, co
 static inline user_ref command_ref(command *of) { return (user_ref){&of->user, of->user.order}; }
 static inline command *ref_command(user_ref ref) { return ref_is_live(ref) ? (command *)ref.who : NULL; }
 static inline bool command_has_ended(const command *of) { return !of->user.order; }
+
+enum { SMALLEST_COMMAND = 512, COMMAND_STEP = 128, STEPPED_CLASSES = 8 };
+
+/* Steps of 128 bytes for ordinary commands, so that they lie densely, and then powers of two. */
+static inline size_t command_class_size(size_t size_class) {
+    return size_class < STEPPED_CLASSES ? SMALLEST_COMMAND + size_class * COMMAND_STEP
+                                        : (size_t)2048 << (size_class - STEPPED_CLASSES);
+}
+
+static inline size_t command_class_for(size_t size) {
+    if (size <= command_class_size(STEPPED_CLASSES - 1))
+        return size <= SMALLEST_COMMAND ? 0 : (size - SMALLEST_COMMAND - 1) / COMMAND_STEP + 1;
+    size_t size_class = STEPPED_CLASSES;
+    while (size_class < COMMAND_CLASSES && command_class_size(size_class) < size) size_class++;
+    return size_class;
+}
+
+bool commands_refill(domain *held, size_t size_class);
+
+/* A blank command, with `size` bytes from its operation on. NULL for want of memory. */
+static inline command *command_take(domain *held, size_t size) {
+    size_t size_class = command_class_for(offsetof(command, operation) + size);
+    if (size_class >= COMMAND_CLASSES || (!held->spare_commands[size_class] && !commands_refill(held, size_class)))
+        return NULL;
+    command *made = held->spare_commands[size_class];
+    held->spare_commands[size_class] = made->next;
+    /* The lines that another core last read take longest to get back. */
+    for (size_t line = 0; made->next && line < 3; line++) prefetch_to_write((char *)&made->next->operation + 64 * line);
+    clear_fixed(made, offsetof(command, next));
+    made->size_class = (uint8_t)size_class;
+    list_init(&made->link);
+    return made;
+}
 
 /* A copy of the request, with no order yet. NULL for want of memory. */
 command *command_create(domain *held, const request *from, const char *label);

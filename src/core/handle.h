@@ -40,12 +40,16 @@ slc_context *handle_close(handle *released);
 
 void handle_explain(const void *given, handle_kind kind, const char *name, const slc_context *context);
 
-/* `name` is the argument's, for the message. `context` may be NULL, for any. */
+/* `context` may be NULL, for any. */
+static inline bool handle_is(const void *given, handle_kind kind, const slc_context *context) {
+    const handle *found = given;
+    return found && found->kind == kind && found->forks == process_forks && (!context || found->context == context);
+}
+
+/* `name` is the argument's, for the message. */
 static inline slc_status handle_check(const void *given, handle_kind kind, const char *name,
                                       const slc_context *context) {
-    const handle *found = given;
-    if (found && found->kind == kind && found->forks == process_forks && (!context || found->context == context))
-        return SLC_OK;
+    if (handle_is(given, kind, context)) return SLC_OK;
     handle_explain(given, kind, name, context);
     return SLC_INVALID;
 }

@@ -129,8 +129,19 @@ static void advance(domain *held, command *next, bool may_end) {
     try_host(held, next, may_end);
 }
 
+/* The usual case, in which try_device would come to the lane that the queue last used. */
+static bool stays_on_lane(const command *next) {
+    const lane *current = next->queue && next->device ? next->queue->current : NULL;
+    if (!current || (!next->in && current != next->queue->home) || current->device != next->device) return false;
+    for (const edge *each = next->in; each; each = each->next_in)
+        if (!each->from || !each->from->batch || each->from->batch->lane != current) return false;
+    return !next->out;
+}
+
 /* No command ends in here, since the submitter may be holding on to others. */
-void hold_or_place(domain *held, command *next) { advance(held, next, false); }
+void hold_or_place(domain *held, command *next) {
+    if (!stays_on_lane(next) || !lane_append(held, next->queue->current, next)) advance(held, next, false);
+}
 
 void hold_release_ready(domain *held) {
     while (held->ready) advance(held, heap_take(&held->ready), true);

@@ -1,6 +1,7 @@
 /* Checks a launch against its kernel's signature and its device, and picks its group. */
-#include "base/mix.h"
-#include "core/program.h"
+#include "core/launch.h"
+
+#include "core/plain.h"
 #include "core/submit.h"
 
 enum { USUAL_GROUP = 256, WARP = 32 };
@@ -71,7 +72,8 @@ static void pick_group(operation *launch, const slc_device *device) {
     const backend_kernel *kernel = launch->launch.kernel;
     size_t room = kernel->max_group_size < USUAL_GROUP ? kernel->max_group_size : USUAL_GROUP;
     if (kernel->any_size && !device_has_lanes(device)) room = 1;
-    for (size_t d = 0; d < 3; d++) {
+    launch->launch.group[1] = launch->launch.group[2] = 1;
+    for (size_t d = 0; d < launch->launch.dimensions; d++) {
         size_t size = launch->launch.size[d], group = room < kernel->max_group[d] ? room : kernel->max_group[d];
         if (group <= 1 || size == 1) {
             group = 1;
@@ -85,7 +87,7 @@ static void pick_group(operation *launch, const slc_device *device) {
             if (d == 0 && group > (size_t)2 * WARP && launch->launch.size[1] >= 4) group = (size_t)2 * WARP;
         }
         launch->launch.group[d] = (uint32_t)group;
-        if (group > 1) room /= group;
+        if (group > 1 && d + 1 < launch->launch.dimensions) room /= group;
     }
 }
 
@@ -132,6 +134,51 @@ static slc_status take_range(operation *launch, const slc_range *range, bool tak
     return overflows && !is_empty ? fail(SLC_INVALID, "the range's work-items overflow a size_t") : SLC_OK;
 }
 
+static const size_t *required_group(const built_kernel *built) {
+    return built->checked && built->checked->required_group[0] ? built->checked->required_group : NULL;
+}
+
+slc_status launch_take_any_range(operation *launch, const slc_device *device, const built_kernel *built,
+                                 const slc_range *range, bool *is_empty) {
+    size_t items;
+    slc_status status = take_range(launch, range, built->takes_offset, &items);
+    if (status) return status;
+    *is_empty = !items;
+    const size_t *required = required_group(built);
+    if (range->group[0] || required) return take_group(launch, range->group[0] ? range->group : required, required);
+    if (items) pick_group(launch, device);
+    return SLC_OK;
+}
+
+static uint8_t rule_for_value(size_t size) { return size == 4 ? TAKES_4_BYTES : size == 8 ? TAKES_8_BYTES : 0; }
+
+static uint8_t rule_for(const lang_parameter *parameter) {
+    if (parameter->kind != LANG_POINTER) return parameter->kind == LANG_LOCAL ? 0 : rule_for_value(parameter->size);
+    unsigned shift = parameter->alignment ? (unsigned)__builtin_ctzll(parameter->alignment) : 0;
+    if (shift > UINT8_MAX >> RULE_ALIGNMENT_SHIFT) return 0;
+    return TAKES_ADDRESS | (parameter->is_written ? 0 : TAKES_READ_BUFFER) | shift << RULE_ALIGNMENT_SHIFT;
+}
+
+void launch_derive_rules(built_kernel *built) {
+    enum { ADDRESSES = TAKES_ADDRESS | TAKES_READ_BUFFER };
+    const backend_kernel *native = built->native;
+    bool is_known = built->checked || native->has_signature;
+    size_t count = built->checked ? built->checked->parameter_count : is_known ? native->parameter_count : SIZE_MAX;
+    built->takes_any_line = native->any_size && !required_group(built);
+    built->most_plain = count < MAX_PLAIN_ARGUMENTS ? count : MAX_PLAIN_ARGUMENTS;
+    built->fewest_plain = !is_known ? 0 : count <= MAX_PLAIN_ARGUMENTS ? count : UINT8_MAX;
+    for (size_t i = 0; i < built->most_plain; i++) {
+        if (built->checked) {
+            built->rules[i] = rule_for(&built->checked->parameters[i]);
+        } else if (is_known) {
+            size_t size = native->parameters[i].size;
+            built->rules[i] = rule_for_value(size) | (size == sizeof(uint64_t) ? ADDRESSES : 0);
+        } else {
+            built->rules[i] = TAKES_4_BYTES | TAKES_8_BYTES | ADDRESSES;
+        }
+    }
+}
+
 slc_status draft_launch(draft *made, slc_device *device, slc_kernel *kernel, const slc_range *range,
                         const slc_arg *args, size_t count) {
     const built_kernel *built;
@@ -149,29 +196,26 @@ slc_status draft_launch(draft *made, slc_device *device, slc_kernel *kernel, con
     if (launch->launch.local_size > built->native->max_local_size)
         return fail(SLC_LIMIT, "%s is given %zu bytes of local memory, but this device has room for %zu",
                     built->native->name, launch->launch.local_size, built->native->max_local_size);
-    size_t items;
-    status = take_range(launch, range, built->takes_offset, &items);
+    bool is_empty;
+    status = launch_take_range(launch, device, built, range, &is_empty);
     if (status) return status;
-
-    const size_t *required =
-        built->checked && built->checked->required_group[0] ? built->checked->required_group : NULL;
-    if (range->group[0] || required)
-        status = take_group(launch, range->group[0] ? range->group : required, required);
-    else if (items)
-        pick_group(launch, device);
-    const uint32_t *group = launch->launch.group;
-    made->request.shape = mix(built->native->id, group[0] + (group[1] << 12) + ((uint64_t)group[2] << 24) +
-                                                     ((uint64_t)launch->launch.local_size << 36));
-    if (!items) draft_empty(made);
-    return status;
+    made->request.shape = launch_shape(launch);
+    if (is_empty) draft_empty(made);
+    return SLC_OK;
 }
 
-slc_status slc_launch(slc_queue *queue, slc_kernel *kernel, slc_range range, const slc_arg *args, size_t count,
-                      const slc_submit *submit) {
+static __attribute__((noinline)) slc_status submit_launch(slc_queue *queue, slc_kernel *kernel, const slc_range *range,
+                                                          const slc_arg *args, size_t count, const slc_submit *submit) {
     submission next;
     draft made;
     draft_init(&made);
     slc_status status = submit_begin(&next, queue, submit, 0);
-    if (!status) status = draft_launch(&made, queue->device, kernel, &range, args, count);
-    return answer(__func__, submit_draft(&next, &made, status));
+    if (!status) status = draft_launch(&made, queue->device, kernel, range, args, count);
+    return submit_draft(&next, &made, status);
+}
+
+slc_status slc_launch(slc_queue *queue, slc_kernel *kernel, slc_range range, const slc_arg *args, size_t count,
+                      const slc_submit *submit) {
+    if (!submit && plain_launch(queue, kernel, &range, args, count)) return SLC_OK;
+    return answer(__func__, submit_launch(queue, kernel, &range, args, count, submit));
 }

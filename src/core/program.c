@@ -1,6 +1,7 @@
 #include "core/program.h"
 
 #include "core/deferred.h"
+#include "core/launch.h"
 
 #include <string.h>
 
@@ -231,6 +232,7 @@ static slc_status build_version(slc_kernel *kernel, version *from, slc_device *d
     built->native->id = atomic_fetch_add(&last_id, 1) + 1;
     built->native->name = name;
     built->takes_offset = built->checked || program->function;
+    launch_derive_rules(built);
     atomic_store_explicit(&built->is_ready, true, memory_order_release);
     return SLC_OK;
 }

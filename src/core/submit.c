@@ -25,7 +25,10 @@ static slc_status check_options(const slc_queue *queue, const slc_submit *option
 }
 
 slc_status submit_begin(submission *next, slc_queue *queue, const slc_submit *options, uint32_t flags) {
-    *next = (submission){.queue = queue, .options = options ? options : &NO_OPTIONS, .weight = 1};
+    clear_fixed(next, sizeof *next);
+    next->queue = queue;
+    next->options = options ? options : &NO_OPTIONS;
+    next->weight = 1;
     slc_status status = handle_check(queue, HANDLE_QUEUE, "queue", NULL);
     if (status || !options) return status;
     status = check_options(queue, options, flags);
@@ -39,14 +42,6 @@ slc_status submit_begin(submission *next, slc_queue *queue, const slc_submit *op
 
 void submit_enter(submission *next) {
     if (!next->domain) next->domain = domain_enter(next->queue->handle.context, &next->queue->domain);
-}
-
-void submit_enlist(domain *held, slc_queue *queue, command *next) {
-    next->queue = queue;
-    list_append(&queue->commands, &next->link);
-    if (list_is_empty(&queue->link)) list_append(&held->queues, &queue->link);
-    next->is_backlog = !next->is_behind_host;
-    queue->backlog += next->is_backlog;
 }
 
 /* Steps 2 and 3, as far as they can fail, for any command. */
@@ -174,9 +169,7 @@ static void finish(submission *next, command *made, unsigned role) {
     }
     if (queue->flags & SLC_IN_ORDER || is_barrier(made->kind)) queue->gate = command_ref(made);
     made->is_counted = made->kind != COMMAND_REPLAY && next->weight;
-    _Atomic uint64_t *accepted = &next->domain->accepted[queue->device->index];
-    atomic_store_explicit(accepted, atomic_load_explicit(accepted, memory_order_relaxed) + next->weight,
-                          memory_order_relaxed);
+    submit_count(next->domain, queue->device, next->weight);
     submit_publish(next);
 }
 
@@ -237,15 +230,13 @@ static bool has_shrunk(domain *held, void *data) {
 
 /* Keeps memory bounded. A device that makes no progress may be waiting for the caller, against the
  * rules, so the allowance then grows, as far as MAX_BACKLOG. */
-static void pause_for_device(submission *next) {
+void submit_pause_for_device(domain **held, slc_queue *queue) {
     enum { STALL = 20000000 /* ns */ };
-    slc_queue *queue = next->queue;
     backlog wanted = {queue, queue->allowance - USUAL_BACKLOG / 4};
-    if (queue->current) lane_flush_if_idle(next->domain, queue->current);
+    if (queue->current) lane_flush_if_idle(*held, queue->current);
     while (!has_shrunk(NULL, &wanted)) {
         size_t before = queue->backlog;
-        wait_until(&next->domain,
-                   &(waiting){.is_over = has_shrunk, .data = &wanted, .deadline = deadline_after(STALL)});
+        wait_until(held, &(waiting){.is_over = has_shrunk, .data = &wanted, .deadline = deadline_after(STALL)});
         if (queue->backlog < before || queue->allowance >= MAX_BACKLOG) continue;
         queue->allowance *= 2;
         return;
@@ -254,11 +245,7 @@ static void pause_for_device(submission *next) {
 
 slc_status submit_end(submission *next, slc_status status) {
     if (next->domain) {
-        slc_queue *queue = next->queue;
-        if (queue->backlog > queue->allowance && !status)
-            pause_for_device(next);
-        else if (queue->allowance > USUAL_BACKLOG && queue->backlog < USUAL_BACKLOG / 2)
-            queue->allowance = USUAL_BACKLOG;
+        if (!status) submit_limit_backlog(&next->domain, next->queue);
         domain_leave(next->domain);
     }
     if (next->failed.cause) failure_release(next->failed.cause);

@@ -75,6 +75,27 @@ static inline slc_status submit_draft(submission *next, draft *made, slc_status 
 /* Accepts a mapping, unless it would wait for the calling thread. */
 slc_status submit_mapping(domain **held, const request *given, uint32_t memory, command **made);
 /* Counts an accepted command among a queue's. */
-void submit_enlist(domain *held, slc_queue *queue, command *next);
+static inline void submit_enlist(domain *held, slc_queue *queue, command *next) {
+    next->queue = queue;
+    list_append(&queue->commands, &next->link);
+    if (list_is_empty(&queue->link)) list_append(&held->queues, &queue->link);
+    next->is_backlog = !next->is_behind_host;
+    queue->backlog += next->is_backlog;
+}
+
+static inline void submit_count(domain *held, const slc_device *device, uint64_t commands) {
+    _Atomic uint64_t *accepted = &held->accepted[device->index];
+    atomic_store_explicit(accepted, atomic_load_explicit(accepted, memory_order_relaxed) + commands,
+                          memory_order_relaxed);
+}
+
+void submit_pause_for_device(domain **held, slc_queue *queue);
+/* After a submit. It may leave the domain for a while. */
+static inline void submit_limit_backlog(domain **held, slc_queue *queue) {
+    if (queue->backlog > queue->allowance)
+        submit_pause_for_device(held, queue);
+    else if (queue->allowance > USUAL_BACKLOG && queue->backlog < USUAL_BACKLOG / 2)
+        queue->allowance = USUAL_BACKLOG;
+}
 
 #endif

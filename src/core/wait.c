@@ -65,9 +65,11 @@ slc_status wait_check_deadlock(domain *held, command *needed, const slc_buffer *
 }
 
 /* Marks what this thread may help a pool with: nothing else, since that might keep it long after its wait is over. */
-static void want(domain *held, waiting *until, command *needed) {
-    if (!until->mark) until->mark = held->next_mark++;
-    const void *token = this_thread();
+static inline void want(domain *held, waiting *until, command *needed) {
+    if (!until->mark) {
+        until->mark = held->next_mark++;
+        until->token = this_thread();
+    }
     command *stack = NULL;
     push_unmet(&stack, needed, until->mark);
     while (stack) {
@@ -76,18 +78,18 @@ static void want(domain *held, waiting *until, command *needed) {
         bool is_for_pool = top->device && !device_has_lanes(top->device);
         if (is_for_pool) {
             until->pool = top->device;
-            atomic_store_explicit(&top->operation.wanted, token, memory_order_relaxed);
+            atomic_store_explicit(&top->operation.wanted, until->token, memory_order_relaxed);
         }
         if (top->batch && !is_for_pool) continue;
         for (const edge *each = top->in; each; each = each->next_in) push_unmet(&stack, each->from, until->mark);
     }
 }
 
-static void include(domain *held, waiting *until, command *needed, bool needs_own_end) {
+static inline void include(domain *held, waiting *until, command *needed, bool needs_own_end) {
     if (until->deadline == FOREVER) want(held, until, needed);
     batch *its = needed->batch;
     needed->is_awaited = true;
-    if (its && lane_ends_with(its->lane, its)) lane_flush(held, its->lane);
+    if (its && !its->lane->must_close && lane_ends_with(its->lane, its)) lane_flush(held, its->lane);
     if (needs_own_end && needed->device && !device_has_lanes(needed->device)) retire_watch(held, needed);
 }
 
@@ -124,7 +126,7 @@ static void sleep_on_pulse(slc_context *context, uint32_t seen, uint64_t deadlin
 static void pass_time(slc_context *context, const waiting *until, pace needed, uint32_t seen, uint64_t *idle_since) {
     enum { PAUSES = 16 };
     const slc_device *pool = until->pool;
-    if (pool && pool->table->help(pool->native, this_thread(), &context->pulse, seen)) return;
+    if (pool && pool->table->help(pool->native, until->token, &context->pulse, seen)) return;
     uint64_t now = clock_now();
     if (!*idle_since) *idle_since = now;
     uint64_t idle = now - *idle_since;

@@ -17,6 +17,7 @@ typedef struct waiting {
     void *data;
     uint64_t deadline; /* only a wait with none takes on work */
     slc_device *pool;  /* with work to help with */
+    const void *token; /* that marks it */
     uint64_t mark;
 } waiting;
 

@@ -14,9 +14,6 @@ static inline size_t work_edge_count(const work *of) { return of->single_path ? 
  * those of `held`, or NULL if its kernels are known to be alive. */
 bool work_fits(const slc_device *device, const work *held, const uint64_t *kernel_ids, const work *nodes);
 
-/* Drops the edges that others imply within 64 nodes. `scratch` has a word for each node. */
-void work_drop_implied_edges(work *nodes, uint64_t *scratch);
-
 enum { MAX_LISTS = 64 };
 /* Spreads the nodes over at most `most` in-order lists, keeping chains together. Gives how many it used. */
 uint32_t work_spread(const work *nodes, uint32_t most, uint8_t *list_of);

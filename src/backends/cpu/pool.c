@@ -17,11 +17,17 @@ enum {
 };
 
 /* What a thread without a seat remembers. The numbers hold for any pool, and zero is unset. */
-static _Thread_local struct {
+typedef struct visitor {
     uint32_t ordinal;       /* spreads threads over the queues */
     uint32_t seat_from_end; /* where it last sat, so that it gets the same parts of split ranges */
     task_list parked;       /* for its next pool_help */
 } visitor;
+
+/* Not inline, or a shared library would look the address up again at every use. */
+static __attribute__((noinline)) visitor *this_visitor(void) {
+    static _Thread_local visitor own;
+    return &own;
+}
 
 /* ---- Queues ---- */
 
@@ -307,13 +313,13 @@ static bool take_if_empty(seat *wanted) {
     return holder <= SEAT_WAKING && change_holder(wanted, holder, SEAT_CALLER);
 }
 
-static void share_parked(void) {
-    for (task *parked; (parked = list_take(&visitor.parked));) pool_submit(task_pool(parked), parked, false);
+static void share_parked(visitor *own) {
+    for (task *parked; (parked = list_take(&own->parked));) pool_submit(task_pool(parked), parked, false);
 }
 
 /* Takes an empty seat, or else asks a worker for one: an idle one if it can. */
-static seat *find_seat(pool *shared, const _Atomic uint32_t *pulse, uint32_t seen) {
-    seat *usual = seat_from_end(shared, visitor.seat_from_end), *asked = NULL;
+static seat *find_seat(pool *shared, visitor *own, const _Atomic uint32_t *pulse, uint32_t seen) {
+    seat *usual = seat_from_end(shared, own->seat_from_end), *asked = NULL;
     if (take_if_empty(usual)) return usual;
     for (uint32_t distance = 0; distance < shared->seat_count; distance++) {
         seat *other = seat_from_end(shared, distance);
@@ -324,7 +330,7 @@ static seat *find_seat(pool *shared, const _Atomic uint32_t *pulse, uint32_t see
     if (asked && !change_holder(asked, SEAT_WORKER, SEAT_ASKED)) asked = NULL;
     for (idling idle = {0}; atomic_load(pulse) == seen && keep_idling(&idle, CALLER_PATIENCE);) {
         if (asked && atomic_load(&asked->holder) == SEAT_CALLER) break;
-        if (idle.turns == SHARE_PATIENCE) share_parked();
+        if (idle.turns == SHARE_PATIENCE) share_parked(own);
     }
     if (!asked || !change_holder(asked, SEAT_ASKED, SEAT_WORKER)) return asked;
     return NULL;
@@ -332,18 +338,19 @@ static seat *find_seat(pool *shared, const _Atomic uint32_t *pulse, uint32_t see
 
 bool pool_help(backend_device *device, const void *token, const _Atomic uint32_t *pulse, uint32_t seen) {
     pool *shared = ((cpu_device *)device)->pool;
-    seat *self = find_seat(shared, pulse, seen);
+    visitor *own = this_visitor();
+    seat *self = find_seat(shared, own, pulse, seen);
     if (!self) {
-        share_parked();
+        share_parked(own);
         return atomic_load(pulse) != seen;
     }
-    visitor.seat_from_end = shared->seat_count - 1 - self->index;
+    own->seat_from_end = shared->seat_count - 1 - self->index;
     self->is_caller = true;
     self->token = token;
     self->pulse = pulse;
     self->seen = seen;
     atomic_store_explicit(&self->outlook, OUTLOOK_NOW, memory_order_relaxed);
-    for (task *parked; (parked = list_take(&visitor.parked));) {
+    for (task *parked; (parked = list_take(&own->parked));) {
         if (task_pool(parked) == shared)
             seat_accept(self, parked, true);
         else
@@ -363,13 +370,14 @@ bool pool_help(backend_device *device, const void *token, const _Atomic uint32_t
 
 void pool_submit(pool *shared, task *ready, bool caller_helps) {
     static atomic_uint visitors;
+    visitor *own = this_visitor();
     if (caller_helps) {
-        list_add(&visitor.parked, ready);
+        list_add(&own->parked, ready);
         return;
     }
-    if (!visitor.ordinal) visitor.ordinal = atomic_fetch_add_explicit(&visitors, 1, memory_order_relaxed) + 1;
+    if (!own->ordinal) own->ordinal = atomic_fetch_add_explicit(&visitors, 1, memory_order_relaxed) + 1;
     uint32_t queues = shared->seat_count > 1 ? shared->seat_count - 1 : 1; /* the last seat is for callers */
-    enqueue(&shared->seats[(visitor.ordinal - 1) % queues], ready);
+    enqueue(&shared->seats[(own->ordinal - 1) % queues], ready);
     rouse(shared, false);
 }
 

@@ -6,7 +6,6 @@
 #include "backends/backend.h"
 
 struct backend_prepared {
-    bool single_path;
     uint32_t *edge_start, *edges; /* as in `work` */
     slc_times *times;             /* of timed work, else NULL */
 };

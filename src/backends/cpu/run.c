@@ -21,7 +21,6 @@ static run *run_make(run *reused, cpu_device *device, const work *nodes, const b
                      size_t outside_count) {
     work shape = *nodes;
     if (prepared) {
-        shape.single_path = prepared->single_path;
         shape.edge_start = prepared->edge_start;
         shape.edges = prepared->edges;
     }
