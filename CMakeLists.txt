@@ -22,6 +22,14 @@ foreach(backend ${backends})
     add_subdirectory(${folder})
 endforeach()
 
+# NVTX is only headers, which come with CUDA or on their own.
+file(GLOB nvtx_packages ${SLUICE_DEPS}/python/lib/python*/site-packages/nvidia/*/include)
+find_path(SLUICE_NVTX_INCLUDE nvtx3/nvToolsExt.h HINTS ${SLUICE_CUDA_INCLUDE_DIR} PATHS ${nvtx_packages})
+if(SLUICE_NVTX_INCLUDE)
+    set_source_files_properties(src/core/ranges.c PROPERTIES COMPILE_DEFINITIONS SLUICE_HAS_NVTX
+                                                             COMPILE_OPTIONS "-isystem;${SLUICE_NVTX_INCLUDE}")
+endif()
+
 include(cmake/Libraries.cmake)
 
 if(SLUICE_MPI)

@@ -68,8 +68,9 @@ typedef struct backend_parameter {
 
 /* The first member of a back end's own kernel. */
 struct backend_kernel {
-    uint64_t id;      /* the core's, never reused */
-    const char *name; /* the core's */
+    uint64_t id;                /* the core's, never reused */
+    const char *name;           /* the core's */
+    const lang_kernel *checked; /* the core's; NULL unless it is OpenCL C */
     size_t max_group_size;
     size_t max_group[3];
     size_t max_local_size; /* left for local arguments */

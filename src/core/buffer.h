@@ -29,6 +29,7 @@ struct slc_buffer {
     _Atomic size_t keepers;
     domain_slot domain; /* which owns all that follows */
     size_t users;
+    uint32_t traced; /* its number in the trace, or zero */
     uint64_t mark;
     bool is_finished;  /* no keeper is left */
     bool is_abandoned; /* its wrapped memory has gone back to the caller, though a plan may still name it */

@@ -65,7 +65,8 @@ struct command {
     slc_queue *queue;   /* NULL for mappings, and for transfers that belong to no queue */
     slc_device *device; /* NULL if it runs on the host */
     uint64_t shape;
-    uint32_t index; /* in its batch */
+    uint32_t index;  /* in its batch */
+    uint32_t traced; /* its number in the trace, or zero */
     uint32_t edge_count, blockers, use_count;
     uint8_t kind, size_class;
     uint8_t memory;      /* where it uses its buffers; for a transfer, the destination */

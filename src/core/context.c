@@ -4,6 +4,8 @@
 #include "core/lane.h"
 #include "core/pointer.h"
 #include "core/pool.h"
+#include "core/ranges.h"
+#include "core/trace.h"
 #include "core/wait.h"
 
 #include <ctype.h>
@@ -11,7 +13,8 @@
 #include <string.h>
 
 enum {
-    DEFAULT_LINGER_US = 80, /* a batch waits one to two of these, so work starts within 200 us */
+    DEFAULT_LINGER_US = 80,       /* a batch waits one to two of these, so work starts within 200 us */
+    DEFAULT_TRACE_LIMIT = 250000, /* commands, which make a file that a browser can still open */
     MAX_LINGER_US = 2000000000,
     MAX_CPU_THREADS = 1024,
     MAX_DISCRETE_CPUS = 32,
@@ -58,6 +61,7 @@ static slc_status read_settings(slc_context *context, const slc_context_options 
     shared->cache = context->cache;
     context->linger = linger * 1000;
     context->replays = replays;
+    context->names_ranges = ranges_are_wanted();
     context->memory_limit = options->memory_limit ? options->memory_limit : SIZE_MAX;
     return status;
 }
@@ -86,6 +90,7 @@ void context_destroy(slc_context *context) {
         lanes_close(held);
         pool_trim(held, true);
     }
+    trace_close(context->trace);
     pointers_free_all(context);
     reducers_free(&context->reducers);
     devices_close(context); /* which joins the last threads that can enter a domain */
@@ -115,6 +120,7 @@ static slc_status release(handle *last) {
     domain_unite(&held);
     slc_status status = wait_for_queues(&held, NULL, FOREVER, NULL);
     domain_leave(held);
+    if (!status && context->trace) trace_flush(context->trace); /* other handles may keep the context for long */
     if (!status) context_drop(handle_close(last));
     return status;
 }
@@ -134,8 +140,11 @@ static slc_status create(const slc_context_options *options, slc_context **made)
     for (size_t i = 0; i < DOMAIN_COUNT; i++) domain_init(&context->domains[i], context);
 
     backend_options shared = {0};
+    uint64_t trace_limit = DEFAULT_TRACE_LIMIT;
     slc_status status = read_settings(context, options, &shared);
     if (!status) status = devices_open(context, options->devices, &shared);
+    if (!status) status = read_number("SLUICE_TRACE_LIMIT", INT32_MAX, &trace_limit);
+    if (!status) status = trace_open(context, options->trace_file, trace_limit, &context->trace);
     if (!status) status = workers_start(&context->tasks, "sluice task", EAGER_TASK_THREADS, MAX_THREADS);
     if (!status) status = workers_start(&context->chores, "sluice chore", EAGER_TASK_THREADS, MAX_THREADS);
     if (!status) status = progress_start(context);

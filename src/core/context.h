@@ -41,8 +41,9 @@ struct slc_context {
     char *problems[BACKEND_COUNT];               /* why a back end gave no device */
     cache *cache;
     size_t memory_limit;
-    uint64_t linger; /* ns */
-    bool replays;
+    uint64_t linger;            /* ns */
+    bool replays, names_ranges; /* the second: see ranges.h */
+    struct trace *trace;        /* or NULL */
 
     alignas(64) _Atomic size_t holds;
     _Atomic uint32_t builds; /* graphs being prepared in the background: see deferred.h */

@@ -3,6 +3,7 @@
 #include "core/lane.h"
 #include "core/place.h"
 #include "core/pool.h"
+#include "core/trace.h"
 #include "core/wait.h"
 
 /* Marks the request's buffers, and gives the bytes that they need in the device's own memory. */
@@ -85,6 +86,7 @@ static bool forget_memory(interval *state, rectangle where, void *memory) {
 static slc_status evict(domain *held, replica *victim, slc_device *device) {
     slc_buffer *buffer = victim->buffer;
     slc_status status = buffer->is_finished || buffer->is_abandoned ? SLC_OK : place_save(held, buffer, device->memory);
+    if (buffer->traced) trace_evict(held->context->trace, buffer);
     if (!status && !pool_take_back(held, victim, device->memory)) status = fail_no_memory();
     if (status) return status;
     intervals_visit(&buffer->intervals, buffer_whole(buffer), false, forget_memory, &device->memory);

@@ -3,6 +3,7 @@
 #include "core/batch.h"
 #include "core/issue.h"
 #include "core/retire.h"
+#include "core/trace.h"
 #include "core/wait.h"
 
 #include <string.h>
@@ -40,7 +41,9 @@ void handover_to_pool(domain *held, batch *closed) {
     next->caller_helps =
         held->holder == HOLDER_WAITER &&
         atomic_load_explicit(&next->work.nodes[next->work.count - 1]->wanted, memory_order_relaxed) == this_thread();
-    next->times = closed->has_times ? memset(closed->times, 0, next->work.count * sizeof *closed->times) : NULL;
+    next->times = closed->has_times || held->context->trace
+                      ? memset(closed->times, 0, next->work.count * sizeof *closed->times)
+                      : NULL;
     next->report = retire_report;
     next->fail = fail_node;
     memset((void *)next->ended, 0, next->work.count * sizeof *next->ended);
@@ -53,6 +56,7 @@ void handover_to_pool(domain *held, batch *closed) {
         const command *each = batch_command(closed, i);
         backend_count(device->native, SLC_NATIVE_EVENTS, (each->started != NULL) + (each->ended != NULL));
     }
+    if (held->context->trace) trace_batch(held->context->trace, closed, clock_now());
     slc_status status = device->table->schedule(device->native, next);
     if (status) retire_refused(held, closed, status);
 }

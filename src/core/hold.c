@@ -4,6 +4,7 @@
 #include "core/queue.h"
 #include "core/retire.h"
 #include "core/task.h"
+#include "core/trace.h"
 
 /* A copy this large is worth overlapping with another queue's kernels. */
 enum { BULK_BYTES = 256 << 10 };
@@ -140,6 +141,7 @@ static bool stays_on_lane(const command *next) {
 
 /* No command ends in here, since the submitter may be holding on to others. */
 void hold_or_place(domain *held, command *next) {
+    if (held->context->trace) trace_accept(held->context->trace, next);
     if (!stays_on_lane(next) || !lane_append(held, next->queue->current, next)) advance(held, next, false);
 }
 

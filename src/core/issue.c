@@ -1,8 +1,12 @@
 #include "core/issue.h"
 
 #include "core/batch.h"
+#include "core/ranges.h"
 #include "core/retire.h"
+#include "core/trace.h"
 #include "core/work.h"
+
+#include <string.h>
 
 typedef struct issuing {
     batch *batch;
@@ -11,6 +15,7 @@ typedef struct issuing {
     const backend *table;
     command *whole;   /* the replay, while its partition's nodes are issued */
     slc_times *times; /* of those nodes, if they are timed */
+    bool is_traced, names_ranges;
 } issuing;
 
 static bool is_skipped(const operation *next) { return atomic_load_explicit(&next->skipped, memory_order_relaxed); }
@@ -64,13 +69,19 @@ static void issue_node(const issuing *run, const work *nodes, uint32_t index, si
     if (is_skipped(&owner->operation) && next->kind != OPERATION_STREAM) return;
     uint64_t *started = run->times ? &run->times[index].started : run->whole ? NULL : owner->started;
     uint64_t *ended = run->times ? &run->times[index].ended : run->whole ? NULL : owner->ended;
+    if (run->is_traced && !run->whole && next->kind != OPERATION_NONE) {
+        if (!started) started = &run->batch->times[index].started;
+        if (!ended) ended = &run->batch->times[index].ended;
+    }
 
+    if (run->names_ranges && !run->whole) range_push_command(owner);
     slc_status status = started ? add_mark(run, on, MARK_TIME, started, NULL) : SLC_OK;
     if (!status && next->kind == OPERATION_WORK)
         status = issue_partition(run, owner);
     else if (!status && next->kind != OPERATION_NONE)
         status = run->table->enqueue(run->lane->lists[on], next);
     if (!status && ended) status = add_mark(run, on, MARK_TIME, ended, NULL);
+    if (run->names_ranges && !run->whole) range_pop();
     if (status) fail_command(run, owner, status);
 }
 
@@ -133,17 +144,34 @@ static slc_status issue_nodes(const issuing *run, const work *nodes, uint32_t mo
     return status;
 }
 
+/* A trace gets the times of the whole, since marks between its nodes would take the replay away. */
+static bool issue_form(const issuing *run, prepared *form) {
+    batch *next = run->batch;
+    const work *nodes = &next->job.work;
+    if (run->is_traced) add_mark(run, 0, MARK_TIME, &next->times[0].started, NULL);
+    if (run->names_ranges) range_push_replay(next);
+    bool is_launched = prepared_launch(form, run->lane->lists[0], nodes, 0);
+    if (run->names_ranges) range_pop();
+    if (run->is_traced && is_launched) add_mark(run, 0, MARK_TIME, &next->times[nodes->count - 1].ended, NULL);
+    if (!is_launched) next->obstacle = OBSTACLE_REFUSED;
+    return is_launched;
+}
+
 void issue_batch(batch *next) {
     lane *of = next->lane;
-    issuing run = {next, of, of->device->native, of->device->table, NULL, NULL};
+    const slc_context *context = of->device->handle.context;
+    issuing run = {next, of,   of->device->native,     of->device->table,
+                   NULL, NULL, context->trace != NULL, context->names_ranges};
     const work *nodes = &next->job.work;
+    uint64_t began = run.is_traced ? clock_now() : 0;
+    if (run.is_traced) memset(next->times, 0, nodes->count * sizeof *next->times);
     if (atomic_load(&of->device->lost)) return;
     slc_status status = open_list(&run, 0);
     for (uint32_t i = 0; status && i < nodes->count; i++) fail_command(&run, batch_command(next, i), status);
     if (status) return;
 
     prepared *form = replay_find(&of->replays, next);
-    if (form && prepared_launch(form, of->lists[0], nodes, 0))
+    if (form && issue_form(&run, form))
         backend_count(run.device, SLC_REPLAYED_COMMANDS, next->counted);
     else /* Events between lists cost more than small kernels gain by them, but less than library calls do. */
         status = issue_nodes(&run, nodes, next->has_tasks ? LANE_WIDTH : 1);
@@ -153,4 +181,5 @@ void issue_batch(batch *next) {
         retire_lose_device(next, status);
     else
         next->fence = fence;
+    if (run.is_traced) trace_batch(context->trace, next, began);
 }

@@ -120,6 +120,7 @@ void lane_close(domain *held, lane *of, close_reason reason) {
         cutter_closed_early(&of->cutter, closing->job.work.count, reason == CLOSE_STALLED);
     if (reason == CLOSE_WAITED) cutter_wait(&of->cutter);
     if (!closing) return;
+    closing->closed_by = reason;
     of->open = NULL;
     of->must_look = of->batch_count || !device_has_lanes(of->device);
     of->has_closed_since_tick = true;

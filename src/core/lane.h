@@ -30,6 +30,7 @@ struct batch {
     bool is_visible; /* at its close, the caller held an event in it */
     bool is_known;   /* it is the whole of a segment that was expected */
     bool is_to_scan;
+    uint8_t closed_by; /* a close_reason */
     uint32_t watch_count;
     _Atomic uint32_t first_watched; /* tells a pool thread, relaxed, that a report is worth taking the lock for */
     batch *next_news, *next_to_scan;
@@ -39,6 +40,7 @@ struct batch {
     backend_mark *fence;
     VECTOR(stamp) stamps;
     replay_entry *replay;
+    replay_obstacle obstacle;
 };
 
 struct lane {

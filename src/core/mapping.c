@@ -4,6 +4,7 @@
 #include "core/place.h"
 #include "core/retire.h"
 #include "core/submit.h"
+#include "core/trace.h"
 #include "core/wait.h"
 
 #include <string.h>
@@ -41,7 +42,7 @@ slc_status mapping_give_back(domain **held, slc_buffer *buffer) {
         place_fetch(*held, buffer, buffer_whole(buffer), buffer->home, NULL);
         users.count = 0;
         buffer_list_users(*held, buffer, &users);
-        waiting until = {.is_over = is_unused, .data = buffer, .deadline = FOREVER};
+        waiting until = {.is_over = is_unused, .data = buffer, .deadline = FOREVER, .name = "slc_release"};
         for (size_t i = 0; i < users.count; i++) wait_include(*held, &until, (command *)users.items[i].who);
         wait_until(held, &until);
         for (size_t memory = 1; buffer->home == HOST_MEMORY && memory < buffer->handle.context->memory_count; memory++)
@@ -58,8 +59,10 @@ static bool is_ready(domain *held, void *mapping) {
 
 static slc_status wait_until_ready(domain **held, command *mapping, const interruption *unless) {
     for (;;) {
-        waiting until = {
-            .is_over = is_ready, .data = mapping, .deadline = unless ? deadline_after(unless->period) : FOREVER};
+        waiting until = {.is_over = is_ready,
+                         .data = mapping,
+                         .deadline = unless ? deadline_after(unless->period) : FOREVER,
+                         .name = "slc_map"};
         wait_include(*held, &until, mapping);
         if (wait_until(held, &until) || !unless) return outcome_report(mapping->outcome);
         domain *left = *held;
@@ -102,6 +105,7 @@ slc_status mapping_open(slc_device *device, slc_buffer *buffer, slc_access acces
         } else {
             list_append(&buffer->mappings, &mapping->link);
             *pointer = mapped_address(mapping);
+            if (mapping->traced) trace_start(held->context->trace, mapping);
         }
     }
     domain_leave(held);

@@ -231,6 +231,7 @@ static slc_status build_version(slc_kernel *kernel, version *from, slc_device *d
     if (status) return status;
     built->native->id = atomic_fetch_add(&last_id, 1) + 1;
     built->native->name = name;
+    built->native->checked = built->checked;
     built->takes_offset = built->checked || program->function;
     launch_derive_rules(built);
     atomic_store_explicit(&built->is_ready, true, memory_order_release);

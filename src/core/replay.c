@@ -144,28 +144,39 @@ static prepared *choose_form(replay_cache *known, replay_entry *entry, const bat
     return entry->forms[ready];
 }
 
-static bool can_replay(const batch *next) {
+static replay_obstacle find_obstacle(const batch *next) {
     const slc_device *device = next->lane->device;
     const work *nodes = &next->job.work;
-    if (!device->handle.context->replays || !device->table->prepare || nodes->count < 2) return false;
-    if (!device_has_lanes(device)) return true;
-    if (next->may_block || next->has_times) return false;
+    if (!device->handle.context->replays) return OBSTACLE_OFF;
+    if (!device->table->prepare) return OBSTACLE_DEVICE;
+    if (nodes->count < 2) return OBSTACLE_ALONE;
+    if (!device_has_lanes(device)) return OBSTACLE_NONE;
+    if (next->may_block) return OBSTACLE_BLOCKS;
+    if (next->has_times) return OBSTACLE_TIMES;
     for (size_t i = 0; i < nodes->count; i++) {
         const operation *each = nodes->nodes[i];
-        if (atomic_load_explicit(&each->skipped, memory_order_relaxed) || each->kind == OPERATION_STREAM ||
-            (each->kind == OPERATION_TASK && !each->capturable))
-            return false;
+        if (atomic_load_explicit(&each->skipped, memory_order_relaxed)) return OBSTACLE_SKIPPED;
+        if (each->kind == OPERATION_STREAM) return OBSTACLE_STREAM;
+        if (each->kind == OPERATION_TASK && !each->capturable) return OBSTACLE_TASK;
     }
-    return true;
+    return OBSTACLE_NONE;
 }
 
 prepared *replay_find(replay_cache *known, batch *next) {
-    replay_entry *entry = can_replay(next) ? find_entry(known, next) : NULL;
-    if (!entry) return NULL;
+    next->obstacle = find_obstacle(next);
+    if (next->obstacle) return NULL;
+    replay_entry *entry = find_entry(known, next);
+    if (!entry) {
+        next->obstacle = OBSTACLE_UNSEEN;
+        return NULL;
+    }
     entry->last_use = ++known->clock;
     bool is_new = !entry->form_count;
     prepared *form = clear_refusals(entry, next->lane->device) ? choose_form(known, entry, next) : NULL;
-    if (!form) return NULL;
+    if (!form) {
+        next->obstacle = entry->refusals ? OBSTACLE_REFUSED : OBSTACLE_UNBUILT;
+        return NULL;
+    }
     if (!is_new && entry->hits++ < 16 && known->waste) known->waste--;
     atomic_fetch_add_explicit(&entry->in_flight, 1, memory_order_relaxed);
     next->replay = entry;

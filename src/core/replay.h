@@ -11,6 +11,22 @@ enum { REPLAY_ENTRIES = 128, REPLAY_SIGHTINGS = 512, REPLAY_FORMS = 4 };
 
 typedef struct replay_entry replay_entry;
 
+/* Why a batch went command by command, for the trace. */
+typedef enum replay_obstacle {
+    OBSTACLE_NONE,
+    OBSTACLE_OFF,
+    OBSTACLE_DEVICE,
+    OBSTACLE_ALONE,
+    OBSTACLE_BLOCKS,
+    OBSTACLE_TIMES,
+    OBSTACLE_SKIPPED,
+    OBSTACLE_STREAM,
+    OBSTACLE_TASK,
+    OBSTACLE_UNSEEN,
+    OBSTACLE_UNBUILT,
+    OBSTACLE_REFUSED
+} replay_obstacle;
+
 typedef struct replay_cache {
     uint64_t keys[REPLAY_ENTRIES]; /* apart from the entries, to be searched quickly */
     replay_entry *entries[REPLAY_ENTRIES];
@@ -21,7 +37,7 @@ typedef struct replay_cache {
     uint8_t sighting_counts[REPLAY_SIGHTINGS];
 } replay_cache;
 
-/* A ready form that fits the batch, or NULL, for its commands to go one by one. With one,
+/* A ready form that fits the batch, or NULL, for its commands to go one by one. It sets `next->obstacle`. With a form,
  * `next->replay` is set, and replay_end must be called once the batch has ended. */
 prepared *replay_find(replay_cache *known, batch *next);
 void replay_end(replay_entry *used);

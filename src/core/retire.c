@@ -6,6 +6,7 @@
 #include "core/event.h"
 #include "core/hold.h"
 #include "core/propagate.h"
+#include "core/trace.h"
 #include "core/wait.h"
 
 /* ---- One command ---- */
@@ -46,6 +47,7 @@ static void end_event(command *ending) {
 
 void command_end(domain *held, command *ending) {
     slc_queue *queue = ending->queue;
+    if (ending->traced) trace_end(held->context->trace, ending);
     if (ending->is_watched && ending->batch) count_watch(held, ending, -1);
     if (ending->event) end_event(ending);
     if (ending->cleanup) cleanup_post(held, ending);

@@ -1,8 +1,10 @@
 #include "core/task.h"
 
 #include "backends/call.h"
+#include "core/ranges.h"
 #include "core/retire.h"
 #include "core/submit.h"
+#include "core/trace.h"
 #include "core/wait.h"
 
 /* A host task from its start to its end, which may come after its function has returned. */
@@ -60,9 +62,12 @@ static void run(chore *self) {
     atomic_init(&made->result, 0);
 
     if (task->started) *task->started = clock_now();
+    if (task->traced) trace_start(made->context->trace, task);
+    if (made->context->names_ranges) range_push_command(task);
     set_owner(task, this_thread()->id);
     int result = task->operation.task.function(&made->call.visible);
     set_owner(task, 0);
+    if (made->context->names_ranges) range_pop();
     workers_nearly_done(&made->context->tasks);
     if (is_last_party(made, result)) end_running(&made->ending);
 }

@@ -3,6 +3,7 @@
 #include "core/buffer.h"
 #include "core/cleanup.h"
 #include "core/retire.h"
+#include "core/trace.h"
 
 #include <limits.h>
 #include <sched.h>
@@ -144,7 +145,7 @@ bool wait_until(domain **held, waiting *until) {
     slc_context *context = (*held)->context;
     atomic_fetch_add(&context->waiters, 1);
     (*held)->pollers++;
-    uint64_t idle_since = 0;
+    uint64_t idle_since = 0, traced_since = context->trace && until->name ? clock_now() : 0;
     bool is_over;
     for (size_t outstanding = (*held)->outstanding;;) {
         uint32_t seen = atomic_load(&context->pulse);
@@ -166,6 +167,7 @@ bool wait_until(domain **held, waiting *until) {
     (*held)->pollers--;
     (*held)->holder = HOLDER_CALLER;
     if ((*held)->watched) (*held)->is_unsettled = true; /* for the progress thread to take over */
+    if (traced_since) trace_wait(context->trace, until->name, traced_since);
     return is_over;
 }
 
@@ -178,7 +180,7 @@ slc_status wait_for_command(domain **held, command *needed, uint64_t deadline) {
     slc_status status = wait_check_deadlock(*held, needed, NULL);
     if (status) return status;
     user_ref ref = command_ref(needed);
-    waiting until = {.is_over = has_ended, .data = &ref, .deadline = deadline};
+    waiting until = {.is_over = has_ended, .data = &ref, .deadline = deadline, .name = "slc_event_wait"};
     wait_include(*held, &until, needed);
     wait_until(held, &until);
     return SLC_OK;
@@ -218,7 +220,8 @@ static slc_status include_queue(domain *held, waiting *until, slc_queue *queue) 
 
 slc_status wait_for_queues(domain **held, slc_queue *queue, uint64_t deadline, bool *ended) {
     watermark wanted = {queue, (*held)->next_order};
-    waiting until = {.is_over = has_passed, .data = &wanted, .deadline = deadline};
+    waiting until = {
+        .is_over = has_passed, .data = &wanted, .deadline = deadline, .name = queue ? "slc_queue_wait" : "slc_release"};
     slc_status status = queue ? include_queue(*held, &until, queue) : SLC_OK;
     for (list *link = (*held)->queues.next; !queue && !status && link != &(*held)->queues; link = link->next)
         status = include_queue(*held, &until, CONTAINER(link, slc_queue, link));

@@ -19,6 +19,7 @@ typedef struct waiting {
     slc_device *pool;  /* with work to help with */
     const void *token; /* that marks it */
     uint64_t mark;
+    const char *name; /* for the trace, if it is one that the caller asked for */
 } waiting;
 
 static inline uint64_t deadline_after(uint64_t nanoseconds) {

@@ -22,6 +22,7 @@ typedef struct lang_parameter {
     size_t offset, size; /* in the argument block (base/arguments.h) */
     size_t alignment;    /* pointers: what the type pointed to needs */
     bool is_written;     /* pointers: the kernel plainly stores through it, on every path or some */
+    size_t store_size;   /* pointers: an element's size if the kernel does nothing with it but assign whole ones */
 } lang_parameter;
 
 typedef struct lang_kernel {

@@ -87,7 +87,19 @@ static size_t local_size_of(const function *f) {
     return size;
 }
 
-static lang_parameter describe_parameter(compiler *c, const variable *v, size_t end) {
+/* Whether the pointer appears other than in `pointer[i] = value`. */
+static bool has_other_use(const node *n, const variable *pointer) {
+    if (!n) return false;
+    if (n->kind == NODE_VARIABLE) return n->variable == pointer;
+    const node *target = n->kind == NODE_ASSIGN && !n->op ? n->child[0] : NULL;
+    if (target && target->kind == NODE_INDEX && target->child[0]->kind == NODE_VARIABLE)
+        return has_other_use(target->child[1], pointer) || has_other_use(n->child[1], pointer);
+    for (size_t i = 0; i < n->count; i++)
+        if (has_other_use(n->child[i], pointer)) return true;
+    return false;
+}
+
+static lang_parameter describe_parameter(compiler *c, const function *f, const variable *v, size_t end) {
     const type *t = v->type;
     lang_parameter p = {.name = v->name, .declaration = type_describe(c->memory, t, v->name), .size = type_size(t)};
     p.offset = argument_offset(end, p.size);
@@ -95,6 +107,8 @@ static lang_parameter describe_parameter(compiler *c, const variable *v, size_t 
         p.kind = t->element->space == SPACE_LOCAL ? LANG_LOCAL : LANG_POINTER;
         p.alignment = type_is_complete(t->element) ? type_alignment(t->element) : 1;
         p.is_written = v->is_stored_through;
+        if (p.is_written && type_is_complete(t->element) && !has_other_use(f->body, v))
+            p.store_size = type_size(t->element);
     } else {
         p.kind = !is_scalar(t) ? LANG_AGGREGATE : is_integer(t) ? LANG_INTEGER : LANG_FLOATING;
     }
@@ -113,7 +127,7 @@ static lang_kernel describe_kernel(compiler *c, const function *f) {
                      .uses_double = f->effects & EFFECT_DOUBLE && c->module->names_double,
                      .uses_printf = f->effects & EFFECT_PRINTS};
     for (size_t i = 0; i < f->parameter_count; i++) {
-        parameters[i] = describe_parameter(c, f->variables.items[i], k.block_size);
+        parameters[i] = describe_parameter(c, f, f->variables.items[i], k.block_size);
         k.block_size = round_up(parameters[i].offset + parameters[i].size, 8);
         k.uses_group |= parameters[i].kind == LANG_LOCAL;
     }
