@@ -223,13 +223,14 @@ static void leave_shared(void *unused) {
 }
 
 static void start_shared(void) {
-    if (!shared.context) atexit(release_shared);
+    bool is_first = !shared.context;
     shared.context = make_context((slc_context_options){0});
     shared.program = make_program(shared.context, fixture_source);
     slc_kernel *kernel = NULL;
     CHECK_OK(slc_program_kernel(shared.program, "take_step", &kernel));
     CHECK_OK(slc_kernel_build(kernel, device_under_test(shared.context), NULL));
     CHECK_OK(slc_release(kernel));
+    if (is_first) atexit(release_shared); /* only now, so that it runs before the driver's own exit handlers */
 }
 
 static void use_context(slc_context *context, slc_program *program) {

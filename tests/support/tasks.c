@@ -97,6 +97,7 @@ int run_child_case(const char *name) {
     pid_t child = 0;
     int status = 0;
     test_setenv("SLUICE_TEST_CHILD", "1");
+    test_setenv("ZEL_ENABLE_BASIC_LEAK_CHECKER", NULL); /* such children leave handles behind on purpose */
     CHECK_EQ(posix_spawn(&child, path, NULL, NULL, arguments, environ), 0);
     CHECK_EQ(waitpid(child, &status, 0), child);
     return status;

@@ -53,23 +53,23 @@ static void retire_through(channel *of, uint64_t number) {
         submission *done = of->oldest;
         of->oldest = done->next;
         /* Drivers write out what kernels printed in a wait, not in a query. This one returns at once. */
-        if (done->prints) zero.zeFenceHostSynchronize(done->fence, UINT64_MAX);
+        if (done->prints) ZE_CALL(zeFenceHostSynchronize, done->fence, UINT64_MAX);
         recycle(of, done, true);
     }
 }
 
 void channel_close(channel *closing) {
     if (!closing->queue) return;
-    if (closing->oldest) zero.zeCommandQueueSynchronize(closing->queue, UINT64_MAX);
+    if (closing->oldest) ZE_CALL(zeCommandQueueSynchronize, closing->queue, UINT64_MAX);
     retire_through(closing, UINT64_MAX);
     if (closing->gathering) recycle(closing, closing->gathering, false);
     for (zero_list *list; (list = closing->spare_lists); list_release(list)) closing->spare_lists = list->next;
     for (submission *spare; (spare = closing->spare_submissions); free(spare)) {
         closing->spare_submissions = spare->next;
-        zero.zeFenceDestroy(spare->fence);
+        ZE_CALL(zeFenceDestroy, spare->fence);
     }
     for (int i = 0; i < 2; i++) zero_event_release(&closing->device->events, closing->pair[i]);
-    zero.zeCommandQueueDestroy(closing->queue);
+    ZE_CALL(zeCommandQueueDestroy, closing->queue);
     pthread_mutex_destroy(&closing->lock);
     free(closing->handles);
 }
@@ -78,7 +78,8 @@ slc_status channel_poll(channel *of, uint64_t number, bool *ended) {
     pthread_mutex_lock(&of->lock);
     const submission *asked = of->oldest;
     while (asked && asked->number < number) asked = asked->next;
-    ze_result_t result = asked && asked->number == number ? zero.zeFenceQueryStatus(asked->fence) : ZE_RESULT_SUCCESS;
+    ze_result_t result =
+        asked && asked->number == number ? ZE_CALL(zeFenceQueryStatus, asked->fence) : ZE_RESULT_SUCCESS;
     *ended = result == ZE_RESULT_SUCCESS;
     if (*ended) retire_through(of, number);
     pthread_mutex_unlock(&of->lock);

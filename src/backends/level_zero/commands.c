@@ -161,7 +161,9 @@ static slc_status add_task(zero_list *list, const operation *task, bool follows)
     slc_status status = follows ? list_barrier(list, NULL) : SLC_OK;
     if (!status) status = add_moment(list);
     if (status) return status;
+    if (!zero_enter()) return fail(SLC_DEVICE_FAILED, "the process is exiting");
     status = call_native(&list->device->base, task, list->handle);
+    zero_leave(ZE_RESULT_SUCCESS);
     if (!list->in_order) list->unordered = true;
     return status ? status : add_moment(list);
 }

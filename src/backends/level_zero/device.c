@@ -91,7 +91,7 @@ static slc_status describe(zero_device *device, ze_driver_handle_t driver) {
 
 static void release_context(zero_context *context) {
     if (atomic_fetch_sub(&context->references, 1) != 1) return;
-    if (context->handle) zero.zeContextDestroy(context->handle);
+    if (context->handle) ZE_CALL(zeContextDestroy, context->handle);
     free(context);
 }
 

@@ -88,7 +88,13 @@ static inline slc_status zero_check(const char *function, ze_result_t result) {
     return status ? status : SLC_DEVICE_FAILED; /* for analyzers, which see only this file */
 }
 
-/* Calls the driver, and gives a status. */
-#define ZE(function, ...) zero_check(#function, zero.function(__VA_ARGS__))
+/* These stand around every use of the driver, and may nest. The first gives false once the process has begun to
+ * exit, when the loader may be gone. The second passes its argument on. */
+bool zero_enter(void);
+ze_result_t zero_leave(ze_result_t result);
+
+/* These call the driver. The first gives its result, and the second a status. */
+#define ZE_CALL(function, ...) (zero_enter() ? zero_leave(zero.function(__VA_ARGS__)) : ZE_RESULT_ERROR_UNINITIALIZED)
+#define ZE(function, ...) zero_check(#function, ZE_CALL(function, __VA_ARGS__))
 
 #endif

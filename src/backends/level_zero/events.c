@@ -19,9 +19,9 @@ void event_pool_open(event_pool *pool, ze_context_handle_t context, ze_device_ha
 }
 
 static void free_block(event_pool *pool, event_block *block) {
-    for (uint32_t i = 0; i < block->made; i++) zero.zeEventDestroy(block->events[i].handle);
-    if (block->handle) zero.zeEventPoolDestroy(block->handle);
-    if (block->ticks) zero.zeMemFree(pool->context, block->ticks);
+    for (uint32_t i = 0; i < block->made; i++) ZE_CALL(zeEventDestroy, block->events[i].handle);
+    if (block->handle) ZE_CALL(zeEventPoolDestroy, block->handle);
+    if (block->ticks) ZE_CALL(zeMemFree, pool->context, block->ticks);
     free(block);
 }
 
@@ -84,7 +84,8 @@ slc_status zero_event_take(event_pool *pool, event_kind kind, zero_event **event
 void zero_event_release(event_pool *pool, zero_event *event) {
     if (!event || atomic_fetch_sub(&event->references, 1) != 1) return;
     event->next = NULL;
-    bool is_reset = event->kind == EVENT_VISIBLE ? !zero.zeEventHostReset(event->handle) : event->kind == EVENT_TIMING;
+    bool is_reset =
+        event->kind == EVENT_VISIBLE ? !ZE_CALL(zeEventHostReset, event->handle) : event->kind == EVENT_TIMING;
     event_pool_give_back(pool, event, is_reset);
 }
 

@@ -174,7 +174,7 @@ slc_status zero_poll(backend_mark *mark, bool *ended) {
         status = channel_poll(mark->channel, mark->number, ended);
     } else {
         /* The event comes before the fence, which the driver signals only after a tail of its own. */
-        ze_result_t result = zero.zeEventQueryStatus(mark->event->handle);
+        ze_result_t result = ZE_CALL(zeEventQueryStatus, mark->event->handle);
         *ended = result == ZE_RESULT_SUCCESS;
         if (result != ZE_RESULT_NOT_READY) status = zero_check("zeEventQueryStatus", result);
     }

@@ -38,7 +38,7 @@ void list_let_go(zero_list *list, bool has_run) {
 
 void list_release(zero_list *list) {
     if (atomic_fetch_sub(&list->references, 1) != 1) return;
-    zero.zeCommandListDestroy(list->handle);
+    ZE_CALL(zeCommandListDestroy, list->handle);
     list_let_go(list, false);
     free(list->held);
     free(list);

@@ -21,7 +21,7 @@ slc_status zero_allocate(backend_device *device, slc_memory kind, size_t size, v
     /* Drivers overcommit. Left alone, a shortage would fail a submission, when it is too late to evict. */
     status = ZE(zeContextMakeMemoryResident, context, owner->handle, *pointer, size);
     if (status != SLC_NO_MEMORY) return SLC_OK; /* not every driver can be asked */
-    zero.zeMemFree(context, *pointer);
+    ZE_CALL(zeMemFree, context, *pointer);
     return status;
 }
 
@@ -29,7 +29,7 @@ void zero_free(backend_device *device, slc_memory kind, void *pointer) {
     (void)kind;
     zero_context *context = zero_device_of(device)->context;
     atomic_fetch_add_explicit(&context->frees, 1, memory_order_relaxed);
-    zero.zeMemFree(context->handle, pointer);
+    ZE_CALL(zeMemFree, context->handle, pointer);
 }
 
 /* An integrated device's buffers are host memory, which both sides use in place. */
@@ -44,7 +44,7 @@ void zero_buffer_free(backend_device *device, void *address, size_t size) {
 
 address_kind zero_classify(backend_device *device, const void *pointer) {
     ze_memory_allocation_properties_t found = {.stype = ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES};
-    if (!pointer || zero.zeMemGetAllocProperties(zero_device_of(device)->context->handle, pointer, &found, NULL))
+    if (!pointer || ZE_CALL(zeMemGetAllocProperties, zero_device_of(device)->context->handle, pointer, &found, NULL))
         return ADDRESS_PAGEABLE;
     if (found.type == ZE_MEMORY_TYPE_UNKNOWN) return ADDRESS_PAGEABLE;
     return found.type == ZE_MEMORY_TYPE_HOST ? ADDRESS_PINNED : ADDRESS_DEVICE;

@@ -24,21 +24,23 @@ static slc_status create(zero_device *device, ze_module_format_t format, const t
     ze_module_handle_t made = NULL;
     slc_status status = ZE(zeModuleCreate, device->context->handle, device->handle, &wanted, &made, &log);
     size_t size = 0;
-    if (status && log && !zero.zeModuleBuildLogGetString(log, &size, NULL) && size > 1) {
+    if (status && log && !ZE_CALL(zeModuleBuildLogGetString, log, &size, NULL) && size > 1) {
         char *words = calloc(size + 1, 1);
-        if (words && !zero.zeModuleBuildLogGetString(log, &size, words)) error_set("%s:\n%s", error_message(), words);
+        if (words && !ZE_CALL(zeModuleBuildLogGetString, log, &size, words))
+            error_set("%s:\n%s", error_message(), words);
         free(words);
     }
-    if (log) zero.zeModuleBuildLogDestroy(log);
+    if (log) ZE_CALL(zeModuleBuildLogDestroy, log);
     if (!status) *handle = made;
     return status == SLC_INVALID ? SLC_BUILD_FAILED : status;
 }
 
 static void store(zero_device *device, const text *key, ze_module_handle_t handle) {
     size_t size = 0;
-    if (!device->cache || zero.zeModuleGetNativeBinary(handle, &size, NULL) || !size) return;
+    if (!device->cache || ZE_CALL(zeModuleGetNativeBinary, handle, &size, NULL) || !size) return;
     uint8_t *binary = malloc(size);
-    if (binary && !zero.zeModuleGetNativeBinary(handle, &size, binary)) cache_store(device->cache, key, binary, size);
+    if (binary && !ZE_CALL(zeModuleGetNativeBinary, handle, &size, binary))
+        cache_store(device->cache, key, binary, size);
     free(binary);
 }
 
@@ -113,15 +115,15 @@ slc_status zero_build(backend_device *device, const backend_source *source, back
 /* ---- Kernels ---- */
 
 static void free_kernel(zero_kernel *kernel) {
-    if (kernel->handle) zero.zeKernelDestroy(kernel->handle);
-    if (kernel->own_module) zero.zeModuleDestroy(kernel->own_module);
+    if (kernel->handle) ZE_CALL(zeKernelDestroy, kernel->handle);
+    if (kernel->own_module) ZE_CALL(zeModuleDestroy, kernel->own_module);
     pthread_mutex_destroy(&kernel->lock);
     free(kernel);
 }
 
 void zero_module_free(backend_module *module) {
     for (zero_kernel *kernel; (kernel = module->kernels); free_kernel(kernel)) module->kernels = kernel->next;
-    if (module->handle) zero.zeModuleDestroy(module->handle);
+    if (module->handle) ZE_CALL(zeModuleDestroy, module->handle);
     spirv_free(module->signatures);
     free(module);
 }

@@ -48,7 +48,7 @@ struct backend_prepared {
 /* ---- Recording ---- */
 
 static void drop_timings(zero_device *device, recording *from) {
-    if (from->timings) zero.zeMemFree(device->context->handle, from->timings);
+    if (from->timings) ZE_CALL(zeMemFree, device->context->handle, from->timings);
     from->timings = NULL;
 }
 
