@@ -26,7 +26,18 @@ slc_status channel_open(channel *made, zero_device *device, engine_kind engine, 
     if (status) return status;
     *made = (channel){.device = device, .engine = engine, .ended = ended, .queue = queue};
     pthread_mutex_init(&made->lock, NULL);
+    pthread_mutex_lock(&device->channels_lock);
+    made->next = device->channels;
+    device->channels = made;
+    pthread_mutex_unlock(&device->channels_lock);
     return SLC_OK;
+}
+
+void channels_drain(zero_device *device) {
+    pthread_mutex_lock(&device->channels_lock);
+    for (const channel *each = device->channels; each; each = each->next)
+        ZE_CALL(zeCommandQueueSynchronize, each->queue, UINT64_MAX);
+    pthread_mutex_unlock(&device->channels_lock);
 }
 
 /* ---- Recycling. Both need the lock. ---- */
@@ -34,9 +45,9 @@ slc_status channel_open(channel *made, zero_device *device, engine_kind engine, 
 static void recycle(channel *of, submission *done, bool has_run) {
     for (zero_list *list; (list = done->lists);) {
         done->lists = list->next;
-        if (!list->is_prepared) list_let_go(list, has_run);
+        if (!list->is_prepared) zero_list_let_go(list, has_run);
         if (list->is_prepared || of->spare_list_count == MAX_SPARE_LISTS) {
-            list_release(list);
+            zero_list_release(list);
             continue;
         }
         list->next = of->spare_lists;
@@ -60,10 +71,15 @@ static void retire_through(channel *of, uint64_t number) {
 
 void channel_close(channel *closing) {
     if (!closing->queue) return;
+    pthread_mutex_lock(&closing->device->channels_lock);
+    channel **link = &closing->device->channels;
+    while (*link != closing) link = &(*link)->next;
+    *link = closing->next;
+    pthread_mutex_unlock(&closing->device->channels_lock);
     if (closing->oldest) ZE_CALL(zeCommandQueueSynchronize, closing->queue, UINT64_MAX);
     retire_through(closing, UINT64_MAX);
     if (closing->gathering) recycle(closing, closing->gathering, false);
-    for (zero_list *list; (list = closing->spare_lists); list_release(list)) closing->spare_lists = list->next;
+    for (zero_list *list; (list = closing->spare_lists); zero_list_release(list)) closing->spare_lists = list->next;
     for (submission *spare; (spare = closing->spare_submissions); free(spare)) {
         closing->spare_submissions = spare->next;
         ZE_CALL(zeFenceDestroy, spare->fence);
@@ -121,7 +137,7 @@ static slc_status start_gathering(channel *of) {
 static slc_status close_open_list(channel *of) {
     zero_list *list = of->open;
     of->open = NULL;
-    return list ? list_close(list) : SLC_OK;
+    return list ? zero_list_close(list) : SLC_OK;
 }
 
 /* Makes room for one more list, after those that are there. */
@@ -173,13 +189,13 @@ static slc_status open_list(channel *of) {
         channel_reclaim(of);
         list = take_spare_list(of);
     }
-    if (!list) status = list_create(of->device, of->engine, in_order, &list);
+    if (!list) status = zero_list_create(of->device, of->engine, in_order, &list);
     if (status) return status;
     list->pair = in_order ? NULL : of->pair;
-    status = list_start(list);
-    if (!status) status = list_reset_stale(list);
+    status = zero_list_start(list);
+    if (!status) status = zero_list_reset_stale(list);
     if (status) {
-        list_release(list);
+        zero_list_release(list);
         return status;
     }
     gather(of, list);

@@ -9,6 +9,7 @@
 
 typedef struct channel {
     zero_device *device;
+    struct channel *next; /* of the device's channels */
     engine_kind engine;
     /* The lane's: submissions numbered up to this have done their work, though their fences may lag. */
     const _Atomic uint64_t *ended;
@@ -29,6 +30,9 @@ slc_status channel_open(channel *made, zero_device *device, engine_kind engine, 
                         const _Atomic uint64_t *ended);
 /* Waits for what is in flight. */
 void channel_close(channel *closing);
+
+/* Waits for all that the device's channels have in flight. */
+void channels_drain(zero_device *device);
 
 /* The list that takes the next command. */
 slc_status channel_list(channel *of, zero_list **list);

@@ -63,8 +63,8 @@ static slc_status add_launch(zero_list *list, const operation *launch, bool foll
                         count, i, most[i]);
         counts[i] = (uint32_t)count;
     }
-    list_step step;
-    slc_status status = list_step_begin(list, follows, &step);
+    zero_list_step step;
+    slc_status status = zero_list_step_begin(list, follows, &step);
     if (status) return status;
     pthread_mutex_lock(&kernel->lock);
     status = set_up_kernel(kernel, launch);
@@ -73,16 +73,16 @@ static slc_status add_launch(zero_list *list, const operation *launch, bool foll
                     (&(ze_group_count_t){counts[0], counts[1], counts[2]}), STEP_EVENTS(step));
     pthread_mutex_unlock(&kernel->lock);
     list->prints |= kernel->prints;
-    return list_step_end(list, &step, status);
+    return zero_list_step_end(list, &step, status);
 }
 
 /* ---- Copies and fills ---- */
 
 static slc_status add_bytes(zero_list *list, void *to, const void *from, size_t size, bool follows) {
-    list_step step;
-    slc_status status = list_step_begin(list, follows, &step);
+    zero_list_step step;
+    slc_status status = zero_list_step_begin(list, follows, &step);
     if (!status) status = ZE(zeCommandListAppendMemoryCopy, list->handle, to, from, size, STEP_EVENTS(step));
-    return list_step_end(list, &step, status);
+    return zero_list_step_end(list, &step, status);
 }
 
 static slc_status add_copy(zero_list *list, const operation *copy, bool follows) {
@@ -100,12 +100,12 @@ static slc_status add_copy(zero_list *list, const operation *copy, bool follows)
             continue;
         }
         ze_copy_region_t region = {.width = (uint32_t)row_size, .height = (uint32_t)rows};
-        list_step step;
-        status = list_step_begin(list, follows, &step);
+        zero_list_step step;
+        status = zero_list_step_begin(list, follows, &step);
         if (!status)
             status = ZE(zeCommandListAppendMemoryCopyRegion, list->handle, to, &region, (uint32_t)to_pitch, 0, from,
                         &region, (uint32_t)from_pitch, 0, STEP_EVENTS(step));
-        status = list_step_end(list, &step, status);
+        status = zero_list_step_end(list, &step, status);
     }
     return status;
 }
@@ -123,7 +123,7 @@ static slc_status add_fill_by_copies(zero_list *list, const operation *fill, boo
     size_t filled = pattern_size;
     while (filled < STAGED_PATTERN_SIZE) filled *= 2;
     filled = smaller(filled, size);
-    unsigned char *start = list_stage(list, filled), *to = fill->fill.to;
+    unsigned char *start = zero_list_stage(list, filled), *to = fill->fill.to;
     if (!start) return fail_no_memory();
     for (size_t at = 0; at < filled; at += pattern_size) memcpy(start + at, fill->data, pattern_size);
     slc_status status = add_bytes(list, to, start, filled, follows);
@@ -137,12 +137,12 @@ static slc_status add_fill(zero_list *list, const operation *fill, bool follows)
     if ((period & (period - 1)) || period > list->device->engines[ENGINE_COMPUTE].max_pattern_size ||
         (uintptr_t)fill->fill.to % period || fill->fill.to_kind == ADDRESS_PAGEABLE)
         return add_fill_by_copies(list, fill, follows);
-    list_step step;
-    slc_status status = list_step_begin(list, follows, &step);
+    zero_list_step step;
+    slc_status status = zero_list_step_begin(list, follows, &step);
     if (!status)
         status = ZE(zeCommandListAppendMemoryFill, list->handle, fill->fill.to, fill->data, period, fill->fill.size,
                     STEP_EVENTS(step));
-    return list_step_end(list, &step, status);
+    return zero_list_step_end(list, &step, status);
 }
 
 /* ---- The rest ---- */
@@ -150,15 +150,15 @@ static slc_status add_fill(zero_list *list, const operation *fill, bool follows)
 /* A timed list needs a command to time, even where there is nothing to do. */
 static slc_status add_moment(zero_list *list) {
     if (!list->timed) return SLC_OK;
-    list_step step;
-    slc_status status = list_step_begin(list, false, &step);
+    zero_list_step step;
+    slc_status status = zero_list_step_begin(list, false, &step);
     if (!status) status = ZE(zeCommandListAppendBarrier, list->handle, STEP_EVENTS(step));
-    return list_step_end(list, &step, status);
+    return zero_list_step_end(list, &step, status);
 }
 
 /* The task knows nothing of the list's events, so barriers stand around whatever it appends. */
 static slc_status add_task(zero_list *list, const operation *task, bool follows) {
-    slc_status status = follows ? list_barrier(list, NULL) : SLC_OK;
+    slc_status status = follows ? zero_list_barrier(list, NULL) : SLC_OK;
     if (!status) status = add_moment(list);
     if (status) return status;
     if (!zero_enter()) return fail(SLC_DEVICE_FAILED, "the process is exiting");
@@ -168,7 +168,7 @@ static slc_status add_task(zero_list *list, const operation *task, bool follows)
     return status ? status : add_moment(list);
 }
 
-slc_status list_add(zero_list *list, const operation *next, bool follows) {
+slc_status zero_list_add(zero_list *list, const operation *next, bool follows) {
     switch (next->kind) {
     case OPERATION_NONE: return add_moment(list);
     case OPERATION_LAUNCH: return add_launch(list, next, follows);

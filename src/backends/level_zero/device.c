@@ -99,6 +99,7 @@ static void close_device(backend_device *base) {
     zero_device *device = zero_device_of(base);
     event_pool_close(&device->events);
     pthread_mutex_destroy(&device->clock_lock);
+    pthread_mutex_destroy(&device->channels_lock);
     release_context(device->context);
     free(device);
 }
@@ -116,6 +117,7 @@ static slc_status open_device(const backend_options *options, ze_driver_handle_t
     atomic_fetch_add(&context->references, 1);
     event_pool_open(&device->events, context->handle, handle);
     pthread_mutex_init(&device->clock_lock, NULL);
+    pthread_mutex_init(&device->channels_lock, NULL);
     slc_status status = describe(device, driver);
     if (status)
         close_device(&device->base);

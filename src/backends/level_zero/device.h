@@ -33,6 +33,8 @@ typedef struct zero_device {
     bool has_in_order_lists, has_shared_memory;
     atomic_uint lanes_made; /* spreads lanes over engines */
     event_pool events;
+    pthread_mutex_t channels_lock;
+    struct channel *channels; /* that are open; under that lock */
 
     double tick_nanoseconds;
     pthread_mutex_t clock_lock;

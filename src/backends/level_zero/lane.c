@@ -61,6 +61,12 @@ static slc_status submit(backend_lane *lane) {
     return break_lane(lane, channel_submit(lane->current, ++lane->submitted, &lane->prints));
 }
 
+/* Without its marks the core gives the device up, and frees what commands use. But the device may be running them. */
+static slc_status drain_on_failure(const backend_lane *lane, slc_status status) {
+    if (status) channels_drain(lane->device);
+    return status;
+}
+
 /* ---- Engines ---- */
 
 /* Signals a new event once all that the lane was given has ended, and starts that work. */
@@ -68,7 +74,7 @@ static slc_status signal_and_submit(backend_lane *lane, event_kind kind, zero_ev
     zero_list *list;
     slc_status status = channel_list(lane->current, &list);
     if (!status) status = zero_event_take(&lane->device->events, kind, event);
-    if (!status) status = list_barrier(list, *event);
+    if (!status) status = zero_list_barrier(list, *event);
     return status ? status : submit(lane);
 }
 
@@ -91,7 +97,7 @@ static slc_status use_engine(backend_lane *lane, engine_kind engine) {
         backend_count(&lane->device->base, SLC_NATIVE_EVENTS, 1);
         status = channel_list(next, &list);
     }
-    if (!status) status = list_wait(list, event);
+    if (!status) status = zero_list_wait(list, event);
     if (!status) lane->current = next;
     zero_event_release(&lane->device->events, event);
     return status;
@@ -111,7 +117,7 @@ slc_status zero_enqueue(backend_lane *lane, const operation *next) {
     zero_list *list;
     slc_status status = use_engine(lane, engine_for(lane, next));
     if (!status) status = channel_list(lane->current, &list);
-    return status ? status : list_add(list, next, true);
+    return status ? status : zero_list_add(list, next, true);
 }
 
 slc_status zero_lane_add(backend_lane *lane, zero_list *prepared) {
@@ -126,7 +132,7 @@ slc_status zero_await(backend_lane *lane, backend_mark *mark) {
     zero_list *list;
     slc_status status = use_engine(lane, ENGINE_COMPUTE);
     if (!status) status = channel_list(lane->current, &list);
-    return status ? status : list_wait(list, mark->event);
+    return drain_on_failure(lane, status ? status : zero_list_wait(list, mark->event));
 }
 
 /* ---- Marks ---- */
@@ -136,14 +142,14 @@ static slc_status take_time(backend_lane *lane, zero_event **event) {
     zero_list *list;
     slc_status status = channel_list(lane->current, &list);
     if (!status) status = zero_event_take(&lane->device->events, EVENT_DEVICE, event);
-    if (!status) status = list_barrier(list, NULL);
-    if (!status) status = list_hold(list, *event);
+    if (!status) status = zero_list_barrier(list, NULL);
+    if (!status) status = zero_list_hold(list, *event);
     if (!status)
         status = ZE(zeCommandListAppendWriteGlobalTimestamp, list->handle, (*event)->tick, (*event)->handle, 0, NULL);
-    return status ? status : list_wait(list, *event);
+    return status ? status : zero_list_wait(list, *event);
 }
 
-slc_status zero_mark(backend_lane *lane, mark_kind kind, backend_mark **mark) {
+static slc_status add_mark(backend_lane *lane, mark_kind kind, backend_mark **mark) {
     slc_status status = check_lane(lane);
     if (status) return status;
     backend_mark *made = calloc(1, sizeof *made);
@@ -166,6 +172,10 @@ slc_status zero_mark(backend_lane *lane, mark_kind kind, backend_mark **mark) {
     if (kind == MARK_ORDER) backend_count(&lane->device->base, SLC_SUBMISSIONS, 1);
     *mark = made;
     return SLC_OK;
+}
+
+slc_status zero_mark(backend_lane *lane, mark_kind kind, backend_mark **mark) {
+    return drain_on_failure(lane, add_mark(lane, kind, mark));
 }
 
 slc_status zero_poll(backend_mark *mark, bool *ended) {

@@ -30,40 +30,40 @@ typedef struct zero_list {
 } zero_list;
 
 /* What one command signals and waits for. */
-typedef struct list_step {
+typedef struct zero_list_step {
     ze_event_handle_t signal, wait;
     uint32_t wait_count;
-} list_step;
+} zero_list_step;
 
 /* The last three arguments of the driver's functions that append a command. */
 #define STEP_EVENTS(step) (step).signal, (step).wait_count, (step).wait_count ? &(step).wait : NULL
 
-slc_status list_create(zero_device *device, engine_kind engine, bool in_order, zero_list **list);
-void list_release(zero_list *list);
+slc_status zero_list_create(zero_device *device, engine_kind engine, bool in_order, zero_list **list);
+void zero_list_release(zero_list *list);
 
 /* Empties a list that is not in flight, for new commands. */
-slc_status list_start(zero_list *list);
-slc_status list_close(zero_list *list);
+slc_status zero_list_start(zero_list *list);
+slc_status zero_list_close(zero_list *list);
 /* Gives back what it borrowed. It has ended, or without `has_run` will never run. */
-void list_let_go(zero_list *list, bool has_run);
+void zero_list_let_go(zero_list *list, bool has_run);
 
 /* These two stand around each appended command. Unless it `follows`, it may run beside those since
  * the last barrier, if the list allows. The second takes the status of appending it. */
-slc_status list_step_begin(zero_list *list, bool follows, list_step *step);
-slc_status list_step_end(zero_list *list, const list_step *step, slc_status appended);
+slc_status zero_list_step_begin(zero_list *list, bool follows, zero_list_step *step);
+slc_status zero_list_step_end(zero_list *list, const zero_list_step *step, slc_status appended);
 
 /* Makes later commands follow all earlier ones. Once those have ended it signals `event`, unless that is NULL. */
-slc_status list_barrier(zero_list *list, zero_event *event);
+slc_status zero_list_barrier(zero_list *list, zero_event *event);
 /* Makes later commands wait for the event. */
-slc_status list_wait(zero_list *list, zero_event *event);
+slc_status zero_list_wait(zero_list *list, zero_event *event);
 /* Keeps a reference to the event for as long as the list has its commands. */
-slc_status list_hold(zero_list *list, zero_event *event);
+slc_status zero_list_hold(zero_list *list, zero_event *event);
 /* Host memory that lasts as long, or NULL. */
-void *list_stage(zero_list *list, size_t size);
+void *zero_list_stage(zero_list *list, size_t size);
 /* Has the list reset the pool's stale events. */
-slc_status list_reset_stale(zero_list *list);
+slc_status zero_list_reset_stale(zero_list *list);
 
 /* Appends an operation as one command or several (commands.c). */
-slc_status list_add(zero_list *list, const operation *next, bool follows);
+slc_status zero_list_add(zero_list *list, const operation *next, bool follows);
 
 #endif

@@ -60,14 +60,14 @@ static slc_status record_timings(zero_device *device, recording *into) {
     if (!events) return fail_no_memory();
     for (size_t i = 0; i < count; i++) events[i] = list->held[i]->handle;
     slc_status status = zero_allocate(&device->base, SLC_HOST_MEMORY, size, (void **)&into->timings);
-    if (!status) status = list_barrier(list, NULL);
+    if (!status) status = zero_list_barrier(list, NULL);
     if (!status)
         status = ZE(zeCommandListAppendWriteGlobalTimestamp, list->handle, &into->timings->ended, NULL, 0, NULL);
     if (!status)
         status = ZE(zeCommandListAppendQueryKernelTimestamps, list->handle, (uint32_t)count, events,
                     into->timings->of_event, NULL, NULL, 0, NULL);
     list->unordered = true;
-    if (!status) status = list_barrier(list, NULL);
+    if (!status) status = zero_list_barrier(list, NULL);
     for (size_t i = 0; i < count && !status; i++) status = ZE(zeCommandListAppendEventReset, list->handle, events[i]);
     free(events);
     return status;
@@ -81,19 +81,19 @@ static slc_status record(backend_prepared *from, recording *into) {
     zero_list *list = into->list;
     into->patches = from->patches;
     into->frees = frees_so_far(from);
-    slc_status status = list_start(list);
+    slc_status status = zero_list_start(list);
     drop_timings(from->device, into);
     uint32_t level = UINT32_MAX;
     for (uint32_t i = 0; i < from->count && !status; i++) {
         node *next = &from->nodes[from->order[i]];
-        if (next->level != level) status = list_barrier(list, NULL);
+        if (next->level != level) status = zero_list_barrier(list, NULL);
         level = next->level;
         next->first_event = (uint32_t)list->held_count;
-        if (!status) status = list_add(list, next->copy, false);
+        if (!status) status = zero_list_add(list, next->copy, false);
         next->last_event = (uint32_t)list->held_count - 1;
     }
     if (!status && list->held_count) status = record_timings(from->device, into);
-    if (!status) status = list_close(list);
+    if (!status) status = zero_list_close(list);
     into->is_whole = !status;
     return status;
 }
@@ -104,7 +104,7 @@ static slc_status add_oldest(backend_prepared *to) {
     recording *made = calloc(1, sizeof *made);
     if (!made) return fail_no_memory();
     bool in_order = to->single_path && to->device->has_in_order_lists;
-    slc_status status = list_create(to->device, ENGINE_COMPUTE, in_order, &made->list);
+    slc_status status = zero_list_create(to->device, ENGINE_COMPUTE, in_order, &made->list);
     if (status) {
         free(made);
         return status;
@@ -123,7 +123,7 @@ static void drop_oldest(backend_prepared *from) {
     recording *oldest = from->latest->next;
     from->latest->next = oldest->next;
     if (!--from->recording_count) from->latest = NULL;
-    list_release(oldest->list);
+    zero_list_release(oldest->list);
     drop_timings(from->device, oldest);
     free(oldest);
 }
