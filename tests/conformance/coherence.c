@@ -200,7 +200,7 @@ DEVICE_TEST(a_tile_may_end_at_the_buffers_last_byte_or_have_no_rows) {
 }
 
 DEVICE_TEST(commands_are_counted_on_their_own_device) {
-    set_up();
+    set_up_with((slc_context_options){0}); /* a shared one may know these commands already */
     slc_buffer *x = new_words(WORDS, 0), *y = new_blank(BYTES);
     step(the.queue, x, 1, NULL);
     CHECK_OK(slc_copy(the.queue, slc_in(y, 0), slc_in(x, 0), BYTES, NULL));
