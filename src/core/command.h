@@ -73,6 +73,7 @@ struct command {
     bool is_counted;     /* as one of SLC_COMMANDS that automatic replay could take */
     bool is_behind_host; /* it runs on the host, or at its submit waited for something that does */
     bool is_watched;     /* something waits to hear of its end */
+    bool is_relied_on;   /* and is not a waiting caller, who would look for itself */
     bool is_awaited;     /* a caller waits for it: its batch is not to stay open */
     bool is_ready;       /* a mapping: the caller may go on */
     bool is_abandoned;   /* a mapping: its caller has stopped waiting */

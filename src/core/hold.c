@@ -51,7 +51,8 @@ void hold_unblock(domain *held, edge *cleared) {
 static void hold_behind(domain *held, edge *earlier, edge_block until) {
     earlier->block = until;
     earlier->to->blockers++;
-    if (until == BLOCK_UNTIL_ENDED) retire_watch(held, earlier->from);
+    bool by_waiter = earlier->to->kind == COMMAND_MAPPING && !earlier->to->is_abandoned;
+    if (until == BLOCK_UNTIL_ENDED) retire_watch(held, earlier->from, by_waiter);
 }
 
 static bool is_bulky(const command *of) {

@@ -74,10 +74,12 @@ static slc_status wait_until_ready(domain **held, command *mapping, const interr
 }
 
 /* It keeps the order until its turn comes. */
-static void abandon_mapping(command *mapping) {
+static void abandon_mapping(domain *held, command *mapping) {
     atomic_store_explicit(&mapping->owner, 0, memory_order_relaxed);
     this_thread()->owned--;
     mapping->is_abandoned = true;
+    for (const edge *each = mapping->in; each; each = each->next_in)
+        if (each->from) retire_watch(held, each->from, false);
 }
 
 slc_status mapping_open(slc_device *device, slc_buffer *buffer, slc_access access, size_t offset, size_t size,
@@ -99,7 +101,7 @@ slc_status mapping_open(slc_device *device, slc_buffer *buffer, slc_access acces
         this_thread()->owned++;
         status = wait_until_ready(&held, mapping, unless);
         if (!mapping->is_ready) {
-            abandon_mapping(mapping);
+            abandon_mapping(held, mapping);
         } else if (status) {
             end_mapping(held, mapping);
         } else {

@@ -7,7 +7,8 @@
 
 enum { /* ns */
        SHORTEST_TICK = 10000,
-       ALERT = 2000000,   /* it ticks for this long after the last submit, so that the next need not wake it */
+       ALERT = 2000000, /* it ticks for this long after the last submit, so that the next need not wake it */
+       CROWDED_ALERT = 500000,
        QUIET = 100000000, /* and frees spare memory after this long */
        LONGEST_DOZE = 5000000,
        SPIN = 200000,
@@ -35,7 +36,7 @@ void progress_hurry(slc_context *context) { raise_pace(context, PROGRESS_WATCHIN
 
 typedef struct outlook {
     bool is_tick, is_quiet; /* given */
-    bool was_active, has_news, has_open, has_running, has_spares, is_watching, may_spin;
+    bool was_active, has_news, has_open, has_running, has_spares, is_watching, may_spin, has_waiter, has_driver;
 } outlook;
 
 static void linger(domain *held, lane *of) {
@@ -58,6 +59,8 @@ static void visit(domain *held, outlook *seen) {
         /* A caller that is closing batches, or waiting, does its own looking. */
         if (is_watching || (seen->is_tick && !each->has_closed_since_tick && !held->pollers)) retire_look(held, each);
         seen->may_spin |= each->device->native->info.is_gpu;
+        seen->has_waiter |= held->pollers != 0;
+        seen->has_driver |= device_has_lanes(each->device);
         if (!seen->is_tick) continue;
         each->has_closed_since_tick = false;
         if (each->open) linger(held, each);
@@ -75,6 +78,16 @@ static void visit(domain *held, outlook *seen) {
 
 static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most) {
     return value > most && most > least ? most : value > least ? value : least;
+}
+
+/* While a caller waits for a pool, every core may be computing, and each tick holds up all of them. */
+static bool is_crowded(const outlook *seen) { return seen->has_waiter && !seen->has_driver && !seen->has_open; }
+
+/* A batch is closed by the second tick that sees it. In a crowd the first comes late and the second soon
+ * after, which makes the longest wait little longer and the ticks fewer than half. */
+static uint64_t next_gap(const outlook *seen, uint64_t gap, uint64_t period) {
+    if (is_crowded(seen)) return 2 * period + period / 4;
+    return gap > period && seen->has_open ? period / 4 : period;
 }
 
 /* Gives true when the thread is to end. */
@@ -95,30 +108,32 @@ static void *run(void *data) {
     slc_context *context = data;
     progress *state = &context->progress;
     uint64_t period = context->linger > SHORTEST_TICK ? context->linger : SHORTEST_TICK;
-    uint64_t last_tick = clock_now(), last_activity = 0, last_news = 0;
+    uint64_t last_tick = clock_now(), last_activity = 0, last_news = 0, gap = period;
     bool is_adopted = false;
     for (int pace = PROGRESS_DOZING;;) {
         uint32_t calls = atomic_load(&state->calls);
         if (is_finished(context, &is_adopted)) return NULL;
         uint64_t now = clock_now();
         if (atomic_exchange(&state->pace, pace) > pace) last_activity = last_news = now;
-        outlook seen = {.is_tick = now - last_tick >= (is_adopted && period > ALERT ? ALERT : period),
+        outlook seen = {.is_tick = now - last_tick >= (is_adopted && gap > ALERT ? ALERT : gap),
                         .is_quiet = now - last_activity >= QUIET};
         domain *held;
         for (size_t i = 0; (held = domain_enter_next(context, &i)); domain_leave(held)) visit(held, &seen);
-        if (seen.is_tick) last_tick = now;
+        if (seen.is_tick) {
+            last_tick = now;
+            gap = next_gap(&seen, gap, period);
+        }
         if (seen.was_active || seen.has_open) last_activity = now;
         if (seen.has_news || seen.was_active) last_news = now;
 
-        int needed = seen.is_watching              ? PROGRESS_WATCHING
-                     : now - last_activity < ALERT ? PROGRESS_TICKING
-                                                   : PROGRESS_DOZING;
+        bool is_alert = now - last_activity < (is_crowded(&seen) ? CROWDED_ALERT : ALERT);
+        int needed = seen.is_watching ? PROGRESS_WATCHING : is_alert ? PROGRESS_TICKING : PROGRESS_DOZING;
         bool must_look_again = needed < pace; /* having first said that it needs waking */
         if (needed > pace) atomic_store(&state->pace, needed);
         pace = needed;
         if (must_look_again) continue;
 
-        uint64_t deadline = last_tick + period;
+        uint64_t deadline = last_tick + gap;
         if (pace == PROGRESS_WATCHING && seen.may_spin && now - last_news < SPIN) {
             sched_yield();
             continue;
@@ -127,9 +142,8 @@ static void *run(void *data) {
             uint64_t soon = now + clamp((now - last_news) / 8, SHORTEST_TICK, LONGEST_NAP);
             if (soon < deadline) deadline = soon;
         } else if (pace == PROGRESS_DOZING) {
-            deadline = seen.has_running  ? now + clamp((now - last_news) / 4, period, LONGEST_DOZE)
-                       : seen.has_spares ? now + QUIET
-                                         : FOREVER;
+            uint64_t doze = is_crowded(&seen) ? LONGEST_DOZE : clamp((now - last_news) / 4, period, LONGEST_DOZE);
+            deadline = seen.has_running ? now + doze : seen.has_spares ? now + QUIET : FOREVER;
         }
         word_wait(&state->calls, calls, is_adopted && deadline > now + ALERT ? now + ALERT : deadline);
     }

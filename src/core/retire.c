@@ -15,7 +15,7 @@ static void count_watch(domain *held, const command *of, int change) {
     of->batch->watch_count += (uint32_t)change;
     if (device_has_lanes(of->device))
         held->watched += (size_t)change;
-    else
+    else if (of->is_relied_on)
         atomic_fetch_add(&of->batch->lane->watched, (size_t)change);
 }
 
@@ -260,9 +260,11 @@ void retire_watch_placed(domain *held, command *of) {
     }
 }
 
-void retire_watch(domain *held, command *of) {
-    if (of->is_watched) return;
+void retire_watch(domain *held, command *of, bool by_waiter) {
+    if (of->is_watched && (by_waiter || of->is_relied_on)) return;
+    if (of->is_watched && of->batch) count_watch(held, of, -1);
     of->is_watched = true;
+    of->is_relied_on = !by_waiter;
     if (of->batch) retire_watch_placed(held, of);
 }
 

@@ -12,8 +12,9 @@ void retire_look(domain *held, lane *of);
 /* The caller asks about one command: closes its batch if that is open, and looks at its lane. */
 void retire_query(domain *held, command *asked);
 
-/* Something needs to hear of the command's end with no further call. Its batch will not stay open. */
-void retire_watch(domain *held, command *of);
+/* Something needs to hear of the command's end with no further call. Its batch will not stay open. If that is
+ * only a waiting caller, a pool leaves it to retire the batch, since the commands are in that caller's cache. */
+void retire_watch(domain *held, command *of, bool by_waiter);
 /* The rest of that, for a command that was watched while held; and for a pool's batch, as it closes. */
 void retire_watch_placed(domain *held, command *of);
 void retire_watch_sealed(batch *closed);

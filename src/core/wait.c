@@ -91,7 +91,7 @@ static inline void include(domain *held, waiting *until, command *needed, bool n
     batch *its = needed->batch;
     needed->is_awaited = true;
     if (its && !its->lane->must_close && lane_ends_with(its->lane, its)) lane_flush(held, its->lane);
-    if (needs_own_end && needed->device && !device_has_lanes(needed->device)) retire_watch(held, needed);
+    if (needs_own_end && needed->device && !device_has_lanes(needed->device)) retire_watch(held, needed, true);
 }
 
 void wait_include(domain *held, waiting *until, command *needed) { include(held, until, needed, true); }
