@@ -16,7 +16,7 @@ static void print_prelude(printer *p) {
 
 #define COLLECTIVE_HEAD                                                                                                \
     "\n"                                                                                                               \
-    "static $T $N($T value, $S, local ulong *exchange) {\n"                                                            \
+    "$T $N($T value, $S, local ulong *exchange) {\n"                                                                   \
     "    local $T *slots = (local $T *)exchange;\n"                                                                    \
     "    uint id = get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));\n"
 
@@ -48,13 +48,34 @@ static const char scan[] =
                     "    return $R;\n"
                     "}\n";
 
+/* A reduction needs no prefixes: 16 work-items each fold every 16th slot, and everyone folds their results. */
+static const char reduce[] =
+    COLLECTIVE_HEAD "    uint items = get_local_size(0) * get_local_size(1) * get_local_size(2);\n"
+                    "    $T total = identity;\n"
+                    "    for (uint first = 0; first < items; first += " EXCHANGE_SLOTS ") {\n"
+                    "        uint count = min(items - first, " EXCHANGE_SLOTS "U), slot = id - first;\n"
+                    "        if (slot < count) slots[slot] = value;\n"
+                    "        barrier(CLK_LOCAL_MEM_FENCE);\n"
+                    "        if (slot < min(count, 16U)) {\n"
+                    "            $T part = value;\n"
+                    "            for (uint i = slot + 16; i < count; i += 16) part = $F(part, slots[i]);\n"
+                    "            slots[slot] = part;\n"
+                    "        }\n"
+                    "        barrier(CLK_LOCAL_MEM_FENCE);\n"
+                    "        for (uint i = 0; i < min(count, 16U); i++) total = $F(total, slots[i]);\n"
+                    "        barrier(CLK_LOCAL_MEM_FENCE);\n"
+                    "    }\n"
+                    "    return total;\n"
+                    "}\n";
+
 static void print_collective(printer *p, const node *group) {
-    static const char *const results[] = {"total", "inclusive", "exclusive", ""};
+    static const char *const results[] = {"", "inclusive", "exclusive", ""};
+    static const char *const bodies[] = {reduce, scan, scan, broadcast};
     const char *t = declaration(p, group->type, "");
     const char *values[] = {t, collective_name(p, group), group->function ? function_name(p, group->function) : "",
                             group->function ? arena_format(&p->memory, "%s identity", t) : "ulong from",
                             results[group->op]};
-    put(p, fill_in(p, group->function ? scan : broadcast, "TNFSR", values));
+    put(p, fill_in(p, bodies[group->op], "TNFSR", values));
 }
 
 static void print_entry(printer *p, const kernel_entry *kernel) {
@@ -97,6 +118,8 @@ const dialect opencl_dialect = {.print_prelude = print_prelude,
                                             "((ulong)get_group_id($d))", "((ulong)get_num_groups($d))"},
                                 .item_parameters = "slc_range slc_at",
                                 .item_arguments = "slc_at",
-                                .function_prefix = "static ",
+                                /* Not static: LLVM would then put a kernel's local array in place of a parameter,
+                                 * and PoCL 3 shares an array that is named outside its kernel among all groups. */
+                                .function_prefix = "",
                                 .static_prefix = "",
                                 .local_prefix = ""};
