@@ -64,6 +64,9 @@ typedef struct lang_emit_options {
      * blockIdx.y picks the row, and blocks past the row's own end do nothing. For launches of one
      * dimension with no offset. */
     size_t merged;
+    /* With `merged`: the entry takes the address of the rows instead, however many they are. It reads its own before
+     * it waits for the kernel ahead, so they must have been written before that one began. */
+    bool indirect;
     /* OpenCL: each LANG_POINTER parameter is followed by a ulong, a byte offset to add to it. */
     bool pointer_offsets;
     /* CPU: the size of the vector registers to write for, or 1 to run work-items one by one. Default: this processor's

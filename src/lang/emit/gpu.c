@@ -64,10 +64,26 @@ static const char broadcast[] = COLLECTIVE_HEAD "    __shared__ $T chosen;\n"
                                                 "    return chosen;\n"
                                                 "}\n";
 
+/* With whole warps a reduction needs no scan, and its shuffles no mask of their own. */
+static const char whole_warps[] = "#ifdef __CUDA_ARCH__\n"
+                                  "    if (items % 32 == 0) {\n"
+                                  "#pragma unroll\n"
+                                  "        for (uint distance = 16; distance; distance /= 2) value = $F(value, "
+                                  "__shfl_down_sync(~0U, value, distance));\n"
+                                  "        __syncthreads();\n"
+                                  "        if (!lane) totals[warp] = value;\n"
+                                  "        __syncthreads();\n"
+                                  "        value = totals[0];\n"
+                                  "        for (uint i = 1; i < items / 32; i++) value = $F(value, totals[i]);\n"
+                                  "        return value;\n"
+                                  "    }\n"
+                                  "#endif\n";
+
 /* Each warp scans its own values by shuffles, and leaves its total for the others. */
 static const char scan[] = COLLECTIVE_HEAD
     "    __shared__ $T totals[32];\n"
     "    uint items = blockDim.x * blockDim.y * blockDim.z, warp = id / slc_warp, lane = id % slc_warp;\n"
+    "$Q"
     "    uint lanes = items - warp * slc_warp < slc_warp ? items - warp * slc_warp : slc_warp;\n"
     "#pragma unroll\n"
     "    for (uint distance = 1; distance < slc_warp; distance *= 2) {\n"
@@ -93,8 +109,9 @@ static void print_collective(printer *p, const node *group) {
                             combine,
                             group->function ? arena_format(&p->memory, "%s identity", t) : "ulong from",
                             group->op == GROUP_REDUCE ? "(items + slc_warp - 1) / slc_warp" : "warp",
-                            fill_in(p, endings[group->op], "F", &combine)};
-    put(p, fill_in(p, group->function ? scan : broadcast, "TNFSWR", values));
+                            fill_in(p, endings[group->op], "F", &combine),
+                            group->op == GROUP_REDUCE ? fill_in(p, whole_warps, "F", &combine) : ""};
+    put(p, fill_in(p, group->function ? scan : broadcast, "TNFSWRQ", values));
 }
 
 /* ---- Entries ---- */
@@ -132,8 +149,7 @@ static void print_table(printer *p, const kernel_entry *kernel) {
 }
 
 static void print_parameter(printer *p, const lang_parameter *given, const variable *v, size_t index) {
-    const char *source = arena_format(
-        &p->memory, p->options->merged ? "slc_launches.rows[blockIdx.y].argument%zu" : "slc_offset%zu", index);
+    const char *source = arena_format(&p->memory, p->options->merged ? "slc_mine.argument%zu" : "slc_offset%zu", index);
     const char *declared = declaration(p, v->type, variable_name(p, v));
     if (given->kind == LANG_LOCAL) {
         print_line(p, "%s = (%s)(slc_shared + (uint)%s);", declared, declaration(p, v->type, ""), source);
@@ -160,14 +176,20 @@ static void print_entry(printer *p, const kernel_entry *kernel) {
         else
             put_format(p, "%s, ", declaration(p, f->variables.items[i]->type, variable_name(p, f->variables.items[i])));
     }
-    open_brace(p, "%s) ", p->options->merged ? "const slc_in_place slc_table slc_launches" : "const slc_range slc_at");
+    const char *table = p->options->indirect ? "const slc_row *slc_rows" : "const slc_in_place slc_table slc_launches";
+    open_brace(p, "%s) ", p->options->merged ? table : "const slc_range slc_at");
+    if (p->options->merged)
+        print_line(p, "const slc_row %s[blockIdx.y];",
+                   p->options->indirect ? "slc_mine = slc_rows" : "&slc_mine = slc_launches.rows");
     if (p->target == LANG_CUDA)
         put_lines(p, "#if __CUDA_ARCH__ >= 900\n"
                      "asm volatile(\"griddepcontrol.launch_dependents;\" ::: \"memory\");\n"
                      "asm volatile(\"griddepcontrol.wait;\" ::: \"memory\");\n"
                      "#endif\n");
-    if (p->options->merged)
-        print_line(p, "const slc_range slc_at = {{slc_launches.rows[blockIdx.y].items, 1, 1}, {0, 0, 0}, 1};");
+    if (p->target == LANG_CUDA && k->required_group[0])
+        for (int i = 0; i < 3; i++)
+            print_line(p, "__builtin_assume(blockDim.%c == %zu);", "xyz"[i], k -> required_group[i]);
+    if (p->options->merged) print_line(p, "const slc_range slc_at = {{slc_mine.items, 1, 1}, {0, 0, 0}, 1};");
     if (p->options->merged || !k->uses_group) print_guard(p);
     for (size_t i = 0; i < k->parameter_count; i++) print_parameter(p, &k->parameters[i], f->variables.items[i], i);
     print_body(p, f);
