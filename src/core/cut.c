@@ -7,9 +7,9 @@
 
 enum {
     WINDOW = 64,
-    RAMP = 16,
-    SHORTEST = 128, /* so a short period is unrolled to at least this */
-    ANCHORED = 384, /* a longer period is cut at landmarks in its content instead */
+    WORTH_A_RAMP = 16, /* commands that must be expected to follow a cut of the ramp */
+    SHORTEST = 128,    /* so a short period is unrolled to at least this */
+    ANCHORED = 384,    /* a longer period is cut at landmarks in its content instead */
     LONGEST = 512,
     LANDMARK_BITS = 5,
     WORTH_HOLDING = 8,
@@ -81,6 +81,15 @@ static cut fill(cutter *stream) {
     return CUT_FULL;
 }
 
+static const uint32_t RAMP[] = {4, 16, 44};
+
+static bool is_on_ramp(const cutter *stream) {
+    if (!stream->ramps || stream->since_wait + WORTH_A_RAMP > stream->between_waits) return false;
+    for (size_t i = 0; i < sizeof RAMP / sizeof *RAMP; i++)
+        if (stream->since_wait == RAMP[i]) return true;
+    return false;
+}
+
 cut cutter_add(cutter *stream, uint64_t shape, size_t batch_length) {
     stream->window = (stream->window << 1) + shape;
     stream->signature = mix(stream->signature, shape);
@@ -94,7 +103,7 @@ cut cutter_add(cutter *stream, uint64_t shape, size_t batch_length) {
         return CUT_SEGMENT;
     }
     bool is_in_phase = length >= SHORTEST && stream->window == stream->phase;
-    if (is_in_phase || (stream->ramps && stream->since_wait == RAMP) || length == LONGEST ||
+    if (is_in_phase || is_on_ramp(stream) || length == LONGEST ||
         (length >= ANCHORED && !(stream->window >> (64 - LANDMARK_BITS)))) {
         end_segment(stream, is_in_phase);
         return CUT_SEGMENT;
@@ -104,6 +113,7 @@ cut cutter_add(cutter *stream, uint64_t shape, size_t batch_length) {
 
 void cutter_wait(cutter *stream) {
     if (stream->length) end_segment(stream, false);
+    if (stream->since_wait) stream->between_waits = stream->since_wait;
     stream->window = stream->since_wait = 0;
     stream->is_periodic = false;
 }

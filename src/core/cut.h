@@ -26,13 +26,13 @@ typedef struct opening {
 } opening;
 
 typedef struct cutter {
-    uint64_t window;    /* a rolling hash of the last 64 shapes */
-    uint64_t phase;     /* the window at which the segment is to end */
-    uint64_t opening;   /* the window after its first command */
-    uint64_t signature; /* of all of its shapes */
-    uint32_t length, since_wait;
+    uint64_t window;                            /* a rolling hash of the last 64 shapes */
+    uint64_t phase;                             /* the window at which the segment is to end */
+    uint64_t opening;                           /* the window after its first command */
+    uint64_t signature;                         /* of all of its shapes */
+    uint32_t length, since_wait, between_waits; /* the last two count no further than the window */
     bool is_known, is_periodic;
-    bool ramps; /* the first segment after a wait is short, so that a driver starts while the rest is submitted */
+    bool ramps; /* the first segments after a wait are short, so that a driver starts while the rest is submitted */
     batch_size rule;
     uint32_t size, closed_full, closed_early;
     opening openings[CUT_OPENINGS];
