@@ -96,6 +96,7 @@ struct work {
     uint32_t count;
     bool single_path; /* each node follows the one before it: one in-order list, with no events inside */
     bool timed;       /* a profiling plan's: every node's start and end are kept. Never with `single_path`. */
+    bool changes;     /* a hint to `prepare`: many nodes will be patched before each launch */
 };
 
 /* Drops the edges that others imply within 64 nodes. `scratch` has a word for each node. */

@@ -88,6 +88,7 @@ bool prepared_fits(const prepared *candidate, const work *nodes) {
 bool prepared_launch(prepared *ready, backend_lane *on, const work *nodes, uint64_t serial) {
     const backend *table = ready->device->table;
     slc_status status = SLC_OK;
+    ready->patched = 0;
     for (uint32_t i = 0; !status && (!serial || serial != ready->serial) && i < nodes->count; i++) {
         operation *held = ready->nodes.nodes[i];
         const operation *next = nodes->nodes[i];
@@ -95,6 +96,7 @@ bool prepared_launch(prepared *ready, backend_lane *on, const work *nodes, uint6
             continue;
         status = table->patch(ready->native, i, next);
         copy_operation(held, next);
+        ready->patched++;
     }
     ready->serial = serial;
     if (!status) status = table->launch(on, ready->native);

@@ -18,6 +18,7 @@ typedef struct prepared {
     work nodes;
     uint64_t *kernel_ids; /* since the copies' kernels may be gone */
     uint64_t serial;      /* of the partition that it was last patched to */
+    uint32_t patched;     /* nodes, at its latest launch */
     chore chore;
 } prepared;
 

@@ -9,14 +9,16 @@ enum {
     DEVICE_NODES = 32768, /* a CUDA node takes about 10 KB */
     RECENT_VALUES = 8,
     MAX_WASTE = 200,
-    MAX_REFUSALS = 6
+    MAX_REFUSALS = 6,
+    MANY_PATCHES = 4, /* in one launch */
+    RESTLESS = 8      /* such launches, after which a form for changing arguments is worth building */
 };
 
 struct replay_entry {
-    prepared *forms[REPLAY_FORMS];
-    uint64_t values[REPLAY_FORMS];  /* a hash of the arguments that each form now has */
-    uint64_t recent[RECENT_VALUES]; /* and of those that needed a patch lately */
-    size_t form_count, patch_count;
+    prepared *forms[REPLAY_FORMS + 1];
+    uint64_t values[REPLAY_FORMS + 1]; /* a hash of the arguments that each form now has */
+    uint64_t recent[RECENT_VALUES];    /* and of those that needed a patch lately */
+    size_t form_count, patch_count, restless_count;
     uint64_t last_use, hits;
     uint32_t refusals, rest;  /* after a refusal it sits out twice as many sightings as last time */
     _Atomic size_t in_flight; /* batches; the retiring thread's release pairs with the evicting one's acquire */
@@ -59,7 +61,7 @@ static bool evict_one(replay_cache *known, slc_device *device, const replay_entr
     return true;
 }
 
-static void add_form(replay_cache *known, replay_entry *entry, const batch *next, uint64_t values) {
+static void add_form(replay_cache *known, replay_entry *entry, const batch *next, uint64_t values, bool changes) {
     slc_device *device = next->lane->device;
     const work *nodes = &next->job.work;
     /* A lane may always have one entry, so that others' caches cannot shut it out. */
@@ -67,12 +69,13 @@ static void add_form(replay_cache *known, replay_entry *entry, const batch *next
         if (!evict_one(known, device, entry)) return;
     prepared *made = prepared_create(device, nodes);
     if (!made) return;
+    made->nodes.changes = changes;
     atomic_fetch_add_explicit(&device->replay_nodes, nodes->count, memory_order_relaxed);
     entry->values[entry->form_count] = values;
     entry->forms[entry->form_count++] = made;
     /* Capturing calls a task, whose data is alive only while its command is. A pool's form is quickly made. */
     if (next->has_tasks || !device_has_lanes(device))
-        prepared_build(made, nodes);
+        prepared_build(made, device_has_lanes(device) ? &made->nodes : nodes);
     else
         prepared_build_in_background(made);
 }
@@ -126,22 +129,35 @@ static bool clear_refusals(replay_entry *entry, slc_device *device) {
     return !entry->rest || !entry->rest--;
 }
 
+static prepared *choose_to_patch(replay_cache *known, replay_entry *entry, const batch *next, uint64_t values) {
+    size_t ready = entry->form_count;
+    bool has_changing_form = false;
+    for (size_t i = 0; i < entry->form_count; i++) {
+        const prepared *each = entry->forms[i];
+        has_changing_form |= each->nodes.changes;
+        if (prepared_state_of(each) == PREPARED_READY && (ready == entry->form_count || each->nodes.changes)) ready = i;
+    }
+    if (ready == entry->form_count) return NULL;
+    entry->values[ready] = values;
+    if (next->lane->device->table->heeds_changes && !has_changing_form &&
+        entry->forms[ready]->patched >= MANY_PATCHES && ++entry->restless_count % RESTLESS == 0)
+        add_form(known, entry, next, values, true);
+    return entry->forms[ready];
+}
+
 static prepared *choose_form(replay_cache *known, replay_entry *entry, const batch *next) {
     uint64_t values = device_has_lanes(next->lane->device) ? hash_values(&next->job.work) : 0;
-    size_t same = 0, ready = 0;
+    size_t same = 0;
     while (same < entry->form_count && entry->values[same] != values) same++;
     if (same == entry->form_count) {
         bool has_come_round = false;
         for (size_t i = 0; i < RECENT_VALUES; i++) has_come_round |= entry->recent[i] == values;
         entry->recent[entry->patch_count++ % RECENT_VALUES] = values;
         if (!entry->form_count || (has_come_round && entry->form_count < REPLAY_FORMS))
-            add_form(known, entry, next, values);
+            add_form(known, entry, next, values, false);
     }
     if (same < entry->form_count && prepared_state_of(entry->forms[same]) == PREPARED_READY) return entry->forms[same];
-    while (ready < entry->form_count && prepared_state_of(entry->forms[ready]) != PREPARED_READY) ready++;
-    if (ready == entry->form_count) return NULL;
-    entry->values[ready] = values;
-    return entry->forms[ready];
+    return choose_to_patch(known, entry, next, values);
 }
 
 static replay_obstacle find_obstacle(const batch *next) {

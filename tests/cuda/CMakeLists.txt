@@ -21,5 +21,5 @@ if(SLUICE_CUDA_DRIVER AND EXISTS /dev/nvidiactl AND CUDA IN_LIST SLUICE_GPU_VEND
     set_property(GLOBAL PROPERTY SLUICE_HAS_NVIDIA_GPU ON)
     sluice_test_configuration(cuda_plain SELECTOR cuda:0 LABELS gpu PROGRAMS gpu_device
                               ENVIRONMENT SLUICE_DEPENDENT_LAUNCH=0 SLUICE_MERGE_LAUNCHES=0 SLUICE_FLAG_FENCES=0
-                                          SLUICE_STAGE_COPIES=0 SLUICE_COPY_THREADS=0)
+                                          SLUICE_STAGE_COPIES=0 SLUICE_COPY_THREADS=0 SLUICE_ARGUMENT_TABLES=0)
 endif()

@@ -72,6 +72,8 @@ static void compile_program(gpu_compilation what, lang_target target, const char
     compile_emitted(what, module, (lang_emit_options){.target = target});
     const lang_kernel *first = lang_kernel_at(module, 0);
     if (variants) {
+        compile_emitted(what, module,
+                        (lang_emit_options){.target = target, .only = first, .merged = 1, .indirect = true});
         compile_emitted(what, module, (lang_emit_options){.target = target, .only = first, .folded = true});
         compile_emitted(
             what, module,

@@ -110,3 +110,28 @@ DEVICE_TEST(each_row_of_a_merged_launch_is_patched_by_itself) {
     for (uint32_t k = 0; k < WIDTH; k++)
         CHECK_WORDS(parts[k], i < 600 + k ? stepped(stepped(i, k), k == 3 ? 999 : k) : k == 68 ? stepped(i, k) : i);
 }
+
+/* It runs for long enough that the kernel's variant is compiled, with launches in flight and without. */
+DEVICE_TEST(arguments_and_ranges_that_never_settle_stay_right) {
+    set_up_gpu();
+    enum { CHAINS = 3 };
+    uint32_t *model[CHAINS], k = 0;
+    slc_buffer *chains[CHAINS];
+    for (int c = 0; c < CHAINS; c++) {
+        model[c] = host_words(WORDS, 0);
+        chains[c] = new_words(WORDS, 0);
+    }
+    for (uint64_t end = test_now() + 2 * SECOND, round = 0; test_now() < end; round++) {
+        for (int launches = round % 16 ? 30 : 3000; launches--; k++) {
+            size_t count = 513 + k * 2654435761U % 512;
+            CHECK_OK(slc_launch(the.queue, kernels.step, slc_range1(count),
+                                SLC_ARGS(slc_write(chains[k % CHAINS]), slc_i32(k)), NULL));
+            for (size_t i = 0; i < count; i++) model[k % CHAINS][i] = stepped(model[k % CHAINS][i], k);
+        }
+        void *mapped;
+        CHECK_OK(slc_map(chains[2], SLC_READ, 0, BYTES, &mapped));
+        CHECK_BYTES(mapped, model[2], BYTES);
+        CHECK_OK(slc_unmap(chains[2], mapped));
+    }
+    for (int c = 0; c < CHAINS; c++) CHECK_WORDS(chains[c], model[c][i]);
+}

@@ -81,6 +81,23 @@ TEST(a_table_holds_what_fits_a_kernels_parameters) {
     CHECK_EQ(lay_out(stencil_of(make_launch(make_kernel(4096), 1), 200, 1))->step_count, 200);
 }
 
+TEST(only_changing_work_takes_its_arguments_from_a_table) {
+    gpu_kernel *emitted = make_kernel(1016);
+    work *chain = chain_of(make_launch(emitted, 1), 100);
+    chain->nodes[1] = make_launch(emitted, 1 << 22);
+    chain->nodes[2] = make_launch(make_kernel(0), 1);
+    CHECK_EQ(lay_out(chain)->table_size, 0);
+
+    chain->changes = true;
+    const gpu_layout *layout = lay_out(chain);
+    CHECK_EQ(layout->table_size, STAGE_LIMIT);
+    const uint32_t offsets[][2] = {{0, 0}, {1, NO_ROWS}, {2, NO_ROWS}, {3, 1024}, {65, 63 * 1024}, {66, NO_ROWS}};
+    for (size_t i = 0; i < COUNT_OF(offsets); i++) CHECK_EQ(layout->steps[offsets[i][0]].table_offset, offsets[i][1]);
+
+    test_setenv("SLUICE_ARGUMENT_TABLES", "0");
+    CHECK_EQ(lay_out(chain)->table_size, 0);
+}
+
 TEST(launches_that_differ_stay_apart) {
     gpu_kernel *emitted = make_kernel(8);
     operation *others[7];

@@ -1,5 +1,7 @@
 #include "backends/cuda/layout.h"
 
+#include "backends/cuda/module.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -96,7 +98,7 @@ static void place(plotter *self, uint32_t node, uint32_t open) {
     }
     layout->places[node] = (layout_place){layout->step_count, 0};
     self->steps[layout->step_count].last_node = node;
-    layout->steps[layout->step_count++] = (layout_step){.node = node, .rows = 1};
+    layout->steps[layout->step_count++] = (layout_step){.node = node, .rows = 1, .table_offset = NO_ROWS};
 }
 
 static bool descends(const ancestry *of, uint32_t step, uint32_t from) {
@@ -147,6 +149,19 @@ static bool is_small(const plotter *self, const layout_step *step) {
     return gpu_is_small(self->rules, self->work->nodes[step->node], step->rows);
 }
 
+static void fill_table(plotter *self) {
+    gpu_layout *layout = self->layout;
+    for (uint32_t i = 0; i < layout->step_count; i++) {
+        layout_step *step = &layout->steps[i];
+        const operation *first = self->work->nodes[step->node];
+        if (!gpu_takes_row(self->rules, first)) continue;
+        size_t size = step->rows * gpu_row_size(gpu_kernel_of(first)->checked);
+        if (size > STAGE_LIMIT - layout->table_size) continue;
+        step->table_offset = layout->table_size;
+        layout->table_size += (uint32_t)size;
+    }
+}
+
 static void plot(plotter *self) {
     gpu_layout *layout = self->layout;
     measure_depths(self);
@@ -158,6 +173,7 @@ static void plot(plotter *self) {
         }
     layout->ends_in_download = self->download != NO_STEP;
     if (layout->ends_in_download) place(self, self->download, layout->step_count);
+    if (self->work->changes && self->rules->argument_tables) fill_table(self);
 
     for (uint32_t i = 0, used = 0; i < layout->step_count; used += layout->steps[i++].edge_count)
         connect(self, i, used);

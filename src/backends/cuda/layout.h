@@ -3,18 +3,23 @@
  * Nodes become steps. Independent launches of one kernel at one depth share a step, a node that only passes
  * order on gets none, and edges that others imply are dropped. A read-back that nothing follows is put after
  * everything, so that its flag ends the batch. What is left of a loop of small kernels is mostly one chain,
- * whose links become dependent launches. */
+ * whose links become dependent launches.
+ *
+ * In work whose arguments keep changing, small launches read theirs from one table in device memory, which is
+ * uploaded ahead of them. A patch of those is a write to the table, and no call of the driver. */
 #ifndef SLUICE_BACKENDS_CUDA_LAYOUT_H
 #define SLUICE_BACKENDS_CUDA_LAYOUT_H
 
 #include "backends/cuda/rules.h"
 
 #define NO_STEP UINT32_MAX
+#define NO_ROWS UINT32_MAX
 
 typedef struct layout_step {
     uint32_t node;                   /* the first of its nodes */
     uint32_t rows;                   /* how many it has: more than one make a merged launch */
     uint32_t first_edge, edge_count; /* in `edges`: the earlier steps that it follows */
+    uint32_t table_offset;           /* of its rows in the table of arguments, or NO_ROWS */
     bool dependent;                  /* on the one step that it follows */
 } layout_step;
 
@@ -26,7 +31,7 @@ typedef struct gpu_layout {
     layout_step *steps;
     uint32_t *edges;
     layout_place *places; /* of each node */
-    uint32_t step_count;
+    uint32_t step_count, table_size;
     bool ends_in_download; /* the last step is one, and follows all the others */
 } gpu_layout;
 

@@ -243,8 +243,11 @@ slc_status gpu_kernel_variant(gpu_kernel *kernel, gpu_variant variant, const gpu
     if (atomic_load_explicit(ready, memory_order_acquire)) return SLC_OK;
 
     backend_module *module = kernel->module;
-    lang_emit_options options = {.only = kernel->checked, .folded = variant == VARIANT_FOLDED};
-    if (!options.folded)
+    lang_emit_options options = {
+        .only = kernel->checked, .folded = variant == VARIANT_FOLDED, .indirect = variant == VARIANT_INDIRECT};
+    if (options.indirect)
+        options.merged = 1;
+    else if (!options.folded)
         options.merged = gpu_table_rows(kernel->checked, variant == VARIANT_FEW_ROWS ? FEW_ROWS : MANY_ROWS);
     void **handle = &kernel->variants[variant].module;
     pthread_mutex_lock(&module->lock);

@@ -1,5 +1,5 @@
 /* Programs and kernels on one device, and the driver's form of a launch. A kernel of OpenCL C has further
- * variants, each compiled when first needed: one for grids that are too tall, and two that take a table. */
+ * variants, each compiled when first needed: one for grids that are too tall, and three that take a table. */
 #ifndef SLUICE_BACKENDS_CUDA_MODULE_H
 #define SLUICE_BACKENDS_CUDA_MODULE_H
 
@@ -13,7 +13,13 @@ enum {
     MANY_ROWS = 64
 };
 
-typedef enum gpu_variant { VARIANT_FOLDED, VARIANT_FEW_ROWS, VARIANT_MANY_ROWS, VARIANT_COUNT } gpu_variant;
+typedef enum gpu_variant {
+    VARIANT_FOLDED,
+    VARIANT_FEW_ROWS,
+    VARIANT_MANY_ROWS,
+    VARIANT_INDIRECT,
+    VARIANT_COUNT
+} gpu_variant;
 
 typedef struct gpu_kernel {
     backend_kernel base;

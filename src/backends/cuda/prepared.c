@@ -4,18 +4,23 @@
 #include "backends/cuda/lane.h"
 #include "backends/cuda/layout.h"
 #include "backends/cuda/module.h"
+#include "base/arguments.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { ENGINE_COPY = 1 << 20 /* a longer transfer is left to a copy engine, so that kernels can run beside it */ };
+enum {
+    ENGINE_COPY = 1 << 20, /* a longer transfer is left to a copy engine, so that kernels can run beside it */
+    IDLE_GROUPS = 256      /* that a grid may keep when its launch shrinks */
+};
 
 typedef struct step {
     void *handle;
     gpu_node_kind kind;
     bool stale; /* the driver has yet to be told of a change */
-    /* A merged launch: its table, and all of its launch but the arguments and the grid's width. */
+    /* A launch that takes rows: those, and all of its launch but the arguments. */
     unsigned char *table;
+    void *on_device; /* where the kernel finds them, if they are part of the table of arguments; else by value */
     size_t row_size;
     gpu_launch merged;
     /* A staged copy. */
@@ -30,6 +35,7 @@ struct backend_prepared {
     void *graph, *executable; /* patches name the first one's nodes */
     gpu_layout layout;
     step *steps;
+    step table;                     /* the upload of the table of arguments, if there is one */
     uint32_t *staged, staged_count; /* the steps that are staged copies, in the order of their nodes */
     uint32_t *stale, stale_count;   /* the merged launches that are stale */
     bool timed, prints;
@@ -60,9 +66,9 @@ static void describe_merged(step *merged, node_space *space, gpu_node *node) {
         memcpy(&items, merged->table + row * merged->row_size - sizeof items, sizeof items);
         if (most < items) most = items;
     }
-    space->launch.arguments[0] = merged->table;
+    space->launch.arguments[0] = merged->on_device ? (void *)&merged->on_device : merged->table;
+    merged->merged.grid[0] = (uint32_t)((most - 1) / merged->merged.group[0] + 1);
     *node = (gpu_node){.kind = GPU_NODE_LAUNCH, .launch = merged->merged};
-    node->launch.grid[0] = (uint32_t)((most - 1) / node->launch.group[0] + 1);
     node->launch.arguments = space->launch.arguments;
 }
 
@@ -162,21 +168,49 @@ static slc_status check_staged_order(const backend_prepared *self, const step *c
 
 /* ---- Building ---- */
 
-/* Gives each merged step its kernel and table. */
+static slc_status make_argument_table(backend_prepared *self) {
+    step *upload = &self->table;
+    size_t size = round_up(self->layout.table_size, 16);
+    upload->table = calloc(size, 1);
+    upload->box = (gpu_box){.row_size = size, .rows = 1};
+    slc_status status = upload->table ? gpu_stage_take(self->device, size, &upload->stage) : fail_no_memory();
+    void *on_device = NULL;
+    if (!status) status = gpu_buffer_allocate(&self->device->base, size, &on_device);
+    if (!status) upload->box.to = on_device;
+    return status;
+}
+
+static void free_tables(backend_prepared *self) {
+    for (uint32_t i = 0; self->steps && i < self->layout.step_count; i++) {
+        step *at = &self->steps[i];
+        if (!at->on_device) free(at->table);
+        at->table = at->on_device = NULL;
+    }
+    if (self->table.box.to) gpu_buffer_free(&self->device->base, self->table.box.to, self->table.box.row_size);
+    gpu_stage_drop(self->device, self->table.stage);
+    free(self->table.table);
+    self->table = (step){0};
+}
+
+/* Gives each step that takes rows its kernel and its table. */
 static slc_status make_tables(backend_prepared *self, const work *nodes) {
     const gpu_layout *layout = &self->layout;
+    slc_status status = layout->table_size ? make_argument_table(self) : SLC_OK;
+    if (status) return status;
     for (uint32_t i = 0; i < layout->step_count; i++) {
-        uint32_t rows = layout->steps[i].rows;
-        if (rows == 1) continue;
+        uint32_t rows = layout->steps[i].rows, offset = layout->steps[i].table_offset;
+        if (rows == 1 && offset == NO_ROWS) continue;
         const operation *first = nodes->nodes[layout->steps[i].node];
         gpu_kernel *kernel = gpu_kernel_of(first);
-        gpu_variant variant = rows <= FEW_ROWS ? VARIANT_FEW_ROWS : VARIANT_MANY_ROWS;
+        gpu_variant variant = offset != NO_ROWS  ? VARIANT_INDIRECT
+                              : rows <= FEW_ROWS ? VARIANT_FEW_ROWS
+                                                 : VARIANT_MANY_ROWS;
         const gpu_function *function;
         /* Loading a module may wait for a stream that a link holds until the core goes on. */
         if (atomic_load_explicit(&self->device->links, memory_order_relaxed) &&
             !atomic_load(&kernel->variants[variant].ready))
             return refuse("no module can be loaded now");
-        slc_status status = gpu_kernel_variant(kernel, variant, &function);
+        status = gpu_kernel_variant(kernel, variant, &function);
         if (status) return status;
         if ((uint32_t)function->max_group_size < first->launch.group[0] ||
             function->local_size > kernel->function.local_size)
@@ -185,7 +219,9 @@ static slc_status make_tables(backend_prepared *self, const work *nodes) {
         merged->row_size = gpu_row_size(kernel->checked);
         merged->merged = (gpu_launch){
             function->handle, {1, rows, 1}, {first->launch.group[0], 1, 1}, (uint32_t)first->launch.local_size, NULL};
-        merged->table = calloc(gpu_table_rows(kernel->checked, rows), merged->row_size);
+        if (offset != NO_ROWS) merged->on_device = (char *)self->table.box.to + offset;
+        merged->table = offset != NO_ROWS ? self->table.table + offset
+                                          : calloc(gpu_table_rows(kernel->checked, rows), merged->row_size);
         if (!merged->table) return fail_no_memory();
     }
     return SLC_OK;
@@ -196,12 +232,9 @@ static slc_status lay_out(backend_prepared *self, const work *nodes) {
     slc_status status = gpu_lay_out(&rules, nodes, &self->layout);
     if (status || !make_tables(self, nodes)) return status;
     /* The launches are as good one by one. */
-    for (uint32_t i = 0; i < self->layout.step_count; i++) {
-        free(self->steps[i].table);
-        self->steps[i].table = NULL;
-    }
+    free_tables(self);
     gpu_layout_free(&self->layout);
-    rules.merge_launches = false;
+    rules.merge_launches = rules.argument_tables = false;
     return gpu_lay_out(&rules, nodes, &self->layout);
 }
 
@@ -245,6 +278,7 @@ static slc_status add_step(backend_prepared *self, uint32_t index, const work *n
 
     size_t count = planned->edge_count;
     for (size_t i = 0; i < count; i++) after[i] = ends[self->layout.edges[planned->first_edge + i]];
+    if (!count && self->table.handle) after[count++] = self->table.handle;
     gpu_result result = GPU_OK;
     if (!status && self->timed) {
         result = add_event(self, &added->events[0], after, count, &ends[index]);
@@ -264,6 +298,13 @@ static slc_status build(backend_prepared *self, const work *nodes, void **scratc
     slc_status status = lay_out(self, nodes);
     for (uint32_t i = 0; !status && i < nodes->count; i++) status = take_in(self, i, nodes->nodes[i]);
     if (!status) status = gpu_check(device, device->driver->graph_create(&self->graph), "create a graph");
+    if (!status && self->table.stage) {
+        node_space space;
+        gpu_node node;
+        describe_staged(self, &self->table, &space, &node);
+        status = gpu_check(device, device->driver->graph_add(self->graph, &node, NULL, 0, false, &self->table.handle),
+                           "build a graph");
+    }
     for (uint32_t i = 0; !status && i < self->layout.step_count; i++)
         status = add_step(self, i, nodes, scratch, scratch + nodes->count);
     if (status) return status;
@@ -316,8 +357,8 @@ void gpu_prepared_free(backend_prepared *prepared) {
         for (int k = 0; k < 2; k++)
             if (at->events[k]) device->driver->event_destroy(at->events[k]);
         gpu_stage_drop(device, at->stage);
-        free(at->table);
     }
+    free_tables(prepared);
     if (entered) gpu_leave(device, previous);
     gpu_layout_free(&prepared->layout);
     free(prepared->steps);
@@ -339,6 +380,8 @@ static slc_status patch_row(backend_prepared *self, layout_place place, const op
     if (!gpu_fits_row(changed) || gpu_groups(changed, 0) > (size_t)self->device->properties.max_grid[0])
         return refuse("a merged launch has another kind of range");
     set_row(merged, place.row, changed);
+    size_t groups = gpu_groups(changed, 0), width = merged->merged.grid[0];
+    if (merged->on_device && groups <= width && width - groups <= IDLE_GROUPS) return SLC_OK;
     if (!merged->stale) self->stale[self->stale_count++] = place.step;
     merged->stale = true;
     return SLC_OK;
@@ -403,6 +446,7 @@ static slc_status bring_up_to_date(backend_prepared *self) {
     }
     for (uint32_t i = 0; !status && i < self->staged_count; i++)
         status = renew_stage(self, &self->steps[self->staged[i]]);
+    if (!status && self->table.stage) status = renew_stage(self, &self->table);
     return status ? status : self->timed ? gpu_clock_prepare(self->device) : SLC_OK;
 }
 
@@ -411,6 +455,10 @@ static slc_status launch(backend_lane *lane, backend_prepared *self) {
     slc_status status = bring_up_to_date(self);
     if (status) return status;
     gpu_lane_extend(lane);
+    if (self->table.stage) {
+        memcpy(self->table.stage->bytes, self->table.table, self->table.box.row_size);
+        gpu_stages_hold(&lane->stages, self->table.stage);
+    }
     bool moved = true;
     for (uint32_t i = 0; i < self->staged_count; i++) {
         step *at = &self->steps[self->staged[i]];

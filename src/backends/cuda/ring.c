@@ -5,9 +5,14 @@
 #include "base/threads.h"
 
 #include <stdlib.h>
+#include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 enum {
     CHUNK_SIZE = 2 << 20,
+    PAST_CACHES = 32 << 20,
     LEAST_PIECE = 256 << 10,
     PIECES_A_FEEDER = 4 /* at least, so that the host's part and the engine's overlap */
 };
@@ -50,6 +55,28 @@ gpu_box gpu_piece(const gpu_box *box, size_t size, size_t index) {
     return piece;
 }
 
+/* What no cache can hold is written past them, which saves reading each line before it is overwritten. */
+static void land(const transfer *whole, gpu_box piece) {
+#ifdef __SSE2__
+    enum { LINE = 64 };
+    if (piece.rows == 1 && piece.row_size >= LINE && whole->box.row_size >= PAST_CACHES) {
+        char *to = piece.to;
+        const char *from = piece.from;
+        size_t done = -(uintptr_t)to % LINE;
+        memcpy(to, from, done);
+        for (; piece.row_size - done >= LINE; done += LINE)
+            for (size_t i = done; i < done + LINE; i += sizeof(__m128i))
+                _mm_stream_si128((__m128i *)(void *)(to + i),
+                                 _mm_loadu_si128((const __m128i *)(const void *)(from + i)));
+        _mm_sfence();
+        piece = (gpu_box){to + done, from + done, piece.row_size - done, 1, 0, 0};
+    }
+#else
+    (void)whole;
+#endif
+    gpu_move_rows(&piece);
+}
+
 static gpu_result feed(feeder *self) {
     transfer *whole = self->transfer;
     gpu_device *device = whole->device;
@@ -61,7 +88,7 @@ static gpu_result feed(feeder *self) {
         if (busy[turn]) {
             gpu_result waited = driver->event_wait(self->events[turn]);
             if (!result) result = waited;
-            if (!result && whole->is_download) gpu_move_rows(&landing[turn]);
+            if (!result && whole->is_download) land(whole, landing[turn]);
             busy[turn] = false;
         }
         bool stop = result || atomic_load_explicit(&whole->result, memory_order_relaxed);

@@ -31,6 +31,7 @@ gpu_rules gpu_rules_for(const gpu_properties *properties) {
     return (gpu_rules){
         .dependent_launch = properties->has_dependent_launch && switched_on("SLUICE_DEPENDENT_LAUNCH"),
         .merge_launches = switched_on("SLUICE_MERGE_LAUNCHES"),
+        .argument_tables = switched_on("SLUICE_ARGUMENT_TABLES"),
         .flag_fences = switched_on("SLUICE_FLAG_FENCES"),
         .copy_threads = threads < MAX_FEEDERS ? (uint32_t)threads : MAX_FEEDERS,
         .small_groups = (size_t)properties->units * SMALL_GROUPS_A_UNIT,
@@ -94,9 +95,12 @@ bool gpu_is_small(const gpu_rules *rules, const operation *next, size_t rows) {
 
 bool gpu_fits_row(const operation *launch) { return launch->launch.dimensions == 1 && launch->launch.offset[0] == 0; }
 
+bool gpu_takes_row(const gpu_rules *rules, const operation *next) {
+    return next->kind == OPERATION_LAUNCH && gpu_is_small(rules, next, 1) && gpu_fits_row(next);
+}
+
 size_t gpu_merge_limit(const gpu_rules *rules, const operation *next) {
-    if (!rules->merge_launches || next->kind != OPERATION_LAUNCH) return 1;
-    if (!gpu_is_small(rules, next, 1) || !gpu_fits_row(next)) return 1;
+    if (!rules->merge_launches || !gpu_takes_row(rules, next)) return 1;
     size_t rows = gpu_table_rows(gpu_kernel_of(next)->checked, MANY_ROWS);
     return rows ? rows : 1;
 }

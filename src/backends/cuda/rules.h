@@ -12,7 +12,7 @@ enum {
 };
 
 typedef struct gpu_rules {
-    bool dependent_launch, merge_launches, flag_fences;
+    bool dependent_launch, merge_launches, argument_tables, flag_fences;
     uint32_t copy_threads; /* 0 leaves large pageable copies to the driver */
     /* A small grid fits the device twice over, so that the next one can wait beside it. */
     size_t small_groups, small_items;
@@ -51,6 +51,8 @@ static inline size_t gpu_groups(const operation *launch, int dimension) {
  * A dependent launch pays only between two of those. */
 bool gpu_is_small(const gpu_rules *rules, const operation *next, size_t rows);
 
+/* Whether the operation can take its arguments from a row of a table, and is small enough to gain by it. */
+bool gpu_takes_row(const gpu_rules *rules, const operation *next);
 /* The most launches like this one that a merged launch takes, or 1. */
 size_t gpu_merge_limit(const gpu_rules *rules, const operation *next);
 /* Whether a launch can be a row of a merged one, whatever its size. */

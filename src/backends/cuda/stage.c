@@ -169,6 +169,12 @@ void gpu_stages_download(stage_queue *queue, stage *through, const gpu_box *copy
     pthread_mutex_unlock(&queue->lock);
 }
 
+void gpu_stages_hold(stage_queue *queue, stage *filled) {
+    pthread_mutex_lock(&queue->lock);
+    append(queue, filled, (gpu_box){0}, false);
+    pthread_mutex_unlock(&queue->lock);
+}
+
 bool gpu_stages_pending(stage_queue *queue) {
     pthread_mutex_lock(&queue->lock);
     bool pending = queue->downloads;
@@ -190,9 +196,7 @@ slc_status gpu_stages_flush(gpu_device *device, stage_queue *queue, void *stream
     slc_status status = gpu_stage_take(device, 0, &marker);
     if (status) return status;
     marker->callback.function = reached;
-    pthread_mutex_lock(&queue->lock);
-    append(queue, marker, (gpu_box){0}, false);
-    pthread_mutex_unlock(&queue->lock);
+    gpu_stages_hold(queue, marker);
     status = gpu_check(device, device->driver->call(stream, &marker->callback), "order a copy on the host");
     gpu_stage_drop(device, marker);
     return status;

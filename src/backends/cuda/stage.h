@@ -45,6 +45,9 @@ gpu_box gpu_stage_box(const stage *through, const gpu_box *copy, bool is_downloa
 bool gpu_stages_upload(stage_queue *queue, stage *through, const gpu_box *copy, bool exposed);
 void gpu_stages_download(stage_queue *queue, stage *through, const gpu_box *copy);
 
+/* For an upload whose bytes are in the stage already. */
+void gpu_stages_hold(stage_queue *queue, stage *filled);
+
 bool gpu_stages_pending(stage_queue *queue);
 /* What the stream is given next follows the moves of all that is queued. */
 slc_status gpu_stages_flush(gpu_device *device, stage_queue *queue, void *stream);

@@ -23,6 +23,7 @@
                                       .kernel = gpu_find_kernel,                                                       \
                                       .module_free = gpu_module_free,                                                  \
                                       .prepare = gpu_prepare,                                                          \
+                                      .heeds_changes = true,                                                           \
                                       .patch = gpu_patch,                                                              \
                                       .launch = gpu_launch_prepared,                                                   \
                                       .node_times = gpu_node_times,                                                    \
