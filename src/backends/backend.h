@@ -51,6 +51,7 @@ static inline void backend_count(backend_device *device, slc_counter counter, ui
 typedef struct backend_options {
     cache *cache; /* outlives the devices */
     uint32_t cpu_threads, discrete_cpus;
+    bool checks; /* SLUICE_CHECK */
 } backend_options;
 
 typedef struct backend_source {

@@ -87,6 +87,17 @@ static inline const argument *operation_arguments(const operation *of) {
     return (const argument *)(const void *)(of->data + of->block_size);
 }
 
+/* What a buffer argument declared. One row has no pitch. */
+typedef struct declared_range {
+    size_t size, rows, pitch, access;
+} declared_range;
+
+/* Under SLUICE_CHECK, one for each argument follows the arguments. Otherwise NULL. */
+static inline const declared_range *operation_ranges(const operation *of) {
+    const argument *end = operation_arguments(of) + of->argument_count;
+    return (const char *)end < (const char *)of + of->size ? (const declared_range *)(const void *)end : NULL;
+}
+
 /* Nodes stand in an order in which they could run one by one. */
 struct work {
     operation **nodes;

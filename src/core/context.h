@@ -44,6 +44,7 @@ struct slc_context {
     uint64_t linger;            /* ns */
     bool replays, names_ranges; /* the second: see ranges.h */
     struct trace *trace;        /* or NULL */
+    bool checks;                /* SLUICE_CHECK: operations carry their declared ranges */
 
     alignas(64) _Atomic size_t holds;
     _Atomic uint32_t builds; /* graphs being prepared in the background: see deferred.h */

@@ -125,6 +125,18 @@ static slc_status pack(draft *made, const slc_context *context, const slc_arg *a
     }
 }
 
+/* Into the room behind the arguments. */
+static void declare_ranges(draft *made, const slc_arg *args, size_t count) {
+    operation *next = made->request.operation;
+    next->argument_count = (uint16_t)count;
+    declared_range *ranges = (declared_range *)operation_ranges(next);
+    const use *uses = made->request.uses;
+    for (size_t i = 0; i < count; i++) {
+        region of = args[i].kind == SLC_ARG_BUFFER ? uses++->region : (region){0};
+        ranges[i] = (declared_range){of.size, of.rows, of.pitch, args[i].access};
+    }
+}
+
 slc_status draft_arguments(draft *made, command_kind kind, const slc_context *context, const slc_arg *args,
                            size_t count) {
     if (count && !args) return fail(SLC_INVALID, "args is NULL, but count is %zu", count);
@@ -137,7 +149,8 @@ slc_status draft_arguments(draft *made, command_kind kind, const slc_context *co
         if (size > MAX_VALUE_BYTES || end > MAX_VALUE_BYTES)
             return fail(SLC_LIMIT, "argument %zu takes the values past their limit of %d bytes", i, MAX_VALUE_BYTES);
     }
-    slc_status status = draft_start(made, kind, end, count, count);
+    size_t range_room = context->checks ? count * (sizeof(declared_range) / sizeof(argument)) : 0;
+    slc_status status = draft_start(made, kind, end, count + range_room, count);
     if (status) return status;
 
     operation *next = made->request.operation;
@@ -152,6 +165,7 @@ slc_status draft_arguments(draft *made, command_kind kind, const slc_context *co
         status = pack(made, context, &args[i], &packed[i], &local_size);
         if (status) return fail(status, "argument %zu: %s", i, error_message());
     }
+    if (range_room) declare_ranges(made, args, count);
     if (local_size) next->launch.local_size = local_size;
     made->request.args = args;
     return SLC_OK;

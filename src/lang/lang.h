@@ -74,6 +74,8 @@ typedef struct lang_emit_options {
     size_t vector_bytes;
     /* CPU: runs work-items side by side wherever that can be done, even if it looks slower. */
     bool always_gangs;
+    /* CPU: the entry reports to its range's checker, and runs work-items one by one. */
+    bool checked;
 } lang_emit_options;
 
 slc_status lang_emit(const lang_module *module, const lang_emit_options *options, text *code);
@@ -88,10 +90,30 @@ typedef struct lang_device_range {
     uint64_t size[3], offset[3], dimensions;
 } lang_device_range;
 
+/* Where checked code is. `item` is a global id. */
+typedef struct lang_cpu_site {
+    const char *file;
+    uint32_t line;
+    size_t item[3];
+} lang_cpu_site;
+
+enum { LANG_READS = 1, LANG_WRITES = 2 };
+
+/* Either may leave the entry by a long jump. */
+typedef struct lang_cpu_checker {
+    /* Before an access to global or constant memory. `parameter` is the one that the address plainly comes from, or -1.
+     */
+    void (*access)(struct lang_cpu_checker *self, const lang_cpu_site *site, const void *address, size_t size, int use,
+                   int parameter);
+    /* The site's work-item has ended, or waits elsewhere, while others wait at the site's barrier. */
+    void (*missed_barrier)(struct lang_cpu_checker *self, const lang_cpu_site *site);
+} lang_cpu_checker;
+
 /* On the CPU an entry runs a box of the range: from `begin` up to `end`, counted from zero, in
  * groups if the kernel uses its group and otherwise in work-items. */
 typedef struct lang_cpu_range {
     size_t dimensions, size[3], group[3], offset[3];
+    lang_cpu_checker *checker; /* only checked code reads it */
 } lang_cpu_range;
 
 /* `local` holds the launch's local arguments and `scratch` the kernel's own needs. Both are aligned

@@ -5,18 +5,8 @@
 
 static void visit(compiler *c, function *f);
 
-/* Notes a store through `pointer`, if that is plainly a parameter plus some offset. */
 static void note_store_through(const node *pointer) {
-    for (;;) {
-        bool is_offset = pointer->kind == NODE_BINARY && (pointer->op == '+' || pointer->op == '-');
-        if (pointer->kind == NODE_ADDRESS)
-            pointer = node_whole(pointer->child[0]);
-        else if (!is_offset && pointer->kind != NODE_CAST)
-            break;
-        if (!pointer->count || pointer->kind == NODE_CALL || !is_pointer(pointer->child[0]->type)) return;
-        pointer = pointer->child[0];
-    }
-    variable *v = pointer->kind == NODE_VARIABLE ? pointer->variable : NULL;
+    variable *v = pointer_origin(pointer);
     if (v && !v->is_changed && !v->is_addressed) v->is_stored_through = true;
 }
 

@@ -68,6 +68,23 @@ variable *node_variable_of(const node *lvalue) {
     return whole->kind == NODE_VARIABLE ? whole->variable : NULL;
 }
 
+variable *pointer_origin(const node *pointer) {
+    for (;;) {
+        bool is_offset = pointer->kind == NODE_BINARY && (pointer->op == '+' || pointer->op == '-');
+        if (pointer->kind == NODE_ADDRESS)
+            pointer = node_whole(pointer->child[0]);
+        else if (!is_offset && pointer->kind != NODE_CAST)
+            return pointer->kind == NODE_VARIABLE ? pointer->variable : NULL;
+        if (!pointer->count || pointer->kind == NODE_CALL || !is_pointer(pointer->child[0]->type)) return NULL;
+        pointer = pointer->child[0];
+    }
+}
+
+bool node_is_lvalue(const node *n) {
+    node_kind kind = node_whole(n)->kind;
+    return kind == NODE_VARIABLE || kind == NODE_DEREFERENCE || kind == NODE_INDEX || kind == NODE_STRING;
+}
+
 static unsigned effects_of_call(const function *f) {
     unsigned effects = f->effects & ~(unsigned)(EFFECT_GOTO | EFFECT_SWITCH | EFFECT_CALLS);
     return effects | (f->native[LANG_CPU] || f->reinterprets ? 0 : EFFECT_CALLS);

@@ -187,6 +187,9 @@ static inline bool node_is_statement(const node *n) { return n->kind >= NODE_BLO
 const node *node_whole(const node *lvalue);
 /* The variable that an lvalue is a part of, or NULL. */
 variable *node_variable_of(const node *lvalue);
+bool node_is_lvalue(const node *n);
+/* The variable that a pointer plainly is, give or take an offset; or NULL. */
+variable *pointer_origin(const node *pointer);
 /* Of the node alone, and of its whole tree. Callees must have been summarized. */
 unsigned node_own_effects(const node *n);
 unsigned node_effects(const node *n);

@@ -14,3 +14,4 @@ endfunction()
 
 sluice_fuzz_target(matrix_market cg_matrix)
 sluice_fuzz_target(spirv spirv_reader)
+sluice_fuzz_target(front_end sluice_objects)

@@ -13,6 +13,7 @@ typedef struct cpu_device {
     backend_device base;
     pool *pool; /* counted */
     cache *cache;
+    bool checks; /* see check.h */
     char name[96];
 } cpu_device;
 
@@ -21,6 +22,9 @@ typedef struct cpu_kernel {
     slc_function *function; /* or NULL, and then `compiled` is set */
     lang_cpu_kernel compiled;
     bool uses_group;
+    /* NULL unless it was built to be checked. */
+    const lang_kernel *described;
+    const lang_cpu_kernel *exported;
     struct cpu_kernel *next; /* of its module */
     cost_table costs;
 } cpu_kernel;

@@ -48,6 +48,7 @@ static slc_status discover(const backend_options *options, backend_device *devic
         }
         device->pool = pool_retain(shared);
         device->cache = options->cache;
+        device->checks = options->checks;
         describe(device, index, memory);
         devices[(*count)++] = &device->base;
     }

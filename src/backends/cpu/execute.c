@@ -1,6 +1,7 @@
 #include "backends/cpu/execute.h"
 
 #include "backends/call.h"
+#include "backends/cpu/check.h"
 #include "base/arguments.h"
 
 #include <stdlib.h>
@@ -67,9 +68,11 @@ static inline slc_status launch_box(cpu_device *device, const operation *launch,
     lang_cpu_range range = {launch->launch.dimensions,
                             {size[0], size[1], size[2]},
                             {group[0], group[1], group[2]},
-                            {offset[0], offset[1], offset[2]}};
-    kernel->compiled.entry(launch->data, &range, begin, end, room->memory,
-                           needed ? (char *)room->memory + local_size : NULL);
+                            {offset[0], offset[1], offset[2]},
+                            NULL};
+    void *rest = needed ? (char *)room->memory + local_size : NULL;
+    if (kernel->described) return check_launch(launch, range, end, room->memory, rest);
+    kernel->compiled.entry(launch->data, &range, begin, end, room->memory, rest);
     return SLC_OK;
 }
 
@@ -129,7 +132,9 @@ static void fill_bytes(const operation *fill, size_t first, size_t end) {
 size_t execute_unit_count(const operation *of) {
     size_t units[3];
     switch (of->kind) {
-    case OPERATION_LAUNCH: count_units(of, units); return units[0] * units[1] * units[2];
+    case OPERATION_LAUNCH:
+        count_units(of, units);
+        return kernel_of(of)->described ? 1 : units[0] * units[1] * units[2]; /* a checked launch is not split */
     case OPERATION_COPY: return of->copy.rows * of->copy.row_size;
     case OPERATION_FILL: return of->fill.size;
     default: return 1;

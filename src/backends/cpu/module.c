@@ -7,6 +7,7 @@ struct backend_module {
     void *library; /* or NULL, and then `function` is set */
     slc_function *function;
     cpu_kernel *kernels;
+    bool is_checked;
 };
 
 slc_status cpu_build_function(backend_device *device, slc_function *function, backend_module **module) {
@@ -20,8 +21,10 @@ slc_status cpu_build_function(backend_device *device, slc_function *function, ba
 slc_status cpu_build(backend_device *device, const backend_source *source, backend_module **module) {
     backend_module *made = calloc(1, sizeof *made);
     if (!made) return fail_no_memory();
+    made->is_checked = ((cpu_device *)device)->checks;
     text code = {0};
-    slc_status status = lang_emit(source->checked, &(lang_emit_options){.target = LANG_CPU}, &code);
+    slc_status status =
+        lang_emit(source->checked, &(lang_emit_options){.target = LANG_CPU, .checked = made->is_checked}, &code);
     if (!status && code.failed) status = fail_no_memory();
     if (!status) status = compiler_load((cpu_device *)device, &code, lang_cpu_flags(source->checked), &made->library);
     text_free(&code);
@@ -42,6 +45,7 @@ slc_status cpu_module_kernel(backend_module *module, const char *name, const lan
     made->base.max_local_size = CPU_LOCAL_MEMORY;
     if (compiled) {
         made->compiled = *compiled;
+        if (module->is_checked) made->described = checked, made->exported = compiled;
         made->uses_group = checked->uses_group;
         made->base.max_local_size = checked->local_size < CPU_LOCAL_MEMORY ? CPU_LOCAL_MEMORY - checked->local_size : 0;
     }

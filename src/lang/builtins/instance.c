@@ -21,7 +21,8 @@ static void add_type_name(text *to, const type *t) {
 function *find_instance(compiler *c, const char *name, const type *result, size_t count, const type *const *types) {
     /* The space keeps the key apart from every identifier. */
     text_add(&c->buffer, " slc_");
-    text_add(&c->buffer, name + strspn(name, "_"));
+    name += strspn(name, "_");
+    text_add_bytes(&c->buffer, name, strlen(name) - (name[strlen(name) - 1] == '_'));
     for (size_t i = 0; i < count; i++) add_type_name(&c->buffer, types[i]);
     if (!count || !type_equal(result, types[0])) {
         text_add(&c->buffer, "_to");

@@ -43,6 +43,10 @@ cpu_version prepare_version(printer *p, const kernel_entry *kernel, unsigned eff
 /* entry.c: between the stores and the loads that a barrier needs. */
 void print_yield(printer *p, const node *barrier);
 
+/* checked.c */
+void print_checked_prelude(printer *p);
+void print_barrier_check(printer *p, const char *frame);
+
 /* gang.c. False if gangs cannot run the kernel, or would be no faster. */
 bool gang_plan(printer *p, cpu_version *version);
 void gang_print_frame(const cpu_version *version); /* its members */

@@ -15,17 +15,19 @@ const char *const *lang_cpu_flags(const lang_module *module) {
 }
 
 static void print_prelude(printer *p) {
-    put(p, "typedef unsigned char uchar;\n"
-           "typedef unsigned short ushort;\n"
-           "typedef unsigned int uint;\n"
-           "typedef unsigned long ulong;\n"
-           "typedef struct { ulong dimensions, size[3], group[3], offset[3]; } slc_range;\n"
-           "typedef struct { slc_range range; ulong groups[3], group[3], first[3]; } slc_place;\n"
-           "typedef void slc_entry(const void *, const slc_range *, const ulong *, const ulong *, void *, void *);\n"
-           "typedef struct { slc_entry *entry; ulong scratch_size, scratch_per_item; } slc_export;\n"
-           "#define SLC_ENTRY(name) static void name(const void *slc_block, const slc_range *slc_whole, \\\n"
-           "    const ulong *slc_begin, const ulong *slc_end, void *slc_local, void *slc_scratch)\n");
+    put(p,
+        "typedef unsigned char uchar;\n"
+        "typedef unsigned short ushort;\n"
+        "typedef unsigned int uint;\n"
+        "typedef unsigned long ulong;\n"
+        "typedef struct { ulong dimensions, size[3], group[3], offset[3]; struct slc_checker *checker; } slc_range;\n"
+        "typedef struct { slc_range range; ulong groups[3], group[3], first[3]; } slc_place;\n"
+        "typedef void slc_entry(const void *, const slc_range *, const ulong *, const ulong *, void *, void *);\n"
+        "typedef struct { slc_entry *entry; ulong scratch_size, scratch_per_item; } slc_export;\n"
+        "#define SLC_ENTRY(name) static void name(const void *slc_block, const slc_range *slc_whole, \\\n"
+        "    const ulong *slc_begin, const ulong *slc_end, void *slc_local, void *slc_scratch)\n");
     if (p->effects & EFFECT_PRINTS) put(p, "int printf(const char *, ...);\n");
+    if (p->options->checked) print_checked_prelude(p);
     gang_print_prelude(p);
 }
 
@@ -42,6 +44,7 @@ void print_cpu_barrier(printer *p, const node *barrier) {
         const char *name = variable_name(p, notes->changed.items[i]);
         if (!notes->changed.items[i]->placement->is_indirect) print_line(p, "slc_frame->%s = %s;", name, name);
     }
+    if (p->options->checked) print_line(p, "slc_frame->site = (slc_site){%s};", checked_site(p));
     print_yield(p, barrier);
     for (size_t i = 0; i < notes->needed.count; i++) {
         const char *name = variable_name(p, notes->needed.items[i]);
@@ -63,6 +66,7 @@ static void print_frame(printer *p, const cpu_version *version) {
             v->is_addressed || v->type->kind == TYPE_ARRAY || type_size(v->type) > LARGEST_COPIED;
         print_line(p, "%s;", variable_declaration(p, v));
     }
+    if (p->options->checked) print_line(p, "slc_site site;");
     print_line(p, "int state; /* the barrier that it waits at, or -1 once it has ended */");
     p->indent--;
     print_line(p, "};");
@@ -119,6 +123,7 @@ static void print_group(printer *p, const cpu_version *version, bool is_fallback
     if (is_fallback) print_line(p, "__asm__(\"\"); /* seldom run, so not worth the time to vectorize */");
     print_item(p, version);
     close_brace(p);
+    if (version->barriers && p->options->checked) print_barrier_check(p, frame_name(p, version));
     if (version->barriers) close_brace(p);
 }
 
@@ -200,7 +205,7 @@ static void print_entry(printer *p, const kernel_entry *kernel) {
     enum { HEAVIEST_GANG = 20000 /* nodes */ };
     const lang_kernel *k = &kernel->described;
     cpu_version single = prepare_version(p, kernel, 0), wide = {0};
-    if (p->options->vector_bytes != 1 && kernel->function->weight <= HEAVIEST_GANG)
+    if (p->options->vector_bytes != 1 && !p->options->checked && kernel->function->weight <= HEAVIEST_GANG)
         wide = prepare_version(p, kernel, EFFECT_CALLS);
     bool has_gangs = wide.flat && gang_plan(p, &wide);
     size_t scratch = print_version(p, &single, has_gangs);

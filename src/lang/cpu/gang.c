@@ -97,9 +97,5 @@ void gang_print_frame(const cpu_version *version) {
 
 void gang_print_variables(const cpu_version *version) { declare_variables(version->gang, false); }
 
-void gang_print_body(const cpu_version *version) {
-    gang *g = version->gang;
-    /* This walk repeats the last, so only a lack of memory can end it. */
-    if (setjmp(g->give_up)) escape_with(&g->printer->escape, fail_no_memory());
-    gang_run_body(g);
-}
+/* This walk repeats the last, so it cannot give up. */
+void gang_print_body(const cpu_version *version) { gang_run_body(version->gang); }

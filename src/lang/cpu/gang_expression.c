@@ -23,10 +23,7 @@ static const char *text_of(gang *g, const node *n) {
     printer *p = g->printer;
     size_t start = p->out.size;
     print_expression(p, n);
-    if (p->out.failed) give_up(g);
-    const char *printed = format(g, "(%s)", p->out.data + start);
-    p->out.size = start;
-    return printed;
+    return format(g, "(%s)", take_text(p, start));
 }
 
 static bool fits_speculation(const node *n, int *budget, bool stores_are_masked) {
@@ -47,11 +44,6 @@ bool is_speculable(const node *n) {
 }
 
 /* ---- Places ---- */
-
-static bool is_place(const node *n) {
-    node_kind kind = node_whole(n)->kind;
-    return kind == NODE_VARIABLE || kind == NODE_DEREFERENCE || kind == NODE_INDEX || kind == NODE_STRING;
-}
 
 static place locate(gang *g, const node *n) {
     place at;
@@ -234,7 +226,7 @@ leaves gang_evaluate(gang *g, const node *n) {
         n->type->space != SPACE_LOCAL)
         return single(g, define_uniform(g, leaf_kind(n->type),
                                         format(g, "(%s)%s", scalar_type(g, leaf_kind(n->type)), text_of(g, n))));
-    if (is_place(n)) return load_place(g, locate(g, n));
+    if (node_is_lvalue(n)) return load_place(g, locate(g, n));
     if (is_truth(n)) {
         value truth = evaluate_truth(g, n);
         return single(g, is_varying(truth) ? define_varying(g, TYPE_INT, format(g, "-%s", truth.text)) : truth);

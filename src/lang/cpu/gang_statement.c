@@ -188,11 +188,28 @@ static void run_switch(gang *g, const node *n) {
 
 /* ---- Simple statements ---- */
 
+/* Part by part, since a union or a long array is too much for one value. The memory is zero. */
+static void initialize_memory(gang *g, place at, const node *n) {
+    if (n->kind != NODE_LIST) store_place(g, at, gang_evaluate(g, n));
+    for (size_t i = 0; n->kind == NODE_LIST && i < n->count; i++) {
+        const member *m = n->type->record ? &n->type->record->members.items[n->integer + i] : NULL;
+        place part = at;
+        part.type = m ? m->type : n->type->element;
+        part.base = format(g, "%s + %zu", at.base, m ? m->offset : i * type_size(part.type));
+        if (n->child[i]) initialize_memory(g, part, n->child[i]);
+    }
+}
+
 static void run_declaration(gang *g, const node *n) {
     const variable *v = n->variable;
     if (!is_per_item(g->version, v)) return;
-    leaves initial = n->child[0] ? gang_evaluate(g, n->child[0]) : (leaves){0};
     const gang_variable *kept = &g->variables[v->id];
+    if (kept->storage == STORAGE_MEMORY && n->child[0] && n->child[0]->kind == NODE_LIST) {
+        gang_line(g, "__builtin_memset(%s, 0, sizeof %s);", storage_name(g, v), storage_name(g, v));
+        initialize_memory(g, place_of_variable(g, v), n->child[0]);
+        return;
+    }
+    leaves initial = n->child[0] ? gang_evaluate(g, n->child[0]) : (leaves){0};
     if (n->child[0] && g->version->lifetimes[v->id].home == n->notes->begin) {
         store_place(g, place_of_variable(g, v), initial);
     } else if (kept->storage == STORAGE_SEPARATE) { /* or the compiler must carry old values round loops */

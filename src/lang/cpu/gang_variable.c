@@ -62,7 +62,9 @@ static void widen_shape(gang *g, shape *kept, shape seen) {
     shape joined = seen;
     if (kept->kind != SHAPE_UNSET) {
         bool is_same = kept->kind == seen.kind && kept->stride == seen.stride && seen.kind != SHAPE_VARYING;
-        bool may_step = kept->may_step || seen.may_step || kept->stride == 1 || seen.stride == 1;
+        bool steps = kept->may_step || kept->stride == 1, seen_steps = seen.may_step || seen.stride == 1;
+        bool may_step = (steps || seen_steps) && (steps || kept->kind == SHAPE_UNIFORM) &&
+                        (seen_steps || seen.kind == SHAPE_UNIFORM);
         joined = is_same ? (shape){seen.kind, seen.stride, kept->is_aligned && seen.is_aligned,
                                    kept->is_exact && seen.is_exact, false}
                          : (shape){.kind = SHAPE_VARYING, .may_step = may_step};
@@ -203,7 +205,9 @@ void store_leaf(gang *g, place at, size_t leaf, value v, bool is_masked) {
     gang_variable *kept = &g->variables[at.variable->id];
     if (kept->storage == STORAGE_SEPARATE) {
         widen_shape(g, &kept->leaf[leaf].shape, v.shape);
-        if (is_masked) widen_shape(g, &kept->leaf[leaf].shape, (shape){.kind = SHAPE_VARYING});
+        if (is_masked)
+            widen_shape(g, &kept->leaf[leaf].shape,
+                        (shape){.kind = SHAPE_VARYING, .may_step = kept->leaf[leaf].shape.kind != SHAPE_UNIFORM});
         kept->leaf[leaf].is_known = v.is_known && !at.variable->is_changed;
         kept->leaf[leaf].known = v.known;
     }

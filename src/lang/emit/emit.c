@@ -11,9 +11,7 @@ typedef struct emission {
 
 static void end_piece(emission *e) {
     printer *p = &e->printer;
-    if (p->out.failed) escape_with(&p->escape, fail_no_memory());
-    if (p->out.size) LIST_ADD(&p->memory, e->pieces, arena_copy(&p->memory, p->out.data, p->out.size));
-    p->out.size = 0;
+    if (p->out.size || p->out.failed) LIST_ADD(&p->memory, e->pieces, take_text(p, 0));
     p->file = NULL;
 }
 
@@ -21,13 +19,16 @@ static void print_function(printer *p, const function *f) {
     const dialect *d = dialect_of(p);
     const char *native = p->target == LANG_OPENCL ? NULL : f->native[p->target];
     const char *parameters = f->effects & EFFECT_ITEM ? d->item_parameters : "";
+    if (p->options->checked)
+        parameters = arena_format(&p->memory, "%s, const char *slc_file, uint slc_line", d->item_parameters);
     for (size_t i = f->parameter_count; i--;) {
         const variable *v = f->variables.items[i];
         parameters = arena_format(&p->memory, "%s%s%s", declaration(p, v->type, native ? v->name : variable_name(p, v)),
                                   *parameters ? ", " : "", parameters);
     }
     const char *head = arena_format(&p->memory, "%s(%s)", function_name(p, f), *parameters ? parameters : "void");
-    bool is_forced = p->target == LANG_CPU ? f->weight <= HEAVIEST_INLINED : p->target != LANG_OPENCL && !f->file;
+    bool is_forced = p->target == LANG_CPU ? f->weight <= HEAVIEST_INLINED && !p->options->checked
+                                           : p->target != LANG_OPENCL && !f->file;
     put(p, "\n");
     print_position(p, f->file, f->line);
     open_brace(p, "%s%s%s ", d->function_prefix, is_forced ? "__attribute__((always_inline)) " : "",
@@ -135,6 +136,8 @@ static void emit(void *data) {
 slc_status lang_emit(const lang_module *module, const lang_emit_options *options, text *code) {
     if (options->merged && (!options->only || options->folded))
         return fail(SLC_INVALID, "a merged entry is of one kernel, and is not folded");
+    if (options->checked && options->target != LANG_CPU)
+        return fail(SLC_INVALID, "only code for the CPU can be checked");
     emission e = {.printer = {.module = module, .options = options, .target = options->target}};
     printer *p = &e.printer;
     p->memory.escape = &p->escape;

@@ -9,6 +9,7 @@
 enum { LEVEL_COMMA = -2, LEVEL_ASSIGN, LEVEL_CONDITIONAL, LEVEL_PREFIX = 11, LEVEL_POSTFIX };
 
 static void print_at(printer *p, const node *n, int level);
+static void print_use(printer *p, const node *n, int level, int use);
 
 const char *fill_in(printer *p, const char *template, const char *keys, const char *const *values) {
     size_t size = strlen(template);
@@ -138,8 +139,28 @@ static void print_arguments(printer *p, const char *name, const node *n, const c
     put_format(p, "%s%s)", *hidden && n->count ? ", " : "", hidden);
 }
 
+/* A body in the target's own language reports nothing, so its caller does. */
+static void print_checked_call(printer *p, const node *n) {
+    const function *f = n->function;
+    put_format(p, "%s(", function_name(p, f));
+    for (size_t i = 0; i < n->count; i++) {
+        const type *t = n->child[i]->type;
+        bool is_checked = f->native[LANG_CPU] && is_pointer(t) && is_checked_space(p, t->element);
+        if (is_checked)
+            begin_checked_pointer(p, n->child[i], LANG_WRITES | (f->effects & EFFECT_READS ? LANG_READS : 0));
+        print_at(p, n->child[i], LEVEL_ASSIGN);
+        put(p, is_checked ? "), " : ", ");
+    }
+    const char *site = checked_site(p);
+    put_format(p, "%s, %s)", dialect_of(p)->item_arguments, site);
+}
+
 static void print_call(printer *p, const node *n) {
     const function *f = n->function;
+    if (p->options->checked) {
+        print_checked_call(p, n);
+        return;
+    }
     if (p->target != LANG_OPENCL || !f->spelling) {
         print_arguments(p, function_name(p, f), n, f->effects & EFFECT_ITEM ? dialect_of(p)->item_arguments : "");
         return;
@@ -166,10 +187,7 @@ static void print_barrier(printer *p, const node *n) {
 /* ---- Operators ---- */
 
 static bool is_volatile_access(const node *n) {
-    bool is_place = n->kind == NODE_VARIABLE || (n->kind >= NODE_DEREFERENCE && n->kind <= NODE_MEMBER);
-    node_kind whole = node_whole(n)->kind;
-    return is_place && n->type->qualifiers & QUALIFIER_VOLATILE && is_scalar(n->type) &&
-           (whole == NODE_VARIABLE || whole == NODE_DEREFERENCE || whole == NODE_INDEX);
+    return n->type->qualifiers & QUALIFIER_VOLATILE && is_scalar(n->type) && n->kind != NODE_LANE && node_is_lvalue(n);
 }
 
 /* Constants are const in emitted code, and pointers never are. */
@@ -211,7 +229,6 @@ static void print_item(printer *p, const node *n) {
     put(p, fill_in(p, dialect_of(p)->queries[n->op], "dx", names[n->integer]));
 }
 
-/* Without regard to volatile. */
 static void print_plain(printer *p, const node *n) {
     switch (n->kind) {
     case NODE_INTEGER: print_integer(p, n); break;
@@ -229,12 +246,12 @@ static void print_plain(printer *p, const node *n) {
         break;
     case NODE_BINARY: print_binary(p, n); break;
     case NODE_ASSIGN:
-        print_at(p, n->child[0], LEVEL_PREFIX);
+        print_use(p, n->child[0], LEVEL_PREFIX, LANG_WRITES | (n->op ? LANG_READS : 0));
         put_format(p, " %s= ", n->op ? token_spelling(n->op) : "");
         print_at(p, n->child[1], LEVEL_ASSIGN);
         break;
     case NODE_POSTFIX:
-        print_at(p, n->child[0], LEVEL_POSTFIX);
+        print_use(p, n->child[0], LEVEL_POSTFIX, LANG_READS | LANG_WRITES);
         put(p, token_spelling(n->op));
         break;
     case NODE_CONDITIONAL:
@@ -252,7 +269,7 @@ static void print_plain(printer *p, const node *n) {
     case NODE_ADDRESS:
         if (needs_cast(p, n)) print_cast(p, n->type);
         put(p, "&");
-        print_plain(p, n->child[0]);
+        print_use(p, n->child[0], LEVEL_PREFIX, 0);
         break;
     case NODE_INDEX:
         print_at(p, n->child[0], LEVEL_POSTFIX);
@@ -262,7 +279,7 @@ static void print_plain(printer *p, const node *n) {
         break;
     case NODE_MEMBER:
     case NODE_LANE:
-        print_at(p, n->child[0], LEVEL_POSTFIX);
+        print_use(p, n->child[0], LEVEL_POSTFIX, 0);
         if (n->kind == NODE_LANE)
             put_format(p, ".s%x", (unsigned)n->integer);
         else
@@ -278,12 +295,22 @@ static void print_plain(printer *p, const node *n) {
     }
 }
 
-static void print_at(printer *p, const node *n, int level) {
-    bool is_volatile = is_volatile_access(n), is_enclosed = is_volatile || level_of(n) < level;
+/* `use` is what happens to the object, if `n` is one: nothing, where only its address or a part is wanted. */
+static void print_use(printer *p, const node *n, int level, int use) {
+    const node *whole = node_whole(n);
+    bool is_checked =
+        use && is_checked_space(p, n->type) && (whole->kind == NODE_INDEX || whole->kind == NODE_DEREFERENCE);
+    bool is_volatile = use && is_volatile_access(n), is_enclosed = is_volatile || is_checked || level_of(n) < level;
     if (is_enclosed) put(p, "(");
-    if (is_volatile) put_format(p, "*(%s)&", declaration(p, n->type, "volatile *"));
+    if (is_volatile || is_checked) put(p, "*");
+    if (is_volatile) put_format(p, "(%s)", declaration(p, n->type, "volatile *"));
+    if (is_checked) begin_checked_pointer(p, whole->child[0], use);
+    if (is_volatile || is_checked) put(p, "&");
     print_plain(p, n);
+    if (is_checked) put(p, ")");
     if (is_enclosed) put(p, ")");
 }
+
+static void print_at(printer *p, const node *n, int level) { print_use(p, n, level, LANG_READS); }
 
 void print_expression(printer *p, const node *n) { print_at(p, n, LEVEL_COMMA); }

@@ -293,6 +293,7 @@ function *flatten(printer *p, const function *kernel, unsigned effects) {
     node_list statements = {0};
     for (size_t i = 0; i < kernel->parameter_count; i++) {
         variable *given = f.copies[i]->variable;
+        given->placement->is_argument = true;
         if (!given->is_changed && !given->is_addressed) continue;
         f.copies[i] = node_variable(f.memory, copy_variable(&f, given));
         given->is_changed = given->is_addressed = false;

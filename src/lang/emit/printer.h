@@ -9,6 +9,7 @@
 typedef struct placement {
     bool is_hoisted;  /* declared ahead, so that its own declaration only initializes it */
     bool is_indirect; /* its name is a pointer to it */
+    bool is_argument; /* a parameter of the kernel, which never changes */
     bool is_shared;   /* one for a group, which its work-items update in turn */
     /* Of a shared variable that is added to: each round of the work-items starts by moving it to `total`. */
     variable *total;
@@ -26,6 +27,7 @@ typedef struct printer {
     unsigned indent;
     const char *file; /* what the compiler will take the next line to be */
     uint32_t line;
+    const node *statement;    /* the innermost being printed */
     bool splits_initializers; /* C++ lets no jump pass an initializer */
 
     bool *needs_function, *needs_static, *needs_record; /* by id */
@@ -44,6 +46,8 @@ static inline void put(printer *p, const char *words) { text_add(&p->out, words)
 #define put_format(p, ...) text_format(&(p)->out, __VA_ARGS__)
 /* `lines` may be several, each ending in a newline. */
 void put_lines(printer *p, const char *lines);
+/* Takes back what was put since the output had this size. */
+const char *take_text(printer *p, size_t start);
 void begin_line(printer *p);
 void end_line(printer *p);
 #define print_line(p, ...) (begin_line(p), put_format(p, __VA_ARGS__), end_line(p))
@@ -104,6 +108,10 @@ static inline const dialect *dialect_of(const printer *p) {
 
 /* gpu.c: returns early from the work-items that only round the range up. */
 void print_guard(printer *p);
+/* cpu/checked.c: `t` is of an object. The pointer follows, and then a parenthesis. */
+bool is_checked_space(const printer *p, const type *t);
+void begin_checked_pointer(printer *p, const node *pointer, int use);
+const char *checked_site(printer *p); /* a file and a line, as arguments */
 /* cpu/entry.c */
 void print_cpu_barrier(printer *p, const node *barrier);
 

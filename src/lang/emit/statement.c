@@ -16,6 +16,13 @@ void end_line(printer *p) {
     p->line++;
 }
 
+const char *take_text(printer *p, size_t start) {
+    if (p->out.failed) escape_with(&p->escape, fail_no_memory());
+    const char *taken = arena_copy(&p->memory, text_string(&p->out) + start, p->out.size - start);
+    p->out.size = start;
+    return taken;
+}
+
 void put_lines(printer *p, const char *lines) {
     for (const char *end; (end = strchr(lines, '\n')); lines = end + 1) {
         if (end > lines && *lines != '#') begin_line(p);
@@ -109,6 +116,7 @@ static void print_if(printer *p, const node *n) {
     const char *start = "if (";
     for (; n && n->kind == NODE_IF; n = n->child[2], start = "} else if (") {
         print_position(p, n->file, n->line);
+        p->statement = n;
         print_around(p, start, n->child[0], ") {");
         print_indented(p, n->child[1]);
     }
@@ -131,6 +139,7 @@ static void print_loop(printer *p, const node *n) {
     if (n->op) {
         print_line(p, "do {");
         print_indented(p, n->child[1]);
+        p->statement = n;
         print_around(p, "} while (", n->child[0], ");");
         return;
     }
@@ -159,6 +168,7 @@ static void print_block(printer *p, const node *n) {
 
 void print_statement(printer *p, const node *n) {
     if (n->kind != NODE_BLOCK) print_position(p, n->file, n->line - (n->kind == NODE_LOOP && n->integer));
+    p->statement = n;
     switch (n->kind) {
     case NODE_EVALUATE:
         if (n->child[0]->kind == NODE_BARRIER && p->target == LANG_CPU)

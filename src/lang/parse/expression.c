@@ -37,7 +37,7 @@ static node *parse_call(compiler *c, const token *name, function *callee) {
     if (arguments.count != callee->parameter_count)
         error_at(c, c->next - 1, "too %s arguments to function call, expected %zu, have %zu",
                  arguments.count < callee->parameter_count ? "few" : "many", callee->parameter_count, arguments.count);
-    callee->called_at = name;
+    if (!callee->called_at) callee->called_at = name;
     return call_function(c, callee, arguments.items);
 }
 

@@ -1,11 +1,6 @@
 /* Places: finding them, and storing to them. */
 #include "lang/parse/parser.h"
 
-static bool is_lvalue(const node *n) {
-    node_kind kind = node_whole(n)->kind;
-    return kind == NODE_VARIABLE || kind == NODE_DEREFERENCE || kind == NODE_INDEX || kind == NODE_STRING;
-}
-
 static node *address_of(compiler *c, node *place) {
     const type *t = type_pointer(c->memory, place->type);
     if (place->kind == NODE_DEREFERENCE) return convert(c, place->child[0], t);
@@ -23,7 +18,7 @@ static node *address_of_copy(compiler *c, node *value) {
 node *check_address(compiler *c, const token *at, node *n) {
     if (n->kind == NODE_LANE || n->kind == NODE_SWIZZLE) error_at(c, at, "address of vector element requested");
     if (n->kind == NODE_LIST) return address_of_copy(c, n);
-    if (!is_lvalue(n)) error_at(c, at, "cannot take the address of an rvalue of type %s", quote_type(c, n->type));
+    if (!node_is_lvalue(n)) error_at(c, at, "cannot take the address of an rvalue of type %s", quote_type(c, n->type));
     return address_of(c, n);
 }
 
@@ -37,7 +32,7 @@ node *check_dereference(compiler *c, const token *at, node *n) {
 static node *index_vector(compiler *c, const token *at, node *vector, node *index) {
     if (vector->kind == NODE_SWIZZLE) vector = swizzle_value(c, vector);
     if (index->kind == NODE_INTEGER && index->integer < vector->type->lanes) return lane_of(c, vector, index->integer);
-    node *pointer = is_lvalue(vector) ? address_of(c, vector) : address_of_copy(c, vector);
+    node *pointer = node_is_lvalue(vector) ? address_of(c, vector) : address_of_copy(c, vector);
     const type *whole = pointer->type->element;
     const type *element = type_qualify(c->memory, type_scalar(whole->kind), whole->qualifiers, whole->space);
     return check_index(c, at, convert(c, pointer, type_pointer(c->memory, element)), index);
@@ -74,7 +69,7 @@ node *check_member(compiler *c, const token *name, node *n) {
         ptrdiff_t index = r->is_complete ? find_member(r, name->name->text) : -1;
         if (index < 0) error_at(c, name, "no member named '%s' in %s", name->name->text, quote_type(c, r->type));
         /* C++ cannot index an array inside a value. */
-        if (r->members.items[index].type->kind == TYPE_ARRAY && !is_lvalue(n))
+        if (r->members.items[index].type->kind == TYPE_ARRAY && !node_is_lvalue(n))
             n = check_dereference(c, name, address_of_copy(c, n));
         n = member_of(c, n, (size_t)index);
         if (r->members.items[index].name) return n;
@@ -103,7 +98,9 @@ node *check_compound_literal(compiler *c, node *initializer) {
 /* ---- Assignment ---- */
 
 node *evaluate_once(compiler *c, node *n, node **before) {
-    if (node_is_constant(n) || (n->kind == NODE_VARIABLE && !(n->type->qualifiers & QUALIFIER_VOLATILE))) return n;
+    const node *bare = n->kind == NODE_CAST ? n->child[0] : n;
+    if (node_is_constant(n) || (bare->kind == NODE_VARIABLE && !(bare->type->qualifiers & QUALIFIER_VOLATILE)))
+        return n;
     node *copy = make_temporary(c, n->type);
     *before = sequence(c, *before, node_assign(c->memory, copy, n));
     return copy;
@@ -121,7 +118,7 @@ static node *locate_once(compiler *c, node *place, node **before) {
 
 static void check_writable(compiler *c, const token *at, const node *place) {
     const type *t = place->type;
-    if (!is_lvalue(place) || t->kind == TYPE_ARRAY) error_at(c, at, "expression is not assignable");
+    if (!node_is_lvalue(place) || t->kind == TYPE_ARRAY) error_at(c, at, "expression is not assignable");
     if (t->qualifiers & QUALIFIER_CONST || t->space == SPACE_CONSTANT)
         error_at(c, at, "cannot assign to read-only type %s", quote_type(c, t));
     if (t->kind == TYPE_HALF) error_at(c, at, "half is only for storage: write it with vstore_half");

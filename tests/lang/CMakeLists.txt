@@ -1,0 +1,13 @@
+# The front end and the emitters alone. What kernels compute is compared with real drivers in ../differential.
+sluice_test_program(lang INTERNAL ONE_PROCESS
+                    SOURCES compiling.c diagnostics.c emitted.c kernels.c limits.c preprocessor.c)
+
+sluice_test_program(lang_gangs INTERNAL SOURCES gangs.c compiling.c TIMEOUT 300)
+target_compile_definitions(test_lang_gangs PRIVATE SOURCE_ROOT="${PROJECT_SOURCE_DIR}")
+
+sluice_test_program(lang_checks SOURCES checks.c LIBRARIES test_fixture)
+
+if(CUDA IN_LIST SLUICE_GPU_VENDORS)
+    sluice_test_program(lang_nvrtc INTERNAL SOURCES nvrtc.c compiling.c LABELS driver TIMEOUT 300)
+    target_compile_definitions(test_lang_nvrtc PRIVATE SOURCE_ROOT="${PROJECT_SOURCE_DIR}" SLUICE_HAS_CUDA)
+endif()

@@ -1,0 +1,63 @@
+/* Properties of emitted text that running it does not show. */
+#include "compiling.h"
+
+static const char SOURCE[] = "constant int used[] = {1, 2}, spare[] = {3};\n"
+                             "float idle(float x) { return cos(x); }\n"
+                             "kernel void first(global const float *restrict x, global float *restrict y) {\n"
+                             "    size_t i = get_global_id(0);\n"
+                             "\n"
+                             "    y[i] = sqrt(x[i]) * used[i & 1];\n"
+                             "}\n"
+                             "kernel void second(global float *y) { *y = idle(*y) + spare[(int)*y]; }\n";
+
+TEST(only_what_a_kernel_uses_is_emitted) {
+    const lang_module *module = compiled(SOURCE);
+    for (lang_target target = LANG_CPU; target <= LANG_OPENCL; target++) {
+        const char *code =
+            emitted(module, (lang_emit_options){.target = target, .only = lang_kernel_at(module, 0)})->data;
+        CHECK(strstr(code, "used") && strstr(code, "sqrt"));
+        CHECK(!strstr(code, "spare") && !strstr(code, "idle") && !strstr(code, "cos") && !strstr(code, "second"));
+        CHECK(!strstr(code, "#include"));
+    }
+}
+
+/* As the target's compiler will count. */
+static unsigned line_of(const char *code, const char *words) {
+    const char *found = strstr(code, words), *directive = NULL;
+    CHECK(found);
+    for (const char *at = code; (at = strstr(at, "#line ")) && at < found; at++) directive = at;
+    CHECK(directive);
+    unsigned line = (unsigned)strtoul(directive + strlen("#line "), NULL, 10) - 1;
+    for (; directive < found; directive++) line += *directive == '\n';
+    return line;
+}
+
+TEST(emitted_code_carries_the_users_lines) {
+    const lang_module *module = compiled_at("odd \"name\"\n.cl", SOURCE, NULL);
+    for (lang_target target = LANG_CPU; target <= LANG_OPENCL; target++) {
+        const char *code = emitted(module, (lang_emit_options){.target = target})->data;
+        CHECK_CONTAINS(code, "#line 3 \"odd \\\"name\\\"\\n.cl\"\n");
+        CHECK_EQ(line_of(code, "v1_y[v2_i] ="), 6);
+    }
+}
+
+TEST(a_dependent_launch_waits_before_anything_else) {
+    const lang_module *module = compiled(SOURCE);
+    for (size_t merged = 0; merged <= 4; merged += 4) {
+        lang_emit_options options = {.target = LANG_CUDA, .only = lang_kernel_at(module, 0), .merged = merged};
+        const char *entry = strstr(emitted(module, options)->data, "__global__");
+        const char *wait = strstr(entry, "\"griddepcontrol.wait;\" ::: \"memory\"");
+        CHECK(wait && strstr(entry, "griddepcontrol.launch_dependents") < wait);
+        CHECK(wait < strstr(entry, "return") && wait < strchr(entry, '['));
+        CHECK(!strstr(entry, "restrict"));
+    }
+}
+
+TEST(neighbouring_work_items_share_vector_loads_on_the_cpu) {
+    const lang_module *module = compiled(SOURCE);
+    CHECK_CONTAINS(emitted(module, (lang_emit_options){.vector_bytes = 32})->data, "= slc_load(slc_float_x8, (char *)");
+    CHECK_CONTAINS(emitted(module, (lang_emit_options){.vector_bytes = 16})->data, "= slc_load(slc_float_x4, (char *)");
+    /* Pointer chasing gains nothing. */
+    module = compiled("kernel void k(global int *next) { int i = get_global_id(0); while (next[i]) i = next[i]; }");
+    CHECK(!strstr(emitted(module, (lang_emit_options){.vector_bytes = 32})->data, "_x8"));
+}

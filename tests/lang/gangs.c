@@ -1,0 +1,66 @@
+/* Work-items in the lanes of vectors give the bytes that they give one by one, whatever the vectors' size and
+ * whichever statements the cost model keeps serial. */
+#include "backends/cpu/compiler.h"
+#include "compiling.h"
+
+#include <dlfcn.h>
+
+enum { GROUPS = 4, GROUP = 32, EACH = 16, ITEMS = GROUPS * GROUP, VALUES = ITEMS * EACH, POISON = 0xa5 };
+
+static void close_cache(void *opened) { cache_close(opened); }
+static void close_library(void *library) { dlclose(library); }
+
+static void *build(const lang_module *module, lang_emit_options options) {
+    cpu_device *device = test_memory(sizeof *device);
+    CHECK_OK(cache_open(NULL, &device->cache));
+    test_defer(close_cache, device->cache);
+    const text *code = emitted(module, options);
+    void *library;
+    CHECK_OK(compiler_load(device, code, lang_cpu_flags(module), &library));
+    test_defer(close_library, library);
+    return library;
+}
+
+/* A kernel that ignores its group gets ragged ends. */
+static const uint64_t *run(void *library, const lang_kernel *kernel) {
+    uint64_t *in = test_memory(VALUES * sizeof *in),
+             *out = memset(test_memory(VALUES * sizeof *out), POISON, VALUES * sizeof *out);
+    for (uint64_t i = 0, bits = 1; i < VALUES; i++) {
+        bits = bits * 6364136223846793005U + 1442695040888963407U;
+        in[i] = bits ^ bits >> 31;
+    }
+    const lang_cpu_kernel *exported = dlsym(library, kernel->symbol);
+    const void *block[] = {in, out, NULL /* zero */};
+    lang_cpu_range range = {1, {ITEMS, 1, 1}, {GROUP, 1, 1}, {0}, NULL};
+    size_t begin[3] = {kernel->uses_group ? 0 : 3}, end[3] = {kernel->uses_group ? GROUPS : ITEMS - 2, 1, 1};
+    exported->entry(block, &range, begin, end, NULL,
+                    test_memory(exported->scratch_size + GROUP * exported->scratch_per_item + 1));
+    return out;
+}
+
+static void compare_ways(const lang_module *module, const lang_emit_options *ways, size_t count) {
+    void *single = build(module, (lang_emit_options){.vector_bytes = 1});
+    for (size_t way = 0; way < count; way++) {
+        void *wide = build(module, ways[way]);
+        for (size_t k = 0; k < lang_kernel_count(module); k++) {
+            const lang_kernel *kernel = lang_kernel_at(module, k);
+            const uint64_t *expected = run(single, kernel), *found = run(wide, kernel);
+            for (size_t i = 0; i < VALUES; i++)
+                if (found[i] != expected[i])
+                    FAIL("in way %zu, %s gives %#jx as value %zu of work-item %zu, not %#jx", way, kernel->name,
+                         (uintmax_t)found[i], i % EACH, i / EACH, (uintmax_t)expected[i]);
+        }
+    }
+}
+
+static const lang_emit_options WAYS[] = {{.vector_bytes = 32, .always_gangs = true}, {.vector_bytes = 16}};
+
+TEST(gangs_agree_with_single_work_items) {
+    const char *path = SOURCE_ROOT "/tests/lang/gangs.cl";
+    const lang_module *module = compiled_at(path, test_read_file(path, NULL), NULL);
+    const char *code = emitted(module, WAYS[0])->data;
+    for (size_t k = 0; k < lang_kernel_count(module); k++)
+        if (!strstr(code, test_format("slc_run8_%s)", lang_kernel_at(module, k)->name)))
+            FAIL("%s has no gangs", lang_kernel_at(module, k)->name);
+    compare_ways(module, WAYS, COUNT_OF(WAYS));
+}

@@ -1,0 +1,123 @@
+/* Each kernel leans on one thing that a gang may wrongly assume. All arithmetic is exact. */
+#define KERNEL(name) kernel void name(global const ulong *in, global ulong *out, uint zero)
+#define BEGIN const size_t id = get_global_id(0); const uint a = in[id], b = in[id] >> 32; out += 16 * id
+
+KERNEL(steps_that_wrap) {
+    BEGIN;
+    uint before = (uint)id - 5, near_top = (uint)id + 0xfffffff3u;
+    int wrapped = (int)(id + 0x7ffffffdUL);
+    out[0] = before, out[1] = near_top, out[2] = wrapped;
+    out[3] = before < 20, out[4] = id - 5 < 20, out[5] = (long)id - 21 < 0, out[6] = 77 >= id, out[7] = id == a % 128;
+    out[8] = (id + 3) & 7, out[9] = id >> 2, out[10] = id / 8 + id % 24 + (id & 23) + (id >> 3);
+    out[11] = ((int)id - 64) / 8, out[12] = (char)(id * 3), out[13] = (uint)(id << 29);
+    if (id >= 5) out[14] = in[before];
+    out[15] = in[127 - id] ^ in[clamp((int)id - 2, 0, 99)];
+}
+
+KERNEL(ways_out_of_loops) {
+    BEGIN;
+    int k, total = 0, same = 1;
+    for (k = 0; k < 9; k++) {
+        if (a >> k & 1) continue;
+        for (int j = 0; j < b % 5; j++) {
+            if (j + k == 6) break;
+            if (a % 31 == j) return;
+            total += j * k;
+        }
+        if (b >> k & a >> 20 & 1) break;
+        same *= 3;
+    }
+    out[0] = k, out[1] = total, out[2] = same;
+    int n = 0;
+    do {
+        if (zero == 0 && n == 4) break;
+        out[3] += n;
+    } while (++n < a % 7);
+    out[4] = n;
+    if (a & 1) { k = 0; while (k < 3) k++; } else k += 100;
+    out[5] = k;
+    int late;
+    if (b & 1) for (late = 0; late < 3; late++) out[6] += late;
+}
+
+KERNEL(switches) {
+    BEGIN;
+    int v = 0;
+    for (int i = 0; i < 3; i++) {
+        switch ((a >> 3 * i) % 7) {
+            int inner;
+        case 0: v += 1;
+        default: inner = 5; v += inner; if (b & 1) break;
+        case 3: v *= 2; continue;
+        case 5: return;
+        }
+        switch (i) { case 1: if (b & 2) break; v += 100; case 2: v += 1000; }
+        out[i] = v;
+    }
+    out[3] = v;
+}
+
+typedef struct { char tag; short2 pair; float weight[3]; } item;
+void bump(int *p, int by) { *p += by; }
+item make(uint bits) { item made = {bits, (short2)(bits >> 3, 7), {1, bits & 255}}; return made; }
+
+KERNEL(private_memory) {
+    BEGIN;
+    uchar narrow[5] = {1, 2, 3};
+    int2 pairs[4] = {(int2)(a), (int2)(b)};
+    item items[2] = {make(a), make(b)};
+    int x = 1, y = 2;
+    union { uint whole; uchar bytes[4]; } both = {a};
+    for (int i = 0; i < 5; i++) narrow[(a >> i) % 5] += 100 + i;
+    if (b & 4) pairs[a & 3].yx = pairs[b & 3];
+    bump(a & 1 ? &x : &y, 10);
+    bump(&y, 5);
+    items[b & 1].weight[a % 3] += 2;
+    for (int i = 0; i < 4; i++) out[i] = narrow[i] + as_ulong(pairs[i]);
+    out[4] = x * 100 + y, out[5] = both.bytes[b & 3], out[6] = items[0].weight[1] + items[1].weight[2] + items[a & 1].pair.x;
+    int2 v = (int2)(a, b);
+    v = v.yx;
+    out[7] = as_ulong(v), out[8] = make(a).tag;
+}
+
+KERNEL(accesses_of_every_width) {
+    const size_t id = get_global_id(0);
+    global const char *bytes = (global const char *)in;
+    global const int *nowhere = 0;
+    ((global short *)out)[id] = bytes[id];
+    if (bytes[id] > -100) ((global uchar *)(out + 64))[id] = ((global const ushort *)in)[id] >> 3;
+    ((global char4 *)(out + 128))[id] = ((global const char4 *)in)[id].wzyx >> 1;
+    if (id != 40) ((global int2 *)(out + 256))[id] = ((global const int2 *)in)[id].yx;
+    ((global ulong2 *)(out + 512))[id] = ((global const ulong2 *)in)[id].yx;
+    out[1024 + id] = id > 1000 ? nowhere[0] : id < 1000 || *nowhere;
+    if (id == 17) out[1200] = in[id];
+    atomic_add((global uint *)(out + 1201) + id % 3, bytes[id]);
+}
+
+KERNEL(barriers_among_masks) {
+    BEGIN;
+    local uint shared[32];
+    const int me = get_local_id(0);
+    uint kept[3] = {a, b}, carried = a;
+    if (me > 26) return;
+    shared[me] = a;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    /* The same for all, though nothing shows it. */
+    for (int round = me - me / 1 * 1 + (a & 0); round < 3; round++) {
+        uint next = shared[(me + 1 + round) % 27];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        shared[me] = next + carried;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (next & 1) continue;
+        kept[round] ^= carried = carried * 3 + next;
+    }
+    out[0] = carried, out[1] = kept[0] + kept[1] + kept[2], out[2] = shared[26 - me];
+}
+
+KERNEL(group_functions) {
+    BEGIN;
+    uint total = 0;
+    for (int i = 0; i < 2; i++) total += work_group_reduce_add(a >> i) + work_group_scan_exclusive_max(b + total);
+    out[0] = total, out[1] = work_group_scan_inclusive_add(1), out[2] = work_group_broadcast(a, 13);
+    out[3] = work_group_reduce_min((long)in[id]), out[4] = work_group_all(a != 0) && work_group_any(b == 0);
+}

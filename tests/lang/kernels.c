@@ -1,0 +1,60 @@
+/* What a module says of its kernels. */
+#include "compiling.h"
+
+static const lang_kernel *kernel_with(const char *parameters, const char *body) {
+    return lang_kernel_at(
+        compiled(test_format("void set(global int *p) { *p = 1; }\nint id() { return get_local_id(0); }\n"
+                             "kernel void k(%s) { %s }",
+                             parameters, body)),
+        0);
+}
+
+TEST(parameters_are_laid_out_as_the_argument_block) {
+    const lang_kernel *k = kernel_with("char c, float3 v, global const double2 *x, local int *t, float f", "");
+    const lang_parameter expected[] = {{"c", "char c", LANG_INTEGER, 0, 1, 0, false},
+                                       {"v", "float3 v", LANG_AGGREGATE, 16, 16, 0, false},
+                                       {"x", "global const double2 *x", LANG_POINTER, 32, 8, 16, false},
+                                       {"t", "local int *t", LANG_LOCAL, 40, 8, 4, false},
+                                       {"f", "float f", LANG_FLOATING, 48, 4, 0, false}};
+    CHECK_EQ(k->parameter_count, COUNT_OF(expected));
+    CHECK_EQ(k->block_size, 56);
+    for (size_t i = 0; i < COUNT_OF(expected); i++) {
+        const lang_parameter *found = &k->parameters[i];
+        CHECK_TEXT(found->name, expected[i].name);
+        CHECK_TEXT(found->declaration, expected[i].declaration);
+        CHECK_EQ(found->kind, expected[i].kind);
+        CHECK_EQ(found->offset, expected[i].offset);
+        CHECK_EQ(found->size, expected[i].size);
+        CHECK_EQ(found->alignment, expected[i].alignment);
+    }
+}
+
+TEST(only_plain_stores_mark_a_parameter_written) {
+    static const char *const writes[] = {"p[1] = 0;",      "(*(p + 1))++;",           "if (*q) set(&p[2]);",
+                                         "atomic_inc(p);", "vstore2((int2)0, 0, p);", "((global int4 *)p)->yz = 1;"};
+    static const char *const reads[] = {"*q = *p;", "p = q; *p = 1;", "q[*p] = vload2(0, p).x;",
+                                        "global int *r = p; r++;"};
+    for (size_t i = 0; i < COUNT_OF(writes); i++)
+        CHECK(kernel_with("global int *p, global int *q", writes[i])->parameters[0].is_written);
+    for (size_t i = 0; i < COUNT_OF(reads); i++)
+        CHECK(!kernel_with("global int *p, global int *q", reads[i])->parameters[0].is_written);
+}
+
+TEST(a_kernel_uses_its_group_only_if_it_can_tell) {
+    static const char *const uses[] = {"id();", "barrier(0);", "local int t;", "work_group_any(1);",
+                                       "get_num_groups(n);"};
+    for (size_t i = 0; i < COUNT_OF(uses); i++) CHECK(kernel_with("int n", uses[i])->uses_group);
+    CHECK(kernel_with("local int *t", "")->uses_group);
+    CHECK(!kernel_with("int n", "get_global_id(n) + get_global_size(1) + sizeof id(); mem_fence(2);")->uses_group);
+}
+
+TEST(a_kernel_says_what_it_needs_of_a_device) {
+    CHECK_EQ(kernel_with("", "local char c[3]; local float4 v[2];")->local_size, 48);
+    CHECK(kernel_with("global double *x", "x[0] = 1;")->uses_double);
+    CHECK(!kernel_with("global float *x", "x[0] = pown(x[1] * 0.5, 2) + rootn(x[1], 3);")->uses_double);
+    CHECK(kernel_with("", "printf(\"\");")->uses_printf);
+    const lang_module *module =
+        compiled("__attribute__((reqd_work_group_size(8, 2 * 2, 1))) kernel void k(); kernel void k() {}");
+    CHECK_BYTES(lang_kernel_at(module, 0)->required_group, ((size_t[]){8, 4, 1}), 3 * sizeof(size_t));
+    CHECK(!lang_kernel_at(module, 1));
+}

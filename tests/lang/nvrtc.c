@@ -1,0 +1,94 @@
+/* Every built-in and every feature of the language gets through NVRTC, which needs no GPU. */
+#include "backends/cuda/module.h"
+#include "compiling.h"
+#include "lang/builtins/builtins.h"
+
+#include <glob.h>
+
+static void close_cache(void *opened) { cache_close(opened); }
+
+static void check_builds(const char *path, const char *source, const char *flags, const char *architecture) {
+    if (cuda_compiler.load()) SKIP("%s", error_message());
+    const text *code = emitted(compiled_at(path, source, flags), (lang_emit_options){.target = LANG_CUDA});
+    gpu_compilation what = {
+        .compiler = &cuda_compiler, .architecture = architecture, .source = code->data, .emitted = true};
+    CHECK_OK(cache_open(NULL, &what.cache));
+    test_defer(close_cache, what.cache);
+    gpu_image image = {0};
+    CHECK_OK(gpu_compile(&what, &image));
+    CHECK_GT(image.size, 0);
+    text_free(&image.bytes);
+}
+
+static const char *type_for(builtin_request *r, char letter) {
+    const type *t = signature_type(r, letter == 'Q' ? 'I' : letter == 'A' || letter == 'a' ? 'S' : letter);
+    return letter == 'H' || letter == 'h' ? "half"
+                                          : test_format("%s%.0d", type_kind_name(t->kind), is_vector(t) ? t->lanes : 0);
+}
+
+/* With every operand from memory and the result stored, so that none of it is optimized away unseen. */
+static void add_call(text *to, builtin_request *r, const char *name) {
+    const char *signature = r->row->signature, *suffix = "";
+    if (name[strlen(name) - 1] == '_')
+        suffix = test_format("%s%s", type_for(r, 'D'), *name == 'c' ? "_rtp" : "");
+    else if (*name == 'v' && is_vector(r->type))
+        suffix = test_format("%d", r->type->lanes);
+    if (*signature != 'v' && *signature != 'e') text_format(to, "((global %s *)g)[i++] = ", type_for(r, *signature));
+    text_format(to, "%s%s(", name, suffix);
+    for (const char *letter = signature + 2; *letter; letter++) {
+        if (*letter == 'e' || *letter == 'E')
+            text_add(to, *letter == 'e' ? "0" : "&event");
+        else if (*letter == 'L' || *letter == 'l')
+            text_format(to, "(local %s *)l", type_for(r, *letter));
+        else
+            text_format(to, "((global %s *)g + %td)%s", type_for(r, *letter), letter - signature,
+                        strchr("PQAaHhGg", *letter) ? "" : "[i]");
+        text_add(to, letter[1] ? ", " : ");\n");
+    }
+}
+
+/* Each row for its first and last types. Lifted ones are the same on vectors, and get scalars. */
+static void add_row(text *to, const builtin_row *row) {
+    builtin_request r = {.row = row};
+    type_kind kinds[] = {(type_kind)__builtin_ctz(row->kinds), (type_kind)(31 - __builtin_clz(row->kinds))};
+    char *names = test_format("%s", row->names), *rest;
+    for (const char *name = strtok_r(names, " ", &rest); name && *name != '_'; name = strtok_r(NULL, " ", &rest))
+        for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+            r.type = type_vector(kinds[i], row->shape == WHOLE ? 4 : 1);
+            r.named_lanes = r.type->lanes;
+            r.destination =
+                row->destinations ? (type_kind)__builtin_ctz(row->destinations) : type_as_unsigned(r.type)->kind;
+            add_call(to, &r, name);
+        }
+}
+
+TEST(every_built_in_compiles) {
+    const builtin_row *const tables[] = {math_builtins, elementary_builtins, integer_builtins, vector_builtins,
+                                         memory_builtins};
+    text *source = new_text();
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        for (const builtin_row *row = tables[i]; row->names; row++) {
+            text_format(source, "kernel void k%zu_%td(global char *g, local char *l, int i) { event_t event;\n", i,
+                        row - tables[i]);
+            add_row(source, row);
+            text_add(source, "}\n");
+        }
+    check_builds("built_ins.cl", source->data, NULL, "sm_80");
+}
+
+/* What ../differential/language.c puts before those files. */
+static const char LANGUAGE_FLAGS[] = "-DGIVEN=7 -DBARE -DTWICE(x)=x*2 '-DKERNEL(name)=kernel void name(global const "
+                                     "int *in, global long *out, int first, global int *scratch)' "
+                                     "-DID(d)=get_global_id(d) '-DBEGIN=const int item = ID(0); int a = in[item], b = "
+                                     "in[a], c = in[b]' '-DPUT(...)=(*out++ = (long)(__VA_ARGS__))'";
+
+static void check_language(const char *architecture) {
+    glob_t files;
+    CHECK_EQ(glob(SOURCE_ROOT "/tests/differential/language/*.cl", 0, NULL, &files), 0);
+    for (size_t i = 0; i < files.gl_pathc; i++)
+        check_builds(files.gl_pathv[i], test_read_file(files.gl_pathv[i], NULL), LANGUAGE_FLAGS, architecture);
+    globfree(&files);
+}
+
+TEST(the_language_compiles_for_sm_80) { check_language("sm_80"); }
+TEST(the_language_compiles_for_sm_90) { check_language("sm_90"); }
