@@ -56,6 +56,9 @@ void handover_to_pool(domain *held, batch *closed) {
         const command *each = batch_command(closed, i);
         backend_count(device->native, SLC_NATIVE_EVENTS, (each->started != NULL) + (each->ended != NULL));
     }
+    const operation *first = next->work.nodes[0];
+    if (first->kind == OPERATION_WORK && first->work.nodes->timed)
+        backend_count(device->native, SLC_NATIVE_EVENTS, 2 * (uint64_t)first->work.nodes->count);
     if (held->context->trace) trace_batch(held->context->trace, closed, clock_now());
     slc_status status = device->table->schedule(device->native, next);
     if (status) retire_refused(held, closed, status);

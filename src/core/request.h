@@ -34,7 +34,7 @@ typedef struct use {
 /* `base` is the buffer's address in the memory that the operation runs in. */
 static inline void use_write_address(const use *of, operation *into, char *base) {
     base += of->region.offset;
-    memcpy((char *)into + of->slot, &base, sizeof base);
+    memcpy(into->data + ((ptrdiff_t)of->slot - (ptrdiff_t)offsetof(operation, data)), &base, sizeof base);
 }
 
 typedef enum command_kind {

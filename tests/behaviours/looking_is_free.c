@@ -101,5 +101,7 @@ DEVICE_TEST(a_look_polls_no_more_with_100000_commands_outstanding_than_with_100)
     CHECK_EQ(*cleaned, 0);
     stop(busy.running);
     open_gate(held, 1);
-    EVENTUALLY(*cleaned == 100100);
+    CHECK_OK(slc_queue_wait(the.queue));
+    slc_queue_wait(held_queue);
+    CHECK_EQ(*cleaned, 100100);
 }
