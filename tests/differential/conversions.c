@@ -15,7 +15,7 @@ static bool in_range(const lane *in) {
 static void add_conversion(scalar from, scalar to, bool saturated, const char *rounding) {
     probe what = {test_format("convert_%s#%s%s(a)", SCALAR_NAMES[to], saturated ? "_sat" : "", rounding),
                   .is_defined = saturated ? NULL : in_range, .result = to};
-    add_probes(&what, 1, from, from, 12);
+    add_probes(&what, 1, from, from, 24);
 }
 
 DEVICE_TEST(conversions_agree) {
@@ -23,7 +23,7 @@ DEVICE_TEST(conversions_agree) {
         for (scalar to = CHAR; to <= DOUBLE; to++) {
             probe cast = {test_format("(%s)a", SCALAR_NAMES[to]), .is_defined = in_range, .result = to,
                           .widths = 1u << 1};
-            add_probes(&cast, 1, from, from, 12);
+            add_probes(&cast, 1, from, from, 24);
             /* Between integers a rounding changes nothing, so each pair tries only one. */
             bool rounds = from >= FLOAT || to >= FLOAT;
             for (size_t r = 0; r < COUNT_OF(ROUNDINGS); r++) {
@@ -45,7 +45,7 @@ DEVICE_TEST(halves_in_memory_agree) {
             {test_format(plain, ROUNDINGS[r], "a * (@T)0x1p-20f"), .result = FLOAT}, /* subnormal halves */
             {test_format(aligned, ROUNDINGS[r], "a * 256"), .result = FLOAT, .widths = VECTOR_WIDTHS},
         };
-        add_probes(probes, COUNT_OF(probes), FLOAT, DOUBLE, 3);
+        add_probes(probes, COUNT_OF(probes), FLOAT, DOUBLE, 4);
     }
     finish_probes();
 }

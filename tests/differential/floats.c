@@ -132,14 +132,14 @@ static const probe FLOAT_ONLY[] = {
 // clang-format on
 
 DEVICE_TEST(math_functions_keep_their_bounds) {
-    add_probes(MATH, COUNT_OF(MATH), FLOAT, DOUBLE, 2);
+    add_probes(MATH, COUNT_OF(MATH), FLOAT, DOUBLE, 3);
     finish_probes();
 }
 
 DEVICE_TEST(other_real_functions_and_operators_agree) {
-    add_probes(COMMON, COUNT_OF(COMMON), FLOAT, DOUBLE, 2);
+    add_probes(COMMON, COUNT_OF(COMMON), FLOAT, DOUBLE, 4);
     add_probes(GEOMETRY, COUNT_OF(GEOMETRY), FLOAT, DOUBLE, 2);
-    add_probes(RELATIONS, COUNT_OF(RELATIONS), FLOAT, DOUBLE, 3);
-    add_probes(FLOAT_ONLY, COUNT_OF(FLOAT_ONLY), FLOAT, FLOAT, 4);
+    add_probes(RELATIONS, COUNT_OF(RELATIONS), FLOAT, DOUBLE, 4);
+    add_probes(FLOAT_ONLY, COUNT_OF(FLOAT_ONLY), FLOAT, FLOAT, 6);
     finish_probes();
 }

@@ -71,14 +71,14 @@ static const probe LANE_MOVES[] = {
 // clang-format on
 
 DEVICE_TEST(integer_functions_agree) {
-    add_probes(FUNCTIONS, COUNT_OF(FUNCTIONS), CHAR, ULONG, 1);
+    add_probes(FUNCTIONS, COUNT_OF(FUNCTIONS), CHAR, ULONG, 2);
     add_probes(UP_TO_32_BITS, COUNT_OF(UP_TO_32_BITS), CHAR, UINT, 1);
     add_probes(ONLY_32_BITS, COUNT_OF(ONLY_32_BITS), INT, UINT, 1);
     finish_probes();
 }
 
 DEVICE_TEST(integer_operators_and_lane_moves_agree) {
-    add_probes(OPERATORS, COUNT_OF(OPERATORS), CHAR, ULONG, 1);
-    add_probes(LANE_MOVES, COUNT_OF(LANE_MOVES), CHAR, DOUBLE, 1);
+    add_probes(OPERATORS, COUNT_OF(OPERATORS), CHAR, ULONG, 2);
+    add_probes(LANE_MOVES, COUNT_OF(LANE_MOVES), CHAR, DOUBLE, 2);
     finish_probes();
 }

@@ -253,23 +253,26 @@ static void add_instance(const probe *what, scalar type, unsigned width) {
 
 static bool allows(const probe *what, unsigned width) { return !what->widths || what->widths >> width & 1; }
 
-/* The next allowed width, in rotation over all probes. Zero if `vector` leaves none. */
+/* The next allowed width, in rotation over all probes; zero if `vector` leaves none. Compile time grows faster than
+ * the width, so the widest come up seldom, and never in a quick run. */
 static unsigned next_width(const probe *what, bool vector) {
-    for (size_t tries = 0; tries < COUNT_OF(WIDTHS); tries++) {
-        unsigned width = WIDTHS[(test_seed() + turn++) % COUNT_OF(WIDTHS)];
-        if (allows(what, width) && (width > 1 || !vector)) return width;
+    static const unsigned ROTATION[] = {1, 2, 3, 1, 4, 2, 8, 3, 4, 1, 2, 3, 4, 16, 1, 3, 2, 4, 8};
+    for (size_t tries = 0; tries < COUNT_OF(ROTATION); tries++) {
+        unsigned width = ROTATION[(test_seed() + turn++) % COUNT_OF(ROTATION)];
+        if (allows(what, width) && (width > 1 || !vector) && (width <= 4 || whole_run)) return width;
     }
     return 0;
 }
 
 void add_probes(const probe *probes, size_t count, scalar first, scalar last, unsigned quick_stride) {
     bool every_width = getenv("SLUICE_TEST_EVERY_WIDTH");
+    unsigned vector_stride = first == FLOAT && last == DOUBLE ? 2 : 4;
     for (const probe *what = probes; what < probes + count; what++) {
-        uint64_t choice = job_random(&(uint64_t){test_seed() + seen++});
+        uint64_t choice = job_random(&(uint64_t){(test_seed() << 32) + seen++});
         if (!whole_run && choice % quick_stride == 0)
             add_instance(what, first + (choice >> 32) % (last - first + 1), next_width(what, false));
         for (scalar type = first; whole_run && type <= last; type++) {
-            unsigned vector = next_width(what, true);
+            unsigned vector = (choice + type) % vector_stride == 0 || !allows(what, 1) ? next_width(what, true) : 0;
             for (const unsigned *width = WIDTHS; width < WIDTHS + COUNT_OF(WIDTHS); width++)
                 if (allows(what, *width) && (every_width || *width == 1 || *width == vector))
                     add_instance(what, type, *width);

@@ -46,8 +46,9 @@ typedef struct probe {
 #define WIDTHS_UP_TO_4 (1u << 1 | 1u << 2 | 1u << 3 | 1u << 4)
 #define VECTOR_WIDTHS (1u << 2 | 1u << 3 | 1u << 4 | 1u << 8 | 1u << 16)
 
-/* Tries each probe on each type from `first` to `last`. A whole run takes the scalar form and one vector width of each,
- * or all widths under SLUICE_TEST_EVERY_WIDTH=1. A quick run takes one type and width of every `quick_stride`th. */
+/* Tries each probe on the types from `first` to `last`. A whole run takes the scalar form on each and a vector on some,
+ * or every width under SLUICE_TEST_EVERY_WIDTH=1. A quick run takes one type and width of one probe in `quick_stride`.
+ */
 void add_probes(const probe *probes, size_t count, scalar first, scalar last, unsigned quick_stride);
 /* Runs what is left, and fails the case if any differed. */
 void finish_probes(void);

@@ -155,13 +155,13 @@ static void spmv(builder *b) {
                         job_read(x), job_write(y)));
 }
 
-static void stencil(builder *b) {
+static void diffusion(builder *b) {
     struct {
         int32_t nx, ny, nz;
         float centre, neighbour;
     } grid = {side(b, 32), side(b, 16), 64, 0.4f, 0.1f};
     size_t cells = (size_t)grid.nx * grid.ny * grid.nz;
-    start(b, "stencil.cl", "");
+    start(b, "diffusion.cl", "");
     uint32_t fields[] = {floats(b, cells, 0, 100), blank(b, 4 * cells), output(b, 4 * cells, 4, 1e-6)};
     for (int step = 0; step < 4; step++)
         job_launch(b->work, "diffuse", slc_range3(grid.nx, grid.ny, grid.nz),

@@ -7,7 +7,7 @@
 
 // clang-format off
 #define FOR_EACH_PROGRAM(X) \
-    X(matmul) X(scan) X(radix_sort) X(histogram) X(fft) X(nbody) X(bfs) X(spmv) X(stencil) X(black_scholes) \
+    X(matmul) X(scan) X(radix_sort) X(histogram) X(fft) X(nbody) X(bfs) X(spmv) X(diffusion) X(black_scholes) \
     X(mandelbrot) X(sharpen) X(kmeans) X(dot) X(chacha)
 // clang-format on
 

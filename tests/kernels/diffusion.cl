@@ -1,4 +1,4 @@
-/* A step of heat diffusion in three dimensions. The faces keep their values. */
+/* A step of heat diffusion in three dimensions, by a 7-point stencil. The faces keep their values. */
 
 struct grid {
     int nx, ny, nz;
