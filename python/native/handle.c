@@ -112,7 +112,7 @@ static bool parse_deadline(PyObject *args, PyObject *keywords, uint64_t *deadlin
     if (timeout == Py_None) return true;
     double seconds = PyFloat_AsDouble(timeout);
     if (!(seconds >= 0)) {
-        if (!PyErr_Occurred()) refuse(PyExc_ValueError, "timeout is %R, but must be at least 0", timeout);
+        if (!PyErr_Occurred()) PyErr_Format(PyExc_ValueError, "timeout is %R, but must be at least 0", timeout);
         return false;
     }
     if (seconds < 1e9) *deadline = clock_now() + (uint64_t)(seconds * 1e9);

@@ -11,11 +11,11 @@ static const lang_kernel *kernel_with(const char *parameters, const char *body) 
 
 TEST(parameters_are_laid_out_as_the_argument_block) {
     const lang_kernel *k = kernel_with("char c, float3 v, global const double2 *x, local int *t, float f", "");
-    const lang_parameter expected[] = {{"c", "char c", LANG_INTEGER, 0, 1, 0, false},
-                                       {"v", "float3 v", LANG_AGGREGATE, 16, 16, 0, false},
-                                       {"x", "global const double2 *x", LANG_POINTER, 32, 8, 16, false},
-                                       {"t", "local int *t", LANG_LOCAL, 40, 8, 4, false},
-                                       {"f", "float f", LANG_FLOATING, 48, 4, 0, false}};
+    const lang_parameter expected[] = {{"c", "char c", LANG_INTEGER, 0, 1, 0, false, 0},
+                                       {"v", "float3 v", LANG_AGGREGATE, 16, 16, 0, false, 0},
+                                       {"x", "global const double2 *x", LANG_POINTER, 32, 8, 16, false, 0},
+                                       {"t", "local int *t", LANG_LOCAL, 40, 8, 4, false, 0},
+                                       {"f", "float f", LANG_FLOATING, 48, 4, 0, false, 0}};
     CHECK_EQ(k->parameter_count, COUNT_OF(expected));
     CHECK_EQ(k->block_size, 56);
     for (size_t i = 0; i < COUNT_OF(expected); i++) {
