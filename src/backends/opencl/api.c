@@ -2,6 +2,21 @@
 
 #include "base/library.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+static atomic_bool is_exiting;
+
+static void note_exit(void) { is_exiting = true; }
+static void add_exit_handler(void) { atexit(note_exit); }
+bool opencl_is_exiting(void) { return is_exiting; }
+
+void opencl_watch_exit(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, add_exit_handler);
+}
+
 slc_status opencl_load(opencl_api *api) {
     static const char *const names[] = {"libOpenCL.so.1", "libOpenCL.so", NULL};
     void *library;

@@ -21,7 +21,8 @@
     X(EnqueueMarkerWithWaitList) X(EnqueueBarrierWithWaitList) X(GetEventInfo) X(GetEventProfilingInfo) X(ReleaseEvent)
 
 /* NULL where the loader is older than they are. */
-#define OPENCL_LATER_FUNCTIONS(X) X(SVMAlloc) X(SVMFree) X(SetKernelArgSVMPointer) X(CreateProgramWithIL)
+#define OPENCL_LATER_FUNCTIONS(X) X(SVMAlloc) X(SVMFree) X(SetKernelArgSVMPointer) X(CreateProgramWithIL)           \
+    X(GetDeviceAndHostTimer)
 // clang-format on
 
 typedef struct opencl_api {
@@ -32,6 +33,12 @@ typedef struct opencl_api {
 } opencl_api;
 
 slc_status opencl_load(opencl_api *api);
+
+/* Drivers tear themselves down in exit handlers, and a program's own may come later and release a context. From a
+ * handler that runs before the drivers', what is still held is left to the end of the process. */
+void opencl_watch_exit(void);
+bool opencl_is_exiting(void);
+#define OPENCL_RELEASE(device, name, ...) (opencl_is_exiting() ? (void)0 : (void)(device)->api.name(__VA_ARGS__))
 
 /* Turns a driver's error into a status, and a message that names `function`. */
 slc_status opencl_failure(const char *function, cl_int error) __attribute__((cold));

@@ -108,7 +108,7 @@ static slc_status describe(opencl_device *device, uint32_t index) {
 static void close_device(backend_device *base) {
     opencl_device *device = opencl_device_of(base);
     opencl_memory_close(device);
-    if (device->context) device->api.ReleaseContext(device->context);
+    if (device->context) OPENCL_RELEASE(device, ReleaseContext, device->context);
     pthread_mutex_destroy(&device->open_lock);
     text_free(&device->name);
     text_free(&device->identity);
@@ -167,6 +167,7 @@ static slc_status discover(const backend_options *options, backend_device *devic
         error_set("platform \"%s\": %s", name, error_message());
     }
     pthread_mutex_unlock(&starting);
+    opencl_watch_exit();
     return *count ? SLC_OK : SLC_NO_DEVICE;
 }
 

@@ -28,7 +28,7 @@ slc_status opencl_lane_create(backend_device *base, backend_lane **lane) {
 }
 
 void opencl_lane_free(backend_lane *lane) {
-    lane->device->api.ReleaseCommandQueue(lane->queue);
+    OPENCL_RELEASE(lane->device, ReleaseCommandQueue, lane->queue);
     free(lane);
 }
 
@@ -65,7 +65,7 @@ static slc_status run_task(backend_lane *lane, const operation *task) {
     }
     if (!status) status = call_native(&device->base, copy, lane->queue);
     for (size_t i = 0; i < task->argument_count; i++)
-        if (parts[i]) device->api.ReleaseMemObject(parts[i]);
+        if (parts[i]) OPENCL_RELEASE(device, ReleaseMemObject, parts[i]);
     free(copy);
     return status;
 }
@@ -95,7 +95,7 @@ static slc_status add_marker(backend_lane *lane, bool flush, cl_event *event) {
     slc_status status = OPENCL_CALL(lane->device, EnqueueMarkerWithWaitList, lane->queue, 0, NULL, event);
     if (status || !flush) return status;
     status = OPENCL_CALL(lane->device, Flush, lane->queue);
-    if (status) lane->device->api.ReleaseEvent(*event);
+    if (status) OPENCL_RELEASE(lane->device, ReleaseEvent, *event);
     return status;
 }
 
@@ -110,13 +110,13 @@ static slc_status start_timing(backend_lane *lane) {
     if (!status) {
         backend_count(&device->base, SLC_NATIVE_EVENTS, 1);
         status = OPENCL_CALL(device, EnqueueBarrierWithWaitList, timed, 1, &drained, NULL);
-        device->api.ReleaseEvent(drained);
+        OPENCL_RELEASE(device, ReleaseEvent, drained);
     }
     if (status) {
-        device->api.ReleaseCommandQueue(timed);
+        OPENCL_RELEASE(device, ReleaseCommandQueue, timed);
         return status;
     }
-    device->api.ReleaseCommandQueue(lane->queue);
+    OPENCL_RELEASE(device, ReleaseCommandQueue, lane->queue);
     lane->queue = timed;
     lane->is_timed = true;
     return SLC_OK;
@@ -161,10 +161,19 @@ slc_status opencl_mark_time(backend_mark *mark, uint64_t *nanoseconds) {
     slc_status status = device_time(mark, CL_PROFILING_COMMAND_QUEUED, &queued);
     if (!status) status = device_time(mark, CL_PROFILING_COMMAND_END, &ended);
     if (status) return status;
+    uint64_t before = mark->before, after = mark->after;
+    if (!queued && mark->device->version >= 21 && mark->device->api.GetDeviceAndHostTimer) {
+        cl_ulong unused; /* Intel's CPU driver does not say when a marker was queued */
+        before = clock_now();
+        status = OPENCL_CALL(mark->device, GetDeviceAndHostTimer, mark->device->id, &queued, &unused);
+        after = clock_now();
+    }
+    if (status) return status;
+    if (!queued || !ended) return fail(SLC_UNSUPPORTED, "the driver keeps no times for markers");
     /* The driver read its clock between two readings of ours, which bounds the offset between them. Moving the
      * estimate no more than those bounds demand follows drift and leaves durations as the device measured them. */
     int64_t offset = atomic_load_explicit(&mark->lane->clock_offset, memory_order_relaxed);
-    int64_t least = (int64_t)(mark->before - queued), most = (int64_t)(mark->after - queued);
+    int64_t least = (int64_t)(before - queued), most = (int64_t)(after - queued);
     offset = offset < least ? least : offset > most ? most : offset;
     atomic_store_explicit(&mark->lane->clock_offset, offset, memory_order_relaxed);
     *nanoseconds = ended + (uint64_t)offset;
@@ -172,6 +181,6 @@ slc_status opencl_mark_time(backend_mark *mark, uint64_t *nanoseconds) {
 }
 
 void opencl_mark_free(backend_mark *mark) {
-    mark->device->api.ReleaseEvent(mark->event);
+    OPENCL_RELEASE(mark->device, ReleaseEvent, mark->event);
     free(mark);
 }

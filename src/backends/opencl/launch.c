@@ -128,7 +128,7 @@ static slc_status launch_native(opencl_kernel *kernel, const operation *launch, 
     }
     if (!status) status = sink(data, kernel->device, kernel->handle, grid);
     for (cl_uint i = 0; i < launch->argument_count; i++)
-        if (parts[i]) kernel->device->api.ReleaseMemObject(parts[i]);
+        if (parts[i]) OPENCL_RELEASE(kernel->device, ReleaseMemObject, parts[i]);
     free(parts);
     return status;
 }

@@ -77,7 +77,7 @@ static slc_status add_object(opencl_device *device, char *host, size_t size, siz
     }
     pthread_mutex_unlock(&memory->lock);
     if (status) {
-        device->api.ReleaseMemObject(slot.object);
+        OPENCL_RELEASE(device, ReleaseMemObject, slot.object);
         return status;
     }
     *address = (void *)((address_tag(device) << SLOT_BITS | index) << OFFSET_BITS | offset);
@@ -107,7 +107,7 @@ void opencl_buffer_free(backend_device *base, void *address, size_t size) {
     *slot = (opencl_slot){.next_free = memory->first_free};
     memory->first_free = slot_index(address) + 1;
     pthread_mutex_unlock(&memory->lock);
-    device->api.ReleaseMemObject(object);
+    OPENCL_RELEASE(device, ReleaseMemObject, object);
 }
 
 /* ---- Shared virtual memory ---- */
@@ -168,10 +168,10 @@ slc_status opencl_allocate(backend_device *base, slc_memory kind, size_t size, v
         pthread_mutex_lock(&device->memory.lock);
         status = svm_insert(&device->memory, added);
         pthread_mutex_unlock(&device->memory.lock);
-        if (status) device->api.ReleaseMemObject(added.object);
+        if (status) OPENCL_RELEASE(device, ReleaseMemObject, added.object);
     }
     if (status)
-        device->api.SVMFree(device->context, start);
+        OPENCL_RELEASE(device, SVMFree, device->context, start);
     else
         *pointer = start + -added.start % 256;
     return status;
@@ -191,8 +191,8 @@ void opencl_free(backend_device *base, slc_memory kind, void *pointer) {
     memmove(memory->svm + rank - 1, memory->svm + rank, (memory->svm_count-- - rank) * sizeof freed);
     atomic_fetch_add_explicit(&memory->svm_frees, 1, memory_order_relaxed);
     pthread_mutex_unlock(&memory->lock);
-    device->api.ReleaseMemObject(freed.object);
-    device->api.SVMFree(device->context, (void *)freed.start);
+    OPENCL_RELEASE(device, ReleaseMemObject, freed.object);
+    OPENCL_RELEASE(device, SVMFree, device->context, (void *)freed.start);
 }
 
 /* ---- From an address to an object ---- */

@@ -123,7 +123,7 @@ static uint64_t sum_serials(const backend_prepared *prepared, const run *of) {
 
 /* The driver keeps a command buffer until its launches have ended. */
 static void forget(backend_prepared *prepared, run *stale) {
-    if (stale->commands) prepared->device->recorder.release(stale->commands);
+    if (stale->commands && !opencl_is_exiting()) prepared->device->recorder.release(stale->commands);
     stale->commands = NULL;
     stale->steady = 0;
 }

@@ -38,7 +38,7 @@ static cl_program load_binary(opencl_device *device, const text *key, const char
     }
     text_free(&binary);
     if (program && device->api.BuildProgram(program, 1, &device->id, flags, NULL, NULL)) {
-        device->api.ReleaseProgram(program);
+        OPENCL_RELEASE(device, ReleaseProgram, program);
         return NULL;
     }
     return program;
@@ -68,7 +68,7 @@ static slc_status compile(opencl_device *device, slc_language language, const ch
     error = device->api.BuildProgram(made, 1, &device->id, flags, NULL, NULL);
     if (error) {
         slc_status status = build_failure(device, made, error);
-        device->api.ReleaseProgram(made);
+        OPENCL_RELEASE(device, ReleaseProgram, made);
         return status;
     }
     *program = made;
@@ -179,8 +179,8 @@ static slc_status show_signature(opencl_kernel *kernel) {
 }
 
 static void kernel_free(opencl_kernel *kernel) {
-    if (kernel->handle) kernel->device->api.ReleaseKernel(kernel->handle);
-    if (kernel->program) kernel->device->api.ReleaseProgram(kernel->program);
+    if (kernel->handle) OPENCL_RELEASE(kernel->device, ReleaseKernel, kernel->handle);
+    if (kernel->program) OPENCL_RELEASE(kernel->device, ReleaseProgram, kernel->program);
     pthread_mutex_destroy(&kernel->lock);
     free((void *)kernel->base.parameters);
     free(kernel);
@@ -223,7 +223,7 @@ void opencl_module_free(backend_module *module) {
         next = kernel->next;
         kernel_free(kernel);
     }
-    if (module->program) module->device->api.ReleaseProgram(module->program);
+    if (module->program) OPENCL_RELEASE(module->device, ReleaseProgram, module->program);
     if (module->signatures) spirv_free(module->signatures);
     free(module);
 }

@@ -69,7 +69,7 @@ static slc_status move_through_stage(backend_lane *lane, const opencl_place *to,
     if (status) return status;
     status = move(lane, &stage, from, (rectangle){width, shape.rows, width, shape.from_pitch});
     if (!status) status = move(lane, to, &stage, (rectangle){width, shape.rows, shape.to_pitch, width});
-    lane->device->api.ReleaseMemObject(stage.object);
+    OPENCL_RELEASE(lane->device, ReleaseMemObject, stage.object);
     return status;
 }
 
@@ -125,7 +125,7 @@ static slc_status fill_from_seed(backend_lane *lane, const opencl_place *to, con
         opencl_place rest = advanced(to, done);
         status = move_row(lane, &rest, doubles ? to : &seed, step);
     }
-    lane->device->api.ReleaseMemObject(seed.object);
+    OPENCL_RELEASE(lane->device, ReleaseMemObject, seed.object);
     return status;
 }
 
