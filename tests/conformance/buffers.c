@@ -120,7 +120,7 @@ DEVICE_TEST(a_read_only_wrap_refuses_every_kind_of_write) {
     CHECK_INVALID(slc_fill(the.queue, slc_in(x, 0), 16, "a", 1, NULL));
     CHECK_INVALID(slc_reduce(the.queue, SLC_SUM, SLC_U32, slc_in(x, 0), slc_in(y, 0), 4, NULL));
     CHECK_INVALID(slc_map(x, SLC_WRITE, 0, 16, &mapped));
-    CHECK_INVALID(slc_map_on(the.device, x, SLC_DISCARD, 0, 16, &mapped));
+    CHECK_INVALID(slc_map_on(the.other, x, SLC_DISCARD, 0, 16, &mapped));
     step_into(the.queue, x, y, 1, NULL);
     CHECK_WORDS(y, stepped(i, 1));
     CHECK_WORDS(x, i);

@@ -5,11 +5,24 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): the C library's own name */
+extern int __cxa_thread_atexit_impl(void (*function)(void *), void *data, void *in_library) __attribute__((weak));
 
 static atomic_bool is_exiting;
 
 static void note_exit(void) { is_exiting = true; }
-static void add_exit_handler(void) { atexit(note_exit); }
+static void note_thread_exit(void *flag) { *(atomic_bool *)flag = true; }
+
+static void add_exit_handler(void) {
+    atexit(note_exit);
+    /* The main thread's C++ thread-locals, which some drivers use in every call, go before any exit handler runs. */
+    if (__cxa_thread_atexit_impl && syscall(SYS_gettid) == getpid())
+        __cxa_thread_atexit_impl(note_thread_exit, &is_exiting, &is_exiting);
+}
+
 bool opencl_is_exiting(void) { return is_exiting; }
 
 void opencl_watch_exit(void) {
