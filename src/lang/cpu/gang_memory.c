@@ -41,6 +41,13 @@ static bool is_pair(const access *a) {
            a->layout.items[0].kind >= TYPE_INT && type_size(a->at.type) == 2 * size_of(a->layout.items[0].kind);
 }
 
+/* What the functions for a masked access of this one's size are named after; NULL if there are none, or no mask. */
+static const char *masked_as(gang *g, const access *a) {
+    type_kind kind = a->layout.items[0].kind;
+    if (!g->region->mask || a->layout.count > 1 || kind < TYPE_INT) return NULL;
+    return format(g, "%s_x%u", size_of(kind) == 8 ? "double" : "float", g->lanes);
+}
+
 static const char *join_tests(gang *g, const char *a, const char *b) {
     return *a && *b ? format(g, "%s && %s", a, b) : *a ? a : b;
 }
@@ -49,7 +56,7 @@ static const char *test_for_neighbours(gang *g, const access *a) {
     value index = a->at.index;
     size_t size = type_size(a->at.type);
     if (a->layout.count == 1 ? size != size_of(a->layout.items[0].kind) : !is_pair(a)) return NULL;
-    const char *all_on = g->region->mask ? format(g, "%s == %s", a->bits, bits_of(g, NULL)) : "";
+    const char *all_on = g->region->mask && !masked_as(g, a) ? format(g, "%s == %s", a->bits, bits_of(g, NULL)) : "";
     if (!is_varying(index) && index.shape.stride * (int64_t)a->at.scale != (int64_t)size) return NULL;
     if (is_varying(index) && (!index.shape.may_step || a->at.scale != size)) return NULL;
     if (index.kind == TYPE_UINT && !index.shape.is_exact)
@@ -92,6 +99,7 @@ static const char *shuffle(gang *g, type_kind kind, const char *a, const char *b
 static void load_vectors(gang *g, const access *a, leaves to) {
     type_kind kind = a->layout.items[0].kind;
     const char *t = stored_vector(g, kind), *low = format(g, "slc_load(%s, %s)", t, a->first);
+    if (masked_as(g, a)) low = format(g, "(%s)slc_load_some_%s(%s, %s)", t, masked_as(g, a), a->first, g->region->mask);
     if (to.count == 1) {
         gang_line(g, "%s = %s;", to.leaf[0].text, resize(g, low, kind, kind < TYPE_INT ? TYPE_INT : kind));
         return;
@@ -159,6 +167,11 @@ leaves load_from_memory(gang *g, place at) {
 static void store_vectors(gang *g, const access *a, leaves values) {
     type_kind kind = a->layout.items[0].kind;
     const char *t = stored_vector(g, kind), *even = gang_spread(g, values.leaf[0]).text;
+    const char *as = masked_as(g, a);
+    if (as) {
+        gang_line(g, "slc_store_some_%s(%s, %s, (slc_%s)%s);", as, a->first, g->region->mask, as, even);
+        return;
+    }
     if (values.count == 1) {
         gang_line(g, "slc_store(%s, %s, %s);", t, a->first, resize(g, even, kind < TYPE_INT ? TYPE_INT : kind, kind));
         return;

@@ -31,6 +31,32 @@ static const char lane_bits[] = "static inline __attribute__((always_inline)) ui
                                 "#endif\n"
                                 "}\n";
 
+/* Neighbouring elements, in the lanes that are on. $T is float or double, and stands for any type of its size. */
+static const char masked_access[] =
+    "static inline __attribute__((always_inline)) slc_$T_x$W slc_load_some_$T_x$W(const void *at, slc_int_x$W mask) {\n"
+    "#if __AVX__ && $B <= 256\n"
+    "    typedef $I lanes __attribute__((vector_size($B / 8)));\n"
+    "    return __builtin_ia32_maskload$S(at, __builtin_convertvector(mask, lanes));\n"
+    "#else\n"
+    "    if (slc_bits_x$W(mask) == (1 << $W) - 1) return slc_load(slc_$T_x$W, at);\n"
+    "    $T some[$W] = {0};\n"
+    "    slc_each(slc_bits_x$W(mask)) __builtin_memcpy(&some[slc_lane], (const $T *)at + slc_lane, sizeof($T));\n"
+    "    return slc_load(slc_$T_x$W, some);\n"
+    "#endif\n"
+    "}\n"
+    "static inline __attribute__((always_inline)) void slc_store_some_$T_x$W(void *at, slc_int_x$W mask, slc_$T_x$W v) "
+    "{\n"
+    "    if (slc_bits_x$W(mask) == (1 << $W) - 1) return (void)slc_store(slc_$T_x$W, at, v);\n"
+    "#if __AVX__ && $B <= 256\n"
+    "    typedef $I lanes __attribute__((vector_size($B / 8)));\n"
+    "    __builtin_ia32_maskstore$S(at, __builtin_convertvector(mask, lanes), v);\n"
+    "#else\n"
+    "    $T some[$W];\n"
+    "    slc_store(slc_$T_x$W, some, v);\n"
+    "    slc_each(slc_bits_x$W(mask)) __builtin_memcpy(($T *)at + slc_lane, &some[slc_lane], sizeof($T));\n"
+    "#endif\n"
+    "}\n";
+
 void gang_print_prelude(printer *p) {
     if (p->gang_sizes) put(p, macros);
     for (unsigned lanes = 4; lanes <= 8; lanes *= 2) {
@@ -41,6 +67,11 @@ void gang_print_prelude(printer *p) {
                        lanes * type_size(type_scalar(kind)));
         const char *values[2][3] = {{"4", "__SSE__", ""}, {"8", "__AVX__", "256"}};
         put(p, fill_in(p, lane_bits, "WXY", values[lanes == 8]));
+        const char *accesses[][5] = {{"4", "float", "int", "128", "ps"},
+                                     {"4", "double", "long long", "256", "pd256"},
+                                     {"8", "float", "int", "256", "ps256"},
+                                     {"8", "double", "long long", "512", ""}};
+        for (size_t i = 0; i < 2; i++) put(p, fill_in(p, masked_access, "WTIBS", accesses[2 * (lanes == 8) + i]));
     }
 }
 

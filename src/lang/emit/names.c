@@ -49,7 +49,9 @@ const char *declaration(printer *p, const type *t, const char *name) {
 }
 
 const char *variable_declaration(printer *p, const variable *v) {
-    const char *plain = declaration(p, v->type, variable_name(p, v));
+    const char *name = variable_name(p, v);
+    if (v->is_static && p->target != LANG_OPENCL) name = arena_format(&p->memory, "const %s", name);
+    const char *plain = declaration(p, v->type, name);
     /* Programs load vectors from arrays of scalars, which drivers happen to align. */
     size_t alignment = v->type->kind == TYPE_ARRAY && v->is_addressed && v->alignment < 16 ? 16 : v->alignment;
     if (alignment <= type_natural_alignment(v->type)) return plain;
