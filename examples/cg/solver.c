@@ -115,8 +115,7 @@ static slc_status load_matrix(solver *s, slc_context *context, const matrix *a) 
 }
 
 slc_status solver_create(solver *s, slc_context *context, slc_device *device, const matrix *a) {
-    const slc_device_info *info = slc_device_describe(device);
-    *s = (solver){.layout = cg_lay_out(a->rows, info->compute_units, info->is_gpu), .device = device};
+    *s = (solver){.layout = cg_lay_out(a->rows, slc_device_describe(device)->compute_units), .device = device};
     TRY(slc_queue_create(device, 0, &s->queue));
     TRY(load_matrix(s, context, a));
     TRY(build_kernels(s, context));

@@ -25,10 +25,9 @@ typedef struct cg_layout {
     int rows, padded, span, groups;
 } cg_layout;
 
-static inline cg_layout cg_lay_out(int rows, uint32_t compute_units, bool is_gpu) {
+static inline cg_layout cg_lay_out(int rows, uint32_t compute_units) {
     int blocks = (rows + CG_GROUP - 1) / CG_GROUP;
-    int per_unit = is_gpu ? 6 : 4; /* all resident at once; or few, since each adds up the others' parts */
-    int most = compute_units > (uint32_t)(CG_MAX_GROUPS / per_unit) ? CG_MAX_GROUPS : per_unit * (int)compute_units;
+    int most = compute_units > CG_MAX_GROUPS / 6 ? CG_MAX_GROUPS : 6 * (int)compute_units; /* all resident at once */
     int each = (blocks + most - 1) / most;
     cg_layout layout = {rows, blocks * CG_GROUP, each * CG_GROUP, (blocks + each - 1) / each};
     return layout;

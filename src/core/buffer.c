@@ -32,6 +32,54 @@ bool buffer_list_users(domain *held, slc_buffer *buffer, ref_vector *users) {
                                              &(listing){held->next_mark++, users});
 }
 
+static bool forget_users(interval *state, rectangle where, void *data) {
+    (void)where, (void)data;
+    state->writer = (user_ref){0};
+    state->readers.count = state->arrivals.count = 0;
+    return true;
+}
+
+/* If it can move, it is left with no reference to its domain's commands. */
+static bool prepare_to_move(slc_buffer *buffer) {
+    enum { MOST_MOVES = 4 };
+    if (buffer->users || buffer->moves == MOST_MOVES || buffer->is_abandoned || buffer->handle.references == 0 ||
+        atomic_load(&buffer->keepers) > 1)
+        return false;
+    for (size_t memory = 0; memory < buffer->handle.context->memory_count; memory++) {
+        block *own = buffer->replicas[memory].block;
+        if (own) refs_drop_ended(&own->users);
+        if (own && own->users.count) return false;
+    }
+    if (!intervals_visit(&buffer->intervals, buffer_whole(buffer), false, forget_users, NULL)) return false;
+    buffer->mark = 0;
+    buffer->moves++;
+    return true;
+}
+
+static void join(domain **held, slc_buffer *buffer) {
+    domain *own = *held;
+    if (atomic_load(&buffer->domain) && !domain_owns(own, &buffer->domain)) {
+        domain_leave(own);
+        domain *other = domain_enter(own->context, &buffer->domain);
+        if (prepare_to_move(buffer)) atomic_store(&buffer->domain, own);
+        domain_leave(other);
+        *held = domain_lock(own);
+    }
+    domain_join(held, &buffer->domain);
+}
+
+void buffers_join(domain **held, const request *users) {
+    for (bool is_settled = false; !is_settled;) { /* while the domain is left, another may take a buffer away */
+        is_settled = true;
+        for (size_t i = 0; i < users->use_count; i++) {
+            slc_buffer *buffer = users->uses[i].buffer;
+            if (atomic_load_explicit(&buffer->domain, memory_order_acquire) == *held) continue;
+            join(held, buffer);
+            is_settled = false;
+        }
+    }
+}
+
 static void call_cleanup(chore *self) {
     slc_buffer *buffer = CONTAINER(self, slc_buffer, destruction);
     slc_cleanup cleanup = buffer->cleanup;

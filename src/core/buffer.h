@@ -31,6 +31,7 @@ struct slc_buffer {
     size_t users;
     uint32_t traced; /* its number in the trace, or zero */
     uint64_t mark;
+    uint8_t moves;     /* from one domain to another */
     bool is_finished;  /* no keeper is left */
     bool is_abandoned; /* its wrapped memory has gone back to the caller, though a plan may still name it */
     list mappings;
@@ -44,6 +45,10 @@ static inline void buffer_keep(slc_buffer *buffer) {
 }
 /* With no lock held, unless another keeper is known to remain. */
 void buffer_unkeep(slc_buffer *buffer);
+
+/* Brings a request's buffers into the held domain, which it may leave for a moment. One that is idle moves
+ * over, the first few times, so that threads stay apart though one of them set up the others' data. */
+void buffers_join(domain **held, const request *users);
 
 void buffer_destroy(domain *held, slc_buffer *buffer);
 static inline void buffer_unuse(domain *held, slc_buffer *buffer) {

@@ -18,7 +18,7 @@ void domain_free(domain *unused) {
     vector_free(&unused->pieces);
 }
 
-domain *domain_claim(slc_context *context, domain_slot *slot) {
+static domain *claim(slc_context *context, domain_slot *slot) {
     domain *own = &context->domains[this_thread()->id % DOMAIN_COUNT], *other = NULL;
     if (!atomic_load(&own->is_used)) atomic_store(&own->is_used, true);
     return atomic_compare_exchange_strong(slot, &other, own) ? own : other;
@@ -39,6 +39,22 @@ domain *domain_enter_next(slc_context *context, size_t *next) {
 static domain *root_of(domain *start) {
     for (domain *next; (next = atomic_load(&start->merged_into));) start = next;
     return start;
+}
+
+bool domain_owns(const domain *held, domain_slot *slot) {
+    domain *known = atomic_load(slot);
+    return known && root_of(known) == held;
+}
+
+domain *domain_enter_slowly(slc_context *context, domain_slot *slot) {
+    for (;;) {
+        domain *known = atomic_load(slot), *held = domain_lock(known ? known : claim(context, slot));
+        if (domain_owns(held, slot)) {
+            atomic_store(slot, held);
+            return held;
+        }
+        lock_give(&held->lock); /* the object has moved */
+    }
 }
 
 static void absorb(domain *to, domain *from) {
@@ -86,7 +102,7 @@ static bool join(domain **held, domain *other) {
 void domain_merge_with(domain **held, domain_slot *slot) {
     domain *other = NULL;
     if (atomic_compare_exchange_strong(slot, &other, *held)) return;
-    join(held, other);
+    while (!domain_owns(*held, slot)) join(held, atomic_load(slot));
     atomic_store(slot, *held);
 }
 

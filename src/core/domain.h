@@ -2,7 +2,7 @@
  *
  * A queue or buffer belongs to the domain of the thread that first uses it. When a command brings two
  * domains together they merge, for good. So threads that keep to their own queues and buffers never
- * meet, and everything else is written as if there were one lock.
+ * meet, and everything else is written as if there were one lock. An idle buffer moves instead (buffer.h).
  *
  * Lock order: a plan's, a domain's (two only in a merge, by address), a graph's, then leaves.
  * No caller's code runs, and no driver is waited for, with a domain held. */
@@ -79,15 +79,20 @@ static inline domain *domain_lock(domain *start) {
     }
 }
 
-domain *domain_claim(slc_context *context, domain_slot *slot);
+domain *domain_enter_slowly(slc_context *context, domain_slot *slot);
 
 /* Locks an object's domain. */
 static inline domain *domain_enter(slc_context *context, domain_slot *slot) {
     domain *known = atomic_load_explicit(slot, memory_order_acquire);
-    domain *held = domain_lock(known ? known : domain_claim(context, slot));
-    if (held != known) atomic_store_explicit(slot, held, memory_order_release);
-    return held;
+    if (!known) return domain_enter_slowly(context, slot);
+    domain *held = domain_lock(known);
+    if (held == atomic_load_explicit(slot, memory_order_acquire)) return held;
+    lock_give(&held->lock);
+    return domain_enter_slowly(context, slot);
 }
+
+/* Whether the object is the held domain's. */
+bool domain_owns(const domain *held, domain_slot *slot);
 
 /* Enters each domain that is in use, in turn, from index *next. NULL after the last. */
 domain *domain_enter_next(slc_context *context, size_t *next);
@@ -96,7 +101,7 @@ domain *domain_enter_next(slc_context *context, size_t *next);
  * moment, and then *held may be another. */
 void domain_merge_with(domain **held, domain_slot *slot);
 static inline void domain_join(domain **held, domain_slot *slot) {
-    if (atomic_load_explicit(slot, memory_order_relaxed) != *held) domain_merge_with(held, slot);
+    if (atomic_load_explicit(slot, memory_order_acquire) != *held) domain_merge_with(held, slot);
 }
 /* Gives false if all were one already. */
 bool domain_unite(domain **held);

@@ -14,12 +14,13 @@ typedef struct packing {
     use *uses; /* where the next goes */
 } packing;
 
-static inline bool take_buffer(packing *into, const slc_arg *arg, unsigned rule, uint32_t slot, size_t *size) {
+static inline bool take_buffer(packing *into, const slc_arg *arg, unsigned rule, uint32_t slot, uint64_t *value,
+                               size_t *size) {
     slc_buffer *buffer = arg->value.buffer;
     domain *held = into->found.domain;
     /* A buffer of this domain is of this context, and of this process. */
     if (!buffer || buffer->handle.kind != HANDLE_BUFFER ||
-        atomic_load_explicit(&buffer->domain, memory_order_relaxed) != held)
+        atomic_load_explicit(&buffer->domain, memory_order_acquire) != held)
         return false;
     if (arg->offset | arg->rows | arg->pitch || (arg->size != SLC_TO_END && arg->size != buffer->size)) return false;
     uint32_t flags = USE_READ;
@@ -36,9 +37,8 @@ static inline bool take_buffer(packing *into, const slc_arg *arg, unsigned rule,
     place->last_use = held->next_order;
     if (place->block && place->block->users.count) order_after_block(&into->found, place);
     order_find_in(&into->found, state, flags);
-    use *made = into->uses++;
-    *made = (use){buffer, region_of_bytes(0, buffer->size), slot, flags};
-    use_write_address(made, &into->found.next->operation, place->address);
+    *into->uses++ = (use){buffer, region_of_bytes(0, buffer->size), slot, flags};
+    *value = (uintptr_t)place->address;
     *size = buffer->size;
     return true;
 }
@@ -51,7 +51,7 @@ static inline bool take_arguments(packing *into, const uint8_t *rules, const slc
         size_t size = 0;
         uint64_t value = 0;
         if (arg->kind == SLC_ARG_BUFFER) {
-            if (!take_buffer(into, arg, rules[i], offsetof(operation, data) + SLOT * i, &size)) return false;
+            if (!take_buffer(into, arg, rules[i], offsetof(operation, data) + SLOT * i, &value, &size)) return false;
         } else {
             if (arg->access) return false;
             if (arg->kind == SLC_ARG_SCALAR && arg->size == 4 && rules[i] & TAKES_4_BYTES)
@@ -62,8 +62,8 @@ static inline bool take_arguments(packing *into, const uint8_t *rules, const slc
                 memcpy(&value, &arg->value, sizeof(void *));
             else
                 return false;
-            memcpy(launch->data + SLOT * i, &value, SLOT);
         }
+        memcpy(launch->data + SLOT * i, &value, SLOT);
         packed[i] = (argument){size, SLOT * i, arg->kind};
     }
     return true;

@@ -47,7 +47,7 @@ void submit_enter(submission *next) {
 /* Steps 2 and 3, as far as they can fail, for any command. */
 static slc_status draw_up(domain **held, const request *given, uint32_t memory, submission *next, ordering *found) {
     slc_queue *queue = next ? next->queue : NULL;
-    for (size_t i = 0; i < given->use_count; i++) domain_join(held, &given->uses[i].buffer->domain);
+    buffers_join(held, given);
     slc_status status = place_make_room(held, given, memory, queue);
     request bound;
     if (!status && next && next->bind) {
@@ -236,7 +236,10 @@ void submit_pause_for_device(domain **held, slc_queue *queue) {
     if (queue->current) lane_flush_if_idle(*held, queue->current);
     while (!has_shrunk(NULL, &wanted)) {
         size_t before = queue->backlog;
-        wait_until(held, &(waiting){.is_over = has_shrunk, .data = &wanted, .deadline = deadline_after(STALL)});
+        /* Asleep, it would wake on a core that the pool is using, and hold up all that follows that core's node. */
+        slc_device *pool = device_has_lanes(queue->device) ? NULL : queue->device;
+        wait_until(held,
+                   &(waiting){.is_over = has_shrunk, .data = &wanted, .deadline = deadline_after(STALL), .pool = pool});
         if (queue->backlog < before || queue->allowance >= MAX_BACKLOG) continue;
         queue->allowance *= 2;
         return;

@@ -15,9 +15,9 @@ thread_state *this_thread(void);
 typedef struct waiting {
     bool (*is_over)(domain *held, void *data);
     void *data;
-    uint64_t deadline; /* only a wait with none takes on work */
+    uint64_t deadline; /* only a wait with none takes on work that may be long */
     slc_device *pool;  /* with work to help with */
-    const void *token; /* that marks it */
+    const void *token; /* that marks it; with none, anything brief will do */
     uint64_t mark;
     const char *name; /* for the trace, if it is one that the caller asked for */
 } waiting;

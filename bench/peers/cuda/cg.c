@@ -35,7 +35,7 @@ static void load_matrix(gpu_solver *s, const matrix *a) {
 }
 
 static void create(gpu_solver *s, const matrix *a) {
-    *s = (gpu_solver){.layout = cg_lay_out(a->rows, device_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT), true),
+    *s = (gpu_solver){.layout = cg_lay_out(a->rows, device_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)),
                       .start = device_kernel(CG_KERNELS, "start"),
                       .turn = device_kernel(CG_KERNELS, "turn"),
                       .advance = device_kernel(CG_KERNELS, "advance"),

@@ -35,6 +35,12 @@ static inline load execute_load(const operation *of) {
     }
 }
 
+/* Whether it may run a function of the caller's. */
+static inline bool execute_calls_back(const operation *of) {
+    if (of->kind == OPERATION_LAUNCH) return ((const cpu_kernel *)of->launch.kernel)->function;
+    return of->kind == OPERATION_TASK || of->kind == OPERATION_WORK;
+}
+
 size_t execute_unit_count(const operation *of);
 slc_status execute_units(cpu_device *device, const operation *of, size_t first, size_t end, scratch *room);
 slc_status execute_whole(cpu_device *device, const operation *of, scratch *room);

@@ -11,8 +11,10 @@ enum {
     CALLER_PATIENCE = 50000,
     YIELD_INTERVAL = 20000,
     NAP = 2000000,
+    REST = 16,
+    BUSY_SUBMITTER = 1000, /* nodes in a nap */
     /* In turns of a spinning loop. */
-    SHARE_PATIENCE = 24, /* how long the owner of a split's part gets to come for it */
+    SHARE_PATIENCE = 48, /* how long the owner of a split's part gets to come for it */
     CLOCK_INTERVAL = 64
 };
 
@@ -20,6 +22,7 @@ enum {
 typedef struct visitor {
     uint32_t ordinal;       /* spreads threads over the queues */
     uint32_t seat_from_end; /* where it last sat, so that it gets the same parts of split ranges */
+    uint32_t rest;          /* times that it will not offer to help with brief work, having found none */
     task_list parked;       /* for its next pool_help */
 } visitor;
 
@@ -237,6 +240,7 @@ static bool serve(seat *self, uint64_t patience) {
         if (next) run_task(self, next);
         if (next || split_join(self, idle.turns >= SHARE_PATIENCE) || run_settle(self)) {
             idle.turns = 0;
+            self->has_worked = true;
             continue;
         }
         if (!idle.turns) atomic_store_explicit(&self->outlook, OUTLOOK_NOW, memory_order_relaxed);
@@ -256,6 +260,7 @@ static void pass_on_work(pool *shared) {
 /* A reservation is a guess, so it ends when work is found waiting or the pool has gone quiet. */
 static void review_reservation(seat *self) {
     pool *shared = self->pool;
+    if (self->index + 1 == shared->seat_count && atomic_exchange(&shared->submits, 0) >= BUSY_SUBMITTER) return;
     if (atomic_exchange(&self->in_demand, false) &&
         (atomic_load(&self->holder) != SEAT_RESERVED || !(any_queued(shared) || split_any_unclaimed(shared))))
         return;
@@ -339,6 +344,10 @@ static seat *find_seat(pool *shared, visitor *own, const _Atomic uint32_t *pulse
 bool pool_help(backend_device *device, const void *token, const _Atomic uint32_t *pulse, uint32_t seen) {
     pool *shared = ((cpu_device *)device)->pool;
     visitor *own = this_visitor();
+    if (!token && own->rest) {
+        own->rest--;
+        return false;
+    }
     seat *self = find_seat(shared, own, pulse, seen);
     if (!self) {
         share_parked(own);
@@ -347,6 +356,7 @@ bool pool_help(backend_device *device, const void *token, const _Atomic uint32_t
     own->seat_from_end = shared->seat_count - 1 - self->index;
     self->is_caller = true;
     self->token = token;
+    self->has_worked = false;
     self->pulse = pulse;
     self->seen = seen;
     atomic_store_explicit(&self->outlook, OUTLOOK_NOW, memory_order_relaxed);
@@ -357,15 +367,23 @@ bool pool_help(backend_device *device, const void *token, const _Atomic uint32_t
             pool_submit(task_pool(parked), parked, false);
     }
     bool pulsed = serve(self, CALLER_PATIENCE);
+    if (!token && !self->has_worked) own->rest = REST;
 
     /* A caller whose wait is over will be back, and needs its core until then. */
     atomic_store_explicit(&self->outlook, OUTLOOK_LATE, memory_order_relaxed);
-    bool reserve = pulsed && atomic_load(&self->napping);
+    bool reserve = pulsed && (token || self->has_worked) && atomic_load(&self->napping);
     if (reserve) note_demand(self);
     atomic_store(&self->holder, reserve ? SEAT_RESERVED : SEAT_VACANT);
     if (reserve && !atomic_load(&self->napping)) change_holder(self, SEAT_RESERVED, SEAT_VACANT);
     pass_on_work(shared);
     return atomic_load(pulse) != seen;
+}
+
+void pool_note_submits(pool *shared, uint32_t nodes) {
+    const seat *last = &shared->seats[shared->seat_count - 1];
+    if (shared->seat_count > 1 && atomic_load_explicit(&last->holder, memory_order_relaxed) == SEAT_RESERVED &&
+        atomic_load_explicit(&shared->submits, memory_order_relaxed) < BUSY_SUBMITTER)
+        atomic_fetch_add_explicit(&shared->submits, nodes, memory_order_relaxed);
 }
 
 void pool_submit(pool *shared, task *ready, bool caller_helps) {

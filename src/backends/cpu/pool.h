@@ -63,9 +63,10 @@ typedef struct seat {
     const _Atomic uint32_t *pulse;
     bool is_caller;
     const void *token; /* of what a caller may run */
-    task_list light;   /* ready, and not worth another thread's while */
-    task *kept;        /* a heavy task to go on with; only while `light` is empty */
-    run *creditor;     /* has not been told that `credit` of its nodes have ended */
+    bool has_worked;
+    task_list light; /* ready, and not worth another thread's while */
+    task *kept;      /* a heavy task to go on with; only while `light` is empty */
+    run *creditor;   /* has not been told that `credit` of its nodes have ended */
     uint32_t credit;
     uint32_t until_sample, random;
     scratch scratch;
@@ -82,6 +83,7 @@ struct pool {
     bool closing; /* start_lock */
 
     alignas(APART) atomic_uint heavy_runs; /* unfinished runs that have set a heavy node aside. A hint. */
+    atomic_uint submits; /* nodes scheduled while the last seat was reserved, since its worker looked. A hint. */
     _Atomic(run *) spare_runs[POOL_SPARE_RUNS];
 };
 
@@ -91,6 +93,8 @@ void pool_release(pool *shared);
 
 /* Makes sure of one worker, which is all that progress needs. */
 slc_status pool_start(pool *shared);
+/* Says that some thread has been busy submitting so many nodes, and so needs a core. */
+void pool_note_submits(pool *shared, uint32_t nodes);
 /* Takes a ready task from a thread that has no seat. With `caller_helps` it waits for that thread's pool_help. */
 void pool_submit(pool *shared, task *ready, bool caller_helps);
 bool pool_help(backend_device *device, const void *token, const _Atomic uint32_t *pulse, uint32_t seen);
@@ -111,13 +115,16 @@ static inline bool seat_must_leave(const seat *self) {
 }
 
 static inline bool seat_may_run(const seat *self, const operation *next) {
-    return !self->is_caller || atomic_load_explicit(&next->wanted, memory_order_relaxed) == self->token;
+    if (!self->is_caller) return true;
+    if (self->token) return atomic_load_explicit(&next->wanted, memory_order_relaxed) == self->token;
+    return !execute_calls_back(next) && execute_load(next).cost < COST_BRIEF;
 }
 
-/* Whether to time this operation: about one in sixteen, at uneven steps so that no loop hides a kernel. */
-static inline bool seat_samples(seat *self, const load *forecast) {
+/* Whether to time this operation, in so many parts: about one in sixteen, at uneven steps so that no loop
+ * hides a kernel. */
+static inline bool seat_samples(seat *self, const load *forecast, uint32_t parts) {
     if (!forecast->estimate) return false;
-    if (forecast->cost > COST_BRIEF / 4 || cost_is_in_doubt(forecast->estimate)) return true;
+    if (forecast->cost > COST_BRIEF / 2 * (float)parts || cost_is_in_doubt(forecast->estimate)) return true;
     if (self->until_sample--) return false;
     self->random = self->random * 1664525 + 1013904223;
     self->until_sample = self->random >> 27;

@@ -152,6 +152,7 @@ slc_status run_schedule(backend_device *device, job *next) {
     made->job = next;
     made->ended = next->ended;
     if (next->times) made->times = next->times;
+    if (!caller_helps) pool_note_submits(owner->pool, next->work.count);
     if (follow_earlier_jobs(made)) pool_submit(owner->pool, &made->walk, caller_helps);
     return SLC_OK;
 }
@@ -171,7 +172,7 @@ static inline bool is_skipped(const run *owner, const operation *next) {
 }
 
 static inline void run_whole(seat *self, run *owner, uint32_t node, const operation *next, const load *forecast) {
-    uint64_t start = seat_samples(self, forecast) ? clock_now() : 0;
+    uint64_t start = seat_samples(self, forecast, 1) ? clock_now() : 0;
     slc_status status = execute_whole(owner->device, next, &self->scratch);
     if (status)
         run_fail(owner, node, status);

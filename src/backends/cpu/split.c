@@ -47,7 +47,9 @@ struct split {
     const operation *operation, *upcoming;
     cpu_device *device;
     size_t units;
+    float part_cost;
     bool is_timed;
+    atomic_bool is_brief; /* a hint likewise */
 
     alignas(APART) atomic_uint unfinished; /* chunks, and visits. Its last decrement acquires all their work. */
     atomic_bool in_use, failed;
@@ -120,7 +122,7 @@ static bool run_part(seat *self, split *open, ticket held, uint32_t index, uint3
         run_settle(self);
         seat_share_own(self);
     }
-    seat_expect(self, open->is_timed ? execute_load(open->operation).cost / (float)held.parts : 0);
+    seat_expect(self, open->part_cost);
     for (size_t line = 0; line < 4; line++) __builtin_prefetch((const char *)open->upcoming + line * CACHE_LINE);
     uint64_t start = open->is_timed ? clock_now() : 0;
     do {
@@ -148,6 +150,7 @@ static uint32_t part_of_seat(const seat *self, ticket held) {
 
 /* A caller may have come to want the task since the split began. To ask, it keeps the task from ending. */
 static bool caller_may_join(seat *self, split *open, bool ask, bool *ended_task) {
+    if (!self->token) return atomic_load_explicit(&open->is_brief, memory_order_relaxed);
     if (atomic_load_explicit(&open->wanted, memory_order_relaxed) == self->token) return true;
     uint32_t unfinished = ask ? atomic_load(&open->unfinished) : 0;
     if (!unfinished || !atomic_compare_exchange_strong(&open->unfinished, &unfinished, unfinished + 1)) return false;
@@ -162,7 +165,9 @@ static bool steal(seat *self, split *open, uint64_t word, bool impatient) {
     ticket held = unpack(word);
     uint32_t index = part_of_seat(self, held);
     impatient |= held.chunks > 1;
-    for (uint32_t left = held.parts; left--;) {
+    /* Looking at the parts costs each of their holders a cache miss next time. */
+    bool is_over = impatient && !atomic_load(&open->unfinished);
+    for (uint32_t left = is_over ? 0 : held.parts; left--;) {
         index = index + 1 < held.parts ? index + 1 : 0;
         seat *owner = seat_of_part(self->pool, held, index);
         bool is_absent = atomic_load_explicit(&owner->holder, memory_order_relaxed) < SEAT_WORKER;
@@ -260,7 +265,12 @@ bool split_start(seat *self, task *ready, const load *forecast) {
     open->upcoming = owner->work.nodes[ready->node + (ready->node + 1 < owner->work.count)];
     open->device = owner->device;
     open->units = units;
-    open->is_timed = seat_samples(self, forecast);
+    open->part_cost = forecast->cost / (float)held.parts;
+    open->is_timed = seat_samples(self, forecast, held.parts);
+    atomic_store_explicit(&open->is_brief,
+                          open->part_cost < 4 * COST_BRIEF && forecast->cost != COST_UNKNOWN &&
+                              !execute_calls_back(ready->operation),
+                          memory_order_relaxed);
     atomic_store_explicit(&open->wanted, atomic_load_explicit(&task_purpose(ready)->wanted, memory_order_relaxed),
                           memory_order_relaxed);
     atomic_store_explicit(&open->failed, false, memory_order_relaxed);
