@@ -24,7 +24,8 @@ struct slc_buffer {
     handle handle;
     size_t size;
     bool is_wrapped, is_read_only;
-    uint32_t home; /* the memory of a wrapped buffer */
+    bool is_scratch; /* the runtime's own, and small: no command is refused for the room that it takes */
+    uint32_t home;   /* the memory of a wrapped buffer */
     slc_cleanup cleanup;
     _Atomic size_t keepers;
     domain_slot domain; /* which owns all that follows */

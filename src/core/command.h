@@ -61,7 +61,7 @@ struct command {
     uint64_t wait_mark; /* likewise, for the walks of waits, which may come in the middle of ordering */
     edge *in, *out;     /* it owns the first */
     batch *batch;       /* NULL while held */
-    list link;          /* in its queue's commands, or its buffer's mappings */
+    list link;          /* in its queue's commands, its buffer's mappings or its domain's transfers */
     slc_queue *queue;   /* NULL for mappings, and for transfers that belong to no queue */
     slc_device *device; /* NULL if it runs on the host */
     uint64_t shape;

@@ -9,7 +9,8 @@
 void domain_init(domain *made, slc_context *context) {
     made->context = context;
     made->next_order = made->next_mark = 1;
-    list *lists[] = {&made->queues, &made->lanes, &made->busy_lanes, &made->deferred, &made->spare_blocks};
+    list *lists[] = {&made->queues,   &made->lanes,     &made->busy_lanes,
+                     &made->deferred, &made->transfers, &made->spare_blocks};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) list_init(lists[i]);
 }
 
@@ -70,6 +71,7 @@ static void absorb(domain *to, domain *from) {
     list_move_all(&to->busy_lanes, &from->busy_lanes);
     list_move_all(&to->spare_blocks, &from->spare_blocks);
     list_move_all(&to->deferred, &from->deferred);
+    list_move_all(&to->transfers, &from->transfers);
     commands_move_spares(to, from);
     atomic_store(&from->merged_into, to);
 }

@@ -57,6 +57,7 @@ struct domain {
     interval_vector pieces; /* scratch for one command */
 
     list queues, lanes, busy_lanes, deferred;
+    list transfers;    /* outstanding, that belong to no queue */
     list spare_blocks; /* oldest first */
     size_t spare_bytes, spare_count;
     uint64_t order_at_tick;

@@ -15,7 +15,8 @@ static size_t mark_needed(const request *next, const slc_device *device, uint64_
         if (buffer->mark == mark || !(each->flags & USE_ADDRESS)) continue;
         buffer->mark = mark;
         bool is_borrowed = place->is_alias || (place->address && !place->block);
-        if (!is_borrowed && __builtin_add_overflow(bytes, buffer->size, &bytes)) bytes = SIZE_MAX;
+        if (is_borrowed || buffer->is_scratch) continue;
+        if (__builtin_add_overflow(bytes, buffer->size, &bytes)) bytes = SIZE_MAX;
     }
     return bytes;
 }

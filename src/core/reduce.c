@@ -1,5 +1,6 @@
 #include "core/reduce.h"
 
+#include "core/buffer.h"
 #include "core/pointer.h"
 #include "core/program.h"
 #include "core/reducers.h"
@@ -141,6 +142,7 @@ static slc_status submit_stages(submission *next, const reduction *of, slc_buffe
     }
     while (size < parts * of->element) size *= 2; /* few sizes, so that the memory is reused */
     status = slc_buffer_create(of->device->handle.context, size, NULL, scratch);
+    if (!status) (*scratch)->is_scratch = true;
     if (!status) status = draft_stage(&first, of, of->from, slc_discard(*scratch), of->count, stretch);
     if (!status) status = draft_stage(&second, of, slc_read(*scratch), of->to, parts, parts);
     if (!status) status = submit_request(next, &first.draft.request, ROLE_FIRST);

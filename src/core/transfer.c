@@ -108,9 +108,13 @@ static slc_status transfer(domain *held, slc_buffer *buffer, region bytes, uint3
     if (!copy.copy.aliased)
         backend_count(device->native, to == HOST_MEMORY ? SLC_BYTES_FROM_DEVICE : SLC_BYTES_TO_DEVICE,
                       bytes.size * bytes.rows);
-    if (queue && queue->device == device) submit_enlist(held, queue, next);
+    if (queue && queue->device == device)
+        submit_enlist(held, queue, next);
+    else
+        list_append(&held->transfers, &next->link);
     hold_or_place(held, next);
-    return SLC_OK;
+    /* Where it was only the first leg, no second would be made for the consumer to inherit the failure from. */
+    return next->outcome.status ? fail(next->outcome.status, "%s", next->outcome.cause->message) : SLC_OK;
 }
 
 slc_status transfer_stale(domain *held, slc_buffer *buffer, region where, uint32_t from, uint32_t to, uint64_t unless,

@@ -191,38 +191,45 @@ typedef struct watermark {
     uint64_t order;
 } watermark;
 
+static bool begins_from(const list *commands, uint64_t order) {
+    return list_is_empty(commands) || CONTAINER(commands->next, command, link)->user.order >= order;
+}
+
 static bool has_passed(domain *held, void *data) {
     const watermark *wanted = data;
     const slc_queue *queue = wanted->queue;
     if (!queue) {
         LIST_EACH(link, &held->queues)
         if (!has_passed(held, &(watermark){CONTAINER(link, slc_queue, link), wanted->order})) return false;
-        return true;
+        return begins_from(&held->transfers, wanted->order);
     }
-    return (list_is_empty(&queue->commands) ||
-            CONTAINER(queue->commands.next, command, link)->user.order >= wanted->order) &&
-           !cleanup_is_pending(queue, wanted->order);
+    return begins_from(&queue->commands, wanted->order) && !cleanup_is_pending(queue, wanted->order);
 }
 
-static slc_status include_queue(domain *held, waiting *until, slc_queue *queue) {
+static slc_status include_all(domain *held, waiting *until, list *commands) {
     uint64_t mark = this_thread()->owned ? held->next_mark++ : 0;
-    for (list *link = queue->commands.previous; mark && link != &queue->commands; link = link->previous) {
+    for (list *link = commands->previous; mark && link != commands; link = link->previous) {
         slc_status status = check_deadlock(CONTAINER(link, command, link), NULL, mark);
         if (status) return status;
     }
-    for (list *link = queue->commands.previous; link != &queue->commands; link = link->previous) {
+    for (list *link = commands->previous; link != commands; link = link->previous) {
         command *each = CONTAINER(link, command, link);
         include(held, until, each, each->batch && each->batch->is_mixed);
     }
-    if (queue->current && !queue->current->open) cutter_wait(&queue->current->cutter);
     return SLC_OK;
+}
+
+static slc_status include_queue(domain *held, waiting *until, slc_queue *queue) {
+    slc_status status = include_all(held, until, &queue->commands);
+    if (!status && queue->current && !queue->current->open) cutter_wait(&queue->current->cutter);
+    return status;
 }
 
 slc_status wait_for_queues(domain **held, slc_queue *queue, uint64_t deadline, bool *ended) {
     watermark wanted = {queue, (*held)->next_order};
     waiting until = {
         .is_over = has_passed, .data = &wanted, .deadline = deadline, .name = queue ? "slc_queue_wait" : "slc_release"};
-    slc_status status = queue ? include_queue(*held, &until, queue) : SLC_OK;
+    slc_status status = queue ? include_queue(*held, &until, queue) : include_all(*held, &until, &(*held)->transfers);
     for (list *link = (*held)->queues.next; !queue && !status && link != &(*held)->queues; link = link->next)
         status = include_queue(*held, &until, CONTAINER(link, slc_queue, link));
     bool is_over = !status && wait_until(held, &until);

@@ -81,6 +81,15 @@ DEVICE_TEST(a_commands_own_buffers_are_not_evicted_for_each_other) {
     for (size_t b = 0; b < 7; b++) CHECK_WORDS(blocks[b], expected[b][i]);
 }
 
+DEVICE_TEST(a_reduction_of_a_buffer_that_just_fits_is_not_refused) {
+    slc_buffer **blocks = set_up_blocks(1, 1);
+    slc_graph *graph = start_recording(the.queue);
+    CHECK_OK(
+        slc_reduce(the.queue, SLC_MAX, SLC_U32, slc_in(blocks[0], 0), slc_in(blocks[0], 4), BLOCK_WORDS - 1, NULL));
+    CHECK_OK(slc_replay(the.queue, finish_recording(graph, NULL), NULL));
+    CHECK_WORDS(blocks[0], i ? i : BLOCK_WORDS - 1);
+}
+
 DEVICE_TEST(eviction_does_not_block_a_submit_behind_a_host_task) {
     slc_buffer **blocks = set_up_blocks(1, 3);
     gate *held = hold(the.queue, slc_write(blocks[0]), NULL);
