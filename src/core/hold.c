@@ -71,6 +71,12 @@ static lane *choose_lane(domain *held, const command *next, const command *lates
     return unowned;
 }
 
+static bool follows_unplaced(const command *next) {
+    for (const edge *each = next->in; each; each = each->next_in)
+        if (each->from && !each->from->batch) return true;
+    return false;
+}
+
 /* Gives false for want of memory. */
 static bool try_device(domain *held, command *next) {
     const command *latest = NULL;
@@ -88,15 +94,21 @@ static bool try_device(domain *held, command *next) {
 
     lane *chosen = choose_lane(held, next, latest);
     if (!chosen) return false;
+    /* A plan's partition is a batch already. */
+    bool has_closed = next->operation.kind == OPERATION_WORK;
+    if (has_closed) lane_close(held, chosen, CLOSE_WAITED);
     for (edge *each = next->in; each; each = each->next_in) {
         batch *other = each->from ? each->from->batch : NULL;
         if (!other || other->lane == chosen) continue;
-        if (device_has_lanes(next->device))
+        if (device_has_lanes(next->device)) {
             hold_behind(held, each, BLOCK_UNTIL_ENDED);
-        else if (other == other->lane->open) /* a pool follows edges between batches itself */
+        } else if (other == other->lane->open) { /* a pool follows edges between batches itself */
             lane_close(held, other->lane, CLOSE_WAITED);
+            has_closed = true;
+        }
     }
     if (next->blockers) return true;
+    if (has_closed && follows_unplaced(next)) return try_device(held, next); /* the pool refused that batch */
     if (!lane_append(held, chosen, next)) return false;
 
     if (next->queue) next->queue->current = chosen;

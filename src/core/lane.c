@@ -89,16 +89,13 @@ static bool open_batch(domain *held, lane *of, const command *first) {
 }
 
 bool lane_append(domain *held, lane *to, command *next) {
-    /* A plan's partition is a batch already. */
-    bool stands_alone = next->operation.kind == OPERATION_WORK;
-    if (stands_alone) lane_close(held, to, CLOSE_WAITED);
     bool is_first = !to->open;
     if (is_first ? !open_batch(held, to, next) : !batch_reserve(to->open, next)) return false;
     batch *open = to->open;
     batch_add(open, next);
     if (next->is_watched) retire_watch_placed(held, next);
     if (next->is_awaited) lane_flush(held, to);
-    if (stands_alone) {
+    if (next->operation.kind == OPERATION_WORK) {
         lane_close(held, to, CLOSE_WAITED);
         return true;
     }

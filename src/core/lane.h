@@ -85,7 +85,7 @@ typedef enum close_reason {
 
 /* An idle lane that no queue owns, or a new one. NULL for want of memory. */
 lane *lane_acquire(domain *held, slc_device *device, bool for_queue);
-/* Gives false for want of memory. */
+/* Gives false for want of memory. A plan's partition stands alone: for one, no batch may be open. */
 bool lane_append(domain *held, lane *to, command *next);
 void lane_close(domain *held, lane *of, close_reason reason);
 void lane_recycle_batch(lane *of, batch *retired);
