@@ -4,14 +4,15 @@
 
 enum { ITEMS = 128, MAX_PUTS = 96, INPUTS = 4096, SLOTS = ITEMS * MAX_PUTS * 2 /* a line and a value */ };
 
-/* a, b and c are random ints of the work-item's own, and `in` has INPUTS more. `scratch` is zeroed global memory. */
+/* NVIDIA's driver has no variadic macros, so only preprocessor.cl uses them.
+ * a, b and c are random ints of the work-item's own, and `in` has INPUTS more. `scratch` is zeroed global memory. */
 static const char PREAMBLE[] =
     "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
     "#define KERNEL(name) kernel void name(global const int *in, global long *out, int first, global int *scratch)\n"
     "#define ID(d) (get_global_id(d) - get_global_offset(d))\n"
     "#define BEGIN const int item = ID(0) + get_global_size(0) * (ID(1) + get_global_size(1) * ID(2)); \\\n"
     "    int a = in[3 * item], b = in[3 * item + 1], c = in[3 * item + 2]; out += first + item * %d\n"
-    "#define PUT(...) (out[0] = __LINE__, out[1] = (long)(__VA_ARGS__), out += 2)\n"
+    "#define PUT(x) (out[0] = __LINE__, out[1] = (long)(x), out += 2)\n"
     "#line 1\n";
 
 static bool ends_with(const char *name, const char *end) {

@@ -59,7 +59,7 @@ cl_program driver_build(const job *work) {
     bool wants_groups = strstr(work->source, "WITHOUT_GROUP_FUNCTIONS");
     cl_program program = try_build(work, wants_groups ? "-cl-std=CL2.0" : "-cl-std=CL1.2", log, sizeof log);
     if (!program && wants_groups) program = try_build(work, "-cl-std=CL1.2 -DWITHOUT_GROUP_FUNCTIONS", log, sizeof log);
-    if (!program) job_fail("the driver cannot build %s:\n%s", work->path, log);
+    if (!program) job_fail("the driver cannot build %s:\n%.1000s", work->path, log);
     return program;
 }
 

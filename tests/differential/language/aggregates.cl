@@ -43,7 +43,7 @@ KERNEL(initializers) {
     PUT(flat[item & 1][item % 3]); PUT(sizeof open); PUT(open[item % 6]); PUT(one);
     PUT(elided.corners[1].x); PUT(elided.corners[1].y); PUT(elided.v.x); PUT(named.id); PUT(named.corners[item & 1].y);
     PUT(named.v.y); PUT(zero.v.y); PUT(text[item % 4]); PUT(roomy[item % 6]); PUT(exact[item & 1]);
-    PUT(((int[]){a, b, c})[item % 3]); PUT((word){.halves = {1, 2}}.whole);
+    PUT(((int[]){a, b, c})[item % 3]); PUT(((word){.halves = {1, 2}}).whole);
     zero = (shape){.id = b}; PUT(zero.id);
 }
 

@@ -16,14 +16,16 @@
     type r = identity; \
     for (size_t i = 0; i < (count); i++) r = OP_##op(r, all[i]); \
     PUT(BITS_##type(r)); }
-#define PICK(type, x, flat, ...) { SHARE(type, x); PUT(BITS_##type(all[flat])); }
+#define PICK(type, x, flat, place) { SHARE(type, x); PUT(BITS_##type(all[flat])); }
 #define VOTE(name, op, x, identity) FOLD(name, op, int, (x) != 0, identity, SIZE)
 #else
 #define FOLD(name, op, type, x, identity, count) { type r = work_group_##name##_##op((type)(x)); PUT(BITS_##type(r)); }
-#define PICK(type, x, flat, ...) { type r = work_group_broadcast((type)(x), __VA_ARGS__); PUT(BITS_##type(r)); }
+#define PICK(type, x, flat, place) { type r = work_group_broadcast((type)(x), place); PUT(BITS_##type(r)); }
 #define VOTE(name, op, x, identity) { int r = work_group_##name(x); PUT(r != 0); }
 #endif
 
+#define IN_A_ROW 5, 2
+#define IN_A_PLANE 3, 0, 1
 #define BITS_int
 #define BITS_uint
 #define BITS_long
@@ -61,12 +63,12 @@ KERNEL(in_rows_2d) {
     local long cells[64];
     BEGIN;
     FORMS(max, uint, a, 0)
-    PICK(int, b, 5 + 8 * 2, 5, 2)
+    PICK(int, b, 5 + 8 * 2, IN_A_ROW)
 }
 
 KERNEL(in_planes_3d) {
     local long cells[64];
     BEGIN;
     FORMS(min, long, (long)a * b, LONG_MAX)
-    PICK(double, b, 3 + 4 * 2, 3, 0, 1)
+    PICK(double, b, 3 + 4 * 2, IN_A_PLANE)
 }

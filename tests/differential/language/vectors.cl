@@ -1,5 +1,5 @@
 /* Vectors: literals, components on both sides of an assignment, and their forms in memory. */
-#define PUT4(...) { long4 v_ = convert_long4(__VA_ARGS__); PUT(v_.x); PUT(v_.y); PUT(v_.z); PUT(v_.w); }
+#define PUT4(vector) { long4 v_ = convert_long4(vector); PUT(v_.x); PUT(v_.y); PUT(v_.z); PUT(v_.w); }
 int next(int *counter) { return ++*counter; }
 
 KERNEL(literals) {
@@ -10,7 +10,7 @@ KERNEL(literals) {
     PUT4((int4)(a)); PUT4((int4)(two, two.yx)); PUT4((int4)(9, three)); PUT4((int4)(1, two, 2)); PUT4((int4)(braced, 0));
     PUT4((int4)((a, b))); PUT4((int4)(next(&n))); PUT(n); PUT4((char4)(300, -1, 2.9f, 'x')); PUT4((float4)7);
     PUT4(((int8)(three, (int4)(5), a)).hi); PUT4(((short16)((short8)(1), (short4)(2), 3, 4, (short2)(5, 6))).sfeb0);
-    PUT4(-(int4)(1, 2, 3, 4) * 2); PUT4((int4){a, 2, b, 4}); PUT(((int4)(1, 2, 3, 4)).z);
+    PUT4(-(int4)(1, 2, 3, 4) * 2); PUT4(((int4){a, 2, b, 4})); PUT(((int4)(1, 2, 3, 4)).z);
     PUT(sizeof(char3) + sizeof(double3)); PUT(sizeof three.xy); PUT(sizeof three.hi); PUT(sizeof(two < two));
     PUT(vec_step(three) + 10 * vec_step(float8) + 100 * vec_step(a)); PUT(sizeof((double2)(0) < 1.));
 }
