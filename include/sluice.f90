@@ -148,6 +148,9 @@ module sluice
             import
             type(c_ptr), value :: handle
         end function
+        integer(c_int) function slc_check_released() bind(c)
+            import
+        end function
         integer(c_int) function slc_context_create(options, context) bind(c)
             import
             type(slc_context_options), intent(in), optional :: options

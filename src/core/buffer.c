@@ -83,7 +83,7 @@ void buffers_join(domain **held, const request *users) {
 static void call_cleanup(chore *self) {
     slc_buffer *buffer = CONTAINER(self, slc_buffer, destruction);
     slc_cleanup cleanup = buffer->cleanup;
-    free(buffer);
+    handle_free(buffer);
     cleanup.function(cleanup.data);
 }
 
@@ -93,7 +93,7 @@ static bool empty_out(domain *held, slc_buffer *buffer) {
         pool_take_back(held, &buffer->replicas[memory], (uint32_t)memory);
     intervals_free(&buffer->intervals);
     if (buffer->cleanup.function) return true;
-    free(buffer);
+    handle_free(buffer);
     return false;
 }
 
@@ -145,7 +145,7 @@ static slc_status create(slc_context *context, size_t size, uint64_t valid, slc_
     if (!buffer) return fail_no_memory();
     memset(buffer, 0, own_size);
     if (!intervals_init(&buffer->intervals, size, valid)) {
-        free(buffer);
+        handle_free(buffer);
         return fail_no_memory();
     }
     buffer->size = size;

@@ -2,6 +2,7 @@
 
 #include "core/devices.h"
 #include "core/lane.h"
+#include "core/ledger.h"
 #include "core/pointer.h"
 #include "core/pool.h"
 #include "core/ranges.h"
@@ -103,7 +104,7 @@ void context_destroy(slc_context *context) {
     free(context->devices);
     cache_close(context->cache);
     pthread_mutex_destroy(&context->allocations_lock);
-    free(context);
+    handle_free(context);
 }
 
 void context_drop(slc_context *context) {
@@ -150,6 +151,7 @@ static slc_status create(const slc_context_options *options, slc_context **made)
     if (!status) status = workers_start(&context->tasks, "sluice task", EAGER_TASK_THREADS, MAX_THREADS);
     if (!status) status = workers_start(&context->chores, "sluice chore", EAGER_TASK_THREADS, MAX_THREADS);
     if (!status) status = progress_start(context);
+    if (!status && context->checks) context->handle.number = ledger_add(&context->handle);
     if (status)
         context_destroy(context);
     else

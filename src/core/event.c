@@ -6,7 +6,7 @@
 void event_disown(slc_event *event) {
     if (atomic_fetch_sub(&event->owners, 1) != 1) return;
     failure_release(event->outcome.cause);
-    free(event);
+    handle_free(event);
 }
 
 static slc_status release(handle *last) {

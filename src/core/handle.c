@@ -1,6 +1,7 @@
 #include "core/handle.h"
 
 #include "core/context.h"
+#include "core/ledger.h"
 
 uint32_t process_forks;
 
@@ -13,10 +14,18 @@ void handle_open(handle *made, handle_kind kind, slc_context *context, slc_statu
     atomic_init(&made->references, 1);
     made->context = context;
     made->release = release;
+    made->number = kind != HANDLE_DEVICE && context->checks ? ledger_add(made) : 0;
     if (kind != HANDLE_DEVICE) context_hold(context);
 }
 
+void handle_free(void *released) {
+    if (!((handle *)released)->number) free(released);
+}
+
+const char *handle_kind_name(handle_kind kind) { return KIND_NAMES[kind - HANDLE_CONTEXT]; }
+
 slc_context *handle_close(handle *released) {
+    if (released->number) ledger_close(released->number);
     released->kind = HANDLE_RELEASED;
     atomic_store_explicit(&released->references, 0, memory_order_relaxed);
     return released->context;
@@ -29,6 +38,8 @@ void handle_explain(const void *given, handle_kind kind, const char *name, const
     const char *expected = kind == HANDLE_RELEASED ? "a handle" : KIND_NAMES[kind - HANDLE_CONTEXT];
     if (!found)
         error_set("%s is NULL, but must be %s", name, expected);
+    else if (found->kind == HANDLE_RELEASED && found->number)
+        ledger_explain(found->number, name);
     else if (found->kind == HANDLE_RELEASED)
         error_set("%s has been released", name);
     else if (!is_handle(found))

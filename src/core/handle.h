@@ -24,6 +24,7 @@ typedef enum handle_kind {
 typedef struct handle {
     handle_kind kind;
     uint32_t forks; /* `process_forks` when it was made */
+    size_t number;  /* in the ledger, from 1; zero without SLUICE_CHECK */
     _Atomic size_t references;
     slc_context *context;
     /* Called for the last reference. It ends by calling handle_close, unless it refuses. */
@@ -37,6 +38,10 @@ extern uint32_t process_forks;
 void handle_open(handle *made, handle_kind kind, slc_context *context, slc_status (*release)(handle *));
 /* Marks it released, and returns the context whose hold the caller is to drop last of all. */
 slc_context *handle_close(handle *released);
+
+/* Frees the object that it starts, unless the ledger keeps it so that a later use can be named. */
+void handle_free(void *released);
+const char *handle_kind_name(handle_kind kind);
 
 void handle_explain(const void *given, handle_kind kind, const char *name, const slc_context *context);
 

@@ -2,6 +2,7 @@
 
 #include "core/deferred.h"
 #include "core/launch.h"
+#include "core/ledger.h"
 
 #include <string.h>
 
@@ -50,7 +51,7 @@ static void destroy(deferred *due) {
         free(named);
     }
     pthread_mutex_destroy(&program->lock);
-    free(program);
+    handle_free(program);
 }
 
 static slc_status release_program(handle *last) {
@@ -153,7 +154,7 @@ static named_kernel *find_or_add(slc_program *program, const char *name) {
 static slc_status release_kernel(handle *last) {
     slc_context *context = handle_close(last);
     slc_release(((slc_kernel *)last)->program);
-    free(last);
+    handle_free(last);
     context_drop(context);
     return SLC_OK;
 }
@@ -193,13 +194,15 @@ slc_status slc_function_kernel(slc_context *context, slc_function *function, con
 }
 
 void kernel_give_to_context(slc_kernel *kernel) {
+    if (kernel->handle.number) ledger_close(kernel->handle.number);
+    if (kernel->program->handle.number) ledger_close(kernel->program->handle.number);
     context_drop(kernel->program->handle.context);
     context_drop(kernel->handle.context);
 }
 
 void kernel_free_with_context(slc_kernel *kernel) {
     if (kernel) destroy(&kernel->program->destruction);
-    free(kernel);
+    if (kernel) handle_free(kernel);
 }
 
 /* ---- Building ---- */

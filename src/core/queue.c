@@ -18,7 +18,7 @@ void queue_review(slc_queue *queue) {
     list_remove(&queue->link);
     clear_obstacles(queue);
     failure_release(queue->first_failure.cause);
-    free(queue);
+    handle_free(queue);
 }
 
 failure *queue_obstacle(slc_queue *queue) {

@@ -177,7 +177,7 @@ static slc_status release(handle *last) {
     tracker_free(&graph->tracker);
     outline_free(&graph->outline);
     pthread_mutex_destroy(&graph->lock);
-    free(graph);
+    handle_free(graph);
     context_drop(context);
     return SLC_OK;
 }

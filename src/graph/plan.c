@@ -71,7 +71,7 @@ static slc_status release(handle *last) {
     if (plan->loan) kept_release(&plan->loan->kept);
     outline_free(&plan->outline);
     pthread_mutex_destroy(&plan->lock);
-    free(plan);
+    handle_free(plan);
     context_drop(context);
     return SLC_OK;
 }

@@ -171,3 +171,34 @@ static void use_own_context(size_t index, void *unused) {
 }
 
 TEST(threads_make_contexts_at_once) { run_threads(THREADS, use_own_context, NULL); }
+
+typedef struct handed_out {
+    slc_buffer *own[THREADS], *shared;
+} handed_out;
+
+/* Each wait leaves the buffers idle, so that the shared one changes hands again and again. */
+static void step_what_was_handed_out(size_t index, void *data) {
+    const handed_out *buffers = data;
+    slc_queue *queue = NULL;
+    CHECK_OK(slc_queue_create(the.device, 0, &queue));
+    for (uint32_t k = 0; k < TURNS; k++) {
+        step(queue, buffers->own[index], k, NULL);
+        if (k % 8 == index) step(queue, buffers->shared, 7, NULL);
+        CHECK_OK(slc_queue_wait(queue));
+    }
+    CHECK_OK(slc_release(queue));
+}
+
+DEVICE_TEST(buffers_that_one_thread_set_up_pass_to_others_and_back) {
+    set_up_with((slc_context_options){0});
+    handed_out buffers = {.shared = new_blank(BYTES)};
+    count_from(the.queue, buffers.shared, 0, NULL);
+    for (size_t t = 0; t < THREADS; t++) {
+        buffers.own[t] = new_blank(BYTES);
+        count_from(the.queue, buffers.own[t], 0, NULL);
+    }
+    CHECK_OK(slc_queue_wait(the.queue));
+    run_threads(THREADS, step_what_was_handed_out, &buffers);
+    for (size_t t = 0; t < THREADS; t++) CHECK_WORDS(buffers.own[t], stepped_through(i, TURNS));
+    CHECK_WORDS(buffers.shared, stepped_often(i, 7, THREADS * TURNS / 8));
+}
