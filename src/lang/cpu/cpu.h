@@ -33,6 +33,7 @@ typedef struct cpu_version {
     function *flat;
     lifetime *lifetimes; /* by the variable's id */
     uint32_t barriers;
+    bool has_rounds; /* a loop of its own for each barrier that work-items go on from */
     unsigned lanes;
     struct gang *gang; /* if there is more than one lane */
 } cpu_version;

@@ -85,8 +85,14 @@ static void print_item(printer *p, const cpu_version *version) {
         if (v->placement->is_hoisted) print_line(p, "%s = &slc_frame->%s;", pointer_to(p, v), variable_name(p, v));
     }
     if (version->barriers) {
-        open_brace(p, "switch (slc_round ? slc_frame->state : 0) ");
-        print_line(p, "case -1: goto slc_next;");
+        if (version->has_rounds) {
+            put_lines(p, "if (slc_from && slc_frame->state != slc_from) {\n"
+                         "    if (slc_frame->state > 0) slc_waiting = slc_frame->state;\n"
+                         "    goto slc_next;\n"
+                         "}\n");
+        }
+        open_brace(p, "switch (%s) ", version->has_rounds ? "slc_from" : "slc_round ? slc_frame->state : 0");
+        if (!version->has_rounds) print_line(p, "case -1: goto slc_next;");
         for (uint32_t i = 1; i <= version->barriers; i++) print_line(p, "case %u: goto slc_resume_%u;", i, i);
         close_brace(p);
     }
@@ -111,9 +117,9 @@ static void print_totals(printer *p, const cpu_version *version) {
     }
 }
 
-static void print_group(printer *p, const cpu_version *version, bool is_fallback) {
+/* Takes each work-item of the group to its next barrier, or its end. */
+static void print_round(printer *p, const cpu_version *version, bool is_fallback) {
     if (version->barriers) {
-        open_brace(p, "for (int slc_round = 0, slc_waiting = 1; slc_waiting; slc_round = 1) ");
         print_line(p, "%s *slc_frame = slc_scratch;", frame_name(p, version));
         print_line(p, "slc_waiting = 0;");
         print_totals(p, version);
@@ -123,19 +129,41 @@ static void print_group(printer *p, const cpu_version *version, bool is_fallback
     if (is_fallback) print_line(p, "__asm__(\"\"); /* seldom run, so not worth the time to vectorize */");
     print_item(p, version);
     close_brace(p);
-    if (version->barriers && p->options->checked) print_barrier_check(p, frame_name(p, version));
-    if (version->barriers) close_brace(p);
 }
 
-/* Returns how much of the scratch memory the local variables take. */
-static size_t print_setup(printer *p, const cpu_version *version) {
+static void print_group(printer *p, const cpu_version *version, bool is_fallback) {
+    if (!version->barriers) {
+        print_round(p, version, is_fallback);
+    } else if (version->has_rounds) {
+        print_line(
+            p, "#define SLC_ROUND(from) slc_round%u_%s(from, slc_at, &slc_shared, slc_block, slc_local, slc_scratch)",
+            version->lanes, version->flat->name);
+        open_brace(p, "for (int slc_waiting = SLC_ROUND(0); slc_waiting;) switch (slc_waiting) ");
+        for (uint32_t i = 1; i <= version->barriers; i++)
+            print_line(p, "case %u: slc_waiting = SLC_ROUND(%u); break;", i, i);
+        close_brace(p);
+        print_line(p, "#undef SLC_ROUND");
+    } else {
+        open_brace(p, "for (int slc_round = 0, slc_waiting = 1; slc_waiting; slc_round = 1) ");
+        print_round(p, version, is_fallback);
+        if (p->options->checked) print_barrier_check(p, frame_name(p, version));
+        close_brace(p);
+    }
+}
+
+static void print_place(printer *p, const cpu_version *version) {
     const lang_kernel *k = &version->kernel->described;
-    size_t used = 0;
     print_line(p, "slc_place slc_at = {*slc_whole};");
     for (int d = 0; d < 3 && k->uses_group; d++) {
         if (k->required_group[d]) print_line(p, "slc_at.range.group[%d] = %zu;", d, k->required_group[d]);
         print_line(p, "slc_at.groups[%d] = slc_at.range.size[%d] / slc_at.range.group[%d];", d, d, d);
     }
+}
+
+/* Returns how much of the scratch memory the local variables take. */
+static size_t print_variables(printer *p, const cpu_version *version) {
+    const lang_kernel *k = &version->kernel->described;
+    size_t used = 0;
     for (size_t i = 0; i < version->flat->variables.count; i++) {
         variable *v = version->flat->variables.items[i];
         const char *name = variable_name(p, v);
@@ -148,26 +176,65 @@ static size_t print_setup(printer *p, const cpu_version *version) {
             print_line(p, "%s = slc_scratch + %zu;", pointer_to(p, v), used);
             used += round_up(type_size(v->type), LOCAL_ALIGNMENT);
         } else if (v->placement->is_shared) {
-            print_line(p, "%s = 0;", declaration(p, v->type, name));
+            print_line(p, "%s = %s;", declaration(p, v->type, name),
+                       version->has_rounds ? arena_format(&p->memory, "slc_shared->%s", name) : "0");
         }
     }
     if (version->barriers) print_line(p, "slc_scratch += %zu;", used);
     return used;
 }
 
-static size_t print_version(printer *p, const cpu_version *version, bool is_fallback) {
+static const char GROUP_SIZES[] =
+    "const int slc_width = slc_at.range.group[0], slc_height = slc_at.range.group[1], slc_depth = "
+    "slc_at.range.group[2];\n";
+
+/* A round as a function of the barrier that it starts from, which gives the one that it stops at. Inlined for
+ * each, it leaves the compiler plain loops, with no jump into them. Returns as print_variables does. */
+static size_t print_round_function(printer *p, const cpu_version *version) {
+    const variable *const *variables = (const variable *const *)version->flat->variables.items;
+    open_brace(p, "struct slc_shared%u_%s ", version->lanes, version->flat->name);
+    for (size_t i = 0; i < version->flat->variables.count; i++)
+        if (variables[i]->placement->is_shared)
+            print_line(p, "%s;", declaration(p, variables[i]->type, variable_name(p, variables[i])));
+    p->indent--;
+    print_line(p, "};");
+    print_position(p, version->kernel->function->file, version->kernel->function->line);
+    open_brace(p,
+               "static inline __attribute__((always_inline)) int slc_round%u_%s(const int slc_from, slc_place slc_at, "
+               "struct slc_shared%u_%s *slc_shared, const void *slc_block, void *slc_local, void *slc_scratch) ",
+               version->lanes, version->flat->name, version->lanes, version->flat->name);
+    put_lines(p, GROUP_SIZES);
+    size_t used = print_variables(p, version);
+    print_line(p, "int slc_waiting;");
+    print_round(p, version, false);
+    for (size_t i = 0; i < version->flat->variables.count; i++)
+        if (variables[i]->placement->is_shared)
+            print_line(p, "slc_shared->%s = %s;", variable_name(p, variables[i]), variable_name(p, variables[i]));
+    print_line(p, "return slc_waiting;");
+    close_brace(p);
+    return used;
+}
+
+static size_t print_version(printer *p, cpu_version *version, bool is_fallback) {
+    enum { MOST_COPIED = 16000 /* nodes, in all the copies that the compiler has to prune */ };
     bool uses_group = version->kernel->described.uses_group;
+    version->has_rounds = version->barriers && !is_fallback && !p->options->checked &&
+                          version->kernel->function->weight * version->barriers <= MOST_COPIED;
     if (version->barriers) print_frame(p, version);
+    size_t used = version->has_rounds ? print_round_function(p, version) : 0;
     print_position(p, version->kernel->function->file, version->kernel->function->line);
     open_brace(p, "SLC_ENTRY(slc_run%u_%s) ", version->lanes, version->flat->name);
-    size_t used = print_setup(p, version);
+    print_place(p, version);
+    if (version->has_rounds)
+        print_line(p, "struct slc_shared%u_%s slc_shared = {};", version->lanes, version->flat->name);
+    else
+        used = print_variables(p, version);
     put_lines(p, "for (ulong slc_k = slc_begin[2]; slc_k < slc_end[2]; slc_k++)\n"
                  "for (ulong slc_j = slc_begin[1]; slc_j < slc_end[1]; slc_j++)\n");
     if (uses_group) {
         open_brace(p, "for (ulong slc_i = slc_begin[0]; slc_i < slc_end[0]; slc_i++) ");
-        put_lines(p, "const int slc_width = slc_at.range.group[0], slc_height = slc_at.range.group[1], slc_depth = "
-                     "slc_at.range.group[2];\n"
-                     "slc_at.group[0] = slc_i, slc_at.group[1] = slc_j, slc_at.group[2] = slc_k;\n");
+        if (!version->has_rounds) put_lines(p, GROUP_SIZES);
+        print_line(p, "slc_at.group[0] = slc_i, slc_at.group[1] = slc_j, slc_at.group[2] = slc_k;");
     } else {
         open_brace(p, "for (ulong slc_i = slc_begin[0]; slc_i < slc_end[0]; slc_i += 1 << 30) ");
         print_line(p, "const int slc_width = slc_end[0] - slc_i < 1 << 30 ? slc_end[0] - slc_i : 1 << 30, slc_height = "

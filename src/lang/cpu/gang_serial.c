@@ -152,6 +152,7 @@ static void declare_crossing(gang *g, const crossing *c) {
 }
 
 void print_serially(gang *g, const node *statement) {
+    enum { SHORT_STATEMENTS = 6 };
     crossing_list crossings = {0};
     find_crossings(g, statement, statement->notes->begin, false, &crossings);
     for (size_t i = 0; i < crossings.count; i++) {
@@ -162,6 +163,9 @@ void print_serially(gang *g, const node *statement) {
             now.leaf[leaf] = to_array(g, c->is_changed ? gang_spread(g, now.leaf[leaf]) : now.leaf[leaf]);
         c->arrays = now.leaf;
     }
+    /* Unrolled, the lanes' results meet in registers. A vector load from their separate stores would stall. */
+    if (!g->region->mask && statement->notes->end - statement->notes->begin <= SHORT_STATEMENTS)
+        put_lines(g->printer, "#pragma GCC unroll 8\n");
     open_lanes(g);
     gang_line(g, "const int slc_next_x = slc_x + slc_lane, slc_x = slc_next_x;");
     for (size_t i = 0; i < crossings.count; i++) declare_crossing(g, &crossings.items[i]);
