@@ -5,7 +5,7 @@ sluice_test_program(lang INTERNAL ONE_PROCESS
 sluice_test_program(lang_gangs INTERNAL SOURCES gangs.c compiling.c TIMEOUT 300)
 target_compile_definitions(test_lang_gangs PRIVATE SOURCE_ROOT="${PROJECT_SOURCE_DIR}")
 
-sluice_test_program(lang_checks SOURCES checks.c LIBRARIES test_fixture)
+sluice_test_program(lang_launches SOURCES checks.c large.c LIBRARIES test_fixture)
 
 if(CUDA IN_LIST SLUICE_GPU_VENDORS)
     sluice_test_program(lang_nvrtc INTERNAL SOURCES nvrtc.c compiling.c LABELS driver TIMEOUT 300)

@@ -21,6 +21,7 @@ typedef struct cpu_kernel {
     backend_kernel base;
     slc_function *function; /* or NULL, and then `compiled` is set */
     lang_cpu_kernel compiled;
+    void *library; /* if it was built apart from the rest of its module */
     bool uses_group;
     /* NULL unless it was built to be checked. */
     const lang_kernel *described;

@@ -3,12 +3,26 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
+/* Starting the compiler takes about as long as a small kernel does, so a program is built whole unless it has
+ * so many kernels that most may never be launched. */
+enum { MOST_KERNELS_TOGETHER = 16 };
+
 struct backend_module {
-    void *library; /* or NULL, and then `function` is set */
+    cpu_device *device;
+    const lang_module *checked; /* or NULL, and then `function` is set */
+    void *library;              /* of all the kernels, or NULL if each has its own */
     slc_function *function;
     cpu_kernel *kernels;
-    bool is_checked;
 };
+
+static slc_status build_library(const backend_module *module, const lang_kernel *only, void **library) {
+    text code = {0};
+    lang_emit_options options = {.target = LANG_CPU, .only = only, .checked = module->device->checks};
+    slc_status status = lang_emit(module->checked, &options, &code);
+    if (!status) status = compiler_load(module->device, &code, lang_cpu_flags(module->checked), library);
+    text_free(&code);
+    return status;
+}
 
 slc_status cpu_build_function(backend_device *device, slc_function *function, backend_module **module) {
     (void)device;
@@ -21,13 +35,9 @@ slc_status cpu_build_function(backend_device *device, slc_function *function, ba
 slc_status cpu_build(backend_device *device, const backend_source *source, backend_module **module) {
     backend_module *made = calloc(1, sizeof *made);
     if (!made) return fail_no_memory();
-    made->is_checked = ((cpu_device *)device)->checks;
-    text code = {0};
-    slc_status status =
-        lang_emit(source->checked, &(lang_emit_options){.target = LANG_CPU, .checked = made->is_checked}, &code);
-    if (!status && code.failed) status = fail_no_memory();
-    if (!status) status = compiler_load((cpu_device *)device, &code, lang_cpu_flags(source->checked), &made->library);
-    text_free(&code);
+    *made = (backend_module){.device = (cpu_device *)device, .checked = source->checked};
+    bool is_whole = lang_kernel_count(source->checked) <= MOST_KERNELS_TOGETHER;
+    slc_status status = is_whole ? build_library(made, NULL, &made->library) : SLC_OK;
     if (status)
         free(made);
     else
@@ -37,15 +47,21 @@ slc_status cpu_build(backend_device *device, const backend_source *source, backe
 
 slc_status cpu_module_kernel(backend_module *module, const char *name, const lang_kernel *checked,
                              backend_kernel **kernel) {
-    const lang_cpu_kernel *compiled = module->library && checked ? dlsym(module->library, checked->symbol) : NULL;
-    if (module->library && !compiled) return fail(SLC_INVALID, "the program has no kernel \"%s\"", name);
+    if (module->checked && !checked) return fail(SLC_INVALID, "the program has no kernel \"%s\"", name);
     cpu_kernel *made = calloc(1, sizeof *made);
     if (!made) return fail_no_memory();
+    slc_status status = module->checked && !module->library ? build_library(module, checked, &made->library) : SLC_OK;
+    if (status) {
+        free(made);
+        return status;
+    }
+    const lang_cpu_kernel *compiled =
+        module->checked ? dlsym(module->library ? module->library : made->library, checked->symbol) : NULL;
     made->function = module->function;
     made->base.max_local_size = CPU_LOCAL_MEMORY;
     if (compiled) {
         made->compiled = *compiled;
-        if (module->is_checked) made->described = checked, made->exported = compiled;
+        if (module->device->checks) made->described = checked, made->exported = compiled;
         made->uses_group = checked->uses_group;
         made->base.max_local_size = checked->local_size < CPU_LOCAL_MEMORY ? CPU_LOCAL_MEMORY - checked->local_size : 0;
     }
@@ -61,6 +77,7 @@ slc_status cpu_module_kernel(backend_module *module, const char *name, const lan
 void cpu_module_free(backend_module *module) {
     for (cpu_kernel *kernel = module->kernels, *next; kernel; kernel = next) {
         next = kernel->next;
+        if (kernel->library) dlclose(kernel->library);
         free(kernel);
     }
     if (module->library) dlclose(module->library);

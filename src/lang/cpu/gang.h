@@ -150,6 +150,8 @@ value scaled_offset(gang *g, value index, size_t scale);
 
 /* ---- gang_memory.c ---- */
 
+/* As a `char *`, with `index` for the place's own. */
+const char *address_in_lane(gang *g, place at, value index, const char *lane);
 leaves load_from_memory(gang *g, place at);
 void store_to_memory(gang *g, place at, leaves values);
 
@@ -172,7 +174,8 @@ const char *current_mask(gang *g); /* never NULL */
 void open_lanes(gang *g);
 /* A copy that such code may subscript. */
 value to_array(gang *g, value v);
-leaves call_in_lanes(gang *g, const function *f, leaves *arguments);
+/* For a pointer, the argument is the index of its place among `pointees`. */
+leaves call_in_lanes(gang *g, const function *f, leaves *arguments, const place *pointees);
 /* The cost of getting a statement's variables in and out; negative if it cannot run a lane at a time. */
 double serial_overhead(gang *g, const node *statement);
 void print_serially(gang *g, const node *statement);

@@ -45,19 +45,25 @@ bool is_speculable(const node *n) {
 
 /* ---- Places ---- */
 
+static place locate(gang *g, const node *n);
+
+/* Where it can, this keeps a narrow index apart from a base that all lanes share. */
+static place locate_pointee(gang *g, const node *pointer) {
+    if (pointer->kind == NODE_ADDRESS) return locate(g, pointer->child[0]);
+    if (pointer->kind != NODE_BINARY || pointer->op != '+')
+        return place_at(g, scalar(g, pointer), pointer->type->element);
+    place first = locate_pointee(g, pointer->child[0]);
+    return step_place(g, first, scalar(g, pointer->child[1]));
+}
+
 static place locate(gang *g, const node *n) {
     place at;
     switch (n->kind) {
     case NODE_VARIABLE: return place_of_variable(g, n->variable);
     case NODE_STRING: return (place){.type = n->type, .base = format(g, "(char *)%s", text_of(g, n))};
-    case NODE_DEREFERENCE: {
-        const node *sum = n->child[0];
-        if (sum->kind != NODE_BINARY || sum->op != '+') return place_at(g, scalar(g, sum), n->type);
-        at = place_at(g, scalar(g, sum->child[0]), n->type);
-        return step_place(g, at, scalar(g, sum->child[1]));
-    }
+    case NODE_DEREFERENCE: return locate_pointee(g, n->child[0]);
     case NODE_INDEX:
-        at = is_pointer(n->child[0]->type) ? place_at(g, scalar(g, n->child[0]), n->type) : locate(g, n->child[0]);
+        at = is_pointer(n->child[0]->type) ? locate_pointee(g, n->child[0]) : locate(g, n->child[0]);
         at.type = n->type;
         return step_place(g, at, scalar(g, n->child[1]));
     case NODE_MEMBER:
@@ -213,9 +219,13 @@ static leaves evaluate_cast(gang *g, const node *n) {
 static leaves evaluate_call(gang *g, const node *n) {
     if (n->function->effects & (EFFECT_WAITS | EFFECT_ITEM)) give_up(g);
     leaves *arguments = arena_take(g->memory, n->count * sizeof *arguments);
-    for (size_t i = 0; i < n->count; i++) arguments[i] = gang_evaluate(g, n->child[i]);
+    place *pointees = arena_take(g->memory, n->count * sizeof *pointees);
+    for (size_t i = 0; i < n->count; i++) {
+        if (is_pointer(n->child[i]->type)) pointees[i] = locate_pointee(g, n->child[i]);
+        arguments[i] = pointees[i].type ? single(g, pointees[i].index) : gang_evaluate(g, n->child[i]);
+    }
     if (!n->function->reinterprets || n->type->lanes != n->child[0]->type->lanes)
-        return call_in_lanes(g, n->function, arguments);
+        return call_in_lanes(g, n->function, arguments, pointees);
     leaves made = make_leaves(g, n->type->lanes);
     for (size_t i = 0; i < made.count; i++) made.leaf[i] = reinterpret_value(g, arguments[0].leaf[i], n->type->kind);
     return made;

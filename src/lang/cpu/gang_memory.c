@@ -30,10 +30,14 @@ static const char *resize(gang *g, const char *vector, type_kind from, type_kind
     return convert_text(g, vector, to);
 }
 
+const char *address_in_lane(gang *g, place at, value index, const char *lane) {
+    return index.text ? format(g, "%s + (long)%s * %zu", at.base, in_lane(g, index, lane), at.scale) : at.base;
+}
+
 static const char *leaf_at(gang *g, const access *a, size_t leaf, value index, const char *lane) {
-    const char *offset = index.text ? format(g, " + (long)%s * %zu", in_lane(g, index, lane), a->at.scale) : "";
-    return format(g, "*(%s *)(%s%s + %zu)", scalar_type(g, a->layout.items[leaf].kind), a->at.base, offset,
-                  a->layout.items[leaf].offset);
+    leaf_layout part = a->layout.items[leaf];
+    return format(g, "*(%s *)(%s + %zu)", scalar_type(g, part.kind), address_in_lane(g, a->at, index, lane),
+                  part.offset);
 }
 
 static bool is_pair(const access *a) {
@@ -72,7 +76,7 @@ static const char *test_for_neighbours(gang *g, const access *a) {
 static access begin_access(gang *g, place at) {
     access a = {at, layout_of(g, at.type), bits_of(g, g->region->mask), NULL, NULL};
     if (!at.index.text) return a;
-    a.first = format(g, "%s + (long)%s * %zu", at.base, in_lane(g, at.index, "0"), at.scale);
+    a.first = address_in_lane(g, at, at.index, "0");
     a.test = test_for_neighbours(g, &a);
     double count = (double)a.layout.count;
     /* A work-item that runs a loop alone strides through memory, where a gang reads whole lines. */

@@ -53,7 +53,7 @@ static void keep_from_lane(gang *g, const type *t, const char *name, const value
 
 /* ---- Calls ---- */
 
-leaves call_in_lanes(gang *g, const function *f, leaves *arguments) {
+leaves call_in_lanes(gang *g, const function *f, leaves *arguments, const place *pointees) {
     bool is_once = !(f->effects & (EFFECT_WRITES | EFFECT_ORDERED));
     double moves = 0;
     for (size_t i = 0; i < f->parameter_count; i++) {
@@ -80,7 +80,10 @@ leaves call_in_lanes(gang *g, const function *f, leaves *arguments) {
     charge(g, is_once || f->is_instruction ? 2 : g->lanes * (3 + moves / 2), f->is_instruction ? 2 : 3);
     const char *list = "";
     for (size_t i = 0; i < f->parameter_count; i++) {
-        declare_for_lane(g, f->variables.items[i]->type, format(g, "slc_argument%zu", i), arguments[i].leaf);
+        value *given = arguments[i].leaf;
+        if (pointees[i].type)
+            *given = (value){.text = format(g, "(%s)", address_in_lane(g, pointees[i], *given, "slc_lane"))};
+        declare_for_lane(g, f->variables.items[i]->type, format(g, "slc_argument%zu", i), given);
         list = format(g, "%s%sslc_argument%zu", list, i ? ", " : "", i);
     }
     gang_line(g, "%s%s%s(%s);", parts.count ? declaration(g->printer, f->result, "slc_result") : "",
