@@ -7,7 +7,7 @@
 
 enum {
     WINDOW = 64,
-    WORTH_A_RAMP = 16, /* commands that must be expected to follow a cut of the ramp */
+    WORTH_A_RAMP = 10, /* commands that must be expected to follow a cut of the ramp */
     SHORTEST = 128,    /* so a short period is unrolled to at least this */
     ANCHORED = 384,    /* a longer period is cut at landmarks in its content instead */
     LONGEST = 512,
@@ -81,7 +81,7 @@ static cut fill(cutter *stream) {
     return CUT_FULL;
 }
 
-static const uint32_t RAMP[] = {4, 16, 44};
+static const uint32_t RAMP[] = {5, 13, 29, 53};
 
 static bool is_on_ramp(const cutter *stream) {
     if (!stream->ramps || stream->since_wait + WORTH_A_RAMP > stream->between_waits) return false;

@@ -132,7 +132,7 @@ static void pass_time(slc_context *context, const waiting *until, pace needed, u
     if (!*idle_since) *idle_since = now;
     uint64_t idle = now - *idle_since;
     if (idle < (needed == PACE_SPIN ? GPU_SPIN : pool ? 0 : HOST_SPIN)) {
-        if (idle > HOST_SPIN) sched_yield();
+        if (idle > GPU_SPIN / 4) sched_yield(); /* not sooner: a system call delays seeing the end */
         for (int i = 0; i < PAUSES && atomic_load_explicit(&context->pulse, memory_order_relaxed) == seen; i++)
             spin_pause();
         return;

@@ -34,6 +34,14 @@ TEST(only_a_grid_that_leaves_room_for_the_next_is_small) {
     CHECK(!gpu_is_small(&rules, huge, 1));
 }
 
+TEST(a_counter_ends_only_a_lone_batch_of_commands) {
+    gpu_rules rules = rules_of_large_gpu();
+    CHECK(gpu_fences_by_counter(&rules, false, 0));
+    CHECK(!gpu_fences_by_counter(&rules, true, 0));
+    CHECK(!gpu_fences_by_counter(&rules, false, 1));
+    CHECK(!gpu_fences_by_counter(&(gpu_rules){0}, false, 0));
+}
+
 TEST(only_large_or_host_side_pageable_copies_block) {
     CHECK_EQ(gpu_route(make_copy(ADDRESS_PAGEABLE, ADDRESS_DEVICE, STAGE_LIMIT)), ROUTE_DOWNLOAD);
     CHECK_EQ(gpu_route(make_copy(ADDRESS_DEVICE, ADDRESS_PAGEABLE, STAGE_LIMIT)), ROUTE_UPLOAD);

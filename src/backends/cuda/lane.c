@@ -79,7 +79,10 @@ static slc_status signal_mark(backend_mark *mark, mark_kind kind) {
     } else if (kind == MARK_ORDER) {
         mark->exposes = gpu_stages_pending(&lane->stages) || gpu_lane_is_exposed(lane);
         status = gpu_lane_deliver(lane);
-    } else if (device->rules.flag_fences && !mark->printed && device->driver->word_write) {
+    } else if (device->driver->word_write && !mark->printed &&
+               gpu_fences_by_counter(&device->rules, lane->after_graph,
+                                     mark->fence - 1 -
+                                         atomic_load_explicit(&lane->fences_ended, memory_order_relaxed))) {
         mark->flag = lane->counter->flag;
         mark->value = (uint32_t)mark->fence;
         gpu_result result = device->driver->word_write(lane->stream, (void *)mark->flag, mark->value);

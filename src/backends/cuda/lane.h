@@ -1,6 +1,6 @@
-/* A lane is a stream. Its batches end in a flag in pinned memory, which the host reads with no call of the
- * driver: the one that a last read-back sets anyway, or else a counter. Only a lane that stays quiet for a
- * while is asked whether it has failed. */
+/* A lane is a stream. A batch that ends in a read-back is seen to end by that one's flag in pinned memory, with no
+ * call of the driver; only a flag that stays down for a while makes the host ask whether the device has failed.
+ * Other batches end in a counter there, or in an event: see gpu_fences_by_counter. */
 #ifndef SLUICE_BACKENDS_CUDA_LANE_H
 #define SLUICE_BACKENDS_CUDA_LANE_H
 
@@ -19,6 +19,7 @@ struct backend_lane {
     uint64_t exposed_until;
     gpu_flag *last_flag; /* becomes 1 when all that the lane was given has ended; or NULL */
     bool after_small;    /* the last thing given was a small grid: see gpu_is_small */
+    bool after_graph;    /* or it was a graph */
     bool printed;        /* since the last fence */
 
     _Atomic uint64_t fences_ended; /* poll's release pairs with the acquire in gpu_lane_is_exposed */
@@ -33,7 +34,7 @@ static inline bool gpu_lane_is_exposed(backend_lane *lane) {
 /* Before giving the stream anything. */
 static inline void gpu_lane_extend(backend_lane *lane) {
     lane->last_flag = NULL;
-    lane->after_small = false;
+    lane->after_small = lane->after_graph = false;
 }
 
 /* Before others' code follows the lane: it must find earlier downloads where they were sent. */

@@ -33,6 +33,7 @@ typedef struct step {
 struct backend_prepared {
     gpu_device *device;
     void *graph, *executable; /* patches name the first one's nodes */
+    void *uploaded;           /* an event for the first launch to follow: the driver does not see to that */
     gpu_layout layout;
     step *steps;
     step table;                     /* the upload of the table of arguments, if there is one */
@@ -293,6 +294,26 @@ static slc_status add_step(backend_prepared *self, uint32_t index, const work *n
     return status ? status : gpu_check(self->device, result, "build a graph");
 }
 
+static slc_status upload(backend_prepared *self) {
+    gpu_device *device = self->device;
+    const gpu_driver *driver = device->driver;
+    if (!driver->executable_upload) return SLC_OK;
+    gpu_result result = driver->event_create(false, &self->uploaded);
+    pthread_mutex_lock(&device->side_lock);
+    if (!result) result = driver->executable_upload(self->executable, device->side_stream);
+    if (!result) result = driver->event_record(self->uploaded, device->side_stream);
+    pthread_mutex_unlock(&device->side_lock);
+    return gpu_check(device, result, "upload a graph");
+}
+
+static slc_status follow_upload(backend_prepared *self, backend_lane *lane) {
+    const gpu_driver *driver = self->device->driver;
+    gpu_result result = driver->stream_follow(lane->stream, self->uploaded);
+    driver->event_destroy(self->uploaded);
+    self->uploaded = NULL;
+    return gpu_check(self->device, result, "launch a graph");
+}
+
 static slc_status build(backend_prepared *self, const work *nodes, void **scratch) {
     gpu_device *device = self->device;
     slc_status status = lay_out(self, nodes);
@@ -310,13 +331,7 @@ static slc_status build(backend_prepared *self, const work *nodes, void **scratc
     if (status) return status;
     status =
         gpu_check(device, device->driver->executable_create(self->graph, &self->executable), "instantiate a graph");
-    if (status) return status;
-    pthread_mutex_lock(&device->side_lock);
-    gpu_result result = device->driver->executable_upload
-                            ? device->driver->executable_upload(self->executable, device->side_stream)
-                            : GPU_OK;
-    pthread_mutex_unlock(&device->side_lock);
-    return gpu_check(device, result, "upload a graph");
+    return status ? status : upload(self);
 }
 
 slc_status gpu_prepare(backend_device *base, const work *nodes, backend_prepared **prepared) {
@@ -350,6 +365,7 @@ void gpu_prepared_free(backend_prepared *prepared) {
     gpu_device *device = prepared->device;
     void *previous;
     bool entered = prepared->graph && !gpu_enter(device, &previous);
+    if (prepared->uploaded) device->driver->event_destroy(prepared->uploaded);
     if (prepared->executable) device->driver->executable_destroy(prepared->executable);
     if (prepared->graph) device->driver->graph_destroy(prepared->graph);
     for (uint32_t i = 0; prepared->steps && i < prepared->layout.step_count; i++) {
@@ -453,6 +469,7 @@ static slc_status bring_up_to_date(backend_prepared *self) {
 static slc_status launch(backend_lane *lane, backend_prepared *self) {
     gpu_device *device = self->device;
     slc_status status = bring_up_to_date(self);
+    if (!status && self->uploaded) status = follow_upload(self, lane);
     if (status) return status;
     gpu_lane_extend(lane);
     if (self->table.stage) {
@@ -477,6 +494,7 @@ static slc_status launch(backend_lane *lane, backend_prepared *self) {
     if (self->layout.ends_in_download) lane->last_flag = self->steps[self->layout.step_count - 1].stage->flag;
     if (self->uses_host) gpu_lane_expose(lane);
     lane->printed |= self->prints;
+    lane->after_graph = true;
     if (self->timed) {
         backend_count(&device->base, SLC_NATIVE_EVENTS, 2 * (uint64_t)self->layout.step_count);
         backend_count(&device->base, SLC_HOST_VISIBLE_EVENTS, 2 * (uint64_t)self->layout.step_count);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    DEFAULT_FEEDERS = 8,
+    DEFAULT_FEEDERS = 12,
     BYTES_A_FEEDER = 2 << 20, /* less is copied before another thread has started */
     SMALL_GROUPS_A_UNIT = 8,
     /* Every row of a merged launch gets the largest one's groups, so rows should be about as large. */

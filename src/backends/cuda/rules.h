@@ -21,6 +21,12 @@ typedef struct gpu_rules {
 /* Reads the environment's switches. */
 gpu_rules gpu_rules_for(const gpu_properties *properties);
 
+/* The host sees a counter a microsecond sooner than an event, but writing it holds the stream up for two. So it is
+ * for lone commands on an idle lane, behind which the caller is likely to be waiting and not submitting. */
+static inline bool gpu_fences_by_counter(const gpu_rules *rules, bool after_graph, uint64_t batches_ahead) {
+    return rules->flag_fences && !after_graph && !batches_ahead;
+}
+
 typedef enum copy_route {
     ROUTE_DRIVER,   /* the device reaches both ends: a copy engine, or a kernel */
     ROUTE_UPLOAD,   /* a little pageable memory, through a stage */
