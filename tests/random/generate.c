@@ -133,8 +133,6 @@ static action any_call(generator *g) {
     static const action_kind kinds[] = {MAP,        MAP,   MAP,   LET_GO,    WAIT_FOR_QUEUE, WAIT_FOR_EVENT, POLL_EVENT,
                                         POLL_EVENT, RENEW, RENEW, SET_VALUE, SET_BUFFER,     SET_RANGE,      UPDATE};
     action made = {kinds[below(g, COUNT_OF(kinds))], any_queue(g), .after = NO_SLOT, .event = NO_SLOT};
-    /* A plan keeps a reduction's scratch memory resident too, for which a tight limit has no room. */
-    if (made.kind == REDUCE && is_node && g->whole->limits_memory) made.kind = COPY;
     made.k = below(g, 256);
     made.variant = below(g, 600);
     made.plan = below(g, PLAN_SLOTS);
