@@ -33,10 +33,6 @@ opencl_configuration(opencl_intel "${SLUICE_INTEL_OPENCL}" LABELS slow ENVIRONME
                      ABSENCE "Intel's CPU OpenCL is not installed")
 opencl_configuration(opencl_pocl7 "${SLUICE_POCL_7}" LABELS slow
                      ENVIRONMENT EXPECT_SPIRV=1 SLUICE_OPENCL_COMMAND_BUFFERS=1 ABSENCE "PoCL 7 is not installed")
-opencl_configuration(opencl_oclgrind "${SLUICE_OCLGRIND}" LABELS slow PROGRAMS "opencl"
-                     ENVIRONMENT OCLGRIND_CHECK_API=1 OCLGRIND_DATA_RACES=1
-                     FAIL_REGEX "Oclgrind - |Invalid (read|write|memory)|data race|divergence|OCLGRIND FATAL"
-                     ABSENCE "Oclgrind is not installed")
 
 sluice_test_program(opencl SOURCES interop.c LIBRARIES test_fixture)
 target_include_directories(test_opencl SYSTEM PRIVATE ${SLUICE_OPENCL_INCLUDE})
@@ -44,15 +40,28 @@ target_include_directories(test_opencl SYSTEM PRIVATE ${SLUICE_OPENCL_INCLUDE})
 if(NOT EXISTS ${SLUICE_OPENCL_INCLUDE}/CL/cl_layer.h)
     return()
 endif()
-add_library(opencl_spy MODULE spy.c)
+add_library(opencl_spy MODULE spy.c serial.c)
+target_include_directories(opencl_spy PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(opencl_spy SYSTEM PRIVATE ${SLUICE_OPENCL_INCLUDE})
 target_link_libraries(opencl_spy PRIVATE Threads::Threads)
 
 # The paths of drivers that only other machines have, on a driver of this one.
 foreach(disguise discrete shadow)
     opencl_configuration(opencl_${disguise} "${SLUICE_POCL_7}" LABELS slow ABSENCE "PoCL 7 is not installed"
+                         PROGRAMS "opencl|conformance|behaviours|random"
                          ENVIRONMENT OPENCL_LAYERS=$<TARGET_FILE:opencl_spy> SPY_DISGUISE=${disguise})
 endforeach()
+
+# A simulator has time for the small cases only.
+set(large *large* *evict* *loop* *_replay_with* *_replay_at* replay* reductions_* a_reduction_* a_sum_* *threads* *many*
+    *any_batch_size *any_number* *whatever_its_size *however_much* *tall *halo* *order*_device_memory* a_reused_block*
+    a_new_kernel* *take_turns*)
+list(JOIN large | large)
+opencl_configuration(opencl_oclgrind "${SLUICE_OCLGRIND}" LABELS slow PROGRAMS "opencl|conformance"
+                     ENVIRONMENT OPENCL_LAYERS=$<TARGET_FILE:opencl_spy> SPY_DISGUISE=serial OCLGRIND_NUM_THREADS=1
+                                 OCLGRIND_CHECK_API=1 OCLGRIND_DATA_RACES=1 "SLUICE_TEST_LEAVE_OUT=@(${large})"
+                     FAIL_REGEX "Oclgrind - |Invalid (read|write|memory)|data race|divergence|OCLGRIND FATAL"
+                     ABSENCE "Oclgrind is not installed")
 
 sluice_test_program(opencl_driver SOURCES driver.c LIBRARIES test_fixture LABELS driver)
 add_dependencies(test_opencl_driver opencl_spy)

@@ -1,7 +1,7 @@
 #include "spy.h"
 
-#define CL_TARGET_OPENCL_VERSION 300
-#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include "serial.h"
+
 #include <CL/cl_layer.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -232,6 +232,7 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch, 
     size_t known = sizeof real / sizeof(void *);
     *num_entries_ret = num_entries < known ? num_entries : known;
     memcpy(&real, target_dispatch, *num_entries_ret * sizeof(void *));
+    if (disguise && !strcmp(disguise, "serial")) serialize(&real);
     layer = real;
     layer.clGetDeviceIDs = get_devices;
     layer.clGetDeviceInfo = get_device_info;

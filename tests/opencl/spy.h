@@ -3,6 +3,7 @@
  *
  *     discrete   has memory of its own, and only coarse-grained SVM
  *     shadow     shares host memory, but works on copies of it, which only maps and unmaps bring up to date
+ *     serial     is safe to call from several threads, as OpenCL requires and Oclgrind is not
  *     broken     fails to list the devices of the first platform that is asked
  */
 #ifndef SLUICE_TESTS_OPENCL_SPY_H

@@ -1,5 +1,6 @@
 #include "support/test.h"
 
+#include <fnmatch.h>
 #include <ftw.h>
 #include <math.h>
 #include <pthread.h>
@@ -211,6 +212,11 @@ static outcome run_case(const test_case *one) {
     return result;
 }
 
+static bool is_left_out(const test_case *one) {
+    const char *patterns = getenv("SLUICE_TEST_LEAVE_OUT");
+    return patterns && fnmatch(patterns, one->name, FNM_EXTMATCH) == 0;
+}
+
 static bool matches(const test_case *one, const char *pattern) {
     size_t length = strlen(pattern);
     if (strcmp(pattern, "--device") == 0) return one->on_device;
@@ -232,7 +238,7 @@ int test_main(int argc, char **argv) {
     for (const test_case *one = cases; one; one = one->next) {
         bool wanted = argc == 1;
         for (int i = 1; i < argc; i++) wanted |= matches(one, argv[i]);
-        if (wanted) totals[run_case(one)]++;
+        if (wanted && !is_left_out(one)) totals[run_case(one)]++;
     }
     unsigned total = totals[PASSED] + totals[FAILED] + totals[SKIPPED];
     if (total == 0) {

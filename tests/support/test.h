@@ -10,6 +10,7 @@
  *     program --device       runs every DEVICE_TEST
  *     program --list         prints "once NAME" or "device NAME" for each case
  *
+ * Cases that match SLUICE_TEST_LEAVE_OUT, a pattern such as "@(*large*|*evict*)", are not run.
  * It exits with 1 if a case failed, with 77 if all were skipped, and otherwise with 0. */
 #ifndef SLUICE_TESTS_TEST_H
 #define SLUICE_TESTS_TEST_H
