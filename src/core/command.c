@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { SLAB_SIZE = 64 << 10, SLAB_HEADER = 64 };
+enum { SLAB_SIZE = 64 << 10, SLAB_HEADER = alignof(command) };
 
 static char *add_slab(domain *held, size_t size) {
     void **slab = aligned_alloc(SLAB_HEADER, SLAB_HEADER + size);

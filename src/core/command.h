@@ -86,11 +86,12 @@ struct command {
     struct cleanup *cleanup;
     kept *kept;
     const char *label;
-    _Atomic uint64_t owner;          /* the thread that holds this mapping, or is running this host task; relaxed */
-    command *next;                   /* in a free list, or on the stack of a walk */
-    command *child, *sibling;        /* in the heap of ready commands */
-    chore chore;                     /* a host task's */
-    alignas(64) operation operation; /* on lines of its own, which another core reads. Uses and the label follow. */
+    _Atomic uint64_t owner;   /* the thread that holds this mapping, or is running this host task; relaxed */
+    command *next;            /* in a free list, or on the stack of a walk */
+    command *child, *sibling; /* in the heap of ready commands */
+    chore chore;              /* a host task's */
+    alignas(128)
+        operation operation; /* on pairs of lines of its own, which another core reads. Uses and the label follow. */
 };
 
 static inline use *command_uses(command *of) { return (use *)(void *)((char *)&of->operation + of->operation.size); }
@@ -117,6 +118,16 @@ static inline size_t command_class_for(size_t size) {
 
 bool commands_refill(domain *held, size_t size_class);
 
+/* Lines that another core has read take long to get back, and a store to one holds up the next taking of a lock.
+ * So they are asked for early: an operation's, and those before it, which hardware fetches along with them. */
+enum { RECLAIMED = 512 };
+static inline void command_reclaim_operation(const command *of, size_t size) {
+    for (size_t at = 0; at < size; at += 64) prefetch_to_write((const char *)&of->operation + at);
+}
+static inline void command_reclaim(const command *of) {
+    for (size_t at = 0; at < offsetof(command, operation); at += 64) prefetch_to_write((const char *)of + at);
+}
+
 /* A blank command, with `size` bytes from its operation on. NULL for want of memory. */
 static inline command *command_take(domain *held, size_t size) {
     size_t size_class = command_class_for(offsetof(command, operation) + size);
@@ -124,8 +135,8 @@ static inline command *command_take(domain *held, size_t size) {
         return NULL;
     command *made = held->spare_commands[size_class];
     held->spare_commands[size_class] = made->next;
-    /* The lines that another core last read take longest to get back. */
-    for (size_t line = 0; made->next && line < 3; line++) prefetch_to_write((char *)&made->next->operation + 64 * line);
+    command *ahead = made->next ? made->next->next : NULL;
+    if (ahead) command_reclaim_operation(ahead, size < RECLAIMED ? size : RECLAIMED);
     clear_fixed(made, offsetof(command, next));
     made->size_class = (uint8_t)size_class;
     list_init(&made->link);

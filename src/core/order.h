@@ -42,7 +42,7 @@ void order_record(ordering *found);
 
 /* ---- The steps of those, inline for the sake of plain launches ---- */
 
-static inline void order_after(ordering *found, command *earlier, edge_kind kind) {
+static inline __attribute__((always_inline)) void order_after(ordering *found, command *earlier, edge_kind kind) {
     if (!earlier) return;
     command *next = found->next;
     if (earlier->outcome.status && kind >= EDGE_NEEDS)
@@ -69,11 +69,11 @@ static inline void order_after(ordering *found, command *earlier, edge_kind kind
     earlier->met_by = made;
 }
 
-static inline void order_after_all(ordering *found, const ref_vector *refs) {
+static inline __attribute__((always_inline)) void order_after_all(ordering *found, const ref_vector *refs) {
     for (size_t i = 0; i < refs->count; i++) order_after(found, ref_command(refs->items[i]), EDGE_ORDER);
 }
 
-static inline void order_find_in(ordering *found, interval *state, uint32_t flags) {
+static inline __attribute__((always_inline)) void order_find_in(ordering *found, interval *state, uint32_t flags) {
     if (state->writer.order > found->nearest_writer) found->nearest_writer = state->writer.order;
     order_after(found, ref_command(state->writer), flags & USE_NEEDS ? EDGE_NEEDS : EDGE_ORDER);
     if (state->failure && flags & USE_NEEDS) order_fail(found, (outcome){state->failure, SLC_SKIPPED});
@@ -103,7 +103,8 @@ static inline void order_link(const ordering *found) {
     }
 }
 
-static inline void order_record_in(const ordering *found, interval *state, uint32_t flags) {
+static inline __attribute__((always_inline)) void order_record_in(const ordering *found, interval *state,
+                                                                  uint32_t flags) {
     command *next = found->next;
     user_ref self = command_ref(next);
     if (flags & USE_CLAIMS) state->valid = UINT64_C(1) << next->memory;

@@ -11,11 +11,13 @@ enum { SLOT = 8 }; /* of the argument block: every plain argument takes one */
 typedef struct packing {
     ordering found;
     uint32_t memory;
+    uint64_t memory_bit;
     use *uses; /* where the next goes */
 } packing;
 
-static inline bool take_buffer(packing *into, const slc_arg *arg, unsigned rule, uint32_t slot, uint64_t *value,
-                               size_t *size) {
+/* Inlined for each access, which decides most of its branches. */
+static inline __attribute__((always_inline)) bool take_buffer(packing *into, const slc_arg *arg, uint32_t flags,
+                                                              uint32_t slot, uint64_t *value, size_t *size) {
     slc_buffer *buffer = arg->value.buffer;
     domain *held = into->found.domain;
     /* A buffer of this domain is of this context, and of this process. */
@@ -23,15 +25,10 @@ static inline bool take_buffer(packing *into, const slc_arg *arg, unsigned rule,
         atomic_load_explicit(&buffer->domain, memory_order_acquire) != held)
         return false;
     if (arg->offset | arg->rows | arg->pitch || (arg->size != SLC_TO_END && arg->size != buffer->size)) return false;
-    uint32_t flags = USE_READ;
-    if (arg->access != SLC_READ) {
-        if (buffer->is_read_only || (arg->access != SLC_WRITE && arg->access != SLC_DISCARD)) return false;
-        flags = arg->access == SLC_WRITE ? USE_WRITE : USE_DISCARD;
-    }
     interval *state = buffer->intervals.whole;
     replica *place = &buffer->replicas[into->memory];
-    if (!(rule & (flags == USE_READ ? TAKES_READ_BUFFER : TAKES_ADDRESS)) || !state || !place->address ||
-        buffer->is_abandoned || (flags & USE_FETCHES && !(state->valid >> into->memory & 1)))
+    if (!state || !place->address || buffer->is_abandoned || (flags != USE_READ && buffer->is_read_only) ||
+        (flags & USE_FETCHES && !(state->valid & into->memory_bit)))
         return false;
 
     place->last_use = held->next_order;
@@ -50,8 +47,13 @@ static inline bool take_arguments(packing *into, const uint8_t *rules, const slc
         const slc_arg *arg = &args[i];
         size_t size = 0;
         uint64_t value = 0;
-        if (arg->kind == SLC_ARG_BUFFER) {
-            if (!take_buffer(into, arg, rules[i], offsetof(operation, data) + SLOT * i, &value, &size)) return false;
+        uint32_t slot = offsetof(operation, data) + SLOT * i;
+        if (arg->kind == SLC_ARG_BUFFER && arg->access == SLC_READ) {
+            if (!(rules[i] & TAKES_READ_BUFFER) || !take_buffer(into, arg, USE_READ, slot, &value, &size)) return false;
+        } else if (arg->kind == SLC_ARG_BUFFER) {
+            if (!(rules[i] & TAKES_ADDRESS) || (arg->access != SLC_WRITE && arg->access != SLC_DISCARD) ||
+                !take_buffer(into, arg, arg->access == SLC_WRITE ? USE_WRITE : USE_DISCARD, slot, &value, &size))
+                return false;
         } else {
             if (arg->access) return false;
             if (arg->kind == SLC_ARG_SCALAR && arg->size == 4 && rules[i] & TAKES_4_BYTES)
@@ -88,7 +90,7 @@ static inline bool accept(domain *held, slc_queue *queue, const built_kernel *bu
     launch->block_size = (uint32_t)block_size;
     launch->launch.kernel = built->native;
 
-    packing into = {order_begin(held, made), device->memory, command_uses(made)};
+    packing into = {order_begin(held, made), device->memory, UINT64_C(1) << device->memory, command_uses(made)};
     bool is_empty = false;
     if (launch_take_range(launch, device, built, range, &is_empty) || is_empty ||
         !take_arguments(&into, built->rules, args, count)) {
@@ -108,7 +110,10 @@ static inline bool accept(domain *held, slc_queue *queue, const built_kernel *bu
     for (const use *each = command_uses(made); each < into.uses; each++) {
         each->buffer->users++;
         each->buffer->replicas[into.memory].is_used = true;
-        order_record_in(&into.found, each->buffer->intervals.whole, each->flags);
+        if (each->flags == USE_READ)
+            order_record_in(&into.found, each->buffer->intervals.whole, USE_READ);
+        else
+            order_record_in(&into.found, each->buffer->intervals.whole, USE_DISCARD); /* as a write is recorded */
     }
     submit_enlist(held, queue, made);
     if (is_in_order) queue->gate = command_ref(made);

@@ -82,8 +82,18 @@ static void end_node(domain *held, batch *of, uint32_t index) {
 
 static void retire_batch(domain *held, batch *ended) {
     lane *of = ended->lane;
-    for (uint32_t i = 0; i < ended->job.work.count; i++) end_node(held, ended, i);
-    for (uint32_t i = ended->job.work.count; i--;) command_recycle(held, batch_command(ended, i));
+    enum { AHEAD = 4 };
+    uint32_t count = ended->job.work.count;
+    for (uint32_t i = 0; count > 1 && i < count && i < AHEAD; i++) { /* these are the first to be reused */
+        const command *early = batch_command(ended, i);
+        command_reclaim(early);
+        command_reclaim_operation(early, early->operation.size < RECLAIMED ? early->operation.size : RECLAIMED);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        if (i + AHEAD < count) command_reclaim(batch_command(ended, i + AHEAD));
+        end_node(held, ended, i);
+    }
+    for (uint32_t i = count; i--;) command_recycle(held, batch_command(ended, i));
     if (ended->replay) replay_end(ended->replay);
     list_remove(&ended->link);
     if (!--of->batch_count && !of->open) list_remove(&of->busy_link);

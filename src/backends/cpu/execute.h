@@ -35,6 +35,14 @@ static inline load execute_load(const operation *of) {
     }
 }
 
+/* Fetches what running it reads, by a guess at its block's size. It takes no more and keeps it out of the outer
+ * caches, whose own prefetching would take lines that the submitting thread is still writing. */
+static inline void execute_prefetch(const operation *ahead, size_t block_size) {
+    const size_t line = 64, most = 256;
+    for (size_t at = 0; at < sizeof *ahead + block_size && at < most; at += line)
+        __builtin_prefetch((const char *)ahead + at, 0, 0);
+}
+
 /* Whether it may run a function of the caller's. */
 static inline bool execute_calls_back(const operation *of) {
     if (of->kind == OPERATION_LAUNCH) return ((const cpu_kernel *)of->launch.kernel)->function;

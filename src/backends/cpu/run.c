@@ -311,20 +311,16 @@ static void end_walk(seat *self, run *owner) {
     if (atomic_fetch_sub(&owner->unfinished, bias) == bias) finish(self, owner);
 }
 
-static inline void prefetch_operation(const operation *ahead) {
-    for (size_t line = 0; line < 4; line++) __builtin_prefetch((const char *)ahead + line * CACHE_LINE);
-}
-
 static void walk(seat *self, run *owner) {
     enum { SHORT_REST = 32 }; /* nodes that a ready task may wait for the walk to pass */
     operation *const *nodes = owner->work.nodes;
     uint32_t count = owner->work.count, node = owner->walk.node;
     bool has_outside_links = atomic_load_explicit(&owner->has_outside_links, memory_order_relaxed);
     seat_expect(self, 0);
-    for (uint32_t i = node + 1; i < count && i < node + PREFETCH_DISTANCE; i++) prefetch_operation(nodes[i]);
+    for (uint32_t i = node + 1; i < count && i < node + PREFETCH_DISTANCE; i++) execute_prefetch(nodes[i], 0);
     for (; node < count; node++) {
         const operation *next = nodes[node];
-        if (count - node > PREFETCH_DISTANCE) prefetch_operation(nodes[node + PREFETCH_DISTANCE]);
+        if (count - node > PREFETCH_DISTANCE) execute_prefetch(nodes[node + PREFETCH_DISTANCE], next->block_size);
         if (self->is_caller &&
             (seat_must_leave(self) || !seat_may_run(self, owner->outer ? owner->outer->operation : next))) {
             owner->walk.node = node;

@@ -123,7 +123,7 @@ static bool run_part(seat *self, split *open, ticket held, uint32_t index, uint3
         seat_share_own(self);
     }
     seat_expect(self, open->part_cost);
-    for (size_t line = 0; line < 4; line++) __builtin_prefetch((const char *)open->upcoming + line * CACHE_LINE);
+    execute_prefetch(open->upcoming, open->operation->block_size);
     uint64_t start = open->is_timed ? clock_now() : 0;
     do {
         run_chunk(self, open, (size_t)index * held.chunks + chunk, (size_t)held.parts * held.chunks);
