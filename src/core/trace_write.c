@@ -250,6 +250,8 @@ static void put_transfer(const writer *out, const traced_command *of) {
     put_text(out->file, "overwritten_by", title_of(traced(out->from, of->waster)));
 }
 
+/* The arrow from its submit has an id above 2^32, since Perfetto numbers the other arrows from zero in the same space.
+ */
 static void put_command(const writer *out, uint32_t number, const slice *submit) {
     const trace *in = out->from;
     const traced_command *of = traced(in, number);
@@ -257,13 +259,13 @@ static void put_command(const writer *out, uint32_t number, const slice *submit)
     FILE *file = out->file;
     if (submit->group) {
         begin_event(out, 'X', "submit", title_of(of), submit);
-        if (ran->group) fprintf(file, ",\"bind_id\":%u,\"flow_out\":true", number);
+        if (ran->group) fprintf(file, ",\"bind_id\":\"0x1%08x\",\"flow_out\":true", number);
         fputc('}', file);
     }
     if (!ran->group) return;
     const char *kind = command_kind_name(of->kind, &(operation){0});
     begin_event(out, 'X', kind, title_of(of), ran);
-    if (submit->group) fprintf(file, ",\"bind_id\":%u,\"flow_in\":true", number);
+    if (submit->group) fprintf(file, ",\"bind_id\":\"0x1%08x\",\"flow_in\":true", number);
     fprintf(file, ",\"args\":{\"command\":%u", number);
     if (of->label && of->kind == COMMAND_LAUNCH) put_text(file, "kernel", of->name);
     if (of->queue) put_number(file, "queue", of->queue);

@@ -12,7 +12,7 @@ typedef struct command {
     int (*run)(int count, char **arguments);
 } command;
 
-extern const command compile_command, devices_command;
+extern const command compile_command, devices_command, report_command;
 
 /* These print to stderr, and give EXIT_USAGE and EXIT_FAILURE. The second prints slc_last_error. */
 int misuse(const command *misused, const char *format, ...) PRINTF_LIKE(2);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const command *const COMMANDS[] = {&devices_command, &compile_command, NULL};
+static const command *const COMMANDS[] = {&devices_command, &compile_command, &report_command, NULL};
 
 static void print_usage(FILE *to, const command *used) {
     fprintf(to, "usage: sluice %s%s%s\n", used->name, *used->synopsis ? " " : "", used->synopsis);

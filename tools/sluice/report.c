@@ -1,0 +1,111 @@
+/* `sluice report`: sums a trace up. */
+#include "command.h"
+#include "tally.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MOST_ROWS = 20 };
+
+static void print_summary(const trace_file *trace) {
+    double commands = 0, replayed = 0, batches = 0, failed = 0, first = INFINITY, last = 0;
+    for (size_t i = 0; i < trace->slices.count; i++) {
+        const slice *each = &trace->slices.items[i];
+        double weight = !slice_is_command(each) ? 0 : each->nodes ? each->nodes : 1;
+        commands += weight;
+        replayed += each->replayed ? weight : 0;
+        failed += weight && *each->status;
+        batches += slice_is(each, "batch");
+        first = fmin(first, each->start);
+        last = fmax(last, each->start + each->length);
+    }
+    printf("span: %s\ncommands: %.0f\nbatches: %.0f\n", figure_of_time(fmax(last - first, 0)).text, commands, batches);
+    printf("replayed: %.1f%%\n", commands ? 100 * replayed / commands : 0);
+    if (failed) printf("failed or skipped: %.0f\n", failed);
+    if (trace->dropped)
+        printf("left out: %.0f later commands; SLUICE_TRACE_LIMIT sets how many are kept\n", trace->dropped);
+}
+
+static void print_rest(const tallies *rows) {
+    if (rows->count > MOST_ROWS) printf("  and %zu more\n", rows->count - MOST_ROWS);
+}
+
+static bool by_kernel(const slice *of, tally *share) {
+    share->name = slice_subject(of);
+    share->device = of->device;
+    share->amount = of->length;
+    share->part = of->replayed;
+    share->estimated = of->estimated;
+    return slice_is_command(of) && !slice_is(of, "barrier") && !slice_is(of, "prefetch");
+}
+
+static void print_times(const trace_file *trace) {
+    tallies rows = tally_slices(trace, by_kernel);
+    bool has_estimates = false;
+    if (rows.count)
+        printf("\nTime by kernel\n  %10s %9s %10s %9s  %-13s %s\n", "total", "runs", "each", "replayed", "device",
+               "name");
+    for (size_t i = 0; i < rows.count && i < MOST_ROWS; i++) {
+        const tally *row = &rows.items[i];
+        printf(" %c%10s %9.0f %10s %8.0f%%  %-13s %s\n", row->estimated ? '~' : ' ', figure_of_time(row->amount).text,
+               row->count, figure_of_time(row->amount / row->count).text, 100 * row->part / row->count, row->device,
+               row->name);
+        has_estimates |= row->estimated != 0;
+    }
+    print_rest(&rows);
+    if (has_estimates) puts(" ~ in part a share of replays, which a driver times only as a whole");
+    vector_free(&rows);
+}
+
+static bool by_buffer(const slice *of, tally *share) {
+    share->number = of->buffer;
+    share->amount = of->bytes;
+    share->part = strcmp(of->to, "host") == 0 ? of->bytes : 0;
+    return slice_is(of, "transfer") && of->bytes;
+}
+
+static bool by_buffer_and_cause(const slice *of, tally *share) {
+    share->name = of->cause;
+    return by_buffer(of, share);
+}
+
+static void print_bytes(const trace_file *trace) {
+    tallies rows = tally_slices(trace, by_buffer), causes = tally_slices(trace, by_buffer_and_cause);
+    if (rows.count)
+        printf("\nBytes by buffer\n  %6s %10s %11s %11s %10s  %s\n", "buffer", "size", "to devices", "to the host",
+               "transfers", "mostly for");
+    else
+        puts("\nNo buffer was moved.");
+    for (size_t i = 0; i < rows.count && i < MOST_ROWS; i++) {
+        const tally *row = &rows.items[i], *cause = causes.items;
+        while (cause->number != row->number) cause++;
+        printf("  %6.0f %10s %11s %11s %10.0f  %s\n", row->number, figure_of_bytes(row->sample->buffer_size).text,
+               figure_of_bytes(row->amount - row->part).text, figure_of_bytes(row->part).text, row->count, cause->name);
+    }
+    print_rest(&rows);
+    vector_free(&rows);
+    vector_free(&causes);
+}
+
+static int run(int count, char **arguments) {
+    if (count != 1) return misuse(&report_command, "expected one trace, but found %d", count);
+    trace_file trace;
+    slc_status status = trace_file_read(arguments[0], &trace);
+    if (!status) {
+        print_summary(&trace);
+        print_times(&trace);
+        print_bytes(&trace);
+        print_advice(&trace);
+    }
+    trace_file_free(&trace);
+    return status ? report_failure(&report_command) : EXIT_SUCCESS;
+}
+
+const command report_command = {
+    "report",
+    "TRACE",
+    "Sums up a trace: time by kernel, bytes by buffer, the share replayed, and advice.",
+    "To get one, run a program with SLUICE_TRACE=run.json. Buffers are numbered in the order of their first use.\n",
+    run,
+};

@@ -1,0 +1,28 @@
+/* Reads a trace that the library wrote: JSON, in the trace event format. Of its events only the slices
+ * and the names of devices are kept. Unknown keys are passed over, and any text is safe to read. */
+#ifndef SLUICE_TOOLS_SLICES_H
+#define SLUICE_TOOLS_SLICES_H
+
+#include "base/text.h"
+#include "base/vector.h"
+
+/* docs/tracing.md says what each field means. A missing text is "", and a missing number is zero. */
+typedef struct slice {
+    const char *phase, *category, *name, *kernel, *to, *cause, *waste, *overwritten_by, *direct, *status;
+    const char *given_name; /* a metadata event's */
+    const char *device;     /* the name of its group of tracks, up to a space: "cuda:0", "host" */
+    double start, length;   /* in microseconds */
+    double group, nodes, bytes, buffer, buffer_size, replayed, estimated;
+} slice;
+
+typedef struct trace_file {
+    text contents; /* the slices' texts lie in here, with control characters made harmless */
+    VECTOR(slice) slices;
+    double dropped;
+} trace_file;
+
+/* On failure the message names the file, the line and the cause. Free it either way. */
+slc_status trace_file_read(const char *path, trace_file *read);
+void trace_file_free(trace_file *read);
+
+#endif

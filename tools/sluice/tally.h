@@ -1,0 +1,43 @@
+/* Sums over a trace's slices, by key, for the report and its advice. */
+#ifndef SLUICE_TOOLS_TALLY_H
+#define SLUICE_TOOLS_TALLY_H
+
+#include "slices.h"
+
+typedef struct tally {
+    /* The key. A NULL text counts as "". */
+    const char *name, *device, *detail;
+    double number;
+    /* The sums. */
+    double amount, count, part, estimated;
+    const slice *sample; /* one of those summed */
+} tally;
+
+typedef VECTOR(tally) tallies;
+
+/* Fills in a slice's key and what it adds, or gives false to leave it out. `count` starts as 1. */
+typedef bool tally_rule(const slice *of, tally *share);
+
+/* One tally for each key, the largest amount first. Running out of memory ends the program. */
+tallies tally_slices(const trace_file *trace, tally_rule *rule);
+/* The same, from shares that the caller has gathered with tallies_add. */
+void tallies_add(tallies *to, tally share);
+void tallies_merge(tallies *shares);
+
+bool slice_is(const slice *asked, const char *category);
+/* Whether it is a command's run on a device or the host, not its submit, a transfer, a mapping, a batch or a wait. */
+bool slice_is_command(const slice *asked);
+/* A launch's kernel, or else the slice's own name. */
+const char *slice_subject(const slice *of);
+
+/* These give short texts by value, such as "1.50 MiB" and "12.3 us". */
+typedef struct figure {
+    char text[32];
+} figure;
+figure figure_of_bytes(double bytes);
+figure figure_of_time(double microseconds);
+
+/* Prints what could be done better (advice.c). */
+void print_advice(const trace_file *trace);
+
+#endif
