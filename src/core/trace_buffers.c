@@ -24,9 +24,10 @@ static bool covers(region outer, region inner) {
 #define DROP_OLDEST(vector) memmove((vector)->items, (vector)->items + 1, --(vector)->count * sizeof *(vector)->items)
 
 static traced_buffer *record_of(trace *in, slc_buffer *buffer) {
-    if (!buffer->traced && vector_push(&in->buffers, ((traced_buffer){.size = buffer->size})))
-        buffer->traced = (uint32_t)in->buffers.count;
-    return buffer->traced ? &in->buffers.items[buffer->traced - 1] : NULL;
+    if (buffer->traced) return &in->buffers.items[buffer->traced - 1];
+    if (!vector_push(&in->buffers, ((traced_buffer){.size = buffer->size}))) return NULL;
+    buffer->traced = (uint32_t)in->buffers.count;
+    return &vector_last(&in->buffers);
 }
 
 /* Whether a launch, by the look of its kernel, assigns every byte of the range and reads none. */

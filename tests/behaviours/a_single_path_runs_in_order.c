@@ -68,9 +68,7 @@ DEVICE_TEST(control_a_diamond_is_no_single_path) {
     CHECK_PARTITIONS(plan, 1, 0);
     CHECK_PARTITIONS(two_lanes, 1, 0);
     events_of_a_replay(plan);
-    /* A CUDA graph, an OpenCL command buffer and a CPU schedule have edges of their own. */
-    uint64_t events = events_of_a_replay(two_lanes);
-    if (on_backend("level_zero")) CHECK_GE(events, 1);
+    events_of_a_replay(two_lanes); /* which needs none either: every prepared form has edges or barriers of its own */
     CHECK_WORDS(d, diamond_result(i * 31 * 31 * 31 * 31));
 }
 

@@ -81,7 +81,8 @@ DEVICE_TEST(the_last_release_of_a_wrap_fetches_only_stale_bytes) {
     step_part(the.queue, x, 10, 20, 1);
     drop(x);
     CHECK_ARRAY(home, 0, WORDS, i >= 10 && i < 30 ? stepped(i, 1) : i);
-    CHECK_EQ(counted(SLC_BYTES_FROM_DEVICE), if_own_memory(80));
+    /* An integrated Level Zero device works in place only on memory that it allocated. */
+    CHECK_EQ(counted(SLC_BYTES_FROM_DEVICE), on_backend("level_zero") ? 80 : if_own_memory(80));
 }
 
 DEVICE_TEST(a_wrap_is_mapped_at_its_home) {

@@ -34,10 +34,15 @@ set(test_driver ${validation} ZE_ENABLE_ALT_DRIVERS=$<TARGET_FILE:level_zero_tes
                 POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache)
 set(complaints "Warning|LEAK")
 
-sluice_test_configuration(level_zero_1_4 SELECTOR level_zero:0 LABELS slow FAIL_REGEX ${complaints}
-                          ENVIRONMENT ${test_driver} TEST_DRIVER_VERSION=1.4)
-sluice_test_configuration(level_zero_1_7 SELECTOR level_zero:0 LABELS slow FAIL_REGEX ${complaints}
-                          ENVIRONMENT ${test_driver} TEST_DRIVER_VERSION=1.7 TEST_DRIVER_DEVICE=integrated)
+# The layer's checker of events keeps something of every command, so the cases about growth run without it.
+function(level_zero_configurations name)
+    sluice_test_configuration(${name} SELECTOR level_zero:0 LABELS slow FAIL_REGEX ${complaints}
+                              PROGRAMS "conformance|behaviours|random|cg|trace" ENVIRONMENT ${test_driver} ${ARGN})
+    sluice_test_configuration(${name}_scenarios SELECTOR level_zero:0 LABELS slow FAIL_REGEX ${complaints}
+                              PROGRAMS scenarios ENVIRONMENT ${test_driver} ZEL_ENABLE_EVENTS_CHECKER=0 ${ARGN})
+endfunction()
+level_zero_configurations(level_zero_1_4 TEST_DRIVER_VERSION=1.4)
+level_zero_configurations(level_zero_1_7 TEST_DRIVER_VERSION=1.7 TEST_DRIVER_DEVICE=integrated)
 
 add_custom_command(OUTPUT kernels.spv DEPENDS kernels.cl VERBATIM
                    COMMAND ${SLUICE_OCLOC} compile -q -spv_only -output_no_suffix

@@ -12,6 +12,7 @@ void run_turns(loop *running, loop_body *body, uint32_t turns) {
 void run_until_replayed(loop *running, loop_body *body, uint32_t turns, unsigned percent) {
     /* OpenCL replays only where the driver offers command buffers. */
     bool required = replay_is_on() && !on_backend("opencl");
+    CHECK_OK(slc_queue_wait(running->queue)); /* or earlier turns could count as replayed in the first round */
     for (unsigned round = 0; round < (required ? 60 : 2); round++) {
         mark();
         run_turns(running, body, turns);
