@@ -126,6 +126,7 @@ static inline bool accept(domain *held, slc_queue *queue, const built_kernel *bu
 __attribute__((hot)) bool plain_launch(slc_queue *queue, slc_kernel *kernel, const slc_range *range,
                                        const slc_arg *args, size_t count) {
     if (!handle_is(queue, HANDLE_QUEUE, NULL) || !handle_is(kernel, HANDLE_KERNEL, queue->handle.context)) return false;
+    if (queue->handle.context->checks) return false; /* which needs the ranges as they were declared */
     const slc_device *device = queue->device;
     const built_kernel *built = &kernel->named->built[device->index];
     if (!atomic_load_explicit(&built->is_ready, memory_order_acquire) || count < built->fewest_plain ||

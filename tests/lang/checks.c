@@ -41,6 +41,15 @@ TEST(a_kernel_that_keeps_its_word_passes) {
     CHECK_OK(outcome("shift", slc_range1(WORDS), SLC_ARGS(slc_read(in), slc_discard(in), slc_i32(0))));
 }
 
+TEST(a_loop_that_has_settled_is_checked_too) {
+    set_up_checking();
+    slc_buffer *in = new_words(8, 0), *out = new_words(8, 0);
+    for (int i = 0; i < 3; i++)
+        CHECK_OK(outcome("shift", slc_range1(8), SLC_ARGS(slc_read(in), slc_write(out), slc_i32(0))));
+    CHECK_ERROR(outcome("shift", slc_range1(8), SLC_ARGS(slc_read(in), slc_write(out), slc_i32(1))), SLC_INVALID,
+                "outside its declared range");
+}
+
 TEST(an_access_outside_the_range_is_named) {
     set_up_checking();
     slc_buffer *both = new_words(WORDS, 0);
