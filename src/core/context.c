@@ -1,6 +1,5 @@
 #include "core/context.h"
 
-#include "core/batch.h"
 #include "core/devices.h"
 #include "core/lane.h"
 #include "core/ledger.h"
@@ -118,28 +117,11 @@ void context_drop(slc_context *context) {
     context_destroy(context);
 }
 
-static bool has_no_earlier_batch(domain *held, void *order) {
-    LIST_EACH(link, &held->busy_lanes) {
-        const lane *each = CONTAINER(link, lane, busy_link);
-        const batch *oldest = each->batch_count ? lane_oldest(each) : each->open;
-        if (oldest->job.work.count && batch_command(oldest, 0)->user.order < *(uint64_t *)order) return false;
-    }
-    return true;
-}
-
-/* Those that bring a released buffer's memory up to date belong to no queue. */
-static void wait_for_transfers(domain **held) {
-    uint64_t order = (*held)->next_order;
-    LIST_EACH(link, &(*held)->busy_lanes) lane_flush(*held, CONTAINER(link, lane, busy_link));
-    wait_until(held, &(waiting){.is_over = has_no_earlier_batch, .data = &order, .deadline = FOREVER});
-}
-
 static slc_status release(handle *last) {
     slc_context *context = (slc_context *)last;
     domain *held = domain_enter(context, &(domain_slot){NULL});
     domain_unite(&held);
     slc_status status = wait_for_queues(&held, NULL, FOREVER, NULL);
-    if (!status && !thread_is_ours()) wait_for_transfers(&held);
     domain_leave(held);
     if (!status && context->trace) trace_flush(context->trace); /* other handles may keep the context for long */
     if (!status) context_drop(handle_close(last));
