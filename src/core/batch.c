@@ -78,6 +78,9 @@ void batch_add(batch *open, command *next) {
     const operation *added = &next->operation;
     open->signature = mix(open->signature, added->kind == OPERATION_LAUNCH ? added->launch.kernel->id : added->kind);
     if (added->kind == OPERATION_LAUNCH) return;
+    /* Patching a task means capturing it again, which costs more than calling it. So its values count as shape. */
+    if (added->kind == OPERATION_TASK && device_has_lanes(open->lane->device))
+        open->signature = mix(open->signature, work_hash_values(added));
     open->has_tasks |= work_calls_back(added);
     open->may_block |= work_may_block(open->lane->device, added);
 }

@@ -102,7 +102,8 @@ bool lane_append(domain *held, lane *to, command *next) {
 
     cut ends = cutter_add(&to->cutter, next->shape, open->job.work.count);
     if (is_first) open->is_known = to->cutter.is_known && to->cutter.length <= 1;
-    if (ends) {
+    /* Native tasks are spread over lists that join at the batch's end, so their batches stay long. */
+    if (ends == CUT_SEGMENT || (ends && !open->has_tasks)) {
         lane_close(held, to, CLOSE_CUT);
     } else if (is_first && !to->cutter.is_known) {
         to->is_new = true;

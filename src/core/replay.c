@@ -2,6 +2,7 @@
 
 #include "base/mix.h"
 #include "core/lane.h"
+#include "core/work.h"
 
 #include <string.h>
 
@@ -84,8 +85,9 @@ static replay_entry *add_entry(replay_cache *known, const batch *next) {
     size_t slot = next->signature % REPLAY_SIGHTINGS;
     if (known->sighting_keys[slot] != next->signature) known->sighting_counts[slot] = 0;
     known->sighting_keys[slot] = next->signature;
-    /* A known segment was sighted as a segment before it was as a batch. Others may be chance. */
-    if (++known->sighting_counts[slot] < (next->is_known ? 1 : 3) + known->waste) return NULL;
+    /* A known segment was sighted as a segment before it was as a batch. Others may be chance,
+     * and so may its tasks' values. */
+    if (++known->sighting_counts[slot] < (next->is_known ? 1 : 3) + next->has_tasks + known->waste) return NULL;
     known->sighting_counts[slot] = 0;
     if (known->count == REPLAY_ENTRIES && !evict_one(known, next->lane->device, NULL)) return NULL;
     replay_entry *entry = calloc(1, sizeof *entry);
@@ -106,15 +108,7 @@ static replay_entry *find_entry(replay_cache *known, const batch *next) {
 
 static uint64_t hash_values(const work *nodes) {
     uint64_t hash = 0;
-    for (size_t i = 0; i < nodes->count; i++) {
-        const operation *each = nodes->nodes[i];
-        uint64_t sum = 0, word;
-        for (size_t at = offsetof(operation, kind); at < sizeof *each + each->block_size; at += sizeof word) {
-            memcpy(&word, (const char *)each + at, sizeof word);
-            sum = (sum << 7 | sum >> 57) + word;
-        }
-        hash = mix(hash, sum);
-    }
+    for (size_t i = 0; i < nodes->count; i++) hash = mix(hash, work_hash_values(nodes->nodes[i]));
     return hash;
 }
 

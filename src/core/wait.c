@@ -109,9 +109,11 @@ static pace look_at_lanes(domain *held) {
     domain_settle(held);
     LIST_EACH(link, &held->busy_lanes) {
         const lane *each = CONTAINER(link, lane, busy_link);
-        pace its = !device_has_lanes(each->device)     ? PACE_SLEEP
-                   : each->device->native->info.is_gpu ? PACE_SPIN
-                                                       : PACE_POLL;
+        /* While batches still queue to be sent, questions would only get in the sender's way in the driver. */
+        bool is_near_end = !each->unsent || each->unsent->link.next == &each->batches;
+        pace its = !device_has_lanes(each->device)                    ? PACE_SLEEP
+                   : each->device->native->info.is_gpu && is_near_end ? PACE_SPIN
+                                                                      : PACE_POLL;
         if (its > needed) needed = its;
     }
     return needed;

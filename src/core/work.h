@@ -4,11 +4,23 @@
 
 #include "core/context.h"
 
+#include <string.h>
+
 /* Whether handing it over may run the caller's code, or wait for the device. */
 bool work_calls_back(const operation *next);
 bool work_may_block(const slc_device *device, const operation *next);
 
 static inline size_t work_edge_count(const work *of) { return of->single_path ? 0 : of->edge_start[of->count]; }
+
+/* Of everything in it that a patch could change. */
+static inline uint64_t work_hash_values(const operation *of) {
+    uint64_t sum = 0, word;
+    for (size_t at = offsetof(operation, kind); at < sizeof *of + of->block_size; at += sizeof word) {
+        memcpy(&word, (const char *)of + at, sizeof word);
+        sum = (sum << 7 | sum >> 57) + word;
+    }
+    return sum;
+}
 
 /* Whether patches alone could turn the prepared form of `held` into that of `nodes`. `kernel_ids` are
  * those of `held`, or NULL if its kernels are known to be alive. */

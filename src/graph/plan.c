@@ -76,7 +76,8 @@ static slc_status release(handle *last) {
     return SLC_OK;
 }
 
-/* Does now what the first replay would have to. Whatever fails here, that tries again and reports. */
+/* Does now what the first replay would have to, since a driver takes microseconds a node. A pool has
+ * no such step. Whatever fails here, the replay tries again and reports. */
 static void prepare_ahead(slc_plan *plan, stage *stretch) {
     request needs = {.uses = stretch->footprint.items, .use_count = (uint32_t)stretch->footprint.count};
     domain *held = domain_enter(plan->handle.context, &plan->domain);
@@ -115,7 +116,7 @@ static slc_status finalize(slc_graph *graph, const slc_plan_options *options, sl
         return status;
     }
     for (stage *each = plan->layout.stages.items; each < plan->layout.stages.items + plan->layout.stages.count; each++)
-        if (!each->is_task) prepare_ahead(plan, each);
+        if (!each->is_task && device_has_lanes(plan->device)) prepare_ahead(plan, each);
     *made = plan;
     return SLC_OK;
 }
