@@ -208,6 +208,8 @@ const workload WORKLOADS[] = {
      "sluice sluice:plan cuda:stream cuda:graph", .size = 4096, .grain = 256, .uses_blas = true,
      .goals = {{"sluice", "cuda:stream", 0.5}}},
 
+    {"front-end", CPU, "kernels", "checking 10,000 lines of OpenCL C", "front-end", &MS, "sluice", .size = 10000,
+     .goals = {{"sluice", NULL, 100}}},
     FOR_EACH_PROGRAM(REALISTIC)
 };
 // clang-format on

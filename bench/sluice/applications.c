@@ -4,6 +4,8 @@
 #include "kernels/on_sluice.h"
 #include "sluice/session.h"
 
+#include <stdlib.h>
+
 void run_cg(trial *t) {
     session s;
     poisson system;
@@ -42,5 +44,46 @@ void run_realistic(trial *t) {
     }
     sluice_run_close(&run);
     realistic_destroy(&subject);
+    session_close(&s);
+}
+
+/* Copies of the radix sort, each with its names changed by macros, until there are `lines`. */
+static char *long_source(size_t lines, size_t *copies) {
+    static const char *const NAMES[] = {"BITS",     "DIGITS",        "GROUP",     "EACH",  "BLOCK",      "key",
+                                        "digit_of", "exclusive_sum", "count_run", "count", "scan_table", "scatter"};
+    char *one = trial_read_source("tests/kernels/radix_sort.cl"), *source;
+    size_t size, length = 0;
+    for (const char *c = one; *c; c++) length += *c == '\n';
+    FILE *out = open_memstream(&source, &size);
+    if (!out) trial_fail("out of memory");
+    for (*copies = 0; *copies * length < lines; ++*copies) {
+        for (size_t i = 0; i < sizeof NAMES / sizeof *NAMES; i++)
+            fprintf(out, "#undef %s\n#define %s %s_%zu\n", NAMES[i], NAMES[i], NAMES[i], *copies);
+        fputs(one, out);
+    }
+    if (fclose(out)) trial_fail("out of memory");
+    free(one);
+    return source;
+}
+
+/* Creating a program preprocesses, parses and checks all of it. */
+void run_front_end(trial *t) {
+    session s;
+    size_t copies;
+    char *source = long_source(t->size, &copies), last[32];
+    snprintf(last, sizeof last, "scatter_%zu", copies - 1);
+    session_open(&s, t);
+    while (trial_next(t))
+        for (size_t round = 0; round < t->count; round++) {
+            slc_program *checked;
+            slc_kernel *kernel;
+            trial_start();
+            MUST(slc_program_create(s.context, &(slc_source){.data = source}, 1, &checked));
+            trial_stop(1);
+            MUST(slc_program_kernel(checked, last, &kernel));
+            MUST(slc_release(kernel));
+            MUST(slc_release(checked));
+        }
+    free(source);
     session_close(&s);
 }

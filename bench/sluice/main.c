@@ -23,6 +23,7 @@ int main(void) {
         {"map", run_map},
         {"cg", run_cg},
         {"kernels", run_realistic},
+        {"front-end", run_front_end},
         {0},
     };
     return trial_serve(WORKS);
