@@ -1,6 +1,8 @@
 /* Turns an action into the command that it stands for. */
 #include "runner.h"
 
+#include <time.h>
+
 const char stir_source[] =
     "#define STIR(name, factor) \\\n"
     "kernel void name(global const uchar *in, global uchar *out, uint k, uint in_size, uint in_rows, \\\n"
@@ -23,6 +25,8 @@ typedef struct errand {
 static errand errand_of(const slc_call *call) {
     errand given;
     memcpy(&given, call->args[2], sizeof given);
+    /* Tiny commands would otherwise run in order by themselves, whatever edges were missing. */
+    if (given.command.k % 8 == 0) nanosleep(&(struct timespec){0, 100000}, NULL);
     return given;
 }
 
@@ -70,16 +74,16 @@ static slc_place place(const runner *run, region where, const uint8_t *plain) {
 static slc_status submit_stir(runner *run, slc_queue *queue, const action *command, slc_submit *submit) {
     slc_arg in = argument(run, command->in, SLC_READ), out = out_argument(run, command);
     slc_range items = range_of_items(command);
-    if (command->kind == LAUNCH)
+    /* Only on the cpu back end can C code reach a device's memory. */
+    bool runs_c = command->queue >= IN_ORDER_THERE || on_backend("cpu");
+    if (command->kind == LAUNCH || (command->kind == FUNCTION_KERNEL && !runs_c && !command->fails))
         return slc_launch(queue, run->shared->stirs[command->variant % 2], items,
                           SLC_ARGS(in, out, slc_i32(command->k), slc_i32(command->in.size), slc_i32(command->in.rows),
                                    slc_i32(command->in.pitch), slc_i32(command->out.pitch), slc_i32(command->discards)),
                           submit);
     errand given = {*command, run, run->gate_openings};
     slc_arg args[] = {in, out, slc_bytes(&given, sizeof given)};
-    /* Only on the cpu back end can C code reach a device's memory. */
-    if (command->kind == HOST_TASK || (command->queue < IN_ORDER_THERE && !on_backend("cpu")))
-        return slc_host_task(queue, stir_task, args, 3, submit);
+    if (command->kind == HOST_TASK || !runs_c) return slc_host_task(queue, stir_task, args, 3, submit);
     if (command->kind == FUNCTION_KERNEL) return slc_launch(queue, run->shared->stir_function, items, args, 3, submit);
     if (command->variant < 3) submit->flags = SLC_CAPTURABLE;
     return slc_native_task(queue, stir_task, args, 3, submit);

@@ -104,9 +104,10 @@ static void choose_regions(generator *g, action *made) {
 }
 
 static action any_command(generator *g, uint32_t queue, bool is_node, bool device_only) {
-    static const action_kind kinds[] = {LAUNCH,   LAUNCH,    LAUNCH,      LAUNCH,          LAUNCH,  LAUNCH, LAUNCH,
-                                        COPY,     COPY,      FILL,        REDUCE,          BARRIER, /* device only */
-                                        PREFETCH, HOST_TASK, NATIVE_TASK, FUNCTION_KERNEL, REPLAY,  COPY,   HOST_TASK};
+    /* The first twelve need no host. */
+    static const action_kind kinds[] = {LAUNCH,      LAUNCH, LAUNCH, LAUNCH, LAUNCH,   LAUNCH,   FUNCTION_KERNEL,
+                                        COPY,        COPY,   FILL,   REDUCE, BARRIER,  PREFETCH, HOST_TASK,
+                                        NATIVE_TASK, LAUNCH, REPLAY, COPY,   HOST_TASK};
     action made = {kinds[below(g, device_only ? 12 : COUNT_OF(kinds))], queue, .is_node = is_node};
     /* A plan keeps a reduction's scratch memory resident too, for which a tight limit has no room. */
     if (made.kind == REDUCE && is_node && g->whole->limits_memory) made.kind = COPY;
@@ -116,7 +117,7 @@ static action any_command(generator *g, uint32_t queue, bool is_node, bool devic
     made.after = chance(g, device_only ? 2 : 12) ? (int)below(g, EVENT_SLOTS) : NO_SLOT;
     made.event = chance(g, device_only ? 2 : 15) ? (int)below(g, EVENT_SLOTS) : NO_SLOT;
     made.discards = made.kind > NATIVE_TASK || chance(g, 30);
-    made.fails = made.kind > LAUNCH && made.kind <= NATIVE_TASK && below(g, 1000) < g->failure_permille;
+    made.fails = !device_only && made.kind > LAUNCH && made.kind <= NATIVE_TASK && below(g, 1000) < g->failure_permille;
     made.gated = made.kind == HOST_TASK && !is_node && chance(g, 30);
     if (made.kind == REPLAY) made.queue %= IN_ORDER_THERE;
     do choose_regions(g, &made);

@@ -1,0 +1,129 @@
+"""Shows that the random programs have teeth: plants one fault at a time in a scratch copy of the
+library, and fails unless they catch each.
+
+    python3 tests/random/plant_faults.py [NAME_PART...]
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+ACTIONS = "400000"
+
+# Each fault is text that occurs once in src/, and what it is replaced with.
+FAULTS = {
+    "ordering: a writer does not wait for readers": (
+        "order_after_all(found, &state->readers);",
+        "",
+    ),
+    "ordering: a reader stands in for one that it does not follow": (
+        "last->mark == found->mark",
+        "true",
+    ),
+    "ordering: reused memory does not wait for its last owner": (
+        "order_after_all(found, &place->block->users);",
+        "(void)found;",
+    ),
+    "ordering: a tile loses the part of each row that wraps around": (
+        "where.rows, 0, where.size - head}",
+        "where.rows, 0, 0}",
+    ),
+    "coherence: a write leaves other copies valid": (
+        "state->valid = UINT64_C(1)",
+        "state->valid |= UINT64_C(1)",
+    ),
+    "coherence: a transfer does not wait for the writer": (
+        "order_after(&move->found, ref_command(state->writer), EDGE_ORDER);",
+        "",
+    ),
+    "coherence: an eviction drops the only copy": (
+        "if (!masks[1]) return SLC_OK;",
+        "return SLC_OK;",
+    ),
+    "coherence: bytes that a failed command should have written stay readable": (
+        "if (is_lost) failure_assign",
+        "if (false) failure_assign",
+    ),
+    "replay: a prepared batch is reused for other edges": (
+        "if (!held->single_path &&",
+        "if (false &&",
+    ),
+    "replay: an edge that is needed is dropped as implied": (
+        "<< (i - nodes->edges[e]);",
+        "<< (i - nodes->edges[e] - 1);",
+    ),
+    "replay: a plan misses a changed value": (
+        "stage_of[index]].has_changed = true;",
+        "stage_of[index]].has_changed |= false;",
+    ),
+    "replay: a plan keeps the address of an evicted buffer": (
+        "stretch->has_changed |= address != stretch->addresses[i];",
+        "",
+    ),
+}
+
+
+def run(*command, **options):
+    return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False, **options)
+
+
+def must(*command):
+    result = run(*command)
+    if result.returncode:
+        sys.exit(result.stdout)
+
+
+def first_problem(copy, actions):
+    """Builds the copy and runs random programs. Gives what they found, or None."""
+    must("cmake", "--build", copy / "build", "--target", "test_random", "--parallel", "2")
+    environment = {**os.environ, "SLUICE_TEST_DEVICE": "cpu:1", "SLUICE_CACHE_DIR": str(copy / "cache")}
+    result = run(copy / "build/tests/random/test_random", "--actions", actions, "--shrink", "0", env=environment)
+    if result.returncode == 0:
+        return None
+    lines = result.stdout.splitlines()
+    seeds = [line for line in lines if line.startswith("seed ")]
+    if not seeds:
+        sys.exit(result.stdout)
+    problem = lines[lines.index(seeds[-1]) + 1 :] or [f"it ended with status {result.returncode}"]
+    return f"{seeds[-1]}: {problem[0][:100]}"
+
+
+def file_with(copy, right):
+    found = [path for path in (copy / "src").rglob("*.[ch]") for _ in range(path.read_text().count(right))]
+    if len(found) != 1:
+        sys.exit(f"src/ has {right!r} {len(found)} times, not once: bring the fault up to date")
+    return found[0]
+
+
+def main(wanted):
+    missed = 0
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder) / "sluice"
+        shutil.copytree(ROOT, copy, ignore=lambda at, names: [n for n in names if at == str(ROOT) and is_made(n)])
+        files = {name: file_with(copy, right) for name, (right, _) in FAULTS.items()}
+        options = ["-DSLUICE_BENCH=OFF", "-DSLUICE_MPI=OFF", "-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_C_FLAGS_DEBUG=-Og"]
+        must("cmake", "-S", copy, "-B", copy / "build", *options)
+        if problem := first_problem(copy, "60000"):
+            sys.exit(f"with no fault planted: {problem}")
+        for name, (right, wrong) in FAULTS.items():
+            if wanted and not any(part in name for part in wanted):
+                continue
+            original = files[name].read_text()
+            files[name].write_text(original.replace(right, wrong))
+            problem = first_problem(copy, ACTIONS)
+            print(f"caught  {name}\n        {problem}" if problem else f"MISSED  {name}", flush=True)
+            missed += not problem
+            files[name].write_text(original)
+    return 1 if missed else 0
+
+
+def is_made(name):
+    return name.startswith(("build", "."))
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
