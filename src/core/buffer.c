@@ -131,10 +131,10 @@ static slc_status release(handle *last) {
     slc_status status = buffer->is_wrapped && !buffer->cleanup.function ? mapping_give_back(&held, buffer) : SLC_OK;
     if (!status) mappings_end(held, buffer);
     domain_leave(held);
-    if (status) return status;
+    if (status == SLC_DEADLOCK) return status;
     handle_close(last);
     buffer_unkeep(buffer);
-    return SLC_OK;
+    return status;
 }
 
 static slc_status create(slc_context *context, size_t size, uint64_t valid, slc_buffer **made) {

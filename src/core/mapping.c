@@ -30,6 +30,22 @@ static bool is_unused(domain *held, void *buffer) {
     return !((slc_buffer *)buffer)->users;
 }
 
+static bool is_at_home(interval *state, rectangle where, void *home) {
+    (void)where;
+    return !state->valid || state->failure || state->valid >> *(uint32_t *)home & 1;
+}
+
+/* A transfer fails only with its device, or for want of memory. */
+static slc_status check_at_home(slc_buffer *buffer) {
+    if (intervals_visit(&buffer->intervals, buffer_whole(buffer), false, is_at_home, &buffer->home)) return SLC_OK;
+    const slc_context *context = buffer->handle.context;
+    const failure *lost = NULL;
+    for (size_t i = 0; !lost && i < context->device_count; i++) lost = atomic_load(&context->devices[i].lost);
+    return fail(lost ? lost->status : SLC_NO_MEMORY,
+                "the buffer is released, but its wrapped memory is out of date: %s",
+                lost ? lost->message : "there was no memory to fetch it with");
+}
+
 slc_status mapping_give_back(domain **held, slc_buffer *buffer) {
     ref_vector users = {0};
     slc_status status = SLC_OK;
@@ -47,6 +63,7 @@ slc_status mapping_give_back(domain **held, slc_buffer *buffer) {
         wait_until(held, &until);
         for (size_t memory = 1; buffer->home == HOST_MEMORY && memory < buffer->handle.context->memory_count; memory++)
             place_drop_alias(buffer, (uint32_t)memory);
+        status = check_at_home(buffer);
     }
     vector_free(&users);
     return status;

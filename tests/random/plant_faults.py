@@ -48,7 +48,7 @@ FAULTS = {
         "if (is_lost) failure_assign",
         "if (false) failure_assign",
     ),
-    "replay: a prepared batch is reused for other edges": (
+    "replay: a prepared form is reused for other edges": (
         "if (!held->single_path &&",
         "if (false &&",
     ),

@@ -121,6 +121,19 @@ static void tell_of_every_command(void) {
     WAIT(slc_queue_wait(story.queue));
 }
 
+static void tell_of_a_wrap(void) {
+    start_story(0);
+    slc_buffer *x = NULL;
+    CALL(slc_buffer_wrap(story.context, STORY_BYTES, story.home, NULL, &x));
+    tell_step(story.queue, x, 0, 200, 1);
+    tell_step(story.other, x, 100, 150, 2);
+    WAIT(slc_queue_wait(story.queue));
+    WAIT(slc_queue_wait(story.other));
+    slc_status status = slc_release(x);
+    if (status) check_blames_the_shortage("slc_release", status);
+    if (!status && !story.gave_up) CHECK_BYTES(story.home, story.expected, STORY_BYTES);
+}
+
 static void tell_of_a_loop(void) {
     start_story(0);
     slc_buffer *x = story_buffer();
@@ -178,7 +191,10 @@ static bool tell_once(void (*tell)(void), size_t granted, bool lasts) {
     for (uint32_t w = 0; w < STORY_WORDS; w++) story.expected[w] = story.home[w] = w;
     shortage_begin(granted, lasts);
     tell();
-    while (story.count > 0) CHECK_OK(slc_release(story.handles[--story.count]));
+    while (story.count > 0) {
+        slc_status status = slc_release(story.handles[--story.count]);
+        if (status) check_blames_the_shortage("slc_release", status);
+    }
     shortage_end();
     CHECK_EQ(story.cleanups_due, 0);
     return shortage_has_struck();
@@ -201,6 +217,7 @@ static void tell_with_each_failing(void (*tell)(void)) {
 }
 
 DEVICE_TEST(every_kind_of_command_survives_a_shortage) { tell_with_each_failing(tell_of_every_command); }
+DEVICE_TEST(a_wrap_is_brought_up_to_date_or_its_release_says_why_not) { tell_with_each_failing(tell_of_a_wrap); }
 DEVICE_TEST(automatic_replay_survives_a_shortage) { tell_with_each_failing(tell_of_a_loop); }
 DEVICE_TEST(eviction_survives_a_shortage) { tell_with_each_failing(tell_of_eviction); }
 DEVICE_TEST(a_plan_survives_a_shortage) { tell_with_each_failing(tell_of_a_plan); }
