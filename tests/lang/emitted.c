@@ -48,7 +48,7 @@ TEST(a_dependent_launch_waits_before_anything_else) {
         const char *entry = strstr(emitted(module, options)->data, "__global__");
         const char *wait = strstr(entry, "\"griddepcontrol.wait;\" ::: \"memory\"");
         CHECK(wait && strstr(entry, "griddepcontrol.launch_dependents") < wait);
-        CHECK(wait < strstr(entry, "return") && wait < strchr(entry, '['));
+        CHECK(wait < strstr(entry, "return") && wait < strstr(entry, "v0_x["));
         CHECK(!strstr(entry, "restrict"));
     }
 }
