@@ -23,11 +23,15 @@ static bool covers(region outer, region inner) {
 
 #define DROP_OLDEST(vector) memmove((vector)->items, (vector)->items + 1, --(vector)->count * sizeof *(vector)->items)
 
-static traced_buffer *record_of(trace *in, slc_buffer *buffer) {
-    if (buffer->traced) return &in->buffers.items[buffer->traced - 1];
-    if (!vector_push(&in->buffers, ((traced_buffer){.size = buffer->size}))) return NULL;
-    buffer->traced = (uint32_t)in->buffers.count;
-    return &vector_last(&in->buffers);
+static traced_buffer *record_of(const trace *in, const slc_buffer *buffer) {
+    return &in->buffers.items[buffer->traced - 1];
+}
+
+/* Gives false for want of memory. */
+static bool give_record(trace *in, slc_buffer *buffer) {
+    if (!buffer->traced && vector_push(&in->buffers, ((traced_buffer){.size = buffer->size})))
+        buffer->traced = (uint32_t)in->buffers.count;
+    return buffer->traced;
 }
 
 /* Whether a launch, by the look of its kernel, assigns every byte of the range and reads none. */
@@ -88,8 +92,8 @@ void trace_note_uses(trace *into, command *accepted) {
     /* Those that fetch come first: if one of a command's ranges reads the bytes, they were needed. */
     for (int pass = 0; pass < 3; pass++)
         for (const use *each = first; each < end; each++) {
+            if (!give_record(into, each->buffer)) continue;
             traced_buffer *buffer = record_of(into, each->buffer);
-            if (!buffer) continue;
             int its_pass = !(each->flags & USE_PRODUCES) ? 0 : each->flags & USE_FETCHES ? 1 : 2;
             if (pass == 0) follow_writers(into, buffer, each->region);
             if (pass == its_pass && accepted->kind != COMMAND_TRANSFER) settle_transfers(into, buffer, accepted, each);
@@ -110,7 +114,7 @@ void trace_note_uses(trace *into, command *accepted) {
 
 void trace_evict(trace *into, const slc_buffer *evicted) {
     pthread_mutex_lock(&into->lock);
-    const traced_buffer *buffer = &into->buffers.items[evicted->traced - 1];
+    const traced_buffer *buffer = record_of(into, evicted);
     for (size_t i = 0; i < buffer->unused.count; i++) {
         traced_command *transfer = traced(into, buffer->unused.items[i].command);
         if (transfer->cause == CAUSE_RELEASE) transfer->cause = CAUSE_EVICTION;
@@ -136,8 +140,9 @@ static bool was_fetched_for(const trace *in, uint32_t transfer, const command *m
 
 void trace_sample_mapping(trace *into, command *mapping) {
     const use *range = command_uses(mapping);
+    if (!range->buffer->traced) return;
     traced_buffer *buffer = record_of(into, range->buffer);
-    if (!buffer || !(range->flags & USE_CLAIMS) || mapping->memory != HOST_MEMORY ||
+    if (!(range->flags & USE_CLAIMS) || mapping->memory != HOST_MEMORY ||
         range->region.size < MAPPING_SAMPLES * sizeof(uint32_t) || !was_fetched_for(into, mapping->traced - 1, mapping))
         return;
     if (!buffer->samples) buffer->samples = malloc(MAPPING_SAMPLES * sizeof *buffer->samples);
@@ -147,8 +152,10 @@ void trace_sample_mapping(trace *into, command *mapping) {
 }
 
 void trace_compare_mapping(trace *into, command *mapping) {
-    const traced_buffer *buffer = record_of(into, command_uses(mapping)->buffer);
-    if (!buffer || buffer->sampled_mapping != mapping->traced) return;
+    const slc_buffer *mapped = command_uses(mapping)->buffer;
+    if (!mapped->traced) return;
+    const traced_buffer *buffer = record_of(into, mapped);
+    if (buffer->sampled_mapping != mapping->traced) return;
     for (size_t i = 0; i < MAPPING_SAMPLES; i++)
         if (buffer->samples[i] == sample_of(mapping, i)) return;
     for (uint32_t transfer = mapping->traced - 1; was_fetched_for(into, transfer, mapping); transfer--) {
