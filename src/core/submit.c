@@ -231,7 +231,8 @@ static bool has_shrunk(domain *held, void *data) {
 /* Keeps memory bounded. A device that makes no progress may be waiting for the caller, against the
  * rules, so the allowance then grows, as far as MAX_BACKLOG. */
 void submit_pause_for_device(domain **held, slc_queue *queue) {
-    enum { STALL = 20000000 /* ns */ };
+    /* The larger it is the longer a stall must be, so that a busy machine's hiccups do not add up. */
+    uint64_t stall = UINT64_C(25000000) * (queue->allowance / USUAL_BACKLOG);
     backlog wanted = {queue, queue->allowance - USUAL_BACKLOG / 4};
     if (queue->current) lane_flush_if_idle(*held, queue->current);
     while (!has_shrunk(NULL, &wanted)) {
@@ -239,7 +240,7 @@ void submit_pause_for_device(domain **held, slc_queue *queue) {
         /* Asleep, it would wake on a core that the pool is using, and hold up all that follows that core's node. */
         slc_device *pool = device_has_lanes(queue->device) ? NULL : queue->device;
         wait_until(held,
-                   &(waiting){.is_over = has_shrunk, .data = &wanted, .deadline = deadline_after(STALL), .pool = pool});
+                   &(waiting){.is_over = has_shrunk, .data = &wanted, .deadline = deadline_after(stall), .pool = pool});
         if (queue->backlog < before || queue->allowance >= MAX_BACKLOG) continue;
         queue->allowance *= 2;
         return;
