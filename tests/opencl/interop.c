@@ -102,7 +102,7 @@ static slc_program *add_program(void) {
 DEVICE_TEST(spirv_runs_on_buffers_and_their_ranges) {
     slc_kernel *add = kernel_of(add_program(), "add");
     slc_buffer *buffer = new_words(WORDS, 0);
-    size_t first = the.info->shares_host_memory ? 3 : 512;
+    size_t first = getenv("EXPECT_SPIRV") ? 3 : 512; /* those drivers have system SVM */
     CHECK_OK(slc_launch(the.queue, add, slc_range1(WORDS), SLC_ARGS(slc_write(buffer), slc_i32(10)), NULL));
     CHECK_OK(
         slc_launch(the.queue, add, slc_range1(7), SLC_ARGS(words_of(buffer, SLC_WRITE, first, 7), slc_i32(5)), NULL));

@@ -29,6 +29,7 @@ slc_status opencl_lane_create(backend_device *base, backend_lane **lane) {
 
 void opencl_lane_free(backend_lane *lane) {
     OPENCL_RELEASE(lane->device, ReleaseCommandQueue, lane->queue);
+    text_free(&lane->tear);
     free(lane);
 }
 
@@ -123,7 +124,8 @@ static slc_status start_timing(backend_lane *lane) {
 }
 
 slc_status opencl_mark(backend_lane *lane, mark_kind kind, backend_mark **mark) {
-    if (lane->is_torn) return fail(SLC_DEVICE_FAILED, "the driver refused a command in the middle of a replay");
+    if (lane->tear.size || lane->tear.failed)
+        return fail(SLC_DEVICE_FAILED, "in the middle of a replay, %s", text_string(&lane->tear));
     bool is_time = kind == MARK_TIME;
     slc_status status = is_time && !lane->is_timed ? start_timing(lane) : SLC_OK;
     if (status) return status;

@@ -8,7 +8,8 @@ struct backend_lane {
     opencl_device *device;
     cl_command_queue queue;
     bool is_timed; /* profiling slows every command, so a queue has it only from the lane's first MARK_TIME */
-    bool is_torn;  /* prepared work failed part of the way, so its nodes can be neither run again nor left out */
+    /* Why prepared work failed part of the way, after which its nodes can be neither run again nor left out. */
+    text tear;
     /* The host's clock less the device's, as near as this lane's marks have shown it. Relaxed. */
     _Atomic int64_t clock_offset;
 };

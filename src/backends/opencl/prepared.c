@@ -157,8 +157,8 @@ static slc_status copy_nodes(backend_prepared *prepared, const work *nodes) {
     run *open = NULL;
     for (uint32_t i = 0; i < nodes->count; i++) {
         const operation *next = nodes->nodes[i];
-        if (next->kind == OPERATION_TASK || next->kind == OPERATION_STREAM)
-            return fail(SLC_UNSUPPORTED, "OpenCL cannot capture a task");
+        if (next->kind > OPERATION_FILL)
+            return fail(SLC_UNSUPPORTED, "OpenCL prepares only launches, copies and fills");
         operation *copy = calloc(1, next->size);
         if (!copy) return fail_no_memory();
         opencl_operation_copy(copy, next);
@@ -214,7 +214,7 @@ slc_status opencl_launch_prepared(backend_lane *lane, backend_prepared *prepared
         if (launch_recorded(lane, prepared, next)) continue;
         for (uint32_t i = next->first; i < next->end; i++) {
             slc_status status = opencl_enqueue(lane, prepared->nodes[i].operation);
-            lane->is_torn |= status && i;
+            if (status && i) text_add(&lane->tear, error_message());
             if (status) return status;
         }
     }
