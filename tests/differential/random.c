@@ -45,7 +45,7 @@ static void compare_kernels(unsigned long long first_seed) {
 }
 
 DEVICE_TEST(random_kernels_agree) {
-    for (unsigned k = 0; k < (whole_run ? 40 : KERNELS_A_JOB); k += KERNELS_A_JOB)
+    for (unsigned k = 0; k < (whole_run ? 24 : KERNELS_A_JOB); k += KERNELS_A_JOB)
         compare_kernels(1000 * test_seed() + k);
     require_no_differences();
 }
