@@ -49,10 +49,19 @@ static void print_functions(emission *e, bool users) {
     }
 }
 
+static bool holds_pointer(const type *t) {
+    for (size_t i = 0; t->record && i < t->record->members.count; i++)
+        if (holds_pointer(t->record->members.items[i].type)) return true;
+    return is_pointer(t) || (t->element && holds_pointer(t->element));
+}
+
 static void print_statics(emission *e) {
     enum { CONSTANT_BANK = 48 << 10 }; /* of a GPU's 64 KiB; what does not fit goes in global memory */
     printer *p = &e->printer;
     size_t used = 0;
+    /* NVRTC takes a stored pointer to be to global memory, so whatever one may point to must be there. */
+    for (size_t id = 0; id < p->module->statics.count; id++)
+        if (p->needs_static[id] && holds_pointer(p->module->statics.items[id]->type)) used = CONSTANT_BANK;
     for (size_t id = p->module->statics.count; id--; end_piece(e)) {
         const variable *v = p->module->statics.items[id];
         if (!p->needs_static[id]) continue;
