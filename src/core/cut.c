@@ -81,7 +81,7 @@ static cut fill(cutter *stream) {
     return CUT_FULL;
 }
 
-static const uint32_t RAMP[] = {5, 13, 29, 53};
+static const uint32_t RAMP[] = {6, 20, 48};
 
 static bool is_on_ramp(const cutter *stream) {
     if (!stream->ramps || stream->since_wait + WORTH_A_RAMP > stream->between_waits) return false;

@@ -33,7 +33,6 @@ typedef struct step {
 struct backend_prepared {
     gpu_device *device;
     void *graph, *executable; /* patches name the first one's nodes */
-    void *uploaded;           /* an event for the first launch to follow: the driver does not see to that */
     gpu_layout layout;
     step *steps;
     step table;                     /* the upload of the table of arguments, if there is one */
@@ -294,24 +293,16 @@ static slc_status add_step(backend_prepared *self, uint32_t index, const work *n
     return status ? status : gpu_check(self->device, result, "build a graph");
 }
 
+/* The driver does not promise to order launches, patches or the graph's end behind an upload, so it is waited for. */
 static slc_status upload(backend_prepared *self) {
     gpu_device *device = self->device;
     const gpu_driver *driver = device->driver;
-    if (!driver->executable_upload) return SLC_OK;
-    gpu_result result = driver->event_create(false, &self->uploaded);
+    if (!driver->executable_upload || atomic_load_explicit(&device->links, memory_order_relaxed)) return SLC_OK;
     pthread_mutex_lock(&device->side_lock);
-    if (!result) result = driver->executable_upload(self->executable, device->side_stream);
-    if (!result) result = driver->event_record(self->uploaded, device->side_stream);
+    gpu_result result = driver->executable_upload(self->executable, device->side_stream);
+    if (!result) result = driver->stream_wait(device->side_stream);
     pthread_mutex_unlock(&device->side_lock);
     return gpu_check(device, result, "upload a graph");
-}
-
-static slc_status follow_upload(backend_prepared *self, backend_lane *lane) {
-    const gpu_driver *driver = self->device->driver;
-    gpu_result result = driver->stream_follow(lane->stream, self->uploaded);
-    driver->event_destroy(self->uploaded);
-    self->uploaded = NULL;
-    return gpu_check(self->device, result, "launch a graph");
 }
 
 static slc_status build(backend_prepared *self, const work *nodes, void **scratch) {
@@ -365,7 +356,6 @@ void gpu_prepared_free(backend_prepared *prepared) {
     gpu_device *device = prepared->device;
     void *previous;
     bool entered = prepared->graph && !gpu_enter(device, &previous);
-    if (prepared->uploaded) device->driver->event_destroy(prepared->uploaded);
     if (prepared->executable) device->driver->executable_destroy(prepared->executable);
     if (prepared->graph) device->driver->graph_destroy(prepared->graph);
     for (uint32_t i = 0; prepared->steps && i < prepared->layout.step_count; i++) {
@@ -469,7 +459,6 @@ static slc_status bring_up_to_date(backend_prepared *self) {
 static slc_status launch(backend_lane *lane, backend_prepared *self) {
     gpu_device *device = self->device;
     slc_status status = bring_up_to_date(self);
-    if (!status && self->uploaded) status = follow_upload(self, lane);
     if (status) return status;
     gpu_lane_extend(lane);
     if (self->table.stage) {
