@@ -197,7 +197,7 @@ struct backend {
     /* Quick. Nodes start as soon as their own edges allow. After a failure nothing of the job has run. */
     slc_status (*schedule)(backend_device *device, job *next);
     /* Runs nodes whose `wanted` is `token`, or shares of them, on the calling thread. It returns true as
-     * soon as *pulse differs from `seen`, or false after some tens of microseconds with nothing to
+     * soon as *pulse differs from `seen`, or false after some hundreds of microseconds with nothing to
      * do. Either way the pool takes over what is left. With a NULL token it runs any node that is known
      * to be brief and calls no function of the caller's. */
     bool (*help)(backend_device *device, const void *token, const _Atomic uint32_t *pulse, uint32_t seen);

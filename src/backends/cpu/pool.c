@@ -7,9 +7,10 @@
 
 enum {
     /* In nanoseconds. */
-    WORKER_PATIENCE = 200000,
-    CALLER_PATIENCE = 50000,
-    YIELD_INTERVAL = 20000,
+    WORKER_PATIENCE = 1000000, /* in a virtual machine, waking a core can take a good part of this */
+    CALLER_PATIENCE = 300000,
+    BRIEF_PATIENCE = 50000, /* for a seat, or for work that the caller does not need */
+    YIELD_INTERVAL = 50000,
     NAP = 2000000,
     REST = 16,
     BUSY_SUBMITTER = 1000, /* nodes in a nap */
@@ -47,7 +48,8 @@ static task *list_take(task_list *list) {
 }
 
 static bool try_lock_queue(seat *owner) {
-    return !atomic_exchange_explicit(&owner->queue_lock, true, memory_order_acquire);
+    return !atomic_load_explicit(&owner->queue_lock, memory_order_relaxed) &&
+           !atomic_exchange_explicit(&owner->queue_lock, true, memory_order_acquire);
 }
 
 static void unlock_queue(seat *owner) { atomic_store_explicit(&owner->queue_lock, false, memory_order_release); }
@@ -333,7 +335,7 @@ static seat *find_seat(pool *shared, visitor *own, const _Atomic uint32_t *pulse
             asked = other;
     }
     if (asked && !change_holder(asked, SEAT_WORKER, SEAT_ASKED)) asked = NULL;
-    for (idling idle = {0}; atomic_load(pulse) == seen && keep_idling(&idle, CALLER_PATIENCE);) {
+    for (idling idle = {0}; atomic_load(pulse) == seen && keep_idling(&idle, BRIEF_PATIENCE);) {
         if (asked && atomic_load(&asked->holder) == SEAT_CALLER) break;
         if (idle.turns == SHARE_PATIENCE) share_parked(own);
     }
@@ -366,7 +368,7 @@ bool pool_help(backend_device *device, const void *token, const _Atomic uint32_t
         else
             pool_submit(task_pool(parked), parked, false);
     }
-    bool pulsed = serve(self, CALLER_PATIENCE);
+    bool pulsed = serve(self, token ? CALLER_PATIENCE : BRIEF_PATIENCE);
     if (!token && !self->has_worked) own->rest = REST;
 
     /* A caller whose wait is over will be back, and needs its core until then. */

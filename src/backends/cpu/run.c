@@ -228,14 +228,16 @@ void run_end_task(seat *self, task *done) {
     run *owner = done->run;
     turn_to(self, owner);
     mark_ended(owner, done->node);
-    task_link *oldest = NULL;
-    for (task_link *each = atomic_exchange(&done->successors, &closed), *next; each; each = next) {
+    task_link *oldest = NULL, *newest = atomic_exchange(&done->successors, &closed);
+    for (const task_link *each = newest; each; each = each->next) prefetch_to_write(each->successor);
+    for (task_link *each = newest, *next; each; each = next) {
         next = each->next;
         task *successor = each->successor;
         /* The last to come need not count, and has the link to itself. */
         if (atomic_load_explicit(&successor->waiting, memory_order_acquire) > 1 &&
             atomic_fetch_sub(&successor->waiting, 1) > 1)
             continue;
+        execute_prefetch(successor->operation, done->operation->block_size);
         each->next = oldest;
         oldest = each;
     }
@@ -387,6 +389,7 @@ void run_task(seat *self, task *ready) {
         if (forecast.cost >= COST_LIGHT) seat_share_own(self);
         if (split_start(self, ready, &forecast)) return;
         seat_expect(self, forecast.cost);
+        __builtin_prefetch(atomic_load_explicit(&ready->successors, memory_order_relaxed));
         run_whole(self, owner, ready->node, next, &forecast);
     }
     run_end_task(self, ready);
