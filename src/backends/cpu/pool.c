@@ -16,6 +16,7 @@ enum {
     BUSY_SUBMITTER = 1000, /* nodes in a nap */
     /* In turns of a spinning loop. */
     SHARE_PATIENCE = 48, /* how long the owner of a split's part gets to come for it */
+    STEAL_INTERVAL = 16,
     CLOCK_INTERVAL = 64
 };
 
@@ -86,10 +87,17 @@ static bool is_looking(seat *other) {
     return atomic_load(&other->holder) == SEAT_WORKER && atomic_load(&other->outlook) == OUTLOOK_NOW;
 }
 
-/* A worker that is looking gets its own queue's tasks, so that a trickle keeps one awake and not all. */
-static task *find_queued(seat *self, bool insist) {
+static uint32_t seat_after(const pool *shared, uint32_t index) {
+    return index + 1 < shared->seat_count ? index + 1 : 0;
+}
+
+/* A worker that is looking gets its own queue's tasks, so that a trickle keeps one awake and not all. Others'
+ * queues are looked at only now and then, since each look takes a cache line from whoever is using it. */
+static task *find_queued(seat *self, uint32_t idle_turns) {
+    bool insist = idle_turns % CLOCK_INTERVAL == CLOCK_INTERVAL - STEAL_INTERVAL;
     pool *shared = self->pool;
-    for (uint32_t left = shared->seat_count, at = self->index; left--; at = at + 1 < shared->seat_count ? at + 1 : 0) {
+    uint32_t left = idle_turns % STEAL_INTERVAL ? 1 : shared->seat_count;
+    for (uint32_t at = self->index; left--; at = seat_after(shared, at)) {
         seat *owner = &shared->seats[at];
         if (!atomic_load_explicit(&owner->has_queued, memory_order_relaxed)) continue;
         task *found = owner == self || insist || !is_looking(owner) ? dequeue(self, owner) : NULL;
@@ -183,9 +191,17 @@ void seat_expect(seat *self, float cost) {
 
 /* ---- Holding a seat ---- */
 
+/* Straight to an idle worker if there is one: idle workers that all rush at one queue hold up its owner. */
 void seat_share(seat *self, task *ready) {
-    enqueue(self, ready);
-    rouse(self->pool, true);
+    pool *shared = self->pool;
+    seat *taker = self;
+    for (uint32_t at = seat_after(shared, self->index); at != self->index && taker == self;
+         at = seat_after(shared, at)) {
+        seat *other = &shared->seats[at];
+        if (is_looking(other) && !atomic_load_explicit(&other->has_queued, memory_order_relaxed)) taker = other;
+    }
+    enqueue(taker, ready);
+    rouse(shared, true);
 }
 
 void seat_accept(seat *self, task *ready, bool light) {
@@ -238,7 +254,7 @@ static bool serve(seat *self, uint64_t patience) {
     idling idle = {0};
     while (!seat_must_leave(self)) {
         task *next = take_own(self);
-        if (!next) next = find_queued(self, idle.turns % CLOCK_INTERVAL == CLOCK_INTERVAL - 1);
+        if (!next) next = find_queued(self, idle.turns);
         if (next) run_task(self, next);
         if (next || split_join(self, idle.turns >= SHARE_PATIENCE) || run_settle(self)) {
             idle.turns = 0;
