@@ -24,6 +24,15 @@ static void sum_in_place(slc_buffer *words) {
     CHECK_OK(slc_mpi_all_reduce(the.queue, mpi, SLC_SUM, SLC_U32, slc_write(words), slc_read(words), NULL));
 }
 
+/* Takes a message round on a tag of its own, by when whatever was free to start before it has had its chance. */
+static void let_others_start(void) {
+    slc_buffer *in = new_blank(4);
+    send_right(slc_read(new_words(1, rank)), 99);
+    receive_from_left(slc_write(in), 99);
+    CHECK_WORDS(in, left);
+    test_sleep_ms(20);
+}
+
 TEST(messages_are_ordered_against_kernels_by_their_buffers) {
     set_up_ranks();
     size_t count = 1 << 18; /* too many to be sent before they are asked for */
@@ -66,12 +75,12 @@ TEST(kernels_and_other_tags_pass_a_message_that_waits) {
 }
 
 TEST(one_tag_keeps_its_order_whichever_message_is_ready_first) {
+    set_up_ranks();
     for (int held = 0; held < 2; held++) {
-        if (!held) set_up_ranks();
         slc_buffer *out[] = {new_words(WORDS, 1), new_words(WORDS, 2)}, *in[] = {new_blank(BYTES), new_blank(BYTES)};
         gate *holding = hold(the.queue, slc_write(held ? in[0] : out[0]), NULL);
         for (int k = 0; k < 2; k++) send_right(slc_read(out[k]), 0), receive_from_left(slc_write(in[k]), 0);
-        test_sleep_ms(50);
+        let_others_start();
         open_gate(holding, 0);
         CHECK_WORDS(in[0], 1 + i);
         CHECK_WORDS(in[1], 2 + i);
@@ -84,7 +93,7 @@ TEST(collectives_keep_their_order_though_ranks_differ_in_which_is_ready) {
     gate *holding = hold(the.queue, slc_write(words[rank % 2]), NULL);
     sum_in_place(words[0]);
     sum_in_place(words[1]);
-    test_sleep_ms(50);
+    let_others_start();
     open_gate(holding, 0);
     CHECK_WORDS(words[0], ranks * i);
     CHECK_WORDS(words[1], ranks * (5000 + i));
