@@ -100,7 +100,7 @@ slc_status opencl_copy(backend_lane *lane, const operation *copy) {
         shape = (rectangle){shape.row_size * shape.rows, 1, 0, 0};
 
     if (copy->copy.aliased && opencl_is_made_up(copy->copy.to))
-        return hand_over(lane, &to, CL_MAP_WRITE, shape.row_size, shape.rows, shape.to_pitch);
+        return hand_over(lane, &to, CL_MAP_WRITE_INVALIDATE_REGION, shape.row_size, shape.rows, shape.to_pitch);
     if (copy->copy.aliased) return hand_over(lane, &from, CL_MAP_READ, shape.row_size, shape.rows, shape.from_pitch);
     return to.object || from.object ? move(lane, &to, &from, shape) : move_through_stage(lane, &to, &from, shape);
 }
