@@ -17,8 +17,9 @@ typedef struct stale_bytes {
 static bool add_if_stale(interval *state, rectangle where, void *data) {
     stale_bytes *stale = data;
     if (!(state->valid & stale->source) || state->valid & stale->unless) return true;
-    rectangle *last = stale->found.count ? &vector_last(&stale->found) : NULL;
-    if (!last || last->row != where.row || last->rows != where.rows || last->column + last->columns != where.column)
+    if (!stale->found.count) return vector_push(&stale->found, where);
+    rectangle *last = &vector_last(&stale->found);
+    if (last->row != where.row || last->rows != where.rows || last->column + last->columns != where.column)
         return vector_push(&stale->found, where);
     last->columns += where.columns;
     return true;
