@@ -77,7 +77,13 @@ static void print_statics(emission *e) {
 static void print_record(printer *p, const record *r) {
     size_t natural = 1;
     put(p, "\n");
-    open_brace(p, "%s ", record_name(p, r));
+    for (size_t i = 0; i < r->members.count; i++)
+        if (r->members.items[i].alignment > natural) natural = r->members.items[i].alignment;
+    /* The attributes go after the keyword, since NVRTC can ignore them after the brace. */
+    const char *name = record_name(p, r), *tag = strchr(name, ' ');
+    const char *aligned =
+        r->alignment > natural ? arena_format(&p->memory, " __attribute__((aligned(%zu)))", r->alignment) : "";
+    open_brace(p, "%.*s%s%s%s ", (int)(tag - name), name, r->is_packed ? " __attribute__((packed))" : "", aligned, tag);
     for (size_t i = 0; i < r->members.count; i++) {
         const member *m = &r->members.items[i];
         begin_line(p);
@@ -85,12 +91,9 @@ static void print_record(printer *p, const record *r) {
         if (m->alignment != (r->is_packed ? 1 : type_natural_alignment(m->type)))
             put_format(p, " __attribute__((aligned(%zu)))", m->alignment);
         put(p, ";\n");
-        if (m->alignment > natural) natural = m->alignment;
     }
     p->indent--;
-    put(p, r->is_packed ? "} __attribute__((packed))" : "}");
-    if (r->alignment > natural) put_format(p, " __attribute__((aligned(%zu)))", r->alignment);
-    put(p, ";\n");
+    put(p, "};\n");
 }
 
 static void print_types(emission *e) {
