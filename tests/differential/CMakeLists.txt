@@ -9,12 +9,12 @@ add_library(test_jobs STATIC ../kernels/job.c ../kernels/programs.c)
 target_include_directories(test_jobs PUBLIC .. ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(test_jobs PUBLIC SOURCE_ROOT="${PROJECT_SOURCE_DIR}")
 
-add_executable(test_reference reference.c ../kernels/on_driver.c)
-target_link_libraries(test_reference PRIVATE test_jobs OpenCL::OpenCL)
-
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/core)
-    return()
-endif()
+# With no sanitizer: the drivers are not under test, and may hang under one.
+add_executable(test_reference reference.c ../kernels/job.c ../kernels/on_driver.c)
+target_include_directories(test_reference PRIVATE .. ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(test_reference PRIVATE OpenCL::OpenCL)
+target_compile_options(test_reference PRIVATE -fno-sanitize=all)
+target_link_options(test_reference PRIVATE -fno-sanitize=all)
 
 add_library(test_differential_cases OBJECT compare.c probe.c generate.c ../kernels/on_sluice.c
             conversions.c floats.c integers.c language.c random.c realistic.c)

@@ -58,20 +58,17 @@ typedef struct driver {
 
 static const char *name_of(driver which) { return which.library ? which.library : "the loader's driver"; }
 
-/* The child sees only that library, and is spared what a sanitizer would say of a driver. */
+/* The child sees only that library. */
 static char **environment_for(driver which) {
     size_t count = 0, used = 0;
     while (environ[count]) count++;
-    char **variables = test_memory((count + 5) * sizeof *variables);
-    variables[used++] = "ASAN_OPTIONS=handle_sigfpe=0:use_sigaltstack=0:alloc_dealloc_mismatch=0";
-    variables[used++] = "TSAN_OPTIONS=report_bugs=0";
+    char **variables = test_memory((count + 3) * sizeof *variables);
     if (which.library) {
         variables[used++] = test_format("OCL_ICD_VENDORS=%s", which.library);
         variables[used++] = test_format("OCL_ICD_FILENAMES=%s", which.library);
     }
     for (size_t i = 0; i < count; i++)
-        if (!strstr(environ[i], "SAN_OPTIONS=") && !(which.library && strncmp(environ[i], "OCL_ICD_", 8) == 0))
-            variables[used++] = environ[i];
+        if (!(which.library && strncmp(environ[i], "OCL_ICD_", 8) == 0)) variables[used++] = environ[i];
     return variables;
 }
 

@@ -2,8 +2,10 @@
  * It writes that buffer's bytes to RESULT, and exits with 77 if there is no such device. */
 #include "kernels/on_driver.h"
 
+#include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 void job_fail(const char *format, ...) {
@@ -16,6 +18,7 @@ void job_fail(const char *format, ...) {
 }
 
 int main(int count, char **arguments) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL); /* a driver that hangs must not outlive its test */
     if (count < 4) job_fail("usage: test_reference JOB BUFFER RESULT [DEVICE]");
     if (!driver_open(arguments[4])) return 77;
     FILE *from = fopen(arguments[1], "rb"), *to = fopen(arguments[3], "wb");
