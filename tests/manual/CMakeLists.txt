@@ -1,4 +1,6 @@
+if(SLUICE_SANITIZE)
+    set(sanitize_flag -fsanitize=${SLUICE_SANITIZE})
+endif()
 add_test(NAME manual COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/check.sh ${PROJECT_SOURCE_DIR} $<TARGET_FILE_DIR:sluice>
-                             ${CMAKE_C_COMPILER} $<$<BOOL:${SLUICE_SANITIZE}>:-fsanitize=${SLUICE_SANITIZE}>
-         COMMAND_EXPAND_LISTS)
+                             ${CMAKE_C_COMPILER} ${sanitize_flag})
 set_tests_properties(manual PROPERTIES TIMEOUT 120 ENVIRONMENT SLUICE_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache)
