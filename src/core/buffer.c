@@ -161,6 +161,12 @@ static slc_status create(slc_context *context, size_t size, uint64_t valid, slc_
     return SLC_OK;
 }
 
+slc_status buffer_create_scratch(slc_context *context, size_t size, slc_buffer **made) {
+    slc_status status = create(context, size, 0, made);
+    if (!status) (*made)->is_scratch = true;
+    return status;
+}
+
 slc_status slc_buffer_create(slc_context *context, size_t size, const void *initial, slc_buffer **buffer) {
     slc_buffer *made = NULL;
     slc_status status = check_result(buffer, "buffer");

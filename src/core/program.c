@@ -181,15 +181,22 @@ slc_status slc_program_kernel(slc_program *program, const char *name, slc_kernel
     return answer(__func__, status);
 }
 
-slc_status slc_function_kernel(slc_context *context, slc_function *function, const char *name, slc_kernel **kernel) {
+slc_status kernel_create(slc_context *context, slc_function *function, const char *opencl_c, const char *name,
+                         slc_kernel **made) {
     slc_program *program = NULL;
+    slc_status status = make_program(context, 1, &program);
+    if (!status) program->function = function;
+    if (!status && !function) status = take_source(program->versions, &(slc_source){.data = opencl_c});
+    if (!status) status = make_kernel(program, name, made);
+    slc_release(program);
+    return status;
+}
+
+slc_status slc_function_kernel(slc_context *context, slc_function *function, const char *name, slc_kernel **kernel) {
     slc_status status = check_result(kernel, "kernel");
     if (!status) status = handle_check(context, HANDLE_CONTEXT, "context", NULL);
     if (!status && !function) status = fail(SLC_INVALID, "function is NULL");
-    if (!status) status = make_program(context, 1, &program);
-    if (!status) program->function = function;
-    if (!status) status = make_kernel(program, name ? name : "function kernel", kernel);
-    slc_release(program);
+    if (!status) status = kernel_create(context, function, NULL, name ? name : "function kernel", kernel);
     return answer(__func__, status);
 }
 

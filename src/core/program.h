@@ -31,6 +31,9 @@ struct slc_kernel {
     named_kernel *named;
 };
 
+/* The only kernel of a new program: a function, or else OpenCL C. The caller may have released the context. */
+slc_status kernel_create(slc_context *context, slc_function *function, const char *opencl_c, const char *name,
+                         slc_kernel **made);
 slc_status kernel_build(slc_kernel *kernel, slc_device *device);
 
 /* For the runtime's own kernels, each the only one of its program. They last as long as the context, and so

@@ -18,14 +18,10 @@ enum {
 
 static slc_status make_kernel(slc_context *context, bool is_function, slc_operation kind, slc_type type,
                               slc_kernel **made) {
-    if (is_function) return slc_function_kernel(context, reducer_function(kind, type), "reduce", made);
+    if (is_function) return kernel_create(context, reducer_function(kind, type), NULL, "reduce", made);
     text source = {0};
-    slc_program *program = NULL;
     reducer_source(kind, type, &source);
-    slc_status status =
-        source.failed ? fail_no_memory() : slc_program_create(context, &(slc_source){.data = source.data}, 1, &program);
-    if (!status) status = slc_program_kernel(program, "reduce", made);
-    slc_release(program);
+    slc_status status = source.failed ? fail_no_memory() : kernel_create(context, NULL, source.data, "reduce", made);
     text_free(&source);
     return status;
 }
@@ -141,8 +137,7 @@ static slc_status submit_stages(submission *next, const reduction *of, slc_buffe
         return status ? status : submit_request(next, &first.draft.request, ROLE_WHOLE);
     }
     while (size < parts * of->element) size *= 2; /* few sizes, so that the memory is reused */
-    status = slc_buffer_create(of->device->handle.context, size, NULL, scratch);
-    if (!status) (*scratch)->is_scratch = true;
+    status = buffer_create_scratch(of->device->handle.context, size, scratch);
     if (!status) status = draft_stage(&first, of, of->from, slc_discard(*scratch), of->count, stretch);
     if (!status) status = draft_stage(&second, of, slc_read(*scratch), of->to, parts, parts);
     if (!status) status = submit_request(next, &first.draft.request, ROLE_FIRST);

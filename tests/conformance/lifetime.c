@@ -147,6 +147,16 @@ DEVICE_TEST(each_handle_keeps_its_context_alive) {
     CHECK_WORDS(x, stepped(i, 1));
 }
 
+DEVICE_TEST(a_reduction_needs_no_handle_to_its_context) {
+    set_up_with((slc_context_options){0});
+    const size_t count = 1 << 17; /* enough for two stages */
+    slc_buffer *x = new_blank(count * 4), *sum = new_blank(4);
+    drop(the.context);
+    fill_words(the.queue, slc_in(x, 0), count, 3, NULL);
+    CHECK_OK(slc_reduce(the.queue, SLC_SUM, SLC_U32, slc_in(sum, 0), slc_in(x, 0), count, NULL));
+    CHECK_WORDS(sum, 3 * count);
+}
+
 static int count_slowly(const slc_call *call) {
     test_sleep_ms(30);
     return count_task(call);
