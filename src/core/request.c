@@ -54,7 +54,7 @@ static slc_status check_region(const slc_arg *range, size_t buffer_size, region 
 
 slc_status draft_use(draft *made, const slc_context *context, const slc_arg *range, size_t slot) {
     slc_buffer *buffer = range->value.buffer;
-    slc_status status = handle_check(buffer, HANDLE_BUFFER, "the buffer", context);
+    slc_status status = made->has_kept_buffers ? SLC_OK : handle_check(buffer, HANDLE_BUFFER, "the buffer", context);
     if (status) return status;
     use *next = &made->request.uses[made->request.use_count];
     switch (range->access) {

@@ -76,10 +76,14 @@ enum {
 typedef struct draft {
     request request;
     void *heap;
+    bool has_kept_buffers; /* a node keeps them, so the caller may have released their handles */
     alignas(16) unsigned char room[DRAFT_ROOM];
 } draft;
 
-static inline void draft_init(draft *made) { made->heap = NULL; }
+static inline void draft_init(draft *made) {
+    made->heap = NULL;
+    made->has_kept_buffers = false;
+}
 static inline void draft_free(draft *made) {
     if (made->heap) free(made->heap);
 }

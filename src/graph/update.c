@@ -30,6 +30,7 @@ static slc_status remake(slc_plan *plan, uint32_t index, const slc_range *range,
     const request *was = &old->request;
     draft made;
     draft_init(&made);
+    made.has_kept_buffers = true;
     size_t count = was->operation->argument_count;
     slc_status status = was->kind == COMMAND_LAUNCH
                             ? draft_launch(&made, plan->device, was->kernel, range, args, count)
@@ -68,6 +69,9 @@ static slc_status change_arg(slc_plan *plan, uint32_t at, size_t index, const sl
     const request *was = &plan->outline.slots.items[at].node->request;
     slc_status status = check_arg(was, index, arg);
     if (status) return status;
+    if (arg->kind == SLC_ARG_BUFFER &&
+        handle_check(arg->value.buffer, HANDLE_BUFFER, "the buffer", plan->handle.context))
+        return fail(SLC_INVALID, "argument %zu: %s", index, error_message());
     size_t size = was->operation->argument_count * sizeof *arg;
     slc_arg *args = malloc(size);
     if (!args) return fail_no_memory();

@@ -258,3 +258,18 @@ DEVICE_TEST(a_pointer_argument_may_change) {
     }
     CHECK_ARRAY(read_memory(memory, BYTES), 0, WORDS, i % 64);
 }
+
+DEVICE_TEST(a_node_may_change_after_its_other_buffers_are_released) {
+    set_up();
+    slc_buffer *in = new_words(WORDS, 0), *out = new_blank(BYTES);
+    slc_event **node = new_slot();
+    slc_graph *graph = start_recording(the.queue);
+    step_into(the.queue, in, out, 1, EVENT(node));
+    slc_plan *plan = finish_recording(graph, NULL);
+    drop(in);
+    CHECK_OK(set_arg(plan, *node, 2, slc_i32(7)));
+    CHECK_OK(slc_plan_set_range(plan, *node, slc_range1(WORDS)));
+    CHECK_ERROR(set_arg(plan, *node, 0, slc_read(in)), SLC_INVALID, "released"); /* the plan keeps its memory */
+    replay(plan);
+    CHECK_WORDS(out, stepped(i, 7));
+}
