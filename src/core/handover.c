@@ -76,7 +76,7 @@ static void send(lane *of, bool goes_on) {
         of->unsent = next->link.next == &of->batches ? NULL : CONTAINER(next->link.next, batch, link);
         of->must_look |= !next->fence;
         held->is_unsettled = true;
-        held->has_news |= goes_on; /* a waiter may be asleep */
+        held->has_news |= goes_on || held->pollers; /* a waiter may be asleep, and nobody else looks for it */
         next = goes_on ? of->unsent : NULL;
         of->is_handing_over = next != NULL;
         if (of->unsent || of->must_look) lane_urge(held, of);

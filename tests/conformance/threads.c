@@ -91,6 +91,37 @@ DEVICE_TEST(a_waiting_thread_does_not_hold_up_one_that_submits) {
     run_threads(2, wait_or_submit, held);
 }
 
+typedef struct other_work {
+    gate *held;
+    slc_queue *queue;
+    slc_buffer *x;
+    atomic_int *done;
+} other_work;
+
+static void wait_or_work(size_t index, void *data) {
+    const other_work *other = data;
+    if (index == 0) {
+        CHECK_OK(slc_queue_wait(the.queue));
+        return;
+    }
+    for (int turn = 1; turn <= 4; turn++) {
+        test_sleep_ms(10);
+        step(other->queue, other->x, 1, NULL);
+        CHECK_OK(slc_host_task(other->queue, count_task, SLC_ARGS(slc_pointer(other->done)), NULL));
+        EVENTUALLY(*other->done == turn);
+    }
+    open_gate(other->held, 0);
+}
+
+DEVICE_TEST(a_thread_asleep_in_a_wait_does_not_strand_later_work) {
+    set_up();
+    other_work other = {NULL, new_queue(SLC_IN_ORDER), new_words(WORDS, 0), new_count()};
+    step(other.queue, other.x, 1, NULL);
+    CHECK_OK(slc_queue_wait(other.queue));
+    other.held = hold(the.queue, NO_RANGE, NULL);
+    run_threads(2, wait_or_work, &other);
+}
+
 static void make_use_and_release(size_t index, void *unused) {
     (void)unused;
     for (uint32_t turn = 0; turn < TURNS / 4; turn++) {
