@@ -147,6 +147,7 @@ static void advance(domain *held, command *next, bool may_end) {
 static bool stays_on_lane(const command *next) {
     const lane *current = next->queue && next->device ? next->queue->current : NULL;
     if (!current || (!next->in && current != next->queue->home) || current->device != next->device) return false;
+    if (current->open && next->operation.kind == OPERATION_WORK) return false;
     for (const edge *each = next->in; each; each = each->next_in)
         if (!each->from || !each->from->batch || each->from->batch->lane != current) return false;
     return !next->out;

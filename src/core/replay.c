@@ -166,7 +166,6 @@ static replay_obstacle find_obstacle(const batch *next) {
     for (size_t i = 0; i < nodes->count; i++) {
         const operation *each = nodes->nodes[i];
         if (atomic_load_explicit(&each->skipped, memory_order_relaxed)) return OBSTACLE_SKIPPED;
-        if (each->kind == OPERATION_WORK) return OBSTACLE_ALONE; /* a plan's partition has a form of its own */
         if (each->kind == OPERATION_STREAM) return OBSTACLE_STREAM;
         if (each->kind == OPERATION_TASK && !each->capturable) return OBSTACLE_TASK;
     }
