@@ -2,6 +2,8 @@
  * needed, and the pieces are then joined in the opposite order. */
 #include "lang/emit/printer.h"
 
+#include <string.h>
+
 enum { HEAVIEST_INLINED = 4000 /* nodes: the CPU vectorizes no loop that still has a call */ };
 
 typedef struct emission {
