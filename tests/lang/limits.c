@@ -18,25 +18,26 @@ static const char *repeated(const char *before, const char *part, int count, con
 
 TEST(nesting_past_the_limit_is_refused) {
     static const char *const shapes[][5] = {
-        {BODY "x = ", "(", "1", ")", ";}"},
-        {BODY, "{", "", "}", "}"},
-        {BODY "x = ", "- ", "x", "", ";}"},
-        {BODY "x = ", "(int)", "x", "", ";}"},
-        {BODY, "x = ", "1", "", ";}"},
-        {BODY, "if (x) ", ";", "", "}"},
-        {BODY "x = ", "x ? 1 : ", "1", "", ";}"},
-        {BODY "int ", "*", "q", "", ";}"},
-        {BODY "int ", "(", "q", ")", ";}"},
-        {BODY "int q", "[1]", "", "", ";}"},
-        {BODY "int q = ", "{", "1", "}", ";}"},
-        {"", "struct {", "int i;", "} m;", ""},
+        {"x = ", "(", "1", ")", ";}"},
+        {"", "{", "", "}", "}"},
+        {"x = ", "- ", "x", "", ";}"},
+        {"x = ", "(int)", "x", "", ";}"},
+        {"", "x = ", "1", "", ";}"},
+        {"", "if (x) ", ";", "", "}"},
+        {"x = ", "x ? 1 : ", "1", "", ";}"},
+        {"int ", "*", "q", "", ";}"},
+        {"int ", "(", "q", ")", ";}"},
+        {"int q", "[1]", "", "", ";}"},
+        {"int q = ", "{", "1", "}", ";}"},
+        {"", "struct {", "int i;", "} m;", "}"},
         {"#define F(x) x\n", "F(", "", ")", ""},
         {"#if ", "!", "1", "", "\n#endif"},
         {"typedef int t0;", "typedef struct { t%1$d m; } t%2$d;", "", "", ""},
-        {"void f0() {}", "void f%2$d() { f%1$d(); }", "kernel void k() { f300(); }", "", ""}};
+        {"} void f0() {}", "void f%2$d() { f%1$d(); }", "kernel void j() { f300(); }", "", ""}};
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         const char *const *s = shapes[i];
-        CHECK_ERROR(try_source(repeated(s[0], s[1], 300, s[2], s[3], s[4]), NULL), SLC_LIMIT, "the limit of 256");
+        CHECK_ERROR(try_source(repeated(test_format("%s\n%s", BODY, s[0]), s[1], 300, s[2], s[3], s[4]), NULL),
+                    SLC_LIMIT, "the limit of 256");
     }
 }
 

@@ -3,17 +3,12 @@
 
 /* A group's work-items take turns on the CPU, so there only global memory needs the processor's atomics. */
 #define ATOMIC(name, operands, types, updated, on_cpu, on_gpu)                                                         \
-    {"atomic_" name " atom_" name,                                                                                     \
-     "T:G" operands,                                                                                                   \
-     types,                                                                                                            \
-     .shape = SCALAR,                                                                                                  \
-     .effects = EFFECT_ORDERED | EFFECT_READS,                                                                         \
-     .cpu = on_cpu,                                                                                                    \
-     .gpu = on_gpu},                                                                                                   \
+    ATOMIC_IN("T:G" operands, name, types, on_cpu, on_gpu),                                                            \
+        ATOMIC_IN("T:L" operands, name, types, "$T old = *x; *x = " updated "; return old;", on_gpu)
+#define ATOMIC_IN(signature, name, types, on_cpu, on_gpu)                                                              \
     {                                                                                                                  \
-        "atomic_" name " atom_" name, "T:L" operands, types,                                                           \
-            .shape = SCALAR, .effects = EFFECT_ORDERED | EFFECT_READS,                                                 \
-            .cpu = "$T old = *x; *x = " updated "; return old;", .gpu = on_gpu                                         \
+        "atomic_" name " atom_" name, signature, types, .shape = SCALAR, .effects = EFFECT_ORDERED | EFFECT_READS,     \
+                                                        .cpu = (on_cpu), .gpu = (on_gpu)                               \
     }
 
 #define FETCH(operation, operand) "return __atomic_fetch_" operation "(x, " operand ", __ATOMIC_ACQ_REL);"

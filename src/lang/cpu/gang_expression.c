@@ -201,7 +201,7 @@ static leaves evaluate_list(gang *g, const node *n) {
     leaves made = make_leaves(g, parts.count);
     for (size_t i = 0; i < made.count; i++) made.leaf[i] = zero_value(g, parts.items[i].kind);
     for (size_t i = 0, first = 0; i < n->count; i++) {
-        leaves given = n->child[i] ? gang_evaluate(g, n->child[i]) : (leaves){0};
+        leaves given = n->child[i] ? gang_evaluate(g, n->child[i]) : make_leaves(g, 0);
         for (size_t j = 0; j < given.count; j++) made.leaf[first + j] = given.leaf[j];
         first += n->kind == NODE_VECTOR
                      ? 1
@@ -213,7 +213,8 @@ static leaves evaluate_list(gang *g, const node *n) {
 static leaves evaluate_cast(gang *g, const node *n) {
     if (n->child[0]->type->kind == TYPE_ARRAY) return single(g, address_of_place(g, locate(g, n->child[0])));
     leaves operand = gang_evaluate(g, n->child[0]);
-    return n->type->kind == TYPE_VOID ? (leaves){0} : single(g, convert_value(g, operand.leaf[0], leaf_kind(n->type)));
+    return n->type->kind == TYPE_VOID ? make_leaves(g, 0)
+                                      : single(g, convert_value(g, operand.leaf[0], leaf_kind(n->type)));
 }
 
 static leaves evaluate_call(gang *g, const node *n) {
@@ -243,7 +244,8 @@ leaves gang_evaluate(gang *g, const node *n) {
     }
     switch (n->kind) {
     case NODE_INTEGER:
-        return n->type->kind == TYPE_VOID ? (leaves){0} : single(g, known_value(g, leaf_kind(n->type), n->integer));
+        return n->type->kind == TYPE_VOID ? make_leaves(g, 0)
+                                          : single(g, known_value(g, leaf_kind(n->type), n->integer));
     case NODE_REAL:
         return single(g, (value){.shape = {.kind = SHAPE_UNIFORM}, .kind = n->type->kind, .text = text_of(g, n)});
     case NODE_ITEM: return single(g, evaluate_item(g, n));

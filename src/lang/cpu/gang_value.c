@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { LARGEST_STRIDE = 1 << 24 };
+enum { LARGEST_STRIDE = 1 << 24, MOST_NAMES = 30000 /* past which the C compiler takes too long */ };
 
 /* ---- What emitted code starts with ---- */
 
@@ -94,6 +94,7 @@ const char *vector_type(gang *g, type_kind kind) {
 const char *type_of_value(gang *g, value v) { return is_varying(v) ? vector_type(g, v.kind) : scalar_type(g, v.kind); }
 
 static value define(gang *g, type_kind kind, shape s, const char *expression) {
+    if (g->names > MOST_NAMES) give_up(g);
     value v = {s, kind, format(g, "t%u", ++g->names), false, 0};
     gang_line(g, "%s %s = %s;", type_of_value(g, v), v.text, expression);
     return v;

@@ -74,7 +74,8 @@ static frame enter(const frame *caller, const function *callee) {
         f.copies[i] = node_variable(f.memory, copy_variable(&f, callee->variables.items[i]));
     f.first_label = f.flat->label_count;
     f.flat->label_count += callee->label_count;
-    f.on_return = new_scope(&f);
+    f.on_return = f.on_break = f.on_continue = new_scope(&f);
+    f.result = no_value(&f);
     return f;
 }
 

@@ -64,8 +64,7 @@ static void print_around(printer *p, const char *before, const node *expression,
 
 /* ---- Declarations ---- */
 
-static void print_late_initializer(printer *p, const node *n) {
-    node *value = n->child[0], *place = node_variable(&p->memory, n->variable);
+static void print_late_initializer(printer *p, node *place, node *value) {
     if (value->type->kind != TYPE_ARRAY) {
         print_around(p, "", node_assign(&p->memory, place, value), ";");
         return;
@@ -82,7 +81,7 @@ static void print_late_initializer(printer *p, const node *n) {
 static void print_declaration(printer *p, const node *n) {
     const variable *v = n->variable;
     bool is_hoisted = v->type->space == SPACE_LOCAL || (v->placement && v->placement->is_hoisted);
-    bool is_late = n->child[0] && (is_hoisted || p->splits_initializers);
+    bool is_late = is_hoisted || p->splits_initializers;
     if (!is_hoisted) {
         begin_line(p);
         put(p, variable_declaration(p, v));
@@ -93,7 +92,7 @@ static void print_declaration(printer *p, const node *n) {
         put(p, ";");
         end_line(p);
     }
-    if (is_late) print_late_initializer(p, n);
+    if (is_late && n->child[0]) print_late_initializer(p, node_variable(&p->memory, n->variable), n->child[0]);
 }
 
 /* ---- Control ---- */

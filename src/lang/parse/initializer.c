@@ -111,18 +111,19 @@ static bool starts_designator(const compiler *c) { return peek(c, '.') || peek(c
 /* Initializes what the designators name, and returns the place after it. */
 static size_t designate(compiler *c, slot *s, node **unused) {
     const token *at = c->next;
-    if (s->type->kind != (peek(c, '[') ? TYPE_ARRAY : TYPE_RECORD))
+    const record *r = s->type->record;
+    if (c->next++->kind == '[' ? s->type->kind != TYPE_ARRAY : !r)
         error_at(c, at, "this designator cannot initialize type %s", quote_type(c, s->type));
     size_t index;
-    if (*c->next++->text != '.') {
+    if (!r) {
         index = parse_size(c, "an array designator", capacity_of(s->type) - 1);
         expect(c, ']');
     } else {
         const char *name = expect(c, TOKEN_NAME)->name->text;
-        ptrdiff_t found = find_member(s->type->record, name);
+        ptrdiff_t found = find_member(r, name);
         if (found < 0) error_at(c, at + 1, "no member named '%s' in %s", name, quote_type(c, s->type));
         index = (size_t)found;
-        if (!s->type->record->members.items[index].name) c->next = at; /* it is further in */
+        if (!r->members.items[index].name) c->next = at; /* it is further in */
     }
     slot *part = part_of(c, s, index);
     if (starts_designator(c)) {
