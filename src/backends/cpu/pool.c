@@ -25,6 +25,8 @@ typedef struct visitor {
     uint32_t ordinal;       /* spreads threads over the queues */
     uint32_t seat_from_end; /* where it last sat, so that it gets the same parts of split ranges */
     uint32_t rest;          /* times that it will not offer to help with brief work, having found none */
+    bool has_given_up;      /* its last help ran out of patience... */
+    uint32_t given_up_at;   /* ...with this pulse */
     task_list parked;       /* for its next pool_help */
 } visitor;
 
@@ -331,25 +333,29 @@ static seat *seat_from_end(pool *shared, uint32_t distance) {
     return &shared->seats[shared->seat_count - 1 - (distance < shared->seat_count ? distance : 0)];
 }
 
-static bool take_if_empty(seat *wanted) {
+static bool take_if_empty(seat *wanted, seat_holder least_empty) {
     uint32_t holder = atomic_load_explicit(&wanted->holder, memory_order_relaxed);
-    return holder <= SEAT_WAKING && change_holder(wanted, holder, SEAT_CALLER);
+    return holder <= least_empty && change_holder(wanted, holder, SEAT_CALLER);
 }
 
 static void share_parked(visitor *own) {
     for (task *parked; (parked = list_take(&own->parked));) pool_submit(task_pool(parked), parked, false);
 }
 
-/* Takes an empty seat, or else asks a worker for one: an idle one if it can. */
+/* Takes an empty seat, or else asks a worker for one: an idle one if it can. A caller that has just found nothing
+ * to do displaces no worker, since it may be waiting for what only a worker may run. */
 static seat *find_seat(pool *shared, visitor *own, const _Atomic uint32_t *pulse, uint32_t seen) {
     seat *usual = seat_from_end(shared, own->seat_from_end), *asked = NULL;
-    if (take_if_empty(usual)) return usual;
+    bool defers = own->has_given_up && own->given_up_at == seen && !own->parked.first;
+    seat_holder least_empty = defers ? SEAT_RESERVED : SEAT_WAKING;
+    if (take_if_empty(usual, least_empty)) return usual;
     for (uint32_t distance = 0; distance < shared->seat_count; distance++) {
         seat *other = seat_from_end(shared, distance);
-        if (take_if_empty(other)) return other;
+        if (take_if_empty(other, least_empty)) return other;
         if (atomic_load(&other->holder) == SEAT_WORKER && (!asked || (!is_looking(asked) && is_looking(other))))
             asked = other;
     }
+    if (defers) return NULL;
     if (asked && !change_holder(asked, SEAT_WORKER, SEAT_ASKED)) asked = NULL;
     for (idling idle = {0}; atomic_load(pulse) == seen && keep_idling(&idle, BRIEF_PATIENCE);) {
         if (asked && atomic_load(&asked->holder) == SEAT_CALLER) break;
@@ -385,6 +391,8 @@ bool pool_help(backend_device *device, const void *token, const _Atomic uint32_t
             pool_submit(task_pool(parked), parked, false);
     }
     bool pulsed = serve(self, token ? CALLER_PATIENCE : BRIEF_PATIENCE);
+    own->has_given_up = !pulsed;
+    own->given_up_at = seen;
     if (!token && !self->has_worked) own->rest = REST;
 
     /* A caller whose wait is over will be back, and needs its core until then. */
