@@ -11,9 +11,9 @@
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): the C library's own name */
 extern int __cxa_thread_atexit_impl(void (*function)(void *), void *data, void *in_library) __attribute__((weak));
 
-static atomic_bool is_exiting;
+static atomic_bool is_exiting, is_gone;
 
-static void note_exit(void) { is_exiting = true; }
+static void note_exit(void) { is_exiting = is_gone = true; }
 static void note_thread_exit(void *flag) { *(atomic_bool *)flag = true; }
 
 static void add_exit_handler(void) {
@@ -24,6 +24,7 @@ static void add_exit_handler(void) {
 }
 
 bool opencl_is_exiting(void) { return is_exiting; }
+bool opencl_is_gone(void) { return atomic_load_explicit(&is_gone, memory_order_relaxed); }
 
 void opencl_watch_exit(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;

@@ -38,6 +38,9 @@ slc_status opencl_load(opencl_api *api);
  * handler that runs before the drivers', what is still held is left to the end of the process. */
 void opencl_watch_exit(void);
 bool opencl_is_exiting(void);
+/* Later still: the drivers' handlers may have run, so work is neither given to them nor asked about. */
+bool opencl_is_gone(void);
+#define fail_gone() fail(SLC_DEVICE_FAILED, "the process is exiting")
 #define OPENCL_RELEASE(device, name, ...) (opencl_is_exiting() ? (void)0 : (void)(device)->api.name(__VA_ARGS__))
 
 /* Turns a driver's error into a status, and a message that names `function`. */
@@ -50,6 +53,7 @@ static inline slc_status opencl_check(const char *function, cl_int error) {
 }
 
 /* Calls a function that returns its error, and gives a status. */
-#define OPENCL_CALL(device, name, ...) opencl_check("cl" #name, (device)->api.name(__VA_ARGS__))
+#define OPENCL_CALL(device, name, ...)                                                                                 \
+    (opencl_is_gone() ? fail_gone() : opencl_check("cl" #name, (device)->api.name(__VA_ARGS__)))
 
 #endif

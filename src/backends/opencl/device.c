@@ -172,6 +172,7 @@ static slc_status discover(const backend_options *options, backend_device *devic
 }
 
 slc_status opencl_open(opencl_device *device) {
+    if (opencl_is_gone()) return fail_gone();
     if (device->context) return SLC_OK;
     cl_int error = CL_SUCCESS;
     pthread_mutex_lock(&device->open_lock);

@@ -203,7 +203,7 @@ slc_status opencl_patch(backend_prepared *prepared, uint32_t node, const operati
 /* Recording waits for a launch, since only then is the memory that the nodes name sure to be there. */
 static bool launch_recorded(backend_lane *lane, backend_prepared *prepared, run *next) {
     /* Every queue that it is launched on must have the same properties. */
-    if (!next->recordable || lane->is_timed) return false;
+    if (!next->recordable || lane->is_timed || opencl_is_gone()) return false;
     if (next->commands && next->serials != sum_serials(prepared, next)) forget(prepared, next);
     if (!next->commands && next->steady++ == STEADY_LAUNCHES) record(lane, prepared, next);
     return next->commands && !lane->device->recorder.enqueue(1, &lane->queue, next->commands, 0, NULL, NULL);

@@ -91,6 +91,7 @@ static slc_status hand_over(backend_lane *lane, const opencl_place *alias, cl_ma
 }
 
 slc_status opencl_copy(backend_lane *lane, const operation *copy) {
+    if (opencl_is_gone()) return fail_gone();
     opencl_place to, from;
     slc_status status = opencl_locate(lane->device, copy->copy.to, &to);
     if (!status) status = opencl_locate(lane->device, copy->copy.from, &from);
