@@ -14,6 +14,7 @@ gpu_test_program(gpu_rules ONE_PROCESS SOURCES rules.c layout.c stages.c operati
 gpu_test_program(gpu_compile SOURCES compile.c LIBRARIES test_fixture LABELS driver TIMEOUT 300)
 target_compile_definitions(test_gpu_compile PRIVATE SOURCE_ROOT="${PROJECT_SOURCE_DIR}")
 gpu_test_program(gpu_device SOURCES copies.c kernels.c streams.c vendor.c LIBRARIES test_fixture)
+gpu_test_program(gpu_overlap SOURCES overlap.c vendor.c LIBRARIES test_fixture)
 
 # A GPU gets its configurations by itself. This one has every optimization off.
 find_library(SLUICE_CUDA_DRIVER libcuda.so.1 HINTS ENV LD_LIBRARY_PATH PATHS /usr/local/nvidia/lib64)

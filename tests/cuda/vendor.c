@@ -50,3 +50,7 @@ spinner *start_spinner(slc_queue *queue, slc_program *program) {
     EVENTUALLY(atomic_load(&flags->started));
     return flags;
 }
+
+void add(slc_queue *queue, slc_kernel *kernel, slc_arg words, size_t count, uint32_t k) {
+    CHECK_OK(slc_launch(queue, kernel, slc_range1(count), SLC_ARGS(words, slc_i32(k)), NULL));
+}

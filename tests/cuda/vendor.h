@@ -19,5 +19,7 @@ typedef struct spinner {
 } spinner;
 extern const char spinner_source[];
 spinner *start_spinner(slc_queue *queue, slc_program *program);
+/* Launches the kernel `add` of that source. */
+void add(slc_queue *queue, slc_kernel *kernel, slc_arg words, size_t count, uint32_t k);
 
 #endif
