@@ -75,11 +75,11 @@ static void pick_group(operation *launch, const slc_device *device) {
     launch->launch.group[1] = launch->launch.group[2] = 1;
     for (size_t d = 0; d < launch->launch.dimensions; d++) {
         size_t size = launch->launch.size[d], group = room < kernel->max_group[d] ? room : kernel->max_group[d];
-        if (group <= 1 || size == 1) {
+        if (group <= 1 || size <= 1) {
             group = 1;
         } else if (!kernel->any_size) {
             if (group > size) group = size;
-            while (size % group) group--;
+            while (group > 1 && size % group) group--;
         } else if (launch->launch.dimensions == 1) {
             if (size <= WARP && group > WARP) group = WARP;
         } else {

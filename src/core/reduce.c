@@ -164,14 +164,15 @@ static slc_status check_reduction(reduction *made, slc_operation kind, slc_type 
     return SLC_OK;
 }
 
-slc_status slc_reduce(slc_queue *queue, slc_operation kind, slc_type type, slc_place to, slc_place from, size_t count,
-                      const slc_submit *submit) {
+#pragma GCC diagnostic ignored "-Wshadow" /* the public header's parameter has the name of an internal type */
+slc_status slc_reduce(slc_queue *queue, slc_operation operation, slc_type type, slc_place to, slc_place from,
+                      size_t count, const slc_submit *submit) {
     submission next;
     reduction wanted = {.count = count};
     slc_buffer *scratch = NULL;
     slc_status status = submit_begin(&next, queue, submit, 0);
     if (!status) wanted.device = queue->device;
-    if (!status) status = check_reduction(&wanted, kind, type, to, from);
+    if (!status) status = check_reduction(&wanted, operation, type, to, from);
     if (!status) status = submit_stages(&next, &wanted, &scratch);
     status = submit_end(&next, status);
     slc_release(scratch);
