@@ -106,6 +106,7 @@ static slc_status change(slc_plan *plan, const slc_event *named, size_t index, c
     return status;
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the header's `node` is a type here */
 slc_status slc_plan_set_arg(slc_plan *plan, slc_event *named, size_t index, const slc_arg *arg) {
     return answer(__func__, arg ? change(plan, named, index, arg, NULL) : fail(SLC_INVALID, "arg is NULL"));
 }
@@ -113,6 +114,7 @@ slc_status slc_plan_set_arg(slc_plan *plan, slc_event *named, size_t index, cons
 slc_status slc_plan_set_range(slc_plan *plan, slc_event *named, slc_range range) {
     return answer(__func__, change(plan, named, 0, NULL, &range));
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 /* ---- The whole plan ---- */
 
@@ -139,7 +141,8 @@ static slc_status check_alike(const outline *held, const outline *given) {
         if (status) return status;
     }
     if (held->links.count != given->links.count ||
-        (held->links.count && memcmp(held->links.items, given->links.items, held->links.count * sizeof(given_edge))))
+        (held->links.count &&
+         memcmp(held->links.items, given->links.items, held->links.count * sizeof(given_edge)) != 0))
         return fail(SLC_INVALID,
                     "the graph's explicit edges, from `after`, queue order and slc_graph_add_edge, are not the plan's");
     return SLC_OK;
