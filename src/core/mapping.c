@@ -30,6 +30,18 @@ static bool is_unused(domain *held, void *buffer) {
     return !((slc_buffer *)buffer)->users;
 }
 
+/* A command whose range is empty counts as a user, but no interval names it. */
+static void list_all_users(domain *held, slc_buffer *buffer, ref_vector *users) {
+    if (!buffer->users || !buffer_list_users(held, buffer, users)) return;
+    LIST_EACH(queue, &held->queues) {
+        LIST_EACH(link, &CONTAINER(queue, slc_queue, link)->commands) {
+            command *each = CONTAINER(link, command, link);
+            for (const use *range = command_uses(each), *end = range + each->use_count; range < end; range++)
+                if (range->buffer == buffer && !range->region.size && !vector_push(users, command_ref(each))) return;
+        }
+    }
+}
+
 static bool is_at_home(interval *state, rectangle where, void *home) {
     (void)where;
     return !state->valid || state->failure || state->valid >> *(uint32_t *)home & 1;
@@ -49,7 +61,7 @@ static slc_status check_at_home(slc_buffer *buffer) {
 slc_status mapping_give_back(domain **held, slc_buffer *buffer) {
     ref_vector users = {0};
     slc_status status = SLC_OK;
-    buffer_list_users(*held, buffer, &users); /* with no memory for the list, the wait is only slower */
+    list_all_users(*held, buffer, &users); /* with no memory for the list, the wait is only slower */
     for (size_t i = 0; !status && i < users.count; i++)
         status = wait_check_deadlock(*held, (command *)users.items[i].who, buffer);
     if (!status) {
@@ -57,7 +69,7 @@ slc_status mapping_give_back(domain **held, slc_buffer *buffer) {
         buffer->is_abandoned = true;
         place_fetch(*held, buffer, buffer_whole(buffer), buffer->home, NULL);
         users.count = 0;
-        buffer_list_users(*held, buffer, &users);
+        list_all_users(*held, buffer, &users);
         waiting until = {.is_over = is_unused, .data = buffer, .deadline = FOREVER, .name = "slc_release"};
         for (size_t i = 0; i < users.count; i++) wait_include(*held, &until, (command *)users.items[i].who);
         wait_until(held, &until);

@@ -189,6 +189,15 @@ DEVICE_TEST(a_release_that_would_deadlock_keeps_its_reference) {
     CHECK_ARRAY(home, 0, WORDS, stepped(stepped(i, 1), 2));
 }
 
+DEVICE_TEST(a_release_finds_a_deadlock_behind_an_empty_range) {
+    set_up();
+    slc_buffer *x = new_words(WORDS, 0), *wrapped = new_wrap(host_words(WORDS, 0), BYTES, NULL);
+    uint32_t *words = map(x, SLC_WRITE, 0, BYTES);
+    CHECK_OK(slc_host_task(the.queue, empty_task, SLC_ARGS(slc_read(x), slc_part(wrapped, SLC_READ, 0, 0)), NULL));
+    CHECK_REFUSED(slc_release(wrapped), SLC_DEADLOCK);
+    CHECK_OK(slc_unmap(x, words));
+}
+
 typedef struct hand_over {
     slc_buffer *buffer;
     atomic_int stage;
