@@ -64,6 +64,7 @@ static slc_status run_task(backend_lane *lane, const operation *task) {
             parts[i] = object;
         memcpy(copy->data + given->offset, &object, sizeof object);
     }
+    lane->may_write_host = true;
     if (!status) status = call_native(&device->base, copy, lane->queue);
     for (size_t i = 0; i < task->argument_count; i++)
         if (parts[i]) OPENCL_RELEASE(device, ReleaseMemObject, parts[i]);
@@ -142,6 +143,7 @@ slc_status opencl_mark(backend_lane *lane, mark_kind kind, backend_mark **mark) 
 }
 
 slc_status opencl_await(backend_lane *lane, backend_mark *mark) {
+    lane->may_write_host = true;
     return OPENCL_CALL(lane->device, EnqueueBarrierWithWaitList, lane->queue, 1, &mark->event, NULL);
 }
 

@@ -7,7 +7,8 @@
 struct backend_lane {
     opencl_device *device;
     cl_command_queue queue;
-    bool is_timed; /* profiling slows every command, so a queue has it only from the lane's first MARK_TIME */
+    bool may_write_host; /* something that it was given since it was last finished */
+    bool is_timed;       /* profiling slows every command, so a queue has it only from the lane's first MARK_TIME */
     /* Why prepared work failed part of the way, after which its nodes can be neither run again nor left out. */
     text tear;
     /* The host's clock less the device's, as near as this lane's marks have shown it. Relaxed. */

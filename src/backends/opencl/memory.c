@@ -108,6 +108,7 @@ void opencl_buffer_free(backend_device *base, void *address, size_t size) {
     memory->first_free = slot_index(address) + 1;
     pthread_mutex_unlock(&memory->lock);
     OPENCL_RELEASE(device, ReleaseMemObject, object);
+    atomic_fetch_add_explicit(&memory->object_frees, 1, memory_order_relaxed);
 }
 
 /* ---- Shared virtual memory ---- */

@@ -38,6 +38,13 @@ static opencl_place advanced(const opencl_place *place, size_t bytes) {
 /* Likewise. */
 static slc_status move(backend_lane *lane, const opencl_place *to, const opencl_place *from, rectangle shape) {
     opencl_device *device = lane->device;
+    /* NVIDIA's driver takes a write's bytes when it is enqueued, before an earlier read has brought them. */
+    if (!from->object && lane->may_write_host && !device->base.info.shares_host_memory) {
+        slc_status status = OPENCL_CALL(device, Finish, lane->queue);
+        if (status) return status;
+        lane->may_write_host = false;
+    }
+    lane->may_write_host |= !to->object;
     /* Within one object OpenCL wants equal pitches, and drivers take rows that only interleave for an overlap. */
     if (shape.rows == 1 || to->object == from->object) {
         slc_status status = SLC_OK;
@@ -134,6 +141,7 @@ slc_status opencl_fill(backend_lane *lane, const operation *fill) {
     opencl_place to;
     slc_status status = opencl_locate(lane->device, fill->fill.to, &to);
     if (status) return status;
+    lane->may_write_host |= !to.object;
     size_t pattern_size = fill->fill.pattern_size;
     bool is_power_of_two = !(pattern_size & (pattern_size - 1));
     if (!to.object || !is_power_of_two || pattern_size > MAX_DRIVER_PATTERN || to.offset % pattern_size)
