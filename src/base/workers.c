@@ -101,7 +101,7 @@ static void *serve_in_reserve(void *data) {
         pthread_mutex_unlock(&pool->lock);
         nanosleep(&(struct timespec){0, STALL}, NULL);
         pthread_mutex_lock(&pool->lock);
-        if (pool->pending > pool->available && pool->begun == begun) break;
+        if (pool->first && !pool->available && pool->begun == begun) break;
     }
     pool->has_reserve = false;
     pool->available++;

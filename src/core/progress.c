@@ -110,11 +110,12 @@ static void *run(void *data) {
     uint64_t period = context->linger > SHORTEST_TICK ? context->linger : SHORTEST_TICK;
     uint64_t last_tick = clock_now(), last_activity = 0, last_news = 0, gap = period;
     bool is_adopted = false;
-    for (int pace = PROGRESS_DOZING;;) {
+    for (int pace = PROGRESS_DOZING, published = pace;;) {
         uint32_t calls = atomic_load(&state->calls);
         if (is_finished(context, &is_adopted)) return NULL;
         uint64_t now = clock_now();
-        if (atomic_exchange(&state->pace, pace) > pace) last_activity = last_news = now;
+        if (atomic_exchange(&state->pace, pace) > published) last_activity = last_news = now; /* a caller raised it */
+        published = pace;
         outlook seen = {.is_tick = now - last_tick >= (is_adopted && gap > ALERT ? ALERT : gap),
                         .is_quiet = now - last_activity >= QUIET};
         domain *held;
@@ -129,7 +130,10 @@ static void *run(void *data) {
         bool is_alert = now - last_activity < (is_crowded(&seen) ? CROWDED_ALERT : ALERT);
         int needed = seen.is_watching ? PROGRESS_WATCHING : is_alert ? PROGRESS_TICKING : PROGRESS_DOZING;
         bool must_look_again = needed < pace; /* having first said that it needs waking */
-        if (needed > pace) atomic_store(&state->pace, needed);
+        if (needed > pace) {
+            atomic_store(&state->pace, needed);
+            published = needed;
+        }
         pace = needed;
         if (must_look_again) continue;
 

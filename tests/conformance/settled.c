@@ -1,6 +1,8 @@
 /* Launches in a loop that has settled take a short way through the runtime, which must let no more through. */
 #include "support/fixture.h"
 
+#include <sys/resource.h>
+
 static const char source[] =
     "kernel void add(global const uint *from, global uint *to, uint k) { to[get_global_id(0)] += *from + k; }\n"
     "kernel __attribute__((reqd_work_group_size(2, 1, 1))) void paired(global uint *x) { x[get_global_id(0)]++; }\n";
@@ -95,4 +97,25 @@ DEVICE_TEST(a_submit_that_pauses_for_its_backlog_calls_no_function_kernel) {
     for (int i = 0; i < 20000; i++) CHECK_OK(slc_launch(the.queue, kernel, slc_range1(1), NULL, 0, NULL));
     is_submitting = false;
     CHECK_OK(slc_queue_wait(the.queue));
+}
+
+static long times_that_threads_slept(void) {
+    struct rusage usage;
+    CHECK_EQ(getrusage(RUSAGE_SELF, &usage), 0);
+    return usage.ru_nvcsw;
+}
+
+/* A thread that went on ticking would wake a thousand times in each round. */
+TEST(an_idle_context_stops_waking_its_threads) {
+    set_up_with((slc_context_options){0});
+    slc_buffer *x = new_words(WORDS, 0);
+    for (uint32_t k = 0; k < 1000; k++) step(the.queue, x, k, NULL);
+    CHECK_OK(slc_queue_wait(the.queue));
+    long wakes = 1000;
+    for (int round = 0; round < 10 && wakes > 20; round++) {
+        long before = times_that_threads_slept();
+        test_sleep_ms(100);
+        wakes = times_that_threads_slept() - before;
+    }
+    CHECK_LE(wakes, 20);
 }

@@ -22,7 +22,6 @@ typedef struct opencl_kernel {
 
     pthread_mutex_t lock; /* over the rest, from the first argument that is set until the driver has taken them */
     cl_kernel handle;
-    uint64_t object_frees; /* the device's, when its arguments were last all set */
     lang_device_range range;
     unsigned char *block; /* follows `bindings` */
     opencl_binding bindings[];

@@ -34,8 +34,11 @@ static slc_status argument_failure(const opencl_kernel *kernel, size_t index, sl
 
 static slc_status bind_pointer(opencl_kernel *kernel, cl_uint index, opencl_binding *held, unsigned char *held_address,
                                const unsigned char *value) {
+    /* A GPU gets shared virtual memory by its object. NVIDIA's driver remembers a pointer that a parameter
+     * once had, and refuses the kernel after that is freed, whatever the parameter has been given since. */
     opencl_place place;
-    slc_status status = opencl_locate_argument(kernel->device, address_in(value), &place);
+    slc_status status = kernel->device->is_cpu ? opencl_locate_argument(kernel->device, address_in(value), &place)
+                                               : opencl_locate(kernel->device, address_in(value), &place);
     if (status) return status;
     bool is_same = held->serial == place.serial && held->object == place.object &&
                    (place.object || address_in(held_address) == place.host);
@@ -83,27 +86,6 @@ static slc_status bind_emitted(opencl_kernel *kernel, const operation *launch) {
         }
     }
     return bind_range(kernel, index, launch);
-}
-
-static void forget_bindings(opencl_kernel *kernel) {
-    memset(kernel->bindings, 0, kernel->checked->parameter_count * sizeof *kernel->bindings);
-    kernel->range = (lang_device_range){0};
-}
-
-/* After an object is released, NVIDIA's driver may refuse a kernel that once had it with CL_INVALID_KERNEL_ARGS.
- * So all arguments are set again after a release, and, since the driver may act on one later, after a refusal. */
-static slc_status launch_emitted(opencl_kernel *kernel, const operation *launch, const opencl_grid *grid,
-                                 opencl_sink *sink, void *data) {
-    uint64_t frees = atomic_load_explicit(&kernel->device->memory.object_frees, memory_order_relaxed);
-    if (frees != kernel->object_frees) forget_bindings(kernel);
-    kernel->object_frees = frees;
-    slc_status status = bind_emitted(kernel, launch);
-    if (status) return status;
-    status = sink(data, kernel->device, kernel->handle, grid);
-    if (status != SLC_DEVICE_FAILED || !strstr(error_message(), "CL_INVALID_KERNEL_ARGS")) return status;
-    forget_bindings(kernel);
-    status = bind_emitted(kernel, launch);
-    return status ? status : sink(data, kernel->device, kernel->handle, grid);
 }
 
 /* ---- SPIR-V: kernels take no offsets, so a range inside a buffer needs a pointer or an object of its own ---- */
@@ -162,8 +144,9 @@ slc_status opencl_launch(const operation *launch, opencl_sink *sink, void *data)
         grid.size[i] = (launch->launch.size[i] + grid.group[i] - 1) / grid.group[i] * grid.group[i];
     }
     pthread_mutex_lock(&kernel->lock);
-    slc_status status = kernel->checked ? launch_emitted(kernel, launch, &grid, sink, data)
-                                        : launch_native(kernel, launch, &grid, sink, data);
+    slc_status status =
+        kernel->checked ? bind_emitted(kernel, launch) : launch_native(kernel, launch, &grid, sink, data);
+    if (!status && kernel->checked) status = sink(data, kernel->device, kernel->handle, &grid);
     pthread_mutex_unlock(&kernel->lock);
     return status;
 }

@@ -108,7 +108,6 @@ void opencl_buffer_free(backend_device *base, void *address, size_t size) {
     memory->first_free = slot_index(address) + 1;
     pthread_mutex_unlock(&memory->lock);
     OPENCL_RELEASE(device, ReleaseMemObject, object);
-    atomic_fetch_add_explicit(&memory->object_frees, 1, memory_order_relaxed);
 }
 
 /* ---- Shared virtual memory ---- */
@@ -198,6 +197,8 @@ void opencl_free(backend_device *base, slc_memory kind, void *pointer) {
 
 /* ---- From an address to an object ---- */
 
+#define SVM_SERIALS (UINT64_C(1) << 63) /* apart from those of slots */
+
 address_kind opencl_classify(backend_device *base, const void *pointer) {
     opencl_svm found;
     if (opencl_is_made_up(pointer)) return ADDRESS_DEVICE;
@@ -223,7 +224,9 @@ slc_status opencl_locate(opencl_device *device, const void *address, opencl_plac
     opencl_svm found;
     if (opencl_is_made_up(address) || !svm_find(&device->memory, address, &found))
         return opencl_locate_argument(device, address, place);
-    *place = (opencl_place){.object = found.object, .offset = (uintptr_t)address - found.start};
+    uint64_t frees = atomic_load_explicit(&device->memory.svm_frees, memory_order_relaxed);
+    *place = (opencl_place){
+        .object = found.object, .offset = (uintptr_t)address - found.start, .serial = SVM_SERIALS + frees};
     return SLC_OK;
 }
 

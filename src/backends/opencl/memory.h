@@ -20,8 +20,7 @@ typedef struct opencl_memory {
 
     struct opencl_svm *svm; /* in order of address */
     size_t svm_count, svm_capacity;
-    _Atomic uint64_t object_frees; /* relaxed, and counted once the driver has been told */
-    _Atomic uint64_t svm_frees;    /* relaxed: a pointer's next owner comes by it through `lock` */
+    _Atomic uint64_t svm_frees; /* relaxed: a pointer's next owner comes by it through `lock` */
 } opencl_memory;
 
 typedef struct opencl_place {
