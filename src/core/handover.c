@@ -11,6 +11,7 @@
 enum {
     SHALLOW_LANE = 3, /* with no more batches than this in flight, a driver's own queue cannot be full */
     SHORT_BATCH = 16,
+    LONG_BATCH = 64,
     SHALLOW_NODES = 512
 };
 
@@ -73,6 +74,7 @@ static void send(lane *of, bool goes_on) {
         issue_batch(next);
         domain *held = domain_lock(of->domain);
         next->is_handed_over = true;
+        of->is_direct = !next->replay;
         of->unsent = next->link.next == &of->batches ? NULL : CONTAINER(next->link.next, batch, link);
         of->must_look |= !next->fence;
         held->is_unsettled = true;
@@ -93,6 +95,10 @@ static bool holder_can_send(const domain *held, const lane *of) {
     const batch *next = of->unsent;
     if (next->may_block || of->batch_count > SHALLOW_LANE || held->holder == HOLDER_SENDER) return false;
     if (next->has_tasks && held->holder != HOLDER_WAITER) return false;
+    /* Launches one by one are bound by the driver's time on the host, so the caller's submits should overlap it. */
+    if (held->holder == HOLDER_CALLER && next->job.work.count >= LONG_BATCH && of->is_direct &&
+        of->device->native->info.is_gpu)
+        return false;
     size_t count = 0;
     LIST_EACH(link, &of->batches) {
         const work *nodes = &CONTAINER(link, batch, link)->job.work;

@@ -59,6 +59,7 @@ struct lane {
 
     bool is_urgent, must_close, must_look, is_new; /* for lane_attend */
     bool is_handing_over;
+    bool is_direct; /* its last batch was not replayed */
     lane *next_urgent, *next_claimed;
     chore handover;
     uint32_t ticks, count_at_tick; /* of the open batch */
