@@ -119,7 +119,9 @@ void context_drop(slc_context *context) {
 
 static slc_status release(handle *last) {
     slc_context *context = (slc_context *)last;
-    domain *held = domain_enter(context, &(domain_slot){NULL});
+    domain_slot own;
+    atomic_init(&own, NULL);
+    domain *held = domain_enter(context, &own);
     domain_unite(&held);
     slc_status status = wait_for_queues(&held, NULL, FOREVER, NULL);
     domain_leave(held);

@@ -212,7 +212,7 @@ static bool walk_bytes(const walk *how, size_t offset, size_t size) {
 
 bool intervals_visit(interval_map *map, region where, bool cut, interval_visitor *visit, void *data) {
     walk how = {map, cut, visit, data};
-    if (where.pitch == map->width) { /* each of its rows may run on into the map's next */
+    if (where.pitch && where.pitch == map->width) { /* each of its rows may run on into the map's next */
         size_t row = where.offset / where.pitch, column = where.offset % where.pitch;
         size_t head = where.size < where.pitch - column ? where.size : where.pitch - column;
         return walk_rectangle(&how, (rectangle){row, where.rows, column, head}) &&

@@ -12,7 +12,7 @@ static bool has_arrival(const interval *state, const command *arrival) {
 static bool spoil(interval *state, rectangle where, void *data) {
     (void)where;
     const command *failed = data;
-    bool is_lost = ref_command(state->writer) == failed;
+    bool is_lost = state->writer.who == &failed->user && state->writer.order == failed->user.order;
     if (failed->kind == COMMAND_TRANSFER && has_arrival(state, failed)) {
         state->valid &= ~(UINT64_C(1) << failed->memory);
         is_lost = !state->valid;

@@ -64,7 +64,7 @@ static slc_status link_with(slc_queue *queue, void *stream, bool from_stream) {
     }
     if (!status && !from_stream) send_first(&next);
     status = submit_end(&next, status);
-    if (!status && !from_stream) status = link->table->link_follow(link->native, stream);
+    if (!status && link && !from_stream) status = link->table->link_follow(link->native, stream);
     kept_release(link ? &link->kept : NULL);
     return status;
 }

@@ -72,8 +72,8 @@ bool work_fits(const slc_device *device, const work *held, const uint64_t *kerne
     if (held->count != nodes->count || held->single_path != nodes->single_path || held->timed != nodes->timed)
         return false;
     if (!held->single_path &&
-        (memcmp(held->edge_start, nodes->edge_start, (held->count + 1) * sizeof(uint32_t)) ||
-         (work_edge_count(held) && memcmp(held->edges, nodes->edges, work_edge_count(held) * sizeof(uint32_t)))))
+        (memcmp(held->edge_start, nodes->edge_start, (held->count + 1) * sizeof(uint32_t)) != 0 ||
+         (work_edge_count(held) && memcmp(held->edges, nodes->edges, work_edge_count(held) * sizeof(uint32_t)) != 0)))
         return false;
     for (size_t i = 0; device_has_lanes(device) && i < held->count; i++)
         if (!same_shape(held->nodes[i], kernel_ids ? &kernel_ids[i] : NULL, nodes->nodes[i])) return false;

@@ -167,7 +167,6 @@ static slc_status wait_for_replays(slc_plan *plan) {
     }
 }
 
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the header's `node` is a type here */
 slc_status slc_plan_node_times(slc_plan *plan, slc_event *named, slc_times *times) {
     slc_status status = handle_check(plan, HANDLE_PLAN, "plan", NULL);
     if (!status && !times) status = fail(SLC_INVALID, "times is NULL");

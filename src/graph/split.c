@@ -30,7 +30,7 @@ static uint32_t intern(task_sets *sets) {
         }
         const uint32_t *ends = &sets->ends.items[*found - 1];
         if ((ends[1] - ends[0]) * sizeof(task_run) != size ||
-            memcmp(sets->runs.items + ends[0], sets->runs.items + begin, size))
+            memcmp(sets->runs.items + ends[0], sets->runs.items + begin, size) != 0)
             continue;
         sets->runs.count = begin;
         return *found;

@@ -161,7 +161,7 @@ static bool add_use(interval *state, rectangle where, void *data) {
     use *last = into->uses->count ? &vector_last(into->uses) : NULL;
     if (!last || last->buffer != next.buffer || last->flags != next.flags || last->region.rows != next.region.rows ||
         last->region.pitch != next.region.pitch || last->region.offset + last->region.size != next.region.offset)
-        return vector_push(into->uses, next);
+        return vector_push(into->uses, next); /* NOLINT(clang-analyzer-core.NullDereference): it has reserved */
     last->region =
         region_of_rows(last->region.offset, last->region.size + next.region.size, next.region.rows, next.region.pitch);
     return true;

@@ -106,7 +106,6 @@ static slc_status change(slc_plan *plan, const slc_event *named, size_t index, c
     return status;
 }
 
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the header's `node` is a type here */
 slc_status slc_plan_set_arg(slc_plan *plan, slc_event *named, size_t index, const slc_arg *arg) {
     return answer(__func__, arg ? change(plan, named, index, arg, NULL) : fail(SLC_INVALID, "arg is NULL"));
 }
@@ -114,7 +113,6 @@ slc_status slc_plan_set_arg(slc_plan *plan, slc_event *named, size_t index, cons
 slc_status slc_plan_set_range(slc_plan *plan, slc_event *named, slc_range range) {
     return answer(__func__, change(plan, named, 0, NULL, &range));
 }
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 /* ---- The whole plan ---- */
 

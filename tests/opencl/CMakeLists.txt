@@ -29,7 +29,7 @@ find_library(SLUICE_OCLGRIND liboclgrind-rt-icd.so PATH_SUFFIXES oclgrind)
 find_library(SLUICE_NVIDIA_OPENCL libnvidia-opencl.so.1 HINTS ENV LD_LIBRARY_PATH PATHS /usr/local/nvidia/lib64)
 
 opencl_configuration(opencl_nvidia "${SLUICE_NVIDIA_OPENCL}" LABELS gpu ABSENCE "no GPU with NVIDIA's OpenCL was found")
-opencl_configuration(opencl_intel "${SLUICE_INTEL_OPENCL}" LABELS slow ENVIRONMENT EXPECT_SPIRV=1
+opencl_configuration(opencl_intel "${SLUICE_INTEL_OPENCL}" LABELS slow ENVIRONMENT EXPECT_SPIRV=1 SLUICE_OPENCL_COMMAND_BUFFERS=1
                      ABSENCE "Intel's CPU OpenCL is not installed")
 opencl_configuration(opencl_pocl7 "${SLUICE_POCL_7}" LABELS slow
                      ENVIRONMENT EXPECT_SPIRV=1 SLUICE_OPENCL_COMMAND_BUFFERS=1 ABSENCE "PoCL 7 is not installed")

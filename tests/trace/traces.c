@@ -8,7 +8,7 @@
 #define ARGUMENT(name) "extract_arg(arg_set_id, 'args." name "')"
 #define COUNT_ARROWS(from, to)                                                                                         \
     "select count(*) from flow join slice a on a.id = slice_out join slice b on b.id = slice_in where " from " and"    \
-                                                                                                             " " to
+    " " to
 #define TRACKS                                                                                                         \
     "from slice join thread_track on thread_track.id = track_id join thread using(utid) join process using(upid)"
 

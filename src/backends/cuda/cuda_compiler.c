@@ -9,15 +9,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* clang-format off */
 #define FUNCTIONS(X)                                                                                                   \
-    X(nvrtcVersion)                                                                                                    \
-    X(nvrtcGetErrorString)                                                                                             \
-    X(nvrtcGetNumSupportedArchs)                                                                                       \
-    X(nvrtcGetSupportedArchs)                                                                                          \
-    X(nvrtcCreateProgram)                                                                                              \
-    X(nvrtcDestroyProgram) X(nvrtcAddNameExpression) X(nvrtcCompileProgram) X(nvrtcGetLoweredName)                     \
-        X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN) X(nvrtcGetPTXSize)       \
-            X(nvrtcGetPTX)
+    X(nvrtcVersion) X(nvrtcGetErrorString) X(nvrtcGetNumSupportedArchs) X(nvrtcGetSupportedArchs)                      \
+    X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcAddNameExpression) X(nvrtcCompileProgram)                      \
+    X(nvrtcGetLoweredName) X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN)       \
+    X(nvrtcGetPTXSize) X(nvrtcGetPTX)
+/* clang-format on */
 
 enum { NEWEST_MAJOR = 13, OLDEST_MAJOR = 12, MAX_ARCHITECTURES = 128 };
 

@@ -14,41 +14,28 @@ _Static_assert(GPU_NO_MEMORY == (int)CUDA_ERROR_OUT_OF_MEMORY && GPU_NOT_FOUND =
 /* Each function with the version that fixed its signature, which gives both its type and its address.
  * Those that came after OLDEST_DRIVER may be missing. */
 enum { OLDEST_DRIVER = 12000 };
+/* clang-format off */
 #define FUNCTIONS(X)                                                                                                   \
-    X(cuInit, 2000)                                                                                                    \
-    X(cuGetErrorName, 6000)                                                                                            \
-    X(cuDeviceGetCount, 2000)                                                                                          \
-    X(cuDeviceGet, 2000)                                                                                               \
-    X(cuDeviceGetName, 2000)                                                                                           \
+    X(cuInit, 2000) X(cuGetErrorName, 6000) X(cuDeviceGetCount, 2000) X(cuDeviceGet, 2000) X(cuDeviceGetName, 2000)    \
     X(cuDeviceTotalMem, 3020) X(cuDeviceGetAttribute, 2000) X(cuDevicePrimaryCtxRetain, 7000)                          \
-        X(cuDevicePrimaryCtxRelease, 11000) X(cuCtxGetCurrent, 4000) X(cuCtxSetCurrent, 4000) X(                       \
-            cuCtxGetStreamPriorityRange, 5050) X(cuMemAlloc, 3020) X(cuMemAllocManaged, 6000) X(cuMemHostAlloc, 2020)  \
-            X(cuMemFree, 3020) X(cuMemFreeHost, 2000) X(cuMemPoolCreate, 11020) X(cuMemPoolSetAttribute, 11020) X(     \
-                cuMemPoolDestroy, 11020) X(cuMemAllocFromPoolAsync, 11020) X(cuMemFreeAsync, 11020)                    \
-                X(cuPointerGetAttributes, 7000) X(cuModuleLoadDataEx, 2010) X(cuModuleUnload, 2000) X(                 \
-                    cuModuleGetFunction, 2000) X(cuFuncGetAttribute, 2020) X(cuFuncSetAttribute, 9000)                 \
-                    X(cuFuncGetParamInfo, 12040) X(cuStreamCreateWithPriority, 5050) X(cuStreamDestroy, 4000) X(       \
-                        cuStreamQuery, 2000) X(cuStreamSynchronize, 2000) X(cuStreamWaitEvent, 3020)                   \
-                        X(cuEventCreate, 2000) X(cuEventDestroy, 4000) X(cuEventRecord, 2000)                          \
-                            X(cuEventQuery, 2000) X(cuEventSynchronize, 2000) X(cuEventElapsedTime, 2000) X(           \
-                                cuLaunchKernel,                                                                        \
-                                4000) X(cuLaunchKernelEx, 11060)                                                       \
-                                X(cuMemcpyAsync, 4000) X(cuMemcpy2DAsync, 3020) X(cuLaunchHostFunc, 10000)             \
-                                    X(cuStreamWriteValue32, 11070)                                                     \
-                                        X(cuStreamWaitValue32, 11070) X(cuGraphCreate, 10000) X(cuGraphDestroy, 10000) \
-                                            X(cuGraphAddNode, 12030) X(cuGraphAddKernelNode, 12000)                    \
-                                                X(cuGraphAddMemcpyNode, 10000) X(cuGraphAddChildGraphNode, 10000) X(   \
-                                                    cuGraphAddEventRecordNode,                                         \
-                                                    11010) X(cuGraphAddEmptyNode, 10000)                               \
-                                                    X(cuGraphGetNodes, 10000) X(cuGraphNodeGetType, 10000)             \
-                                                        X(cuStreamBeginCapture, 10010) X(cuStreamEndCapture, 10000)    \
-                                                            X(cuGraphInstantiateWithFlags, 11040)                      \
-                                                                X(cuGraphUpload, 11010)                                \
-                                                                    X(cuGraphExecDestroy, 10000)                       \
-                                                                        X(cuGraphExecKernelNodeSetParams, 12000)       \
-                                                                            X(cuGraphExecMemcpyNodeSetParams, 10020)   \
-                                                                                X(cuGraphExecChildGraphNodeSetParams,  \
-                                                                                  11010) X(cuGraphLaunch, 10000)
+    X(cuDevicePrimaryCtxRelease, 11000) X(cuCtxGetCurrent, 4000) X(cuCtxSetCurrent, 4000)                              \
+    X(cuCtxGetStreamPriorityRange, 5050) X(cuMemAlloc, 3020) X(cuMemAllocManaged, 6000) X(cuMemHostAlloc, 2020)        \
+    X(cuMemFree, 3020) X(cuMemFreeHost, 2000) X(cuMemPoolCreate, 11020) X(cuMemPoolSetAttribute, 11020)                \
+    X(cuMemPoolDestroy, 11020) X(cuMemAllocFromPoolAsync, 11020) X(cuMemFreeAsync, 11020)                              \
+    X(cuPointerGetAttributes, 7000) X(cuModuleLoadDataEx, 2010) X(cuModuleUnload, 2000) X(cuModuleGetFunction, 2000)   \
+    X(cuFuncGetAttribute, 2020) X(cuFuncSetAttribute, 9000) X(cuFuncGetParamInfo, 12040)                               \
+    X(cuStreamCreateWithPriority, 5050) X(cuStreamDestroy, 4000) X(cuStreamQuery, 2000) X(cuStreamSynchronize, 2000)   \
+    X(cuStreamWaitEvent, 3020) X(cuEventCreate, 2000) X(cuEventDestroy, 4000) X(cuEventRecord, 2000)                   \
+    X(cuEventQuery, 2000) X(cuEventSynchronize, 2000) X(cuEventElapsedTime, 2000) X(cuLaunchKernel, 4000)              \
+    X(cuLaunchKernelEx, 11060) X(cuMemcpyAsync, 4000) X(cuMemcpy2DAsync, 3020) X(cuLaunchHostFunc, 10000)              \
+    X(cuStreamWriteValue32, 11070) X(cuStreamWaitValue32, 11070) X(cuGraphCreate, 10000) X(cuGraphDestroy, 10000)      \
+    X(cuGraphAddNode, 12030) X(cuGraphAddKernelNode, 12000) X(cuGraphAddMemcpyNode, 10000)                             \
+    X(cuGraphAddChildGraphNode, 10000) X(cuGraphAddEventRecordNode, 11010) X(cuGraphAddEmptyNode, 10000)               \
+    X(cuGraphGetNodes, 10000) X(cuGraphNodeGetType, 10000) X(cuStreamBeginCapture, 10010)                              \
+    X(cuStreamEndCapture, 10000) X(cuGraphInstantiateWithFlags, 11040) X(cuGraphUpload, 11010)                         \
+    X(cuGraphExecDestroy, 10000) X(cuGraphExecKernelNodeSetParams, 12000) X(cuGraphExecMemcpyNodeSetParams, 10020)     \
+    X(cuGraphExecChildGraphNodeSetParams, 11010) X(cuGraphLaunch, 10000)
+/* clang-format on */
 
 /* Written once, by `load`. */
 static struct {

@@ -17,32 +17,26 @@ _Static_assert(GPU_NO_MEMORY == (int)hipErrorOutOfMemory && GPU_NOT_FOUND == (in
                    GPU_CAPTURING == (int)hipErrorStreamCaptureUnsupported,
                "results pass through unchanged");
 
+/* clang-format off */
 #define RUNTIME_FUNCTIONS(X)                                                                                           \
-    X(hipInit)                                                                                                         \
-    X(hipGetErrorName)                                                                                                 \
-    X(hipGetDeviceCount)                                                                                               \
-    X(hipGetDeviceProperties)                                                                                          \
-    X(hipDeviceGetAttribute)                                                                                           \
+    X(hipInit) X(hipGetErrorName) X(hipGetDeviceCount) X(hipGetDeviceProperties) X(hipDeviceGetAttribute)              \
     X(hipGetDevice) X(hipSetDevice) X(hipMalloc) X(hipMallocManaged) X(hipHostMalloc) X(hipFree) X(hipHostFree)        \
-        X(hipPointerGetAttributes) X(hipModuleLoadData) X(hipModuleUnload) X(hipModuleGetFunction)                     \
-            X(hipFuncGetAttribute) X(hipStreamCreateWithFlags) X(hipStreamDestroy) X(hipStreamQuery)                   \
-                X(hipStreamSynchronize) X(hipStreamWaitEvent) X(hipEventCreateWithFlags) X(hipEventDestroy)            \
-                    X(hipEventRecord) X(hipEventQuery) X(hipEventSynchronize) X(hipEventElapsedTime)                   \
-                        X(hipModuleLaunchKernel) X(hipMemcpyAsync) X(hipMemcpy2DAsync) X(hipStreamAddCallback)         \
-                            X(hipGraphCreate) X(hipGraphDestroy) X(hipGraphAddKernelNode) X(hipGraphAddMemcpyNode1D)   \
-                                X(hipGraphAddChildGraphNode) X(hipGraphAddEventRecordNode) X(hipGraphAddEmptyNode)     \
-                                    X(hipGraphGetNodes) X(hipGraphNodeGetType) X(hipStreamBeginCapture)                \
-                                        X(hipStreamEndCapture) X(hipGraphInstantiate) X(hipGraphExecDestroy)           \
-                                            X(hipGraphExecKernelNodeSetParams) X(hipGraphExecMemcpyNodeSetParams1D)    \
-                                                X(hipGraphExecChildGraphNodeSetParams) X(hipGraphLaunch)
+    X(hipPointerGetAttributes) X(hipModuleLoadData) X(hipModuleUnload) X(hipModuleGetFunction)                         \
+    X(hipFuncGetAttribute) X(hipStreamCreateWithFlags) X(hipStreamDestroy) X(hipStreamQuery) X(hipStreamSynchronize)   \
+    X(hipStreamWaitEvent) X(hipEventCreateWithFlags) X(hipEventDestroy) X(hipEventRecord) X(hipEventQuery)             \
+    X(hipEventSynchronize) X(hipEventElapsedTime) X(hipModuleLaunchKernel) X(hipMemcpyAsync) X(hipMemcpy2DAsync)       \
+    X(hipStreamAddCallback) X(hipGraphCreate) X(hipGraphDestroy) X(hipGraphAddKernelNode) X(hipGraphAddMemcpyNode1D)   \
+    X(hipGraphAddChildGraphNode) X(hipGraphAddEventRecordNode) X(hipGraphAddEmptyNode) X(hipGraphGetNodes)             \
+    X(hipGraphNodeGetType) X(hipStreamBeginCapture) X(hipStreamEndCapture) X(hipGraphInstantiate)                      \
+    X(hipGraphExecDestroy) X(hipGraphExecKernelNodeSetParams) X(hipGraphExecMemcpyNodeSetParams1D)                     \
+    X(hipGraphExecChildGraphNodeSetParams) X(hipGraphLaunch)
+/* clang-format on */
+/* clang-format off */
 #define COMPILER_FUNCTIONS(X)                                                                                          \
-    X(hiprtcVersion)                                                                                                   \
-    X(hiprtcGetErrorString)                                                                                            \
-    X(hiprtcCreateProgram)                                                                                             \
-    X(hiprtcDestroyProgram)                                                                                            \
-    X(hiprtcAddNameExpression)                                                                                         \
-    X(hiprtcCompileProgram) X(hiprtcGetLoweredName) X(hiprtcGetProgramLogSize) X(hiprtcGetProgramLog)                  \
-        X(hiprtcGetCodeSize) X(hiprtcGetCode)
+    X(hiprtcVersion) X(hiprtcGetErrorString) X(hiprtcCreateProgram) X(hiprtcDestroyProgram)                            \
+    X(hiprtcAddNameExpression) X(hiprtcCompileProgram) X(hiprtcGetLoweredName) X(hiprtcGetProgramLogSize)              \
+    X(hiprtcGetProgramLog) X(hiprtcGetCodeSize) X(hiprtcGetCode)
+/* clang-format on */
 
 /* The headers rename some functions by macro, to the symbol that suits their structures. */
 #define QUOTE(words) #words

@@ -51,11 +51,11 @@ static cl_version extension_version(const opencl_device *device, const char *nam
     return version;
 }
 
-/* PoCL replays a command buffer by enqueueing its commands with events between them, which is slower than we are. */
+/* PoCL and Intel's CPU runtime replay a command buffer more slowly than they take its launches one by one. */
 static bool is_wanted(const opencl_device *device) {
     const char *choice = getenv("SLUICE_OPENCL_COMMAND_BUFFERS");
     if (choice && *choice) return strcmp(choice, "0") != 0;
-    return !strstr(text_string(&device->identity), "PoCL");
+    return !device->is_cpu && !strstr(text_string(&device->identity), "PoCL");
 }
 
 static bool find_function(const opencl_device *device, const char *name, void *slot) {

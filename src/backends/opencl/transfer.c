@@ -35,25 +35,9 @@ static opencl_place advanced(const opencl_place *place, size_t bytes) {
     return later;
 }
 
-/* Likewise. */
-static slc_status move(backend_lane *lane, const opencl_place *to, const opencl_place *from, rectangle shape) {
+static slc_status move_rectangle(backend_lane *lane, const opencl_place *to, const opencl_place *from,
+                                 rectangle shape) {
     opencl_device *device = lane->device;
-    /* NVIDIA's driver takes a write's bytes when it is enqueued, before an earlier read has brought them. */
-    if (!from->object && lane->may_write_host && !device->base.info.shares_host_memory) {
-        slc_status status = OPENCL_CALL(device, Finish, lane->queue);
-        if (status) return status;
-        lane->may_write_host = false;
-    }
-    lane->may_write_host |= !to->object;
-    /* Within one object OpenCL wants equal pitches, and drivers take rows that only interleave for an overlap. */
-    if (shape.rows == 1 || to->object == from->object) {
-        slc_status status = SLC_OK;
-        for (size_t row = 0; !status && row < shape.rows; row++) {
-            opencl_place row_to = advanced(to, row * shape.to_pitch), row_from = advanced(from, row * shape.from_pitch);
-            status = move_row(lane, &row_to, &row_from, shape.row_size);
-        }
-        return status;
-    }
     size_t to_origin[3] = {to->offset % shape.to_pitch, to->offset / shape.to_pitch, 0};
     size_t from_origin[3] = {from->offset % shape.from_pitch, from->offset / shape.from_pitch, 0};
     size_t region[3] = {shape.row_size, shape.rows, 1};
@@ -65,6 +49,27 @@ static slc_status move(backend_lane *lane, const opencl_place *to, const opencl_
                            region, shape.from_pitch, 0, shape.to_pitch, 0, to->host, NO_EVENTS);
     return OPENCL_CALL(device, EnqueueCopyBufferRect, lane->queue, from->object, to->object, from_origin, to_origin,
                        region, shape.from_pitch, 0, shape.to_pitch, 0, NO_EVENTS);
+}
+
+/* At least one end is an object. */
+static slc_status move(backend_lane *lane, const opencl_place *to, const opencl_place *from, rectangle shape) {
+    opencl_device *device = lane->device;
+    /* NVIDIA's driver takes a write's bytes when it is enqueued, before an earlier read has brought them. */
+    if (!from->object && lane->may_write_host && !device->base.info.shares_host_memory) {
+        slc_status status = OPENCL_CALL(device, Finish, lane->queue);
+        if (status) return status;
+        lane->may_write_host = false;
+    }
+    lane->may_write_host |= !to->object;
+    /* Within one object OpenCL wants equal pitches, and drivers take rows that only interleave for an overlap.
+     * NVIDIA's refuses some other rectangles too, with CL_INVALID_VALUE. Those go row by row. */
+    if (shape.rows > 1 && to->object != from->object && !move_rectangle(lane, to, from, shape)) return SLC_OK;
+    slc_status status = SLC_OK;
+    for (size_t row = 0; !status && row < shape.rows; row++) {
+        opencl_place row_to = advanced(to, row * shape.to_pitch), row_from = advanced(from, row * shape.from_pitch);
+        status = move_row(lane, &row_to, &row_from, shape.row_size);
+    }
+    return status;
 }
 
 /* OpenCL 1.2 has no command that moves host memory to host memory. The driver keeps the stage until it is idle. */
