@@ -55,7 +55,7 @@ if(HAVE_OPENBLAS IN_LIST blas_found)
 endif()
 set_target_properties(bench_tiles bench_common cg_matrix PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
-contender(sluice-blas SOURCES cholesky/sluice.c cholesky/tiles.c sluice/session.c LIBRARIES cholesky_factor)
+contender(sluice-blas SOURCES cholesky/sluice.c cholesky/tiles.c sluice/rig.c LIBRARIES cholesky_factor)
 file(GLOB sluice_sources CONFIGURE_DEPENDS sluice/*.c)
 contender(sluice SOURCES ${sluice_sources} ${kernels}/on_sluice.c LIBRARIES cg_solver sluice Threads::Threads)
 

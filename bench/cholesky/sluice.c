@@ -1,9 +1,9 @@
 /* The example's own loop, submitted each time, or with the form "plan" recorded once. */
 #include "cholesky/tiles.h"
-#include "sluice/session.h"
+#include "sluice/rig.h"
 
 typedef struct subject {
-    session s;
+    rig s;
     factorization f;
     slc_buffer *sample;
     slc_plan *plan;
@@ -33,21 +33,21 @@ static void factor_all(const tiled *m, void *data) {
 static void run(trial *t) {
     tiled m;
     subject it = {0};
-    session_open(&it.s, t);
+    rig_open(&it.s, t);
     const slc_device_info *device = slc_device_describe(it.s.device);
     const tile_routines *routines = routines_for(device->backend);
     tiled_create(&m, t, routines, (int)device->index);
-    it.sample = session_buffer(&it.s, m.bytes, m.sample);
-    it.f = (factorization){routines, session_buffer(&it.s, m.bytes, m.sample), NULL, m.rows, m.tile, m.pitch};
-    if (factor_scratch_size(&it.f)) it.f.scratch = session_buffer(&it.s, factor_scratch_size(&it.f), NULL);
+    it.sample = rig_buffer(&it.s, m.bytes, m.sample);
+    it.f = (factorization){routines, rig_buffer(&it.s, m.bytes, m.sample), NULL, m.rows, m.tile, m.pitch};
+    if (factor_scratch_size(&it.f)) it.f.scratch = rig_buffer(&it.s, factor_scratch_size(&it.f), NULL);
     if (trial_form_is(t, "plan")) {
         factor_all(&m, &it); /* the libraries load their kernels on first use */
-        slc_graph *graph = session_own(&it.s, session_record(&it.s));
+        slc_graph *graph = rig_own(&it.s, rig_record(&it.s));
         MUST(factor(it.s.queue, &it.f));
-        it.plan = session_own(&it.s, session_finalize(graph, t));
+        it.plan = rig_own(&it.s, rig_finalize(graph, t));
     }
     tiled_time(t, &m, &(tiled_steps){reset, factor_all, read_back}, &it);
-    session_close(&it.s);
+    rig_close(&it.s);
     routines->close();
 }
 

@@ -2,49 +2,49 @@
 #include "common/poisson.h"
 #include "common/realistic.h"
 #include "kernels/on_sluice.h"
-#include "sluice/session.h"
+#include "sluice/rig.h"
 
 #include <stdlib.h>
 
 void run_cg(trial *t) {
-    session s;
+    rig s;
     poisson system;
     solver cg;
-    session_open(&s, t);
+    rig_open(&s, t);
     poisson_create(&system, t);
     MUST(solver_create(&cg, s.context, s.device, &system.a));
     while (trial_next(t)) {
         cg_progress progress = {0};
         for (size_t round = 0; round < t->count; round++) {
             MUST(solver_reset(&cg, 0));
-            session_start(&s);
+            rig_start(&s);
             MUST(solver_run(&cg, system.iterations, system.every, &progress));
-            session_stop(&s, system.iterations);
+            rig_stop(&s, system.iterations);
         }
         MUST(solver_solution(&cg, system.x));
         poisson_check(&system, progress.iterations);
     }
     solver_destroy(&cg);
     poisson_destroy(&system);
-    session_close(&s);
+    rig_close(&s);
 }
 
 void run_realistic(trial *t) {
-    session s;
+    rig s;
     realistic subject;
     sluice_run run;
-    session_open(&s, t);
+    rig_open(&s, t);
     realistic_create(&subject, t);
     sluice_run_open(&run, subject.chosen.work, s.context, s.queue);
     for (; trial_next(t); realistic_check(&subject)) {
-        session_start(&s);
+        rig_start(&s);
         for (size_t round = 0; round < t->count; round++) sluice_run_submit(&run);
-        session_stop(&s, t->count);
+        rig_stop(&s, t->count);
         sluice_run_read(&run, subject.chosen.output, subject.result);
     }
     sluice_run_close(&run);
     realistic_destroy(&subject);
-    session_close(&s);
+    rig_close(&s);
 }
 
 /* Copies of the radix sort, each with its names changed by macros, until there are `lines`. */
@@ -68,11 +68,11 @@ static char *long_source(size_t lines, size_t *copies) {
 
 /* Creating a program preprocesses, parses and checks all of it. */
 void run_front_end(trial *t) {
-    session s;
+    rig s;
     size_t copies;
     char *source = long_source(t->size, &copies), last[32];
     snprintf(last, sizeof last, "scatter_%zu", copies - 1);
-    session_open(&s, t);
+    rig_open(&s, t);
     while (trial_next(t))
         for (size_t round = 0; round < t->count; round++) {
             slc_program *checked;
@@ -85,5 +85,5 @@ void run_front_end(trial *t) {
             MUST(slc_release(checked));
         }
     free(source);
-    session_close(&s);
+    rig_close(&s);
 }

@@ -1,15 +1,15 @@
 /* Loops of small kernels, written as a user would: launches on buffers, and nothing else unless the form says so. */
-#include "sluice/session.h"
+#include "sluice/rig.h"
 
 #include <stdatomic.h>
 #include <string.h>
 
 /* One round as a plan, if the form asks for one. */
-static slc_plan *plan_of(session *s, const trial *t, void (*round)(session *s, const void *work), const void *data) {
+static slc_plan *plan_of(rig *s, const trial *t, void (*round)(rig *s, const void *work), const void *data) {
     if (!trial_form_is(t, "plan") && !strchr(t->form, '=')) return NULL;
-    slc_graph *graph = session_own(s, session_record(s));
+    slc_graph *graph = rig_own(s, rig_record(s));
     round(s, data);
-    return session_own(s, session_finalize(graph, t));
+    return rig_own(s, rig_finalize(graph, t));
 }
 
 typedef struct chain {
@@ -17,13 +17,13 @@ typedef struct chain {
     slc_buffer *x;
 } chain;
 
-static void chain_round(session *s, const void *data) {
+static void chain_round(rig *s, const void *data) {
     const chain *c = data;
     for (int i = 0; i < ROUND; i++) launch_advance(s->queue, c->advance, c->x, NULL);
 }
 
 /* Each launch gives an event, which is held for a round. */
-static void chain_round_with_events(session *s, const chain *c, slc_event **held, bool query) {
+static void chain_round_with_events(rig *s, const chain *c, slc_event **held, bool query) {
     bool ended;
     for (int i = 0; i < ROUND; i++) {
         MUST(slc_release(held[i]));
@@ -33,7 +33,7 @@ static void chain_round_with_events(session *s, const chain *c, slc_event **held
 }
 
 /* Only the first launch of a round gives an event, and it is the previous round's that is looked at. */
-static void chain_round_looking_back(session *s, const chain *c, slc_event **held) {
+static void chain_round_looking_back(rig *s, const chain *c, slc_event **held) {
     bool ended;
     slc_event *old = *held;
     for (int i = 0; i < ROUND; i++) {
@@ -44,15 +44,15 @@ static void chain_round_looking_back(session *s, const chain *c, slc_event **hel
 }
 
 void run_chain(trial *t) {
-    session s;
-    session_open(&s, t);
-    chain c = {session_kernel(&s, "advance"), session_buffer(&s, sizeof(uint32_t), NULL)};
+    rig s;
+    rig_open(&s, t);
+    chain c = {rig_kernel(&s, "advance"), rig_buffer(&s, sizeof(uint32_t), NULL)};
     slc_plan *plan = plan_of(&s, t, chain_round, &c);
     slc_event *held[ROUND] = {0};
     bool newest = trial_form_is(t, "query-newest"), old = trial_form_is(t, "query-old");
     bool events = newest || trial_form_is(t, "events");
     for (uint32_t model = 0; trial_next(t);) {
-        session_start(&s);
+        rig_start(&s);
         for (size_t round = 0; round < t->count; round++)
             if (plan)
                 MUST(slc_replay(s.queue, plan, NULL));
@@ -62,61 +62,61 @@ void run_chain(trial *t) {
                 chain_round_looking_back(&s, &c, held);
             else
                 chain_round(&s, &c);
-        session_stop(&s, t->count * ROUND);
-        check_chain(&model, t->count * ROUND, session_read_number(c.x));
+        rig_stop(&s, t->count * ROUND);
+        check_chain(&model, t->count * ROUND, rig_read_number(c.x));
     }
     for (int i = 0; i < ROUND; i++) MUST(slc_release(held[i]));
-    session_close(&s);
+    rig_close(&s);
 }
 
 void run_changing(trial *t) {
-    session s;
-    session_open(&s, t);
-    slc_kernel *carry = session_kernel(&s, "carry");
-    slc_buffer *x[2] = {session_buffer(&s, sizeof(uint32_t), NULL), session_buffer(&s, sizeof(uint32_t), NULL)};
+    rig s;
+    rig_open(&s, t);
+    slc_kernel *carry = rig_kernel(&s, "carry");
+    slc_buffer *x[2] = {rig_buffer(&s, sizeof(uint32_t), NULL), rig_buffer(&s, sizeof(uint32_t), NULL)};
     for (uint32_t model = 0; trial_next(t);) {
-        session_start(&s);
+        rig_start(&s);
         for (size_t i = 0; i < t->count * ROUND; i++)
             MUST(slc_launch(s.queue, carry, slc_range1(1),
                             SLC_ARGS(slc_read(x[i % 2]), slc_write(x[1 - i % 2]), slc_i32((int32_t)i)), NULL));
-        session_stop(&s, t->count * ROUND);
-        check_changing(&model, t->count * ROUND, session_read_number(x[0]));
+        rig_stop(&s, t->count * ROUND);
+        check_changing(&model, t->count * ROUND, rig_read_number(x[0]));
     }
-    session_close(&s);
+    rig_close(&s);
 }
 
 void run_mixes(trial *t) {
-    session s;
-    session_open(&s, t);
-    slc_buffer *x = session_buffer(&s, sizeof(uint32_t), NULL);
+    rig s;
+    rig_open(&s, t);
+    slc_buffer *x = rig_buffer(&s, sizeof(uint32_t), NULL);
     slc_kernel *mixes[MIXES];
-    for (int k = 0; k < MIXES; k++) mixes[k] = session_kernel(&s, MIX_NAME(k));
+    for (int k = 0; k < MIXES; k++) mixes[k] = rig_kernel(&s, MIX_NAME(k));
     for (uint32_t model = 0; trial_next(t);) {
         uint64_t random = t->pass;
-        session_start(&s);
+        rig_start(&s);
         for (size_t i = 0; i < t->count * ROUND; i++)
             MUST(slc_launch(s.queue, mixes[next_mix(&random)], slc_range1(1), SLC_ARGS(slc_write(x)), NULL));
-        session_stop(&s, t->count * ROUND);
-        check_mixes(&model, t->pass, t->count * ROUND, session_read_number(x));
+        rig_stop(&s, t->count * ROUND);
+        check_mixes(&model, t->pass, t->count * ROUND, rig_read_number(x));
     }
-    session_close(&s);
+    rig_close(&s);
 }
 
 void run_round_trip(trial *t) {
-    session s;
-    session_open(&s, t);
-    slc_kernel *advance = session_kernel(&s, "advance");
-    slc_buffer *x = session_buffer(&s, sizeof(uint32_t), NULL);
+    rig s;
+    rig_open(&s, t);
+    slc_kernel *advance = rig_kernel(&s, "advance");
+    slc_buffer *x = rig_buffer(&s, sizeof(uint32_t), NULL);
     for (uint32_t model = 0; trial_next(t);) {
-        session_start(&s);
+        rig_start(&s);
         for (size_t i = 0; i < t->count; i++) {
             launch_advance(s.queue, advance, x, NULL);
             MUST(slc_queue_wait(s.queue));
         }
-        session_stop(&s, t->count);
-        check_chain(&model, t->count, session_read_number(x));
+        rig_stop(&s, t->count);
+        check_chain(&model, t->count, rig_read_number(x));
     }
-    session_close(&s);
+    rig_close(&s);
 }
 
 typedef struct tasks {
@@ -125,7 +125,7 @@ typedef struct tasks {
     slc_buffer *cells[MAX_TASKS];
 } tasks;
 
-static void tasks_round(session *s, const void *data) {
+static void tasks_round(rig *s, const void *data) {
     const tasks *all = data;
     slc_buffer *const *cells = all->cells;
     for (const task *k = all->graph.tasks; k < all->graph.tasks + all->graph.task_count; k++)
@@ -136,27 +136,27 @@ static void tasks_round(session *s, const void *data) {
 }
 
 void run_tasks(trial *t) {
-    session s;
+    rig s;
     tasks all;
     uint32_t found[MAX_TASKS];
-    session_open(&s, t);
+    rig_open(&s, t);
     pattern_create(&all.graph, t);
-    all.cell = session_kernel(&s, "cell");
+    all.cell = rig_kernel(&s, "cell");
     for (unsigned i = 0; i < all.graph.cell_count; i++)
-        all.cells[i] = session_buffer(&s, sizeof(uint32_t), &all.graph.model[i]);
+        all.cells[i] = rig_buffer(&s, sizeof(uint32_t), &all.graph.model[i]);
     slc_plan *plan = plan_of(&s, t, tasks_round, &all);
     while (trial_next(t)) {
-        session_start(&s);
+        rig_start(&s);
         for (size_t round = 0; round < t->count; round++)
             if (plan)
                 MUST(slc_replay(s.queue, plan, NULL));
             else
                 tasks_round(&s, &all);
-        session_stop(&s, t->count * all.graph.task_count);
-        for (unsigned i = 0; i < all.graph.cell_count; i++) found[i] = session_read_number(all.cells[i]);
+        rig_stop(&s, t->count * all.graph.task_count);
+        for (unsigned i = 0; i < all.graph.cell_count; i++) found[i] = rig_read_number(all.cells[i]);
         pattern_check(&all.graph, t->count, found, 1);
     }
-    session_close(&s);
+    rig_close(&s);
 }
 
 typedef struct irregular {
@@ -164,7 +164,7 @@ typedef struct irregular {
     slc_buffer *x;
 } irregular;
 
-static void irregular_step(session *s, const irregular *loop, size_t size) {
+static void irregular_step(rig *s, const irregular *loop, size_t size) {
     slc_buffer *temporary;
     slc_range range = slc_range1(size);
     MUST(slc_buffer_create(s->context, size * sizeof(uint32_t), NULL, &temporary));
@@ -179,31 +179,31 @@ static void irregular_step(session *s, const irregular *loop, size_t size) {
 }
 
 void run_irregular(trial *t) {
-    session s;
+    rig s;
     uint32_t model[IRREGULAR_SIZE] = {0}, output[IRREGULAR_SIZE];
-    session_open(&s, t);
-    irregular loop = {session_kernel(&s, "carry"), session_kernel(&s, "advance"), session_kernel(&s, "stir"),
-                      session_kernel(&s, "fold"), session_buffer(&s, sizeof model, NULL)};
+    rig_open(&s, t);
+    irregular loop = {rig_kernel(&s, "carry"), rig_kernel(&s, "advance"), rig_kernel(&s, "stir"),
+                      rig_kernel(&s, "fold"), rig_buffer(&s, sizeof model, NULL)};
     for (uint64_t random = 0, model_random = 0; trial_next(t);) {
-        session_start(&s);
+        rig_start(&s);
         for (size_t step = 1; step <= t->count * OUTPUT_EVERY; step++) {
             irregular_step(&s, &loop, irregular_size(&random));
-            if (step % OUTPUT_EVERY == 0) session_read(loop.x, output, sizeof output);
+            if (step % OUTPUT_EVERY == 0) rig_read(loop.x, output, sizeof output);
         }
-        session_stop(&s, t->count * OUTPUT_EVERY);
+        rig_stop(&s, t->count * OUTPUT_EVERY);
         check_irregular(model, &model_random, t->count, output);
     }
-    session_close(&s);
+    rig_close(&s);
 }
 
 /* Two queues each get an upload and a kernel behind it. The second kernel writes host memory, which is only watched. */
 void run_stranding(trial *t) {
-    session s;
+    rig s;
     void *memory;
-    session_open(&s, t);
-    slc_kernel *carry = session_kernel(&s, "carry");
-    slc_queue *queues[2] = {s.queue, session_queue(&s)};
-    slc_buffer *inputs[2] = {session_buffer(&s, sizeof(uint32_t), NULL), session_buffer(&s, sizeof(uint32_t), NULL)};
+    rig_open(&s, t);
+    slc_kernel *carry = rig_kernel(&s, "carry");
+    slc_queue *queues[2] = {s.queue, rig_queue(&s)};
+    slc_buffer *inputs[2] = {rig_buffer(&s, sizeof(uint32_t), NULL), rig_buffer(&s, sizeof(uint32_t), NULL)};
     MUST(slc_alloc(s.device, SLC_HOST_MEMORY, 2 * sizeof(uint32_t), &memory));
     _Atomic uint32_t *flags = memory;
     flags[1] = 0;
@@ -221,5 +221,5 @@ void run_stranding(trial *t) {
             for (int k = 0; k < 2; k++) MUST(slc_queue_wait(queues[k]));
         }
     MUST(slc_free(s.device, memory));
-    session_close(&s);
+    rig_close(&s);
 }

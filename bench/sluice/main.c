@@ -1,5 +1,5 @@
 /* sluice as a contender. */
-#include "sluice/session.h"
+#include "sluice/rig.h"
 
 int main(void) {
     static const work WORKS[] = {

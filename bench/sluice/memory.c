@@ -1,57 +1,56 @@
 /* Work that is bound by bandwidth. */
-#include "sluice/session.h"
+#include "sluice/rig.h"
 
-static slc_buffer *map_new(session *s, size_t size, void **mapped) {
-    slc_buffer *buffer = session_buffer(s, size, NULL);
+static slc_buffer *map_new(rig *s, size_t size, void **mapped) {
+    slc_buffer *buffer = rig_buffer(s, size, NULL);
     MUST(slc_map(buffer, SLC_DISCARD, 0, size, mapped));
     return buffer;
 }
 
 void run_triad(trial *t) {
-    session s;
+    rig s;
     void *mapped[2];
     size_t bytes = t->size * sizeof(float);
-    session_open(&s, t);
-    slc_kernel *triad = session_kernel(&s, "triad");
-    slc_buffer *a = session_buffer(&s, bytes, NULL), *b = map_new(&s, bytes, mapped),
-               *c = map_new(&s, bytes, mapped + 1);
+    rig_open(&s, t);
+    slc_kernel *triad = rig_kernel(&s, "triad");
+    slc_buffer *a = rig_buffer(&s, bytes, NULL), *b = map_new(&s, bytes, mapped), *c = map_new(&s, bytes, mapped + 1);
     triad_fill(mapped[0], mapped[1], 0, t->size);
     MUST(slc_unmap(b, mapped[0]));
     MUST(slc_unmap(c, mapped[1]));
     while (trial_next(t)) {
-        session_start(&s);
+        rig_start(&s);
         for (size_t round = 0; round < t->count; round++)
             MUST(slc_launch(s.queue, triad, slc_range1(t->size),
                             SLC_ARGS(slc_discard(a), slc_read(b), slc_read(c), slc_f32(triad_scalar(t))), NULL));
-        session_stop(&s, 3 * bytes * t->count);
+        rig_stop(&s, 3 * bytes * t->count);
         MUST(slc_map(a, SLC_READ, 0, bytes, mapped));
         check_triad(t, mapped[0]);
         MUST(slc_unmap(a, mapped[0]));
     }
-    session_close(&s);
+    rig_close(&s);
 }
 
 void run_sum(trial *t) {
-    session s;
+    rig s;
     void *mapped;
     size_t bytes = t->size * sizeof(double);
-    session_open(&s, t);
-    slc_buffer *total = session_buffer(&s, sizeof(double), NULL), *terms = map_new(&s, bytes, &mapped);
+    rig_open(&s, t);
+    slc_buffer *total = rig_buffer(&s, sizeof(double), NULL), *terms = map_new(&s, bytes, &mapped);
     for (size_t i = 0; i < t->size; i++) ((double *)mapped)[i] = sum_term(i);
     MUST(slc_unmap(terms, mapped));
     for (double found = 0; trial_next(t); check_sum(t, found)) {
         MUST(slc_fill(s.queue, slc_in(total, 0), sizeof found, &(double){-1}, sizeof found, NULL));
-        session_start(&s);
+        rig_start(&s);
         for (size_t round = 0; round < t->count; round++)
             MUST(slc_reduce(s.queue, SLC_SUM, SLC_F64, slc_in(total, 0), slc_in(terms, 0), t->size, NULL));
-        session_stop(&s, bytes * t->count);
-        session_read(total, &found, sizeof found);
+        rig_stop(&s, bytes * t->count);
+        rig_read(total, &found, sizeof found);
     }
-    session_close(&s);
+    rig_close(&s);
 }
 
 typedef struct ends {
-    session s;
+    rig s;
     slc_buffer *buffer;
 } ends;
 
@@ -64,30 +63,30 @@ static void copy(void *data, size_t direction, void *host, size_t size) {
 
 void run_transfer(trial *t) {
     ends e;
-    session_open(&e.s, t);
-    e.buffer = session_buffer(&e.s, t->size, NULL);
+    rig_open(&e.s, t);
+    e.buffer = rig_buffer(&e.s, t->size, NULL);
     time_transfers(t, copy, &e, NULL);
-    session_close(&e.s);
+    rig_close(&e.s);
 }
 
 void run_map(trial *t) {
-    session s;
+    rig s;
     void *mapped;
     slc_access access = trial_form_is(t, "discard") ? SLC_DISCARD : SLC_WRITE;
-    session_open(&s, t);
-    slc_buffer *buffer = session_buffer(&s, t->size, NULL);
+    rig_open(&s, t);
+    slc_buffer *buffer = rig_buffer(&s, t->size, NULL);
     for (uint32_t value = 1; trial_next(t);)
         for (size_t round = 0; round < t->count; round++, value++) {
             MUST(slc_fill(s.queue, slc_in(buffer, 0), t->size, &value, sizeof value, NULL));
-            session_start(&s);
+            rig_start(&s);
             MUST(slc_map(buffer, access, 0, t->size, &mapped));
             trial_stop(1);
-            double moved = session_counted(&s, SLC_BYTES_FROM_DEVICE);
+            double moved = rig_counted(&s, SLC_BYTES_FROM_DEVICE);
             size_t last = t->size / sizeof value - 1;
             trial_note("MiB moved", moved / (1 << 20));
             trial_expect("bytes moved", 0, moved, access == SLC_WRITE ? t->size : 0);
             if (access == SLC_WRITE) trial_expect("mapping", last, ((uint32_t *)mapped)[last], value);
             MUST(slc_unmap(buffer, mapped));
         }
-    session_close(&s);
+    rig_close(&s);
 }

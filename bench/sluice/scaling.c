@@ -1,5 +1,5 @@
 /* Costs that must not grow: with threads, with history, with live buffers, and with nothing to do. */
-#include "sluice/session.h"
+#include "sluice/rig.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -27,8 +27,8 @@ typedef struct submitter {
     uint32_t model;
 } submitter;
 
-static submitter submitter_create(session *s) {
-    return (submitter){session_queue(s), session_kernel(s, "advance"), session_buffer(s, sizeof(uint32_t), NULL), 0, 0};
+static submitter submitter_create(rig *s) {
+    return (submitter){rig_queue(s), rig_kernel(s, "advance"), rig_buffer(s, sizeof(uint32_t), NULL), 0, 0};
 }
 
 static void *submit_and_wait(void *data) {
@@ -38,43 +38,43 @@ static void *submit_and_wait(void *data) {
     return NULL;
 }
 
-static void submitter_check(submitter *one) { check_chain(&one->model, one->launches, session_read_number(one->x)); }
+static void submitter_check(submitter *one) { check_chain(&one->model, one->launches, rig_read_number(one->x)); }
 
 void run_threads(trial *t) {
-    session s;
+    rig s;
     submitter submitters[MAX_THREADS];
     pthread_t threads[MAX_THREADS];
     size_t count = form_number(t);
     if (count > MAX_THREADS) trial_fail("%zu threads, but there is room for %d", count, MAX_THREADS);
-    session_open(&s, t);
+    rig_open(&s, t);
     for (size_t i = 0; i < count; i++) submitters[i] = submitter_create(&s);
     while (trial_next(t)) {
-        session_start(&s);
+        rig_start(&s);
         for (size_t i = 0; i < count; i++) {
             submitters[i].launches = t->count * ROUND;
             if (pthread_create(&threads[i], NULL, submit_and_wait, &submitters[i])) trial_fail("cannot start a thread");
         }
         for (size_t i = 0; i < count; i++) pthread_join(threads[i], NULL);
-        session_stop(&s, count * t->count * ROUND);
+        rig_stop(&s, count * t->count * ROUND);
         for (size_t i = 0; i < count; i++) submitter_check(&submitters[i]);
     }
-    session_close(&s);
+    rig_close(&s);
 }
 
-static void time_submitter(trial *t, session *s, submitter *one) {
+static void time_submitter(trial *t, rig *s, submitter *one) {
     while (trial_next(t)) {
         one->launches = t->count * ROUND;
-        session_start(s);
+        rig_start(s);
         submit_and_wait(one);
-        session_stop(s, one->launches);
+        rig_stop(s, one->launches);
         submitter_check(one);
     }
 }
 
 /* The timed passes add to the history too, so the short one is some hundred thousand commands by the end. */
 void run_history(trial *t) {
-    session s;
-    session_open(&s, t);
+    rig s;
+    rig_open(&s, t);
     submitter one = submitter_create(&s);
     double before = resident_bytes();
     one.launches = form_number(t);
@@ -82,37 +82,37 @@ void run_history(trial *t) {
     trial_note("MiB grown", (resident_bytes() - before) / (1 << 20));
     submitter_check(&one);
     time_submitter(t, &s, &one);
-    session_close(&s);
+    rig_close(&s);
 }
 
 /* The chain goes round a working set that is spread evenly among the live buffers. */
 void run_live(trial *t) {
-    session s;
+    rig s;
     slc_buffer *ring[WORKING_SET];
     size_t apart = form_number(t) / WORKING_SET;
-    session_open(&s, t);
-    slc_kernel *carry = session_kernel(&s, "carry");
+    rig_open(&s, t);
+    slc_kernel *carry = rig_kernel(&s, "carry");
     for (size_t i = 0; i < WORKING_SET; i++) {
-        ring[i] = session_buffer(&s, sizeof(uint32_t), NULL);
-        for (size_t k = 1; k < apart; k++) session_buffer(&s, sizeof(uint32_t), NULL);
+        ring[i] = rig_buffer(&s, sizeof(uint32_t), NULL);
+        for (size_t k = 1; k < apart; k++) rig_buffer(&s, sizeof(uint32_t), NULL);
     }
     MUST(slc_queue_wait(s.queue));
     for (uint32_t model = 0; trial_next(t);) {
-        session_start(&s);
+        rig_start(&s);
         for (size_t i = 0; i < t->count * WORKING_SET; i++)
             MUST(slc_launch(
                 s.queue, carry, slc_range1(1),
                 SLC_ARGS(slc_read(ring[i % WORKING_SET]), slc_write(ring[(i + 1) % WORKING_SET]), slc_i32(1)), NULL));
-        session_stop(&s, t->count * WORKING_SET);
-        check_chain(&model, t->count * WORKING_SET, session_read_number(ring[0]));
+        rig_stop(&s, t->count * WORKING_SET);
+        check_chain(&model, t->count * WORKING_SET, rig_read_number(ring[0]));
     }
-    session_close(&s);
+    rig_close(&s);
 }
 
 /* Processor seconds a second, starting a moment after some work has ended. */
 void run_idle(trial *t) {
-    session s;
-    session_open(&s, t);
+    rig s;
+    rig_open(&s, t);
     submitter one = submitter_create(&s);
     one.launches = ROUND;
     while (trial_next(t)) {
@@ -123,5 +123,5 @@ void run_idle(trial *t) {
         usleep(50000 * t->count);
         trial_add(seconds_on(CLOCK_PROCESS_CPUTIME_ID) - used, seconds_now() - began);
     }
-    session_close(&s);
+    rig_close(&s);
 }

@@ -1,7 +1,7 @@
 /* What every piece of sluice's work starts from: a context of its own, so that nothing learnt or cached in one
  * workload helps the next, and a plain out-of-order queue on the device that the driver selected. */
-#ifndef BENCH_SESSION_H
-#define BENCH_SESSION_H
+#ifndef BENCH_RIG_H
+#define BENCH_RIG_H
 
 #include "common/model.h"
 
@@ -12,40 +12,40 @@
         if ((call) != SLC_OK) trial_fail("%s", slc_last_error());                                                      \
     } while (0)
 
-typedef struct session {
+typedef struct rig {
     slc_context *context;
     slc_device *device;
     slc_queue *queue;
     slc_program *program; /* of common/kernels.cl, once a kernel has been asked for */
-    void **owned;         /* released by session_close */
+    void **owned;         /* released by rig_close */
     size_t owned_count, owned_capacity;
-    uint64_t counters[SLC_EVICTIONS + 1]; /* as they were at session_start */
-} session;
+    uint64_t counters[SLC_EVICTIONS + 1]; /* as they were at rig_start */
+} rig;
 
 /* The forms "unbatched" and "unreplayed" turn those off. */
-void session_open(session *s, const trial *t);
-void session_close(session *s);
+void rig_open(rig *s, const trial *t);
+void rig_close(rig *s);
 
-/* The session releases what these return. */
-void *session_own(session *s, void *handle);
-slc_queue *session_queue(session *s);
-slc_program *session_program(session *s, const slc_source *source);
-slc_kernel *session_kernel_of(session *s, slc_program *program, const char *name);
-slc_kernel *session_kernel(session *s, const char *name);
+/* The rig releases what these return. */
+void *rig_own(rig *s, void *handle);
+slc_queue *rig_queue(rig *s);
+slc_program *rig_program(rig *s, const slc_source *source);
+slc_kernel *rig_kernel_of(rig *s, slc_program *program, const char *name);
+slc_kernel *rig_kernel(rig *s, const char *name);
 /* Zeroed without `initial`, and on the device in either case. */
-slc_buffer *session_buffer(session *s, size_t size, const void *initial);
+slc_buffer *rig_buffer(rig *s, size_t size, const void *initial);
 
-void session_read(slc_buffer *buffer, void *to, size_t size);
-uint32_t session_read_number(slc_buffer *buffer);
+void rig_read(slc_buffer *buffer, void *to, size_t size);
+uint32_t rig_read_number(slc_buffer *buffer);
 
 /* Commands that `s->queue` is given between these become a graph, which the caller releases. */
-slc_graph *session_record(session *s);
-slc_plan *session_finalize(slc_graph *graph, const trial *t); /* for the forms "profiling" and "lanes=N" too */
+slc_graph *rig_record(rig *s);
+slc_plan *rig_finalize(slc_graph *graph, const trial *t); /* for the forms "profiling" and "lanes=N" too */
 
 /* trial_start and trial_stop, with a wait for the queue and notes from the device's counters. */
-void session_start(session *s);
-void session_stop(session *s, double units);
-double session_counted(const session *s, slc_counter counter);
+void rig_start(rig *s);
+void rig_stop(rig *s, double units);
+double rig_counted(const rig *s, slc_counter counter);
 
 static inline void launch_advance(slc_queue *queue, slc_kernel *advance, slc_buffer *x, const slc_submit *submit) {
     MUST(slc_launch(queue, advance, slc_range1(1), SLC_ARGS(slc_write(x), slc_i32(1)), submit));

@@ -1,4 +1,4 @@
-#include "sluice/session.h"
+#include "sluice/rig.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,18 +13,18 @@ static slc_context *create_context(void) {
     return context;
 }
 
-void session_open(session *s, const trial *t) {
+void rig_open(rig *s, const trial *t) {
     const char *off = trial_form_is(t, "unbatched") ? "SLUICE_BATCH_SIZE" : NULL;
     if (trial_form_is(t, "unreplayed")) off = "SLUICE_REPLAY";
     if (off) setenv(off, trial_form_is(t, "unbatched") ? "1" : "0", 1);
-    *s = (session){.context = create_context()};
+    *s = (rig){.context = create_context()};
     if (off) unsetenv(off);
     s->device = slc_device_at(s->context, 0);
-    s->queue = session_queue(s);
+    s->queue = rig_queue(s);
     trial_device(slc_device_describe(s->device)->name);
 }
 
-void session_close(session *s) {
+void rig_close(rig *s) {
     static slc_context *previous; /* kept until the next has closed, so that a GPU's driver starts only once */
     MUST(slc_queue_wait(s->queue));
     while (s->owned_count) MUST(slc_release(s->owned[--s->owned_count]));
@@ -34,7 +34,7 @@ void session_close(session *s) {
     if (!previous) MUST(slc_release(s->context));
 }
 
-void *session_own(session *s, void *handle) {
+void *rig_own(rig *s, void *handle) {
     if (s->owned_count == s->owned_capacity) {
         void **grown = realloc(s->owned, (s->owned_capacity = 2 * s->owned_capacity + 16) * sizeof *grown);
         if (!grown) trial_fail("out of memory");
@@ -43,61 +43,61 @@ void *session_own(session *s, void *handle) {
     return s->owned[s->owned_count++] = handle;
 }
 
-slc_queue *session_queue(session *s) {
+slc_queue *rig_queue(rig *s) {
     slc_queue *queue;
     MUST(slc_queue_create(s->device, 0, &queue));
-    return session_own(s, queue);
+    return rig_own(s, queue);
 }
 
-slc_program *session_program(session *s, const slc_source *source) {
+slc_program *rig_program(rig *s, const slc_source *source) {
     slc_program *program;
     MUST(slc_program_create(s->context, source, 1, &program));
-    return session_own(s, program);
+    return rig_own(s, program);
 }
 
-slc_kernel *session_kernel_of(session *s, slc_program *program, const char *name) {
+slc_kernel *rig_kernel_of(rig *s, slc_program *program, const char *name) {
     slc_kernel *kernel;
     MUST(slc_program_kernel(program, name, &kernel));
     MUST(slc_kernel_build(kernel, s->device, NULL));
-    return session_own(s, kernel);
+    return rig_own(s, kernel);
 }
 
-slc_kernel *session_kernel(session *s, const char *name) {
-    if (!s->program) s->program = session_program(s, &(slc_source){.path = SOURCE_ROOT "/bench/common/kernels.cl"});
-    return session_kernel_of(s, s->program, name);
+slc_kernel *rig_kernel(rig *s, const char *name) {
+    if (!s->program) s->program = rig_program(s, &(slc_source){.path = SOURCE_ROOT "/bench/common/kernels.cl"});
+    return rig_kernel_of(s, s->program, name);
 }
 
-slc_buffer *session_buffer(session *s, size_t size, const void *initial) {
+slc_buffer *rig_buffer(rig *s, size_t size, const void *initial) {
     slc_buffer *buffer;
     MUST(slc_buffer_create(s->context, size, initial, &buffer));
     if (initial)
         MUST(slc_prefetch(s->queue, buffer, 0, size, NULL));
     else
         MUST(slc_fill(s->queue, slc_in(buffer, 0), size, &(uint32_t){0}, sizeof(uint32_t), NULL));
-    return session_own(s, buffer);
+    return rig_own(s, buffer);
 }
 
-void session_read(slc_buffer *buffer, void *to, size_t size) {
+void rig_read(slc_buffer *buffer, void *to, size_t size) {
     void *mapped;
     MUST(slc_map(buffer, SLC_READ, 0, size, &mapped));
     memcpy(to, mapped, size);
     MUST(slc_unmap(buffer, mapped));
 }
 
-uint32_t session_read_number(slc_buffer *buffer) {
+uint32_t rig_read_number(slc_buffer *buffer) {
     uint32_t number;
-    session_read(buffer, &number, sizeof number);
+    rig_read(buffer, &number, sizeof number);
     return number;
 }
 
-slc_graph *session_record(session *s) {
+slc_graph *rig_record(rig *s) {
     slc_graph *graph;
     MUST(slc_graph_create(s->device, &graph));
     MUST(slc_graph_record(graph, s->queue));
     return graph;
 }
 
-slc_plan *session_finalize(slc_graph *graph, const trial *t) {
+slc_plan *rig_finalize(slc_graph *graph, const trial *t) {
     slc_plan *plan;
     const char *lanes = strchr(t->form, '=');
     slc_plan_options options = {.profiling = trial_form_is(t, "profiling"),
@@ -107,22 +107,22 @@ slc_plan *session_finalize(slc_graph *graph, const trial *t) {
     return plan;
 }
 
-void session_start(session *s) {
+void rig_start(rig *s) {
     MUST(slc_queue_wait(s->queue));
     for (slc_counter counter = 0; counter <= SLC_EVICTIONS; counter++)
         s->counters[counter] = slc_device_counter(s->device, counter);
     trial_start();
 }
 
-double session_counted(const session *s, slc_counter counter) {
+double rig_counted(const rig *s, slc_counter counter) {
     return (double)(slc_device_counter(s->device, counter) - s->counters[counter]);
 }
 
-void session_stop(session *s, double units) {
+void rig_stop(rig *s, double units) {
     MUST(slc_queue_wait(s->queue));
     trial_stop(units);
-    double commands = session_counted(s, SLC_COMMANDS), events = session_counted(s, SLC_NATIVE_EVENTS);
-    trial_note("replayed %", 100 * session_counted(s, SLC_REPLAYED_COMMANDS) / commands);
-    trial_note("batch", commands / session_counted(s, SLC_SUBMISSIONS));
+    double commands = rig_counted(s, SLC_COMMANDS), events = rig_counted(s, SLC_NATIVE_EVENTS);
+    trial_note("replayed %", 100 * rig_counted(s, SLC_REPLAYED_COMMANDS) / commands);
+    trial_note("batch", commands / rig_counted(s, SLC_SUBMISSIONS));
     if (events > 0) trial_note("events/command", events / commands);
 }
