@@ -27,6 +27,7 @@ for name in $(grep -o '\bslc_[a-z0-9_]*(' "$source/include/sluice.h" | tr -d '('
     grep -q "\`$name\`" "$source/docs/api.md" || { echo "docs/api.md lacks $name"; status=1; }
 done
 for page in "$source/README.md" "$source"/docs/*.md; do
+    # shellcheck disable=SC2013 # links hold no spaces
     for link in $(grep -o '\]([^)#: ]*[)#]' "$page" | sed 's/^..//; s/.$//'); do
         test -e "$(dirname "$page")/$link" || { echo "$page links to $link, which does not exist"; status=1; }
     done
