@@ -1,8 +1,10 @@
 #include "backends/opencl/api.h"
 
 #include "base/library.h"
+#include "base/threads.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -13,10 +15,41 @@ extern int __cxa_thread_atexit_impl(void (*function)(void *), void *data, void *
 
 static atomic_bool is_exiting, is_gone;
 
-static void note_exit(void) { is_exiting = is_gone = true; }
+static atomic_uint calls; /* inside a driver. With `is_gone` sequentially consistent, so one side sees the other. */
+static pid_t process;
+
+bool opencl_call_begin(void) {
+    calls++;
+    if (!is_gone) return true;
+    calls--;
+    return false;
+}
+
+cl_int opencl_call_end(cl_int result) {
+    calls--;
+    return result;
+}
+
+static void *let_drivers_finish(void *unused) {
+    enum { PATIENCE = 1000000000 /* ns */ };
+    uint64_t deadline = clock_now() + PATIENCE;
+    while (calls && clock_now() < deadline) sched_yield();
+    opencl_drain_lanes(deadline);
+    return unused;
+}
+
+/* Intel's CPU driver crashes if it is torn down with work running. On a new thread, whose thread-locals are whole. */
+static void note_exit(void) {
+    is_exiting = is_gone = true;
+    pthread_t thread;
+    if (getpid() == process && !thread_start(&thread, "sluice exit", let_drivers_finish, NULL))
+        pthread_join(thread, NULL);
+}
+
 static void note_thread_exit(void *flag) { *(atomic_bool *)flag = true; }
 
 static void add_exit_handler(void) {
+    process = getpid();
     atexit(note_exit);
     /* The main thread's C++ thread-locals, which some drivers use in every call, go before any exit handler runs. */
     if (__cxa_thread_atexit_impl && syscall(SYS_gettid) == getpid())

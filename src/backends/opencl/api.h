@@ -40,6 +40,11 @@ void opencl_watch_exit(void);
 bool opencl_is_exiting(void);
 /* Later still: the drivers' handlers may have run, so work is neither given to them nor asked about. */
 bool opencl_is_gone(void);
+/* For that handler: waits, until the deadline at most, for what the drivers have already been given. */
+void opencl_drain_lanes(uint64_t deadline);
+/* Around each call of a driver. The first gives false once it is gone. */
+bool opencl_call_begin(void);
+cl_int opencl_call_end(cl_int result);
 #define fail_gone() fail(SLC_DEVICE_FAILED, "the process is exiting")
 #define OPENCL_RELEASE(device, name, ...) (opencl_is_exiting() ? (void)0 : (void)(device)->api.name(__VA_ARGS__))
 
@@ -54,6 +59,6 @@ static inline slc_status opencl_check(const char *function, cl_int error) {
 
 /* Calls a function that returns its error, and gives a status. */
 #define OPENCL_CALL(device, name, ...)                                                                                 \
-    (opencl_is_gone() ? fail_gone() : opencl_check("cl" #name, (device)->api.name(__VA_ARGS__)))
+    (opencl_call_begin() ? opencl_check("cl" #name, opencl_call_end((device)->api.name(__VA_ARGS__))) : fail_gone())
 
 #endif

@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 struct backend_mark {
     opencl_device *device;
@@ -14,20 +15,46 @@ struct backend_mark {
     uint64_t before, after; /* MARK_TIME: the host's clock around the call that queued it */
 };
 
+static pthread_mutex_t lanes_lock = PTHREAD_MUTEX_INITIALIZER; /* a leaf */
+static list lanes = {&lanes, &lanes};
+
+void opencl_drain_lanes(uint64_t deadline) {
+    pthread_mutex_lock(&lanes_lock);
+    LIST_EACH(link, &lanes) {
+        const backend_lane *lane = CONTAINER(link, backend_lane, link);
+        const opencl_api *api = &lane->device->api;
+        cl_event end;
+        if (api->EnqueueMarkerWithWaitList(lane->queue, 0, NULL, &end) || api->Flush(lane->queue)) continue;
+        cl_int state = CL_QUEUED;
+        while (!api->GetEventInfo(end, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL) &&
+               state > CL_COMPLETE && clock_now() < deadline)
+            nanosleep(&(struct timespec){0, 100000}, NULL);
+        api->ReleaseEvent(end);
+    }
+    pthread_mutex_unlock(&lanes_lock);
+}
+
 slc_status opencl_lane_create(backend_device *base, backend_lane **lane) {
     backend_lane *made = calloc(1, sizeof *made);
     if (!made) return fail_no_memory();
     made->device = opencl_device_of(base);
     made->clock_offset = INT64_MIN;
     slc_status status = opencl_queue_create(made->device, 0, &made->queue);
-    if (status)
+    if (status) {
         free(made);
-    else
-        *lane = made;
-    return status;
+        return status;
+    }
+    pthread_mutex_lock(&lanes_lock);
+    list_append(&lanes, &made->link);
+    pthread_mutex_unlock(&lanes_lock);
+    *lane = made;
+    return SLC_OK;
 }
 
 void opencl_lane_free(backend_lane *lane) {
+    pthread_mutex_lock(&lanes_lock);
+    list_remove(&lane->link);
+    pthread_mutex_unlock(&lanes_lock);
     OPENCL_RELEASE(lane->device, ReleaseCommandQueue, lane->queue);
     text_free(&lane->tear);
     free(lane);

@@ -3,9 +3,11 @@
 #define SLUICE_BACKENDS_OPENCL_LANE_H
 
 #include "backends/opencl/device.h"
+#include "base/list.h"
 
 struct backend_lane {
     opencl_device *device;
+    list link; /* among the process's lanes */
     cl_command_queue queue;
     bool may_write_host; /* something that it was given since it was last finished */
     bool is_timed;       /* profiling slows every command, so a queue has it only from the lane's first MARK_TIME */

@@ -40,14 +40,14 @@ struct backend_prepared {
 /* ---- What the driver offers ---- */
 
 static cl_version extension_version(const opencl_device *device, const char *name) {
-    text list = {0};
+    text listed = {0};
     cl_version version = 0;
-    if (device->version >= 30 && !opencl_device_property(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, &list)) {
-        const cl_name_version *extensions = (const cl_name_version *)(const void *)list.data;
-        for (size_t i = 0; i < list.size / sizeof *extensions; i++)
+    if (device->version >= 30 && !opencl_device_property(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, &listed)) {
+        const cl_name_version *extensions = (const cl_name_version *)(const void *)listed.data;
+        for (size_t i = 0; i < listed.size / sizeof *extensions; i++)
             if (!strncmp(extensions[i].name, name, sizeof extensions[i].name)) version = extensions[i].version;
     }
-    text_free(&list);
+    text_free(&listed);
     return version;
 }
 
