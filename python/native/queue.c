@@ -53,6 +53,12 @@ static bool parse_options(PyObject *keywords, PyObject *kept, submission *into) 
     return into->submit.cleanup.function;
 }
 
+/* NULL where all are defaults, which the runtime takes a shorter way for. */
+static const slc_submit *options_of(const submission *made) {
+    const slc_submit *submit = &made->submit;
+    return submit->after_count || submit->event || submit->label || submit->cleanup.function ? submit : NULL;
+}
+
 /* Ends a submission, whether or not it came as far as the call. `parent` is the event's. */
 static PyObject *finish(submission *made, slc_status status, PyObject *parent) {
     if (status && !PyErr_Occurred()) raise_status(status);
@@ -65,7 +71,7 @@ static PyObject *finish(submission *made, slc_status status, PyObject *parent) {
     return made->event ? handle_new(&event_type, EVENT_HANDLE, made->event, parent) : Py_NewRef(Py_None);
 }
 
-/* The whole of a method that has parsed its arguments. `call` uses `made.submit`. */
+/* The whole of a method that has parsed its arguments. `call` uses `options_of(&made)`. */
 #define SUBMIT(kept, call)                                                                                             \
     submission made = {0};                                                                                             \
     return finish(&made, parse_options(keywords, kept, &made) ? (call) : SLC_INVALID, self)
@@ -135,7 +141,7 @@ static PyObject *queue_launch(PyObject *self, PyObject *const *given, Py_ssize_t
     if (count > INLINE_ARGUMENTS) args = PyMem_New(slc_arg, count), stores = PyMem_New(value_store, count);
     slc_status status = SLC_NO_MEMORY;
     if (args && stores)
-        status = launch_with((queue *)self, given[0], &items, given + 2, count, args, stores, &made.submit);
+        status = launch_with((queue *)self, given[0], &items, given + 2, count, args, stores, options_of(&made));
     else
         PyErr_NoMemory();
     if (count > INLINE_ARGUMENTS) PyMem_Free(args), PyMem_Free(stores);
@@ -165,8 +171,9 @@ static PyObject *queue_copy(PyObject *self, PyObject *args, PyObject *keywords) 
     if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O", to_place, &to, to_size, &to_pitch, to_place, &from, to_size,
                           &from_pitch, to_size, &size, to_size, &rows, &kept))
         return NULL;
-    SUBMIT(kept, rows == 1 ? slc_copy(queue_of(self), to, from, size, &made.submit)
-                           : slc_copy_2d(queue_of(self), to, to_pitch, from, from_pitch, size, rows, &made.submit));
+    SUBMIT(kept, rows == 1
+                     ? slc_copy(queue_of(self), to, from, size, options_of(&made))
+                     : slc_copy_2d(queue_of(self), to, to_pitch, from, from_pitch, size, rows, options_of(&made)));
 }
 
 static PyObject *queue_fill(PyObject *self, PyObject *args, PyObject *keywords) {
@@ -175,14 +182,14 @@ static PyObject *queue_fill(PyObject *self, PyObject *args, PyObject *keywords) 
     const char *pattern;
     Py_ssize_t pattern_size;
     if (!PyArg_ParseTuple(args, "O&O&y#", to_place, &to, to_size, &size, &pattern, &pattern_size)) return NULL;
-    SUBMIT(Py_None, slc_fill(queue_of(self), to, size, pattern, (size_t)pattern_size, &made.submit));
+    SUBMIT(Py_None, slc_fill(queue_of(self), to, size, pattern, (size_t)pattern_size, options_of(&made)));
 }
 
 static PyObject *queue_prefetch(PyObject *self, PyObject *args, PyObject *keywords) {
     slc_place place;
     size_t size;
     if (!PyArg_ParseTuple(args, "O&O&", to_place, &place, to_size, &size)) return NULL;
-    SUBMIT(Py_None, slc_prefetch(queue_of(self), place.buffer, place.offset, size, &made.submit));
+    SUBMIT(Py_None, slc_prefetch(queue_of(self), place.buffer, place.offset, size, options_of(&made)));
 }
 
 static PyObject *queue_reduce(PyObject *self, PyObject *args, PyObject *keywords) {
@@ -192,18 +199,18 @@ static PyObject *queue_reduce(PyObject *self, PyObject *args, PyObject *keywords
     if (!PyArg_ParseTuple(args, "iiO&O&O&", &operation, &type, to_place, &to, to_place, &from, to_size, &count))
         return NULL;
     SUBMIT(Py_None,
-           slc_reduce(queue_of(self), (slc_operation)operation, (slc_type)type, to, from, count, &made.submit));
+           slc_reduce(queue_of(self), (slc_operation)operation, (slc_type)type, to, from, count, options_of(&made)));
 }
 
 static PyObject *queue_barrier(PyObject *self, PyObject *args, PyObject *keywords) {
     if (!PyArg_ParseTuple(args, ":barrier")) return NULL;
-    SUBMIT(Py_None, slc_barrier(queue_of(self), &made.submit));
+    SUBMIT(Py_None, slc_barrier(queue_of(self), options_of(&made)));
 }
 
 static PyObject *queue_replay(PyObject *self, PyObject *args, PyObject *keywords) {
     wanted_handle plan = {.kind = PLAN_HANDLE};
     if (!PyArg_ParseTuple(args, "O&", to_handle, &plan)) return NULL;
-    SUBMIT(Py_None, slc_replay(queue_of(self), plan.pointer, &made.submit));
+    SUBMIT(Py_None, slc_replay(queue_of(self), plan.pointer, options_of(&made)));
 }
 
 static slc_status submit_host_task(slc_queue *to, PyObject *callable, PyObject *ranges, const slc_submit *submit) {
@@ -221,7 +228,7 @@ static slc_status submit_host_task(slc_queue *to, PyObject *callable, PyObject *
 static PyObject *queue_host_task(PyObject *self, PyObject *args, PyObject *keywords) {
     PyObject *callable, *ranges;
     if (!PyArg_ParseTuple(args, "OO!", &callable, &PyTuple_Type, &ranges)) return NULL;
-    SUBMIT(callable, submit_host_task(queue_of(self), callable, ranges, &made.submit));
+    SUBMIT(callable, submit_host_task(queue_of(self), callable, ranges, options_of(&made)));
 }
 
 static int do_nothing(const slc_call *call) {
@@ -234,7 +241,7 @@ static PyObject *queue_touch(PyObject *self, PyObject *args, PyObject *keywords)
     PyObject *object;
     slc_arg arg;
     if (!PyArg_ParseTuple(args, "O", &object) || !range_argument(object, SLC_WRITE, &arg)) return NULL;
-    SUBMIT(Py_None, slc_native_task(queue_of(self), do_nothing, &arg, 1, &made.submit));
+    SUBMIT(Py_None, slc_native_task(queue_of(self), do_nothing, &arg, 1, options_of(&made)));
 }
 
 static PyObject *queue_link(PyObject *self, PyObject *args) {
