@@ -137,7 +137,7 @@ struct backend {
     slc_status (*allocate)(backend_device *device, slc_memory kind, size_t size, void **pointer);
     void (*free)(backend_device *device, slc_memory kind, void *pointer);
     /* Quick. What a caller's pointer is. Optional: without it, all are pageable. */
-    address_kind (*classify)(backend_device *device, const void *pointer);
+    slc_status (*classify)(backend_device *device, const void *pointer, address_kind *kind);
 
     /* ---- Kernels ---- */
     slc_status (*build)(backend_device *device, const backend_source *source, backend_module **module);
@@ -173,6 +173,8 @@ struct backend {
     /* Quick and optional. Whether `enqueue` may wait for earlier work. The core then calls it on a
      * thread that can afford to, and never prepares it. */
     bool (*blocks)(const operation *next);
+    /* A fence that fails loses the device, and the core then frees what the lane may be using. So it first waits for
+     * the lane, as far as the driver lets it. */
     slc_status (*mark)(backend_lane *lane, mark_kind kind, backend_mark **mark);
     /* What the lane is given next follows a MARK_ORDER of another. */
     slc_status (*await)(backend_lane *lane, backend_mark *mark);

@@ -105,6 +105,8 @@ slc_status pointer_classify(slc_device *device, const void *pointer, size_t size
         status = fail(SLC_INVALID, "%p is device memory of %s, which %s cannot reach", pointer,
                       found->device->native->info.backend, device->native->info.backend);
     pthread_mutex_unlock(&context->allocations_lock);
-    *kind = !status && device->table->classify ? device->table->classify(device->native, pointer) : ADDRESS_PAGEABLE;
+    address_kind told = ADDRESS_PAGEABLE;
+    if (!status && device->table->classify) status = device->table->classify(device->native, pointer, &told);
+    *kind = told;
     return status;
 }

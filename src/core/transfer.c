@@ -68,9 +68,11 @@ static bool arrive(interval *state, rectangle where, void *data) {
 static void describe_copy(operation *copy, const slc_device *device, slc_buffer *buffer, region bytes, uint32_t from,
                           uint32_t to) {
     const replica *host = &buffer->replicas[HOST_MEMORY];
-    uint8_t host_kind = buffer->handle.context->owners[HOST_MEMORY] == device ? ADDRESS_PINNED : ADDRESS_PAGEABLE;
-    if (!host->block)
-        host_kind = device->table->classify ? device->table->classify(device->native, host->address) : ADDRESS_PAGEABLE;
+    address_kind host_kind =
+        host->block && buffer->handle.context->owners[HOST_MEMORY] == device ? ADDRESS_PINNED : ADDRESS_PAGEABLE;
+    /* Any host memory can be copied as if it were pageable. */
+    if (!host->block && device->table->classify && device->table->classify(device->native, host->address, &host_kind))
+        host_kind = ADDRESS_PAGEABLE;
     copy->kind = OPERATION_COPY;
     copy->copy.to = buffer->replicas[to].address + bytes.offset;
     copy->copy.from = buffer->replicas[from].address + bytes.offset;

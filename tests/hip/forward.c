@@ -78,7 +78,9 @@ hipError_t hipHostMalloc(void **ptr, size_t size, unsigned flags) {
 
 hipError_t hipPointerGetAttributes(hipPointerAttribute_t *attributes, const void *ptr) {
     int holder;
-    address_kind kind = cuda()->locate(ptr, &holder);
+    address_kind kind;
+    hipError_t result = cuda()->locate(ptr, &kind, &holder);
+    if (result) return result;
     REFUSE_UNLESS(kind != ADDRESS_PAGEABLE);
     bool managed = kind == ADDRESS_DEVICE && holder < 0;
     *attributes = (hipPointerAttribute_t){kind == ADDRESS_DEVICE && !managed ? hipMemoryTypeDevice : hipMemoryTypeHost,

@@ -10,16 +10,24 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* All under `lock`. */
-static bool active, lasting, struck;
-static size_t left, block_count;
+static bool follows, active, struck;
+static shortage current;
+static size_t requests[MOST_SOURCES], most_requests[MOST_SOURCES], block_count;
 static struct {
     void *start;
     size_t size;
 } blocks[MOST_BLOCKS];
 
-void shortage_begin(size_t granted, bool lasts) {
+void shortage_follow(void) {
     pthread_mutex_lock(&lock);
-    active = true, lasting = lasts, struck = false, left = granted;
+    follows = true, struck = false;
+    pthread_mutex_unlock(&lock);
+}
+
+void shortage_begin(shortage coming) {
+    pthread_mutex_lock(&lock);
+    active = true, current = coming;
+    memset(requests, 0, sizeof requests);
     pthread_mutex_unlock(&lock);
 }
 
@@ -32,7 +40,7 @@ bool shortage_has_struck(void) {
 
 void shortage_end(void) {
     pthread_mutex_lock(&lock);
-    active = false;
+    follows = active = false;
     pthread_mutex_unlock(&lock);
 }
 
@@ -44,23 +52,45 @@ size_t shortage_live_blocks(size_t *size_of_one) {
     return count;
 }
 
+size_t shortage_requests(size_t source) {
+    pthread_mutex_lock(&lock);
+    size_t count = most_requests[source];
+    pthread_mutex_unlock(&lock);
+    return count;
+}
+
+void shortage_forget_requests(void) {
+    pthread_mutex_lock(&lock);
+    memset(most_requests, 0, sizeof most_requests);
+    pthread_mutex_unlock(&lock);
+}
+
 /* A function of its own, for a debugger to stop at. */
 __attribute__((noinline)) static void strike(void) {
     struck = true;
     errno = ENOMEM;
 }
 
-static bool is_refused(void) {
+verdict shortage_ask(size_t source, bool outlasts) {
     pthread_mutex_lock(&lock);
-    bool refused = active && (struck ? lasting : left-- == 0);
+    bool refused = false;
+    if (active && struck) {
+        refused = current.lasts && !outlasts && (source == HOST_SOURCE) == (current.source == HOST_SOURCE);
+    } else if (active) {
+        refused = requests[source]++ == current.granted && source == current.source;
+        if (most_requests[source] < requests[source]) most_requests[source] = requests[source];
+    }
     if (refused) strike();
+    verdict given = !refused ? GRANTED : current.lasts ? REFUSED_FOR_GOOD : REFUSED_ONCE;
     pthread_mutex_unlock(&lock);
-    return refused;
+    return given;
 }
+
+static bool is_refused(void) { return shortage_ask(HOST_SOURCE, false) != GRANTED; }
 
 static void *follow(void *start, size_t size) {
     pthread_mutex_lock(&lock);
-    if (active && start) {
+    if (follows && start) {
         if (block_count == MOST_BLOCKS) abort();
         blocks[block_count].start = start;
         blocks[block_count++].size = size;

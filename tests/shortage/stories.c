@@ -1,67 +1,5 @@
-/* Each story is told once for every allocation and thread start that it makes, with that one failing: first
- * alone, then with all that follow. A call that is refused says why and changes nothing, so it is simply made
- * again. A command that fails later is reported by a wait. Nothing leaks or hangs, and no result is wrong. */
-#include "shortage.h"
-#include "support/fixture.h"
-
-#define STORY_WORDS ((size_t)256)
-#define STORY_BYTES (STORY_WORDS * 4)
-
-/* The fixture's helpers allocate and check, so a story keeps its own handles. */
-static struct {
-    void *handles[32];
-    size_t count;
-    bool lasts;
-    bool gave_up; /* after which calls are left out */
-    atomic_int cleanups_due;
-    const char *selector;
-    slc_context *context;
-    slc_queue *queue, *other;
-    slc_kernel *step;
-    uint32_t expected[STORY_WORDS], home[STORY_WORDS];
-} story;
-
-static void check_blames_the_shortage(const char *call, slc_status status) {
-    if (!shortage_has_struck() || (status != SLC_NO_MEMORY && status != SLC_SKIPPED) || !*slc_last_error())
-        FAIL("%s\n  gave %s: %s", call, slc_status_name(status), slc_last_error());
-}
-
-/* For a call that does not wait. */
-#define CALL(call)                                                                                                     \
-    for (int attempt = 0; !story.gave_up; attempt++) {                                                                 \
-        slc_status status = (call);                                                                                    \
-        if (status == SLC_OK) break;                                                                                   \
-        check_blames_the_shortage(#call, status);                                                                      \
-        if (attempt > 0) FAIL("%s\n  failed again: %s", #call, slc_last_error());                                      \
-        story.gave_up = story.lasts;                                                                                   \
-    }
-/* For one that makes `handle`. */
-#define MAKE(handle, call)                                                                                             \
-    do {                                                                                                               \
-        (handle) = NULL;                                                                                               \
-        CALL(call);                                                                                                    \
-        story.handles[story.count++] = (handle);                                                                       \
-    } while (0)
-/* For one that may pass on a command's failure. */
-#define WAIT(call)                                                                                                     \
-    do {                                                                                                               \
-        slc_status status = story.gave_up ? SLC_OK : (call);                                                           \
-        if (status) check_blames_the_shortage(#call, status), story.gave_up = true;                                    \
-    } while (0)
-
-static void start_story(size_t memory_limit) {
-    slc_context_options options = {story.selector, .memory_limit = memory_limit, .cpu_threads = 2, .discrete_cpus = 2};
-    slc_program *program;
-    MAKE(story.context, slc_context_create(&options, &story.context));
-    MAKE(story.queue, slc_queue_create(device_under_test(story.context), SLC_PROFILING, &story.queue));
-    MAKE(story.other, slc_queue_create(find_device(story.context, "cpu", 2), SLC_IN_ORDER, &story.other));
-    const slc_source source = {.data = "kernel void take_step(global uint *x, uint k) {\n"
-                                       "    x[get_global_id(0)] = x[get_global_id(0)] * FACTOR + k;\n"
-                                       "}\n",
-                               .flags = "-DFACTOR=31u"};
-    MAKE(program, slc_program_create(story.context, &source, 1, &program));
-    MAKE(story.step, slc_program_kernel(program, "take_step", &story.step));
-}
+/* Stories that between them reach every part of the library and of a back end. */
+#include "telling.h"
 
 static slc_buffer *story_buffer(void) {
     slc_buffer *made;
@@ -138,7 +76,7 @@ static void tell_of_a_loop(void) {
     start_story(0);
     slc_buffer *x = story_buffer();
     slc_queue *queue;
-    MAKE(queue, slc_queue_create(device_under_test(story.context), 0, &queue));
+    MAKE(queue, slc_queue_create(story.device, 0, &queue));
     for (uint32_t k = 0; k < 600; k++) {
         tell_step(queue, x, k % 2 * 128, 128, k);
         if (k % 20 == 19) WAIT(slc_queue_wait(queue));
@@ -156,14 +94,14 @@ static void tell_of_eviction(void) {
     check_result(x);
 }
 
-static void tell_of_a_plan(void) {
+static void tell_of_a_plan_with(const slc_plan_options *options) {
     start_story(0);
     slc_buffer *x = story_buffer();
     slc_graph *graph;
     slc_plan *plan;
     slc_event *first, *last;
     slc_arg five = slc_i32(5);
-    MAKE(graph, slc_graph_create(device_under_test(story.context), &graph));
+    MAKE(graph, slc_graph_create(story.device, &graph));
     CALL(slc_graph_record(graph, story.queue));
     MAKE(first, slc_launch(story.queue, story.step, slc_range1(100),
                            SLC_ARGS(words_of(x, SLC_WRITE, 0, 100), slc_i32(1)), EVENT(&first)));
@@ -173,7 +111,7 @@ static void tell_of_a_plan(void) {
     CALL(slc_graph_add_edge(graph, first, last));
     CALL(slc_graph_stop(graph));
     CALL(slc_graph_write_dot(graph, "/dev/null"));
-    MAKE(plan, slc_graph_finalize(graph, NULL, &plan));
+    MAKE(plan, slc_graph_finalize(graph, options, &plan));
     for (int replay = 0; replay < 3; replay++) {
         if (replay == 1) CALL(slc_plan_set_arg(plan, first, 1, &five));
         if (replay == 2) CALL(slc_plan_update(plan, graph));
@@ -182,42 +120,83 @@ static void tell_of_a_plan(void) {
         expect_step(100, 100, 2);
         expect_step(0, STORY_WORDS, 3);
     }
+    WAIT(slc_queue_wait(story.queue));
+    if (options->profiling) WAIT(slc_plan_node_times(plan, first, &(slc_times){0}));
     check_result(x);
 }
 
-/* Returns whether the story came to the request that fails. */
-static bool tell_once(void (*tell)(void), size_t granted, bool lasts) {
-    story.count = 0, story.gave_up = false, story.lasts = lasts;
-    for (uint32_t w = 0; w < STORY_WORDS; w++) story.expected[w] = story.home[w] = w;
-    shortage_begin(granted, lasts);
-    tell();
-    while (story.count > 0) {
-        slc_status status = slc_release(story.handles[--story.count]);
-        if (status) check_blames_the_shortage("slc_release", status);
-    }
-    shortage_end();
-    CHECK_EQ(story.cleanups_due, 0);
-    return shortage_has_struck();
+static void tell_of_a_plan(void) { tell_of_a_plan_with(&(slc_plan_options){0}); }
+static void tell_of_a_timed_plan(void) { tell_of_a_plan_with(&(slc_plan_options){.profiling = true}); }
+
+/* Large enough for a GPU to copy in pieces, and on an engine. */
+#define LARGE_WORDS ((size_t)288 << 10)
+static uint32_t *large_source, *large_result;
+
+static void tell_of_pointers(void) {
+    start_story(0);
+    slc_queue *queue;
+    void *memory[3] = {0};
+    MAKE(queue, slc_queue_create(story.device, SLC_IN_ORDER, &queue));
+    for (slc_memory kind = 0; kind < COUNT_OF(memory); kind++)
+        CALL(slc_alloc(story.device, kind, LARGE_WORDS * 4, &memory[kind]));
+    const void *stops[] = {large_source, memory[0], memory[1], memory[2], memory[0], large_result};
+    large_result[0] = large_result[LARGE_WORDS - 1] = ~0u;
+    for (size_t i = 1; i < COUNT_OF(stops); i++)
+        CALL(slc_copy(queue, slc_at(stops[i]), slc_at(stops[i - 1]), LARGE_WORDS * 4, NULL));
+    WAIT(slc_queue_wait(queue));
+    if (!story.gave_up) CHECK_BYTES(large_result, large_source, LARGE_WORDS * 4);
+    CALL(slc_free(story.device, memory[0])); /* the others go with the context */
 }
 
-static void tell_with_each_failing(void (*tell)(void)) {
-    if (!on_backend("cpu")) SKIP("does not apply: a driver is too slow to start hundreds of times");
-    story.selector = fixture_selector();
-    CHECK(!tell_once(tell, SIZE_MAX, false) && !story.gave_up);
-    size_t size = 0, kept_for_good = shortage_live_blocks(&size), granted = 0;
-    for (bool struck = true; struck; granted++) {
-        struck = false;
-        for (int lasts = 0; lasts < 2; lasts++) {
-            printf("request %zu fails%s\n", granted, lasts ? ", and all after it" : "");
-            struck |= tell_once(tell, granted, lasts);
-            if (shortage_live_blocks(&size) > kept_for_good) FAIL("a block of %zu bytes has leaked", size);
-        }
+/* Native tasks side by side go on lists of their own, and then, since they repeat, into a graph. */
+static void tell_of_native_tasks(void) {
+    start_story(0);
+    slc_buffer *x = story_buffer(), *y = story_buffer();
+    slc_queue *queue;
+    MAKE(queue, slc_queue_create(story.device, 0, &queue));
+    for (int round = 0; round < 5; round++) {
+        tell_step(queue, x, 0, STORY_WORDS, 1);
+        CALL(slc_native_task(queue, empty_task, SLC_ARGS(slc_read(x)), &(slc_submit){.flags = SLC_CAPTURABLE}));
+        CALL(slc_native_task(queue, empty_task, SLC_ARGS(slc_read(y)), &(slc_submit){.flags = SLC_CAPTURABLE}));
+        WAIT(slc_queue_wait(queue));
     }
-    CHECK_GT(granted, 20);
+    check_result(x);
 }
 
-DEVICE_TEST(every_kind_of_command_survives_a_shortage) { tell_with_each_failing(tell_of_every_command); }
-DEVICE_TEST(a_wrap_is_brought_up_to_date_or_its_release_says_why_not) { tell_with_each_failing(tell_of_a_wrap); }
-DEVICE_TEST(automatic_replay_survives_a_shortage) { tell_with_each_failing(tell_of_a_loop); }
-DEVICE_TEST(eviction_survives_a_shortage) { tell_with_each_failing(tell_of_eviction); }
-DEVICE_TEST(a_plan_survives_a_shortage) { tell_with_each_failing(tell_of_a_plan); }
+static void tell_of_streams(void) {
+    start_story(0);
+    slc_buffer *x = story_buffer();
+    CALL(slc_queue_after_stream(story.queue, NULL));
+    tell_step(story.queue, x, 0, STORY_WORDS, 1);
+    CALL(slc_stream_after_queue(NULL, story.queue));
+    WAIT(slc_queue_wait(story.queue));
+    check_result(x);
+}
+
+#define STORY(name, tell)                                                                                              \
+    DEVICE_TEST(name) {                                                                                                \
+        set_up();                                                                                                      \
+        tell_with_each_failing(tell);                                                                                  \
+    }
+
+STORY(making_a_context_and_a_kernel_survives_a_shortage, tell_of_the_start)
+STORY(every_kind_of_command_survives_a_shortage, tell_of_every_command)
+STORY(a_wrap_is_brought_up_to_date_or_its_release_says_why_not, tell_of_a_wrap)
+STORY(automatic_replay_survives_a_shortage, tell_of_a_loop)
+STORY(eviction_survives_a_shortage, tell_of_eviction)
+STORY(a_plan_survives_a_shortage, tell_of_a_plan)
+STORY(a_timed_plan_survives_a_shortage, tell_of_a_timed_plan)
+STORY(native_tasks_survive_a_shortage, tell_of_native_tasks)
+
+DEVICE_TEST(pointers_survive_a_shortage) {
+    set_up();
+    for (slc_memory kind = SLC_DEVICE_MEMORY; kind <= SLC_SHARED_MEMORY; kind++) new_memory(kind, 1); /* or it skips */
+    large_source = host_words(LARGE_WORDS, 1), large_result = host_words(LARGE_WORDS, 0);
+    tell_with_each_failing(tell_of_pointers);
+}
+
+DEVICE_TEST(links_with_a_stream_survive_a_shortage) {
+    if (!on_backend("cuda") && !on_backend("hip")) SKIP("does not apply: the back end has no streams to share");
+    set_up();
+    tell_with_each_failing(tell_of_streams);
+}

@@ -135,22 +135,19 @@ static gpu_result pool_allocate(void *pool, size_t size, void *stream, void **po
 
 static gpu_result pool_free(void *pointer, void *stream) { return api.cuMemFreeAsync((CUdeviceptr)pointer, stream); }
 
-static address_kind locate(const void *pointer, int *ordinal) {
+static gpu_result locate(const void *pointer, address_kind *kind, int *ordinal) {
     unsigned type = 0, managed = 0;
     int holder = -1;
     CUdeviceptr on_device = 0;
     CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
                                         CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_DEVICE_POINTER};
     void *values[] = {&type, &managed, &holder, &on_device};
-    *ordinal = -1;
-    if (api.cuPointerGetAttributes(4, attributes, values, (CUdeviceptr)pointer)) return ADDRESS_PAGEABLE;
-    if (managed) return ADDRESS_DEVICE;
-    if (type == CU_MEMORYTYPE_DEVICE) {
-        *ordinal = holder;
-        return ADDRESS_DEVICE;
-    }
+    CUresult result = api.cuPointerGetAttributes(4, attributes, values, (CUdeviceptr)pointer);
+    *ordinal = !managed && type == CU_MEMORYTYPE_DEVICE ? holder : -1;
     /* Registered memory that kernels see at another address is no use to them. */
-    return type == CU_MEMORYTYPE_HOST && on_device == (CUdeviceptr)pointer ? ADDRESS_PINNED : ADDRESS_PAGEABLE;
+    bool is_pinned = type == CU_MEMORYTYPE_HOST && on_device == (CUdeviceptr)pointer;
+    *kind = managed || type == CU_MEMORYTYPE_DEVICE ? ADDRESS_DEVICE : is_pinned ? ADDRESS_PINNED : ADDRESS_PAGEABLE;
+    return result;
 }
 
 /* ---- Modules ---- */

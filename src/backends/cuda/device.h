@@ -72,7 +72,7 @@ slc_status gpu_buffer_allocate(backend_device *base, size_t size, void **address
 void gpu_buffer_free(backend_device *base, void *address, size_t size);
 slc_status gpu_allocate(backend_device *base, slc_memory kind, size_t size, void **pointer);
 void gpu_free(backend_device *base, slc_memory kind, void *pointer);
-address_kind gpu_classify(backend_device *base, const void *pointer);
+slc_status gpu_classify(backend_device *base, const void *pointer, address_kind *kind);
 
 /* The rest need the context to be current. */
 bool gpu_reaches(gpu_device *device, const void *pointer);

@@ -111,7 +111,7 @@ typedef struct gpu_driver {
     gpu_result (*pool_allocate)(void *pool, size_t size, void *stream, void **pointer);
     gpu_result (*pool_free)(void *pointer, void *stream);
     /* `ordinal` receives the device that holds it, or -1 if every device can reach it. */
-    address_kind (*locate)(const void *pointer, int *ordinal);
+    gpu_result (*locate)(const void *pointer, address_kind *kind, int *ordinal);
 
     /* Modules. Loading and unloading may wait for the whole device. */
     gpu_result (*module_load)(const void *image, char *log, size_t log_size, void **module);

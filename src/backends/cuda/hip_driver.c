@@ -124,21 +124,24 @@ static gpu_result free_memory(slc_memory kind, void *pointer) {
     return kind == SLC_HOST_MEMORY ? api.hipHostFree(pointer) : api.hipFree(pointer);
 }
 
-static address_kind locate(const void *pointer, int *ordinal) {
+static gpu_result locate(const void *pointer, address_kind *kind, int *ordinal) {
     hipPointerAttribute_t found;
     *ordinal = -1;
-    if (api.hipPointerGetAttributes(&found, pointer)) return ADDRESS_PAGEABLE;
+    *kind = ADDRESS_PAGEABLE;
+    hipError_t result = api.hipPointerGetAttributes(&found, pointer);
+    if (result)
+        return result == hipErrorInvalidValue ? hipSuccess : result; /* the first, for memory it does not know */
 #if HIP_VERSION_MAJOR >= 6
     hipMemoryType type = found.type;
 #else
     hipMemoryType type = found.memoryType;
 #endif
-    if (found.isManaged) return ADDRESS_DEVICE;
-    if (type == hipMemoryTypeDevice) {
-        *ordinal = found.device;
-        return ADDRESS_DEVICE;
-    }
-    return type == hipMemoryTypeHost && found.devicePointer == pointer ? ADDRESS_PINNED : ADDRESS_PAGEABLE;
+    if (!found.isManaged && type == hipMemoryTypeDevice) *ordinal = found.device;
+    if (found.isManaged || type == hipMemoryTypeDevice)
+        *kind = ADDRESS_DEVICE;
+    else if (type == hipMemoryTypeHost && found.devicePointer == pointer)
+        *kind = ADDRESS_PINNED;
+    return hipSuccess;
 }
 
 /* ---- Modules ---- */

@@ -92,7 +92,7 @@ static slc_status signal_mark(backend_mark *mark, mark_kind kind) {
     return status ? status : record(mark, kind == MARK_TIME);
 }
 
-slc_status gpu_mark(backend_lane *lane, mark_kind kind, backend_mark **mark) {
+static slc_status make_mark(backend_lane *lane, mark_kind kind, backend_mark **mark) {
     gpu_device *device = lane->device;
     pthread_mutex_lock(&lane->stages.lock);
     backend_mark *made = lane->free_marks;
@@ -121,6 +121,12 @@ slc_status gpu_mark(backend_lane *lane, mark_kind kind, backend_mark **mark) {
         gpu_mark_free(made);
     else
         *mark = made;
+    return status;
+}
+
+slc_status gpu_mark(backend_lane *lane, mark_kind kind, backend_mark **mark) {
+    slc_status status = make_mark(lane, kind, mark);
+    if (status && (kind == MARK_FENCE || kind == MARK_VISIBLE)) lane->device->driver->stream_wait(lane->stream);
     return status;
 }
 

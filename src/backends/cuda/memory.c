@@ -58,7 +58,10 @@ static gpu_result try_allocate(gpu_device *device, slc_memory kind, size_t size,
     const gpu_driver *driver = device->driver;
     if (kind != SLC_DEVICE_MEMORY || !device->pool) return driver->allocate(kind, size, pointer);
     gpu_result result = driver->pool_allocate(device->pool, size, device->pool_stream, pointer);
-    return result ? result : driver->stream_wait(device->pool_stream);
+    if (result) return result;
+    result = driver->stream_wait(device->pool_stream);
+    if (result) driver->pool_free(*pointer, device->pool_stream);
+    return result;
 }
 
 static slc_status allocate(gpu_device *device, slc_memory kind, size_t size, bool quick, void **pointer) {
@@ -82,11 +85,12 @@ static slc_status allocate(gpu_device *device, slc_memory kind, size_t size, boo
 
 static void release(gpu_device *device, slc_memory kind, void *pointer, bool quick) {
     void *previous;
-    if (gpu_enter(device, &previous)) return;
+    bool entered = !gpu_enter(device, &previous);
     if (kind == SLC_DEVICE_MEMORY && device->pool)
         device->driver->pool_free(pointer, device->pool_stream);
     else
         bury(device, (gpu_grave){.handle = pointer, .kind = kind});
+    if (!entered) return;
     if (!quick) gpu_clear_graves(device, false);
     gpu_leave(device, previous);
 }
@@ -108,18 +112,20 @@ void gpu_free(backend_device *base, slc_memory kind, void *pointer) {
     release((gpu_device *)base, kind, pointer, false);
 }
 
-address_kind gpu_classify(backend_device *base, const void *pointer) {
+slc_status gpu_classify(backend_device *base, const void *pointer, address_kind *kind) {
     gpu_device *device = (gpu_device *)base;
     void *previous;
     int holder;
-    if (gpu_enter(device, &previous)) return ADDRESS_PAGEABLE;
-    address_kind kind = device->driver->locate(pointer, &holder);
+    slc_status status = gpu_enter(device, &previous);
+    if (status) return status;
+    status = gpu_check(device, device->driver->locate(pointer, kind, &holder), "tell what a pointer is");
     gpu_leave(device, previous);
-    return kind;
+    return status;
 }
 
 bool gpu_reaches(gpu_device *device, const void *pointer) {
     int holder = -1;
-    if (device->has_siblings) device->driver->locate(pointer, &holder);
+    address_kind kind;
+    if (device->has_siblings && device->driver->locate(pointer, &kind, &holder)) return false;
     return holder < 0 || holder == (int)device->base.info.index;
 }

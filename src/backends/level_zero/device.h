@@ -48,7 +48,7 @@ slc_status zero_buffer_allocate(backend_device *device, size_t size, void **addr
 void zero_buffer_free(backend_device *device, void *address, size_t size);
 slc_status zero_allocate(backend_device *device, slc_memory kind, size_t size, void **pointer);
 void zero_free(backend_device *device, slc_memory kind, void *pointer);
-address_kind zero_classify(backend_device *device, const void *pointer);
+slc_status zero_classify(backend_device *device, const void *pointer, address_kind *kind);
 
 /* ---- clock.c ---- */
 /* The CLOCK_MONOTONIC time of a recent reading of the device's global timer. */

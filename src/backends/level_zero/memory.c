@@ -42,10 +42,12 @@ void zero_buffer_free(backend_device *device, void *address, size_t size) {
     zero_free(device, SLC_DEVICE_MEMORY, address);
 }
 
-address_kind zero_classify(backend_device *device, const void *pointer) {
+slc_status zero_classify(backend_device *device, const void *pointer, address_kind *kind) {
     ze_memory_allocation_properties_t found = {.stype = ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES};
-    if (!pointer || ZE_CALL(zeMemGetAllocProperties, zero_device_of(device)->context->handle, pointer, &found, NULL))
-        return ADDRESS_PAGEABLE;
-    if (found.type == ZE_MEMORY_TYPE_UNKNOWN) return ADDRESS_PAGEABLE;
-    return found.type == ZE_MEMORY_TYPE_HOST ? ADDRESS_PINNED : ADDRESS_DEVICE;
+    slc_status status =
+        pointer ? ZE(zeMemGetAllocProperties, zero_device_of(device)->context->handle, pointer, &found, NULL) : SLC_OK;
+    *kind = found.type == ZE_MEMORY_TYPE_UNKNOWN ? ADDRESS_PAGEABLE
+            : found.type == ZE_MEMORY_TYPE_HOST  ? ADDRESS_PINNED
+                                                 : ADDRESS_DEVICE;
+    return status;
 }

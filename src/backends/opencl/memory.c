@@ -199,11 +199,15 @@ void opencl_free(backend_device *base, slc_memory kind, void *pointer) {
 
 #define SVM_SERIALS (UINT64_C(1) << 63) /* apart from those of slots */
 
-address_kind opencl_classify(backend_device *base, const void *pointer) {
+slc_status opencl_classify(backend_device *base, const void *pointer, address_kind *kind) {
     opencl_svm found;
-    if (opencl_is_made_up(pointer)) return ADDRESS_DEVICE;
-    if (!svm_find(&opencl_device_of(base)->memory, pointer, &found)) return ADDRESS_PAGEABLE;
-    return found.kind == SLC_HOST_MEMORY ? ADDRESS_PINNED : ADDRESS_DEVICE;
+    if (opencl_is_made_up(pointer))
+        *kind = ADDRESS_DEVICE;
+    else if (svm_find(&opencl_device_of(base)->memory, pointer, &found))
+        *kind = found.kind == SLC_HOST_MEMORY ? ADDRESS_PINNED : ADDRESS_DEVICE;
+    else
+        *kind = ADDRESS_PAGEABLE;
+    return SLC_OK;
 }
 
 slc_status opencl_locate_argument(opencl_device *device, const void *address, opencl_place *place) {
