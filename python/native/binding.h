@@ -8,6 +8,8 @@
 #include <Python.h>
 #include <sluice.h>
 
+#include "lang/lang.h"
+
 /* For `return refuse(PyExc_TypeError, "...")` in a function that gives a bool. */
 #define refuse(...) (PyErr_Format(__VA_ARGS__), false)
 
@@ -99,28 +101,64 @@ extern PyTypeObject range_type, access_type;
 static inline bool is_range(PyObject *object) {
     return Py_TYPE(object)->tp_base == &range_type || PyObject_TypeCheck(object, &range_type);
 }
-bool range_argument(PyObject *object, slc_access otherwise, slc_arg *arg);
+
+static inline bool range_argument(PyObject *object, slc_access otherwise, slc_arg *arg) {
+    const range *given = (const range *)object;
+    if (!is_range(object) || !given->storage)
+        return refuse(PyExc_TypeError, "expected a buffer, but got %s", Py_TYPE(object)->tp_name);
+    slc_buffer *buffer = given->storage->pointer;
+    if (!buffer) return refuse(PyExc_ValueError, "this is a buffer that is closed");
+    *arg = given->arg;
+    arg->access = given->arg.access ? given->arg.access : otherwise;
+    arg->value.buffer = buffer;
+    return true;
+}
 
 /* ---- kernel.c ---- */
 
 extern PyTypeObject program_type, kernel_type;
 
-/* Where a converted value lives until its command has copied it. */
-typedef struct value_store {
-    uint16_t small;
-    Py_buffer view; /* release it, if view.obj is set */
-} value_store;
+typedef struct kernel {
+    handle base;
+    const lang_kernel *checked; /* its program's; NULL with no OpenCL C */
+    slc_device *built_on;       /* the device that it was last built for */
+} kernel;
 
-/* Converts argument `index` as a kernel's signature says, if it has one. */
-bool kernel_argument(PyObject *object, size_t index, PyObject *value, slc_arg *arg, value_store *store);
-/* Builds it for the device first, without the lock, unless that was its last. */
-slc_kernel *kernel_for(PyObject *object, slc_device *device);
+/* Blocks without the lock. `max_group_size` may be NULL. */
+bool kernel_build_on(kernel *self, slc_device *device, size_t *max_group_size);
+
+/* ---- arguments.c ---- */
+
+enum { INLINE_ARGUMENTS = 32 };
+
+/* The bytes follow it. */
+typedef struct copied_value {
+    struct copied_value *next;
+} copied_value;
+
+typedef struct arguments {
+    slc_arg *args;
+    copied_value *copies; /* what `args` point to */
+    slc_arg inline_args[INLINE_ARGUMENTS];
+} arguments;
+
+/* Converts values for the kernel's parameters from `first` on, as its signature says if it has one.
+ * Free them afterwards, whether or not it fails. */
+bool arguments_convert(arguments *into, const kernel *of, size_t first, PyObject *const *values, size_t count);
+
+static inline void arguments_free(arguments *converted) {
+    for (copied_value *copy = converted->copies, *next; copy; copy = next) {
+        next = copy->next;
+        PyMem_Free(copy);
+    }
+    if (converted->args != converted->inline_args) PyMem_Free(converted->args);
+}
 
 /* ---- queue.c ---- */
 
 extern PyTypeObject queue_type;
 
-/* `group` and `offset` may be NULL or None. */
+/* `group` and `offset` may be None. */
 bool parse_range(PyObject *size, PyObject *group, PyObject *offset, slc_range *parsed);
 
 /* Each file's functions of the module. */

@@ -62,13 +62,13 @@ static PyObject *set_argument(PyObject *module, PyObject *args) {
     size_t index;
     PyObject *value;
     TAKE(plan, PLAN_HANDLE, "O&O&O", to_handle, &node, to_size, &index, &value);
-    PyObject *kernel = ((handle *)node.object)->parent;
-    if (!Py_IS_TYPE(kernel, &kernel_type)) return PyErr_Format(PyExc_TypeError, "the node is not a launch");
-    slc_arg arg;
-    value_store store;
-    if (!kernel_argument(kernel, index, value, &arg, &store)) return NULL;
-    PyObject *result = none_or_raise(slc_plan_set_arg(plan.pointer, node.pointer, index, &arg));
-    if (store.view.obj) PyBuffer_Release(&store.view);
+    PyObject *launched = ((handle *)node.object)->parent;
+    if (!Py_IS_TYPE(launched, &kernel_type)) return PyErr_Format(PyExc_TypeError, "the node is not a launch");
+    arguments converted;
+    PyObject *result = NULL;
+    if (arguments_convert(&converted, (kernel *)launched, index, &value, 1))
+        result = none_or_raise(slc_plan_set_arg(plan.pointer, node.pointer, index, converted.args));
+    arguments_free(&converted);
     return result;
 }
 

@@ -15,8 +15,8 @@ static PyObject *set_exception_maker(PyObject *module, PyObject *maker) {
 PyObject *raise_status(slc_status status) {
     const char *message = slc_last_error();
     if (!make_exception) return PyErr_Format(PyExc_RuntimeError, "%s", message);
-    PyObject *text = PyUnicode_DecodeUTF8(message, (Py_ssize_t)strlen(message), "replace");
-    PyObject *exception = text ? PyObject_CallFunction(make_exception, "iN", (int)status, text) : NULL;
+    PyObject *decoded = PyUnicode_DecodeUTF8(message, (Py_ssize_t)strlen(message), "replace");
+    PyObject *exception = decoded ? PyObject_CallFunction(make_exception, "iN", (int)status, decoded) : NULL;
     if (exception) PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
     Py_XDECREF(exception);
     return NULL;
@@ -52,7 +52,8 @@ int to_handle(PyObject *object, void *wanted) {
 }
 
 int to_size(PyObject *object, void *size) {
-    Py_ssize_t value = PyNumber_AsSsize_t(object, PyExc_OverflowError);
+    Py_ssize_t value =
+        PyLong_CheckExact(object) ? PyLong_AsSsize_t(object) : PyNumber_AsSsize_t(object, PyExc_OverflowError);
     if (value < 0 && !PyErr_Occurred()) PyErr_Format(PyExc_ValueError, "a size cannot be negative, as %zd is", value);
     *(size_t *)size = (size_t)value;
     return value >= 0;

@@ -1,8 +1,6 @@
 /* Queues and their commands. `launch` is the public one; the package checks and shapes what the others are given. */
 #include "binding.h"
 
-enum { INLINE_ARGUMENTS = 24 };
-
 typedef struct queue {
     handle base;
     slc_device *device;
@@ -91,7 +89,7 @@ static bool parse_sizes(PyObject *given, const char *what, size_t sizes[3], size
 
 static bool parse_alike(PyObject *given, const char *what, size_t dimensions, size_t sizes[3]) {
     size_t count;
-    if (!given || given == Py_None) return true;
+    if (given == Py_None) return true;
     if (!parse_sizes(given, what, sizes, &count)) return false;
     if (count == dimensions) return true;
     return refuse(PyExc_ValueError, "the %s has %zu dimensions, but the size has %zu", what, count, dimensions);
@@ -104,27 +102,25 @@ bool parse_range(PyObject *size, PyObject *group, PyObject *offset, slc_range *p
            parse_alike(offset, "offset", parsed->dimensions, parsed->offset);
 }
 
-static slc_status launch_with(queue *self, PyObject *kernel, const slc_range *items, PyObject *const *values,
-                              size_t count, slc_arg *args, value_store *stores, const slc_submit *submit) {
-    slc_kernel *built = kernel_for(kernel, self->device);
-    size_t converted = 0;
-    while (built && converted < count &&
-           kernel_argument(kernel, converted, values[converted], &args[converted], &stores[converted]))
-        converted++;
+/* `given` is the kernel, the size and the kernel's arguments. */
+static slc_status submit_launch(const queue *self, PyObject *const *given, size_t count, const slc_range *items,
+                                const slc_submit *submit) {
+    kernel *launched = (kernel *)given[0];
+    if (launched->built_on != self->device && !kernel_build_on(launched, self->device, NULL)) return SLC_INVALID;
+    arguments converted;
     slc_status status = SLC_INVALID;
-    if (built && converted == count) status = slc_launch(self->base.pointer, built, *items, args, count, submit);
-    for (size_t i = 0; i < converted; i++)
-        if (stores[i].view.obj) PyBuffer_Release(&stores[i].view);
+    if (arguments_convert(&converted, launched, 0, given + 2, count - 2))
+        status = slc_launch(self->base.pointer, launched->base.pointer, *items, converted.args, count - 2, submit);
+    arguments_free(&converted);
     return status;
 }
 
-static PyObject *queue_launch(PyObject *self, PyObject *const *given, Py_ssize_t positional, PyObject *names) {
-    if (positional < 2)
-        return PyErr_Format(PyExc_TypeError, "launch takes a kernel, a size and the kernel's arguments");
+static __attribute__((noinline)) PyObject *launch_with_options(const queue *self, PyObject *const *given, size_t count,
+                                                               PyObject *names) {
     submission made = {0};
-    PyObject *group = NULL, *offset = NULL;
+    PyObject *group = Py_None, *offset = Py_None;
     for (Py_ssize_t i = 0; names && i < PyTuple_GET_SIZE(names); i++) {
-        PyObject *name = PyTuple_GET_ITEM(names, i), *value = given[positional + i];
+        PyObject *name = PyTuple_GET_ITEM(names, i), *value = given[count + i];
         if (!PyUnicode_CompareWithASCIIString(name, "group"))
             group = value;
         else if (!PyUnicode_CompareWithASCIIString(name, "offset"))
@@ -134,18 +130,18 @@ static PyObject *queue_launch(PyObject *self, PyObject *const *given, Py_ssize_t
     }
     slc_range items;
     if (!parse_range(given[1], group, offset, &items)) return finish(&made, SLC_INVALID, NULL);
+    return finish(&made, submit_launch(self, given, count, &items, options_of(&made)), given[0]);
+}
 
-    size_t count = (size_t)positional - 2;
-    slc_arg inline_args[INLINE_ARGUMENTS], *args = inline_args;
-    value_store inline_stores[INLINE_ARGUMENTS], *stores = inline_stores;
-    if (count > INLINE_ARGUMENTS) args = PyMem_New(slc_arg, count), stores = PyMem_New(value_store, count);
-    slc_status status = SLC_NO_MEMORY;
-    if (args && stores)
-        status = launch_with((queue *)self, given[0], &items, given + 2, count, args, stores, options_of(&made));
-    else
-        PyErr_NoMemory();
-    if (count > INLINE_ARGUMENTS) PyMem_Free(args), PyMem_Free(stores);
-    return finish(&made, status, given[0]);
+static PyObject *queue_launch(PyObject *self, PyObject *const *given, Py_ssize_t count, PyObject *names) {
+    if (count < 2) return PyErr_Format(PyExc_TypeError, "launch takes a kernel, a size and the kernel's arguments");
+    if (!Py_IS_TYPE(given[0], &kernel_type))
+        return PyErr_Format(PyExc_TypeError, "expected a kernel, but got %s", Py_TYPE(given[0])->tp_name);
+    if (names || PyTuple_Check(given[1])) return launch_with_options((queue *)self, given, (size_t)count, names);
+    slc_range items = slc_range1(1);
+    if (!to_size(given[1], &items.size[0])) return NULL;
+    slc_status status = submit_launch((queue *)self, given, (size_t)count, &items, NULL);
+    return status && PyErr_Occurred() ? NULL : none_or_raise(status);
 }
 
 /* ---- Other commands ---- */

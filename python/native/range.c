@@ -36,17 +36,6 @@ PyTypeObject range_type = {
     .tp_dealloc = range_dealloc,
 };
 
-bool range_argument(PyObject *object, slc_access otherwise, slc_arg *arg) {
-    const range *given = (const range *)object;
-    if (!is_range(object) || !given->storage)
-        return refuse(PyExc_TypeError, "expected a buffer, but got %s", Py_TYPE(object)->tp_name);
-    *arg = given->arg;
-    if (!arg->access) arg->access = otherwise;
-    arg->value.buffer =
-        given->storage->pointer ? given->storage->pointer : handle_pointer(&given->storage->base, BUFFER_HANDLE);
-    return arg->value.buffer;
-}
-
 /* ---- Access ---- */
 
 /* The result holds the Python buffer too, for host tasks to find its shape. */

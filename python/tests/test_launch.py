@@ -54,6 +54,21 @@ def test_a_wrong_buffer_is_refused(context, queue, program):
 
 
 @pytest.mark.parametrize(
+    ("parameter", "dtype", "words"),
+    [
+        ("global float4 *x", np.int32, "holds int32"),
+        ("global half *x", np.float32, "holds float32"),
+        ("constant int (*x)[2]", np.int64, "holds int64"),
+        ("global int *x", np.bool_, "holds bool$"),
+        ("global double2 *x", np.complex64, "holds complex64"),
+    ],
+)
+def test_a_buffers_elements_must_be_the_parameters_numbers(context, queue, parameter, dtype, words):
+    with pytest.raises(TypeError, match=words):
+        queue.launch(context.program("kernel void k(" + parameter + ") {}").k, 1, context.empty(8, dtype))
+
+
+@pytest.mark.parametrize(
     ("size", "options", "error"),
     [
         (-1, {}, ValueError),

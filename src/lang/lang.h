@@ -23,6 +23,9 @@ typedef struct lang_parameter {
     size_t alignment;    /* pointers: what the type pointed to needs */
     bool is_written;     /* pointers: the kernel plainly stores through it, on every path or some */
     size_t store_size;   /* pointers: an element's size if the kernel does nothing with it but assign whole ones */
+    size_t lane_size;    /* pointers: the size of the number pointed to, or of one lane of the vector; else 0 */
+    bool is_floating;    /* pointers: that number is */
+    bool is_const;       /* pointers: to const, or to constant memory */
 } lang_parameter;
 
 typedef struct lang_kernel {
