@@ -17,6 +17,8 @@ if(SLUICE_NVTX_INCLUDE)
     add_dependencies(test_trace test_profiler)
     set(profiler $<TARGET_FILE:test_profiler>)
 endif()
+find_program(SLUICE_NCU ncu HINTS ${SLUICE_CUDA_INCLUDE_DIR}/../bin)
 
 target_compile_definitions(test_trace PRIVATE TOOL="$<TARGET_FILE:sluice_tool>" PROFILER="${profiler}"
+                           NCU="$<$<BOOL:${SLUICE_NCU}>:${SLUICE_NCU}>"
                            NODE="${SLUICE_NODE}" PERFETTO="${perfetto}" LOADER="${CMAKE_CURRENT_SOURCE_DIR}/perfetto.js")
