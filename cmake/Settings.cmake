@@ -14,6 +14,7 @@ option(SLUICE_INSTALL "Add sluice to what is installed" ${on_its_own})
 option(SLUICE_WERROR "Treat compiler warnings as errors" OFF)
 option(SLUICE_COVERAGE "Count the lines that run, for gcov" OFF)
 set(SLUICE_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+set(SLUICE_TEST_CACHE ${PROJECT_BINARY_DIR}/kernel-cache CACHE PATH "Where tests keep compiled kernels; builds may share it")
 
 if(NOT SLUICE_DEPS)
     execute_process(COMMAND sh ${PROJECT_SOURCE_DIR}/scripts/deps.sh --folder OUTPUT_VARIABLE folder

@@ -38,9 +38,10 @@ on_files() {
 }
 # Only what this machine builds has the flags and headers that clang-tidy needs.
 compiled() { files '*.c' | while read -r file; do grep -qF "/$file\"" "$build/compile_commands.json" && echo "$file"; done; }
+# The analyzer walks a heap of some hundred megabytes, and is an eighth faster with that in huge pages.
 # shellcheck disable=SC2016 # the inner shell expands these
 tidy_all() {
-    on_files "$(compiled)" -n 1 -P "$jobs" sh -c \
+    on_files "$(compiled)" -n 1 -P "$jobs" env GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864 sh -c \
         'found=$("$0" -p "$1" --quiet --extra-arg=-Wno-unknown-warning-option "$2" 2>&1) || { echo "$found"; exit 1; }' \
         "$tidy" "$build"
 }

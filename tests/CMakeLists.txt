@@ -6,6 +6,9 @@
 #     ctest -L '^discrete$' -L conformance
 # The label "slow" is for what only a full run has time for.
 
+# The tests' own code takes twice as long to compile at -O2, and spends its time in the library.
+add_compile_options($<$<AND:$<COMPILE_LANGUAGE:C>,$<CONFIG:RelWithDebInfo>>:-O1>)
+
 add_library(test_harness STATIC support/test.c support/main.c)
 target_include_directories(test_harness PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(test_harness PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
@@ -61,7 +64,7 @@ target_link_libraries(test_list_devices PRIVATE sluice)
 
 file(GENERATE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/registry.cmake CONTENT
 "include([==[${CMAKE_CURRENT_SOURCE_DIR}/support/discover.cmake]==])
-set(cache_folder [==[${PROJECT_BINARY_DIR}/kernel-cache]==])
+set(cache_folder [==[${SLUICE_TEST_CACHE}]==])
 set(device_lister [==[$<TARGET_FILE:test_list_devices>]==])
 $<GENEX_EVAL:$<TARGET_PROPERTY:test_harness,DECLARATIONS>>
 add_all_tests()

@@ -9,7 +9,7 @@ endif()
 function(python_test name labels)
     add_test(NAME ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} COMMAND ${Python_EXECUTABLE} -m pytest -q ${ARGN})
     set(environment PYTHONPATH=${PROJECT_BINARY_DIR}/python PYTHONDONTWRITEBYTECODE=1
-                    SLUICE_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache)
+                    SLUICE_CACHE_DIR=${SLUICE_TEST_CACHE})
     set_tests_properties(${name} PROPERTIES LABELS "${labels}" TIMEOUT 400 ENVIRONMENT "${environment}")
 endfunction()
 

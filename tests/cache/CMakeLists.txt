@@ -2,6 +2,7 @@
 set(base ${PROJECT_SOURCE_DIR}/src/base)
 add_library(cache_alone OBJECT ${base}/cache.c ${base}/text.c ${base}/error.c)
 target_include_directories(cache_alone PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+set_target_properties(cache_alone PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # linted as the library's
 target_compile_options(cache_alone PRIVATE -U_FORTIFY_SOURCE)
 target_link_options(cache_alone INTERFACE LINKER:--wrap=write,--wrap=renameat,--wrap=mkdir)
 sluice_test_program(cache SOURCES cache.c LIBRARIES cache_alone)

@@ -2,7 +2,7 @@
 # own driver with no device.
 add_library(spirv_reader STATIC ${PROJECT_SOURCE_DIR}/src/backends/spirv.c
                                 ${PROJECT_SOURCE_DIR}/src/base/error.c)
-set_target_properties(spirv_reader PROPERTIES POSITION_INDEPENDENT_CODE ON)
+set_target_properties(spirv_reader PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_COMPILE_COMMANDS OFF)
 target_include_directories(spirv_reader PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(spirv_reader PUBLIC Threads::Threads)
 
@@ -31,7 +31,7 @@ set(validation LD_LIBRARY_PATH=${loader_folder} ZE_ENABLE_VALIDATION_LAYER=1 ZE_
                ZE_ENABLE_HANDLE_LIFETIME=1 ZEL_ENABLE_EVENTS_CHECKER=1 ZEL_ENABLE_BASIC_LEAK_CHECKER=1)
 set(test_driver ${validation} ZE_ENABLE_ALT_DRIVERS=$<TARGET_FILE:level_zero_test_driver>
                 TEST_DRIVER_POCL=${SLUICE_POCL_7} POCL_DEVICES=basic POCL_WORK_GROUP_SPECIALIZATION=0
-                POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache)
+                POCL_CACHE_DIR=${SLUICE_TEST_CACHE}-pocl)
 set(complaints "Warning|LEAK")
 
 # The layer's checker of events keeps something of every command, so the cases about growth run without it.

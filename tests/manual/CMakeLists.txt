@@ -3,4 +3,4 @@ if(SLUICE_SANITIZE)
 endif()
 add_test(NAME manual COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/check.sh ${PROJECT_SOURCE_DIR} $<TARGET_FILE_DIR:sluice>
                              ${CMAKE_C_COMPILER} ${sanitize_flag})
-set_tests_properties(manual PROPERTIES TIMEOUT 120 ENVIRONMENT SLUICE_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache)
+set_tests_properties(manual PROPERTIES TIMEOUT 120 ENVIRONMENT SLUICE_CACHE_DIR=${SLUICE_TEST_CACHE})
