@@ -1,4 +1,5 @@
 /* What the pool promises about which thread runs what, and when. */
+#include "backends/cpu/pool.h"
 #include "rig.h"
 
 #include <dirent.h>
@@ -232,4 +233,24 @@ TEST(split_fills_and_copies_keep_their_phase_and_their_rows) {
     for (size_t row = 0; row < ROWS; row++)
         for (size_t x = 0; x < TO_PITCH; x++)
             CHECK_EQ(to[row * TO_PITCH + x], x < ROW ? from[row * FROM_PITCH + x] : 0);
+}
+
+static void *wake_seat(void *sleeper) { return seat_wake(sleeper, true) ? sleeper : NULL; }
+
+/* As when the thread that starts a worker loses its core straight afterwards. */
+TEST(a_worker_is_woken_though_it_fell_asleep_before_its_start_was_noted) {
+    pool *shared = ((cpu_device *)rig_device(1))->pool;
+    seat *only = shared->seats;
+    CHECK_OK(pool_start(shared));
+    test_sleep_ms(20);
+    pthread_mutex_lock(&shared->start_lock);
+    only->started = false;
+    pthread_t waker;
+    CHECK_EQ(pthread_create(&waker, NULL, wake_seat, only), 0);
+    while (only->holder != SEAT_WAKING) test_sleep_ms(1);
+    test_sleep_ms(5);
+    only->started = true;
+    pthread_mutex_unlock(&shared->start_lock);
+    pthread_join(waker, NULL);
+    for (int turns = 0; only->holder == SEAT_WAKING; test_sleep_ms(1)) CHECK_LT(turns++, 5000);
 }

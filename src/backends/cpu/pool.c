@@ -148,9 +148,9 @@ bool seat_wake(seat *sleeper, bool urgent) {
     uint32_t holder = atomic_load(&sleeper->holder);
     if (holder != SEAT_VACANT && (holder != SEAT_RESERVED || !urgent)) return false;
     if (!change_holder(sleeper, holder, SEAT_WAKING)) return false;
-    if (atomic_load(&sleeper->started))
-        ring(sleeper);
-    else if (start_worker(sleeper))
+    if (atomic_load(&sleeper->started) || !start_worker(sleeper))
+        ring(sleeper); /* even a new one: another thread may have started it, long enough ago for it to be asleep */
+    else
         change_holder(sleeper, SEAT_WAKING, SEAT_VACANT); /* the first worker gets round to it */
     return true;
 }
