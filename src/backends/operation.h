@@ -90,7 +90,11 @@ static inline const argument *operation_arguments(const operation *of) {
 /* What a buffer argument declared. One row has no pitch. */
 typedef struct declared_range {
     size_t size, rows, pitch, access;
+    unsigned char *marks; /* of its first byte (unwritten.h), or NULL */
+    size_t padding;       /* to a whole number of `argument`s */
 } declared_range;
+
+static inline size_t declared_extent(const declared_range *of) { return (of->rows - 1) * of->pitch + of->size; }
 
 /* Under SLUICE_CHECK, one for each argument follows the arguments. Otherwise NULL. */
 static inline const declared_range *operation_ranges(const operation *of) {

@@ -92,6 +92,7 @@ static bool empty_out(domain *held, slc_buffer *buffer) {
     for (size_t memory = buffer->handle.context->memory_count; memory--;) /* aliases go before the host's replica */
         pool_take_back(held, &buffer->replicas[memory], (uint32_t)memory);
     intervals_free(&buffer->intervals);
+    free(buffer->marks);
     if (buffer->cleanup.function) return true;
     handle_free(buffer);
     return false;
@@ -149,6 +150,7 @@ static slc_status create(slc_context *context, size_t size, uint64_t valid, slc_
         return fail_no_memory();
     }
     buffer->size = size;
+    if (context->checks) buffer->marks = calloc(size + 1, 1); /* one that is too large for the host goes without */
     buffer->destruction.run = call_cleanup;
     atomic_init(&buffer->keepers, 1);
     list_init(&buffer->mappings);

@@ -37,6 +37,7 @@ struct slc_buffer {
     bool is_abandoned; /* its wrapped memory has gone back to the caller, though a plan may still name it */
     list mappings;
     chore destruction;
+    unsigned char *marks; /* under SLUICE_CHECK, its shadow (backends/unwritten.h); the pointer never changes */
     interval_map intervals;
     replica replicas[]; /* by memory */
 };
@@ -60,6 +61,11 @@ static inline void buffer_unuse(domain *held, slc_buffer *buffer) {
 }
 
 static inline region buffer_whole(const slc_buffer *buffer) { return region_of_bytes(0, buffer->size); }
+static inline declared_range buffer_declare(const use *range, slc_access access) {
+    region of = range->region;
+    unsigned char *marks = range->buffer->marks;
+    return (declared_range){of.size, of.rows, of.pitch, access, marks ? marks + of.offset : NULL, 0};
+}
 /* Appends every outstanding command that its intervals name, once. All its other users come before those. */
 bool buffer_list_users(domain *held, slc_buffer *buffer, ref_vector *users);
 

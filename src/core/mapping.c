@@ -1,5 +1,6 @@
 #include "core/mapping.h"
 
+#include "backends/unwritten.h"
 #include "core/interruption.h"
 #include "core/place.h"
 #include "core/retire.h"
@@ -140,6 +141,8 @@ slc_status mapping_open(slc_device *device, slc_buffer *buffer, slc_access acces
         }
     }
     domain_leave(held);
+    if (!status && access == SLC_DISCARD && (!device || !device_has_lanes(device)))
+        unwritten_discard(*pointer, buffer_declare(made.request.uses, access));
     return status;
 }
 

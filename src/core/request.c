@@ -131,10 +131,8 @@ static void declare_ranges(draft *made, const slc_arg *args, size_t count) {
     next->argument_count = (uint16_t)count;
     declared_range *ranges = (declared_range *)operation_ranges(next);
     const use *uses = made->request.uses;
-    for (size_t i = 0; i < count; i++) {
-        region of = args[i].kind == SLC_ARG_BUFFER ? uses++->region : (region){0};
-        ranges[i] = (declared_range){of.size, of.rows, of.pitch, args[i].access};
-    }
+    for (size_t i = 0; i < count; i++)
+        ranges[i] = args[i].kind == SLC_ARG_BUFFER ? buffer_declare(uses++, args[i].access) : (declared_range){0};
 }
 
 slc_status draft_arguments(draft *made, command_kind kind, const slc_context *context, const slc_arg *args,

@@ -1,6 +1,7 @@
 #include "core/task.h"
 
 #include "backends/call.h"
+#include "backends/unwritten.h"
 #include "core/ranges.h"
 #include "core/retire.h"
 #include "core/submit.h"
@@ -61,6 +62,7 @@ static void run(chore *self) {
     atomic_init(&made->parties, 1);
     atomic_init(&made->result, 0);
 
+    unwritten_discard_arguments(&task->operation);
     if (task->started) *task->started = clock_now();
     if (task->traced) trace_start(made->context->trace, task);
     if (made->context->names_ranges) range_push_command(task);

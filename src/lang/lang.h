@@ -100,16 +100,18 @@ typedef struct lang_cpu_site {
     size_t item[3];
 } lang_cpu_site;
 
-enum { LANG_READS = 1, LANG_WRITES = 2 };
+enum { LANG_READS = 1, LANG_WRITES = 2, LANG_IN_LOCAL = 4 };
 
-/* Either may leave the entry by a long jump. */
+/* Each may leave the entry by a long jump. */
 typedef struct lang_cpu_checker {
-    /* Before an access to global or constant memory. `parameter` is the one that the address plainly comes from, or -1.
-     */
+    /* Before an access to any memory but private. `parameter` is the one that the address plainly comes from, or the
+     * number of such a local variable, or -1. */
     void (*access)(struct lang_cpu_checker *self, const lang_cpu_site *site, const void *address, size_t size, int use,
                    int parameter);
     /* The site's work-item has ended, or waits elsewhere, while others wait at the site's barrier. */
     void (*missed_barrier)(struct lang_cpu_checker *self, const lang_cpu_site *site);
+    /* For each local variable, as the entry starts. Their numbers come after the parameters'. */
+    void (*local)(struct lang_cpu_checker *self, int number, const char *name, const void *address, size_t size);
 } lang_cpu_checker;
 
 /* On the CPU an entry runs a box of the range: from `begin` up to `end`, counted from zero, in

@@ -68,16 +68,26 @@ variable *node_variable_of(const node *lvalue) {
     return whole->kind == NODE_VARIABLE ? whole->variable : NULL;
 }
 
-variable *pointer_origin(const node *pointer) {
+/* What a pointer is worked out from: another pointer, or the address of a whole object. */
+static const node *pointer_root(const node *pointer) {
     for (;;) {
         bool is_offset = pointer->kind == NODE_BINARY && (pointer->op == '+' || pointer->op == '-');
-        if (pointer->kind == NODE_ADDRESS)
-            pointer = node_whole(pointer->child[0]);
-        else if (!is_offset && pointer->kind != NODE_CAST)
-            return pointer->kind == NODE_VARIABLE ? pointer->variable : NULL;
-        if (!pointer->count || pointer->kind == NODE_CALL || !is_pointer(pointer->child[0]->type)) return NULL;
-        pointer = pointer->child[0];
+        if (pointer->kind != NODE_ADDRESS && !is_offset && pointer->kind != NODE_CAST) return pointer;
+        const node *inner = pointer->kind == NODE_ADDRESS ? node_whole(pointer->child[0]) : pointer;
+        if (!inner->count || inner->kind == NODE_CALL || !is_pointer(inner->child[0]->type)) return pointer;
+        pointer = inner->child[0];
     }
+}
+
+variable *pointer_origin(const node *pointer) {
+    const node *root = pointer_root(pointer);
+    return root->kind == NODE_VARIABLE ? root->variable : NULL;
+}
+
+variable *pointer_target(const node *pointer) {
+    const node *root = pointer_root(pointer);
+    bool is_decay = root->kind == NODE_CAST && root->child[0]->type->kind == TYPE_ARRAY;
+    return root->kind == NODE_ADDRESS || is_decay ? node_variable_of(root->child[0]) : NULL;
 }
 
 bool node_is_lvalue(const node *n) {

@@ -190,6 +190,8 @@ variable *node_variable_of(const node *lvalue);
 bool node_is_lvalue(const node *n);
 /* The variable that a pointer plainly is, give or take an offset; or NULL. */
 variable *pointer_origin(const node *pointer);
+/* The variable that it plainly points into, or NULL. */
+variable *pointer_target(const node *pointer);
 /* Of the node alone, and of its whole tree. Callees must have been summarized. */
 unsigned node_own_effects(const node *n);
 unsigned node_effects(const node *n);

@@ -14,12 +14,28 @@ static const char SOURCE[] =
     "    atomic_inc(x + 1); }\n"
     "kernel void part(global int *x, int few) {\n"
     "    if (get_local_id(0) < few) barrier(CLK_LOCAL_MEM_FENCE);\n"
+    "}\n"
+    "kernel void all_but(global int *x, int skipped) { if (get_global_id(0) != skipped) x[get_global_id(0)] = 7; }\n"
+    "kernel void move(global const int *in, global int *out) { out[get_global_id(0)] = in[get_global_id(0)]; }\n"
+    "int peek(local int *from, int i) { return from[i]; }\n"
+    "kernel void share(global int *out, local int *given, int own_by, int given_by, int peek_by) {\n"
+    "    local int first[4][8], second[32];\n"
+    "    int i = get_local_id(0);\n"
+    "    second[i] = first[(i + own_by) / 8][(i + own_by) % 8] = i;\n"
+    "    given[i + given_by] = i;\n"
+    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+    "    out[i] = peek(second, 31 - i + peek_by) + given[i] + work_group_reduce_max(first[3][7]);\n"
+    "}\n"
+    "kernel void fetch(global const int *in, int count) {\n"
+    "    local int near[8];\n"
+    "    event_t done = async_work_group_copy(near, in, count, 0);\n"
+    "    wait_group_events(1, &done);\n"
     "}\n";
 
 static slc_program *program;
 
 static void set_up_checking(void) {
-    test_setenv("SLUICE_TEST_DEVICE", "cpu:0");
+    test_setenv("SLUICE_TEST_DEVICE", "cpu:1");
     test_setenv("SLUICE_CHECK", "1");
     set_up_with((slc_context_options){0});
     program = new_program(SOURCE);
@@ -81,6 +97,106 @@ TEST(a_read_of_discarded_bytes_is_named) {
     CHECK_ERROR(outcome("count", slc_range1(8), SLC_ARGS(slc_discard(new_words(WORDS, 0)), slc_i32(0))), SLC_INVALID,
                 ":10: work-item (0, 0, 0) of kernel count reads 4 bytes at offset 4 of argument 0, \"global int *x\", "
                 "which is declared SLC_DISCARD");
+}
+
+static slc_status read_words(slc_buffer *x, size_t first, size_t count) {
+    return outcome("move", slc_range1(count),
+                   SLC_ARGS(words_of(x, SLC_READ, first, count), slc_discard(new_blank(BYTES))));
+}
+
+static void check_first_unwritten(slc_buffer *x, size_t word) {
+    CHECK_OK(read_words(x, 0, word));
+    CHECK_ERROR(
+        read_words(x, 0, WORDS), SLC_INVALID,
+        test_format(":15: work-item (%zu, 0, 0) of kernel move reads 4 bytes at offset %zu of argument 0, "
+                    "\"global const int *in\", which an earlier command discarded, and nothing has written since",
+                    word, word * 4));
+}
+
+TEST(a_read_of_what_an_earlier_kernel_left_unwritten_is_named_on_any_cpu_device) {
+    set_up_checking();
+    slc_buffer *x = new_words(WORDS, 0);
+    CHECK_OK(outcome("all_but", slc_range1(WORDS), SLC_ARGS(slc_discard(x), slc_i32(9))));
+    check_first_unwritten(x, 9);
+    CHECK_OK(read_words(x, 10, WORDS - 10));
+    the.queue = new_queue_on(the.host, 0);
+    check_first_unwritten(x, 9);
+    fill_words(the.queue, slc_in(x, 36), 1, 0, NULL);
+    CHECK_OK(read_words(x, 0, WORDS));
+}
+
+static int write_all_but_the_last(const slc_call *call) {
+    memset(call->args[0], 0, call->sizes[0] - 4);
+    return 0;
+}
+
+TEST(a_read_of_what_the_host_discarded_and_left_unwritten_is_named) {
+    set_up_checking();
+    slc_buffer *x = new_words(WORDS, 0);
+    void *mapped;
+    CHECK_OK(slc_map(x, SLC_DISCARD, 400, 400, &mapped));
+    memset(mapped, 0, 200);
+    CHECK_OK(slc_unmap(x, mapped));
+    check_first_unwritten(x, 150);
+    CHECK_OK(read_words(x, 200, WORDS - 200));
+    CHECK_OK(slc_host_task(the.queue, write_all_but_the_last, SLC_ARGS(slc_discard(x)), NULL));
+    check_first_unwritten(x, WORDS - 1);
+}
+
+TEST(a_replay_is_checked_for_unwritten_bytes_too) {
+    set_up_checking();
+    slc_buffer *x = new_words(WORDS, 0);
+    slc_graph *graph = start_recording(the.queue);
+    CHECK_OK(slc_launch(the.queue, kernel_of(program, "all_but"), slc_range1(WORDS),
+                        SLC_ARGS(slc_discard(x), slc_i32(5)), NULL));
+    slc_plan *plan = finish_recording(graph, NULL);
+    CHECK_OK(read_words(x, 0, WORDS));
+    CHECK_OK(slc_replay(the.queue, plan, NULL));
+    check_first_unwritten(x, 5);
+}
+
+TEST(data_that_looks_like_the_poison_is_not_named) {
+    set_up_checking();
+    slc_buffer *x = new_words(WORDS, 0);
+    uint32_t *words;
+    CHECK_OK(slc_map(x, SLC_DISCARD, 0, BYTES, (void **)&words));
+    uint32_t poison = words[0];
+    for (uint32_t i = 0; i < WORDS; i++) words[i] = i == 100 ? poison : i;
+    CHECK_OK(slc_unmap(x, words));
+    CHECK_OK(read_words(x, 0, WORDS));
+
+    slc_buffer *alike = new_blank(BYTES);
+    fill_words(the.queue, slc_in(alike, 0), WORDS, poison, NULL);
+    CHECK_OK(outcome("move", slc_range1(WORDS), SLC_ARGS(slc_read(alike), slc_discard(x))));
+    CHECK_OK(read_words(x, 0, WORDS));
+}
+
+static slc_status share(int own_by, int given_by, int peek_by, slc_buffer *out) {
+    return outcome("share", slc_in_groups(slc_range1(32), 32, 1, 1),
+                   SLC_ARGS(slc_discard(out), slc_local(128), slc_i32(own_by), slc_i32(given_by), slc_i32(peek_by)));
+}
+
+TEST(an_access_outside_local_memory_is_named) {
+    set_up_checking();
+    slc_buffer *out = new_blank(128);
+    CHECK_OK(share(0, 0, 0, out));
+    CHECK_WORDS(out, 62);
+    CHECK_ERROR(
+        share(1, 0, 0, out), SLC_INVALID,
+        ":20: work-item (31, 0, 0) of kernel share writes 4 bytes at offset 128 of \"first\", outside its 128 bytes "
+        "of local memory");
+    CHECK_ERROR(share(0, -1, 0, out), SLC_INVALID,
+                ":21: work-item (0, 0, 0) of kernel share writes 4 bytes at offset -4 of \"local int *given\"");
+    CHECK_ERROR(share(0, 0, 1, out), SLC_INVALID,
+                ":16: work-item (0, 0, 0) of kernel share reads 4 bytes at offset 128 of \"second\"");
+}
+
+TEST(a_copy_by_the_group_is_checked_at_the_line_that_calls_it) {
+    set_up_checking();
+    slc_range group = slc_in_groups(slc_range1(4), 4, 1, 1);
+    CHECK_OK(outcome("fetch", group, SLC_ARGS(slc_read(new_words(WORDS, 0)), slc_i32(8))));
+    CHECK_ERROR(outcome("fetch", group, SLC_ARGS(slc_read(new_words(WORDS, 0)), slc_i32(9))), SLC_INVALID,
+                ":27: work-item (0, 0, 0) of kernel fetch writes 4 bytes at offset 32 of \"near\"");
 }
 
 TEST(a_barrier_that_some_miss_is_named) {

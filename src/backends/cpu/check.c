@@ -1,5 +1,8 @@
 #include "backends/cpu/check.h"
 
+#include "backends/unwritten.h"
+#include "base/vector.h"
+
 #include <dlfcn.h>
 #include <setjmp.h>
 #include <stdio.h>
@@ -14,11 +17,20 @@ typedef struct window {
     unsigned char *written; /* if it is discarded: a flag for each byte of the extent */
 } window;
 
+/* A local argument or variable. */
+typedef struct local_object {
+    int origin;
+    const char *name;
+    uintptr_t start;
+    size_t size;
+} local_object;
+
 typedef struct checker {
     lang_cpu_checker hooks; /* first, so that one converts to the other */
     const cpu_kernel *kernel;
     window *windows; /* by argument; those that are not buffers have no access */
     size_t count;
+    VECTOR(local_object) locals;
     bool has_pointers; /* to memory that nothing declares */
     jmp_buf stop;
 } checker;
@@ -26,7 +38,7 @@ typedef struct checker {
 static _Noreturn void stop(checker *self, const lang_cpu_site *site) {
     error_set("%s:%u: work-item (%zu, %zu, %zu) of kernel %s %s", site->file, site->line, site->item[0], site->item[1],
               site->item[2], self->kernel->described->name, error_message());
-    longjmp(self->stop, 1);
+    longjmp(self->stop, SLC_INVALID);
 }
 
 static bool covers(const window *w, uintptr_t address, size_t size) {
@@ -39,16 +51,21 @@ static bool is_allowed(const checker *self, uintptr_t address, size_t size, bool
     for (size_t i = 0; i < self->count; i++) {
         const window *w = &self->windows[i];
         if (!covers(w, address, size) || (writes && only >= 0 && i != (size_t)only)) continue;
-        if (writes ? w->range.access != SLC_READ : !w->written || !memchr(w->written + (address - w->start), 0, size))
+        size_t offset = address - w->start;
+        if (writes       ? w->range.access != SLC_READ
+            : w->written ? !memchr(w->written + offset, 0, size)
+                         : !unwritten_covers((const void *)w->start, &w->range, offset, size))
             return true;
     }
     return false;
 }
 
-static size_t distance_to(const window *w, uintptr_t address) {
-    if (address < w->start) return w->start - address;
-    return address - w->start < w->extent ? 0 : address - w->start - w->extent + 1;
+static size_t distance_from(uintptr_t start, size_t extent, uintptr_t address) {
+    if (address < start) return start - address;
+    return address - start < extent ? 0 : address - start - extent + 1;
 }
+
+static size_t distance_to(const window *w, uintptr_t address) { return distance_from(w->start, w->extent, address); }
 
 /* The buffer argument that an access was most likely meant for; negative if there is none. */
 static int nearest_argument(const checker *self, uintptr_t address, size_t size) {
@@ -66,7 +83,9 @@ static _Noreturn void report(checker *self, const lang_cpu_site *site, uintptr_t
                              int index) {
     const window *w = &self->windows[index];
     char why[160];
-    if (covers(w, address, size))
+    if (covers(w, address, size) && !writes && !w->written)
+        snprintf(why, sizeof why, "which an earlier command discarded, and nothing has written since");
+    else if (covers(w, address, size))
         snprintf(why, sizeof why,
                  writes ? "which is declared SLC_READ" : "which is declared SLC_DISCARD, before they are written");
     else if (w->range.pitch)
@@ -85,10 +104,38 @@ static bool is_in_program(const checker *self, const void *address) {
     return dladdr(address, &found) && dladdr(self->kernel->exported, &own) && found.dli_fbase == own.dli_fbase;
 }
 
+static void on_local(lang_cpu_checker *hooks, int origin, const char *name, const void *start, size_t size) {
+    checker *self = (checker *)hooks;
+    if (!vector_push(&self->locals, (local_object){origin, name, (uintptr_t)start, size}))
+        longjmp(self->stop, fail_no_memory());
+}
+
+static void check_local(checker *self, const lang_cpu_site *site, uintptr_t address, size_t size, int use, int origin) {
+    const local_object *nearest = NULL;
+    for (const local_object *each = self->locals.items; each < self->locals.items + self->locals.count; each++) {
+        if (origin >= 0 && each->origin != origin) continue;
+        if (size <= each->size && address - each->start <= each->size - size) return;
+        if (!nearest ||
+            distance_from(each->start, each->size, address) < distance_from(nearest->start, nearest->size, address))
+            nearest = each;
+    }
+    const char *verb = use & LANG_WRITES ? "writes" : "reads";
+    if (nearest)
+        error_set("%s %zu bytes at offset %td of \"%s\", outside its %zu bytes of local memory", verb, size,
+                  (ptrdiff_t)(address - nearest->start), nearest->name, nearest->size);
+    else
+        error_set("%s %zu bytes of local memory, and has none", verb, size);
+    stop(self, site);
+}
+
 static void on_access(lang_cpu_checker *hooks, const lang_cpu_site *site, const void *pointer, size_t size, int use,
                       int parameter) {
     checker *self = (checker *)hooks;
     uintptr_t address = (uintptr_t)pointer;
+    if (use & LANG_IN_LOCAL) {
+        check_local(self, site, address, size, use, parameter);
+        return;
+    }
     int index = parameter >= 0 ? parameter : nearest_argument(self, address, size);
     if (index < 0 || !self->windows[index].range.access) return;
     if (!covers(&self->windows[index], address, size)) {
@@ -99,8 +146,11 @@ static void on_access(lang_cpu_checker *hooks, const lang_cpu_site *site, const 
         report(self, site, address, size, false, index);
     if (!(use & LANG_WRITES)) return;
     if (!is_allowed(self, address, size, true, parameter)) report(self, site, address, size, true, index);
-    for (window *w = self->windows; w < self->windows + self->count; w++)
-        if (w->written && covers(w, address, size)) memset(w->written + (address - w->start), 1, size);
+    for (window *w = self->windows; w < self->windows + self->count; w++) {
+        if (w->range.access == SLC_READ || !covers(w, address, size)) continue;
+        if (w->written) memset(w->written + (address - w->start), 1, size);
+        unwritten_note_write(&w->range, address - w->start, size);
+    }
 }
 
 static void on_missed_barrier(lang_cpu_checker *hooks, const lang_cpu_site *site) {
@@ -108,7 +158,7 @@ static void on_missed_barrier(lang_cpu_checker *hooks, const lang_cpu_site *site
     stop((checker *)hooks, site);
 }
 
-static slc_status open_windows(checker *self, const operation *launch) {
+static slc_status open_windows(checker *self, const operation *launch, void *local) {
     const declared_range *ranges = operation_ranges(launch);
     self->windows = calloc(launch->argument_count + 1, sizeof *self->windows);
     if (!self->windows) return fail_no_memory();
@@ -116,10 +166,17 @@ static slc_status open_windows(checker *self, const operation *launch) {
         const argument *given = &operation_arguments(launch)[self->count];
         window *w = &self->windows[self->count];
         self->has_pointers |= given->kind == SLC_ARG_POINTER;
-        if (given->kind != SLC_ARG_BUFFER) continue;
-        w->range = ranges[self->count];
-        w->extent = (w->range.rows - 1) * w->range.pitch + w->range.size;
+        if (given->kind != SLC_ARG_BUFFER && given->kind != SLC_ARG_LOCAL) continue;
         memcpy(&w->start, launch->data + given->offset, sizeof w->start);
+        if (given->kind == SLC_ARG_LOCAL) {
+            const char *name = self->kernel->described->parameters[self->count].declaration;
+            if (vector_push(&self->locals,
+                            (local_object){(int)self->count, name, (uintptr_t)local + w->start, given->size}))
+                continue;
+            return fail_no_memory();
+        }
+        w->range = ranges[self->count];
+        w->extent = declared_extent(&w->range);
         if (w->range.access == SLC_DISCARD && !(w->written = calloc(w->extent + 1, 1))) return fail_no_memory();
     }
     return SLC_OK;
@@ -127,18 +184,27 @@ static slc_status open_windows(checker *self, const operation *launch) {
 
 static slc_status run(checker *self, const operation *launch, const lang_cpu_range *range, const size_t units[3],
                       void *local, void *scratch) {
-    if (setjmp(self->stop)) return SLC_INVALID;
+    switch (setjmp(self->stop)) {
+    case SLC_OK: break;
+    case SLC_NO_MEMORY: return SLC_NO_MEMORY;
+    default: return SLC_INVALID;
+    }
+    unwritten_discard_arguments(launch);
     self->kernel->compiled.entry(launch->data, range, (size_t[3]){0}, units, local, scratch);
+    for (const window *w = self->windows; w < self->windows + self->count; w++)
+        if (w->written) unwritten_note_gaps(&w->range);
     return SLC_OK;
 }
 
 slc_status check_launch(const operation *launch, lang_cpu_range range, const size_t units[3], void *local,
                         void *scratch) {
-    checker self = {.hooks = {on_access, on_missed_barrier}, .kernel = (const cpu_kernel *)launch->launch.kernel};
+    checker self = {.hooks = {on_access, on_missed_barrier, on_local},
+                    .kernel = (const cpu_kernel *)launch->launch.kernel};
     range.checker = &self.hooks;
-    slc_status status = open_windows(&self, launch);
+    slc_status status = open_windows(&self, launch, local);
     if (!status) status = run(&self, launch, &range, units, local, scratch);
     for (size_t i = 0; i < self.count; i++) free(self.windows[i].written);
     free(self.windows);
+    vector_free(&self.locals);
     return status;
 }

@@ -1,5 +1,5 @@
-/* SLUICE_CHECK on the CPU. A kernel built for it reports each access to global memory, which is held against
- * the ranges that its launch declared. The first fault ends the launch, before the access is made. */
+/* SLUICE_CHECK on the CPU. A kernel built for it reports each access to global and local memory, which is held
+ * against what it and its launch declared. The first fault ends the launch, before the access is made. */
 #ifndef SLUICE_BACKENDS_CPU_CHECK_H
 #define SLUICE_BACKENDS_CPU_CHECK_H
 

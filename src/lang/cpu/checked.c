@@ -1,4 +1,4 @@
-/* What checked code adds on the CPU: a call to the launch's checker before each access to global memory,
+/* What checked code adds on the CPU: a call to the launch's checker before each access to global or local memory,
  * and after each round of a group whose work-items stopped in different places. */
 #include "lang/cpu/cpu.h"
 
@@ -9,6 +9,7 @@ void print_checked_prelude(printer *p) {
            "struct slc_checker {\n"
            "    void (*access)(struct slc_checker *, const slc_site *, const void *, ulong, int, int);\n"
            "    void (*missed_barrier)(struct slc_checker *, const slc_site *);\n"
+           "    void (*local)(struct slc_checker *, int, const char *, const void *, ulong);\n"
            "};\n"
            "#define SLC_SITE(...) \\\n"
            "    &(slc_site){__VA_ARGS__, {slc_at.first[0] + slc_x, slc_at.first[1] + slc_y, slc_at.first[2] + slc_z}}\n"
@@ -20,7 +21,8 @@ void print_checked_prelude(printer *p) {
 }
 
 bool is_checked_space(const printer *p, const type *t) {
-    return p->options->checked && (t->space == SPACE_GLOBAL || t->space == SPACE_CONSTANT) && t->kind != TYPE_ARRAY;
+    return p->options->checked && (t->space == SPACE_GLOBAL || t->space == SPACE_CONSTANT || t->space == SPACE_LOCAL) &&
+           t->kind != TYPE_ARRAY;
 }
 
 /* A built-in speaks for the line that called it. */
@@ -32,11 +34,39 @@ const char *checked_site(printer *p) {
     return take_text(p, start);
 }
 
-void begin_checked_pointer(printer *p, const node *pointer, int use) {
-    const variable *v = pointer_origin(pointer);
-    bool is_parameter = v && v->placement && v->placement->is_argument;
+static void begin_checked(printer *p, const type *object, const variable *origin, int use) {
     const char *site = checked_site(p);
-    put_format(p, "SLC_CHECKED(%d, %d, %s, ", use, is_parameter ? (int)v->id : -1, site);
+    put_format(p, "SLC_CHECKED(%d, %d, %s, ", use | (object->space == SPACE_LOCAL ? LANG_IN_LOCAL : 0),
+               origin ? (int)origin->id : -1, site);
+}
+
+void begin_checked_pointer(printer *p, const node *pointer, int use) {
+    const type *object = pointer->type->element;
+    const variable *v = pointer_origin(pointer);
+    if (!v || !v->placement || !v->placement->is_argument)
+        v = object->space == SPACE_LOCAL ? pointer_target(pointer) : NULL;
+    begin_checked(p, object, v, use);
+}
+
+bool is_checked_object(const printer *p, const node *lvalue) {
+    const node *whole = node_whole(lvalue);
+    return is_checked_space(p, lvalue->type) &&
+           (whole->kind == NODE_INDEX || whole->kind == NODE_DEREFERENCE ||
+            (whole->kind == NODE_VARIABLE && whole != lvalue && whole->type->space == SPACE_LOCAL));
+}
+
+void begin_checked_object(printer *p, const node *lvalue, int use) {
+    const node *whole = node_whole(lvalue);
+    if (whole->kind == NODE_VARIABLE)
+        begin_checked(p, whole->type, whole->variable, use);
+    else
+        begin_checked_pointer(p, whole->child[0], use);
+}
+
+void print_checked_local(printer *p, const variable *v) {
+    const char *name = variable_name(p, v);
+    print_line(p, "slc_at.range.checker->local(slc_at.range.checker, %u, \"%s\", %s, sizeof *%s);", v->id, v->name,
+               name, name);
 }
 
 void print_barrier_check(printer *p, const char *frame) {

@@ -46,6 +46,7 @@ void print_yield(printer *p, const node *barrier);
 
 /* checked.c */
 void print_checked_prelude(printer *p);
+void print_checked_local(printer *p, const variable *v); /* once it has its address */
 void print_barrier_check(printer *p, const char *frame);
 
 /* gang.c. False if gangs cannot run the kernel, or would be no faster. */

@@ -174,6 +174,7 @@ static size_t print_variables(printer *p, const cpu_version *version) {
         } else if (v->type->space == SPACE_LOCAL) {
             v->placement->is_indirect = true;
             print_line(p, "%s = slc_scratch + %zu;", pointer_to(p, v), used);
+            if (p->options->checked) print_checked_local(p, v);
             used += round_up(type_size(v->type), LOCAL_ALIGNMENT);
         } else if (v->placement->is_shared) {
             print_line(p, "%s = %s;", declaration(p, v->type, name),

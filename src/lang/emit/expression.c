@@ -297,14 +297,12 @@ static void print_plain(printer *p, const node *n) {
 
 /* `use` is what happens to the object, if `n` is one: nothing, where only its address or a part is wanted. */
 static void print_use(printer *p, const node *n, int level, int use) {
-    const node *whole = node_whole(n);
-    bool is_checked =
-        use && is_checked_space(p, n->type) && (whole->kind == NODE_INDEX || whole->kind == NODE_DEREFERENCE);
+    bool is_checked = use && is_checked_object(p, n);
     bool is_volatile = use && is_volatile_access(n), is_enclosed = is_volatile || is_checked || level_of(n) < level;
     if (is_enclosed) put(p, "(");
     if (is_volatile || is_checked) put(p, "*");
     if (is_volatile) put_format(p, "(%s)", declaration(p, n->type, "volatile *"));
-    if (is_checked) begin_checked_pointer(p, whole->child[0], use);
+    if (is_checked) begin_checked_object(p, n, use);
     if (is_volatile || is_checked) put(p, "&");
     print_plain(p, n);
     if (is_checked) put(p, ")");

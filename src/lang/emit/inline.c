@@ -82,7 +82,8 @@ static frame enter(const frame *caller, const function *callee) {
 /* A return that ends the body needs no jump. */
 static node *copy_body(frame *f, const function *callee, node_list *statements) {
     for (size_t i = 0; i < callee->body->count; i++) {
-        const node *n = f->statement = callee->body->child[i];
+        const node *n = callee->body->child[i];
+        if (n->file) f->statement = n; /* a built-in's statements have none, and take the call's */
         if (n->kind != NODE_RETURN || i + 1 < callee->body->count)
             add_copy(f, n, statements);
         else if (n->child[0])

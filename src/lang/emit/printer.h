@@ -111,6 +111,9 @@ void print_guard(printer *p);
 /* cpu/checked.c: `t` is of an object. The pointer follows, and then a parenthesis. */
 bool is_checked_space(const printer *p, const type *t);
 void begin_checked_pointer(printer *p, const node *pointer, int use);
+/* Likewise for an lvalue, whose address follows. */
+bool is_checked_object(const printer *p, const node *lvalue);
+void begin_checked_object(printer *p, const node *lvalue, int use);
 const char *checked_site(printer *p); /* a file and a line, as arguments */
 /* cpu/entry.c */
 void print_cpu_barrier(printer *p, const node *barrier);
