@@ -62,5 +62,22 @@ TEST(gangs_agree_with_single_work_items) {
     for (size_t k = 0; k < lang_kernel_count(module); k++)
         if (!strstr(code, test_format("slc_run8_%s)", lang_kernel_at(module, k)->name)))
             FAIL("%s has no gangs", lang_kernel_at(module, k)->name);
+    CHECK(strstr(code, "slc_round8_barriers_among_masks") && !strstr(code, "slc_round8_what_a_group_has_in_common"));
     compare_ways(module, WAYS, COUNT_OF(WAYS));
+}
+
+static bool yields_at_barriers(const char *body) {
+    const char *source = test_format("kernel void k(global int *p, int n) { int me = get_local_id(0); %s }", body);
+    const char *code = emitted(compiled_at("k.cl", source, NULL), WAYS[0])->data;
+    const char *gangs = strstr(code, "struct slc_frame8_k");
+    CHECK(gangs);
+    return strstr(gangs, "slc_resume");
+}
+
+TEST(gangs_yield_only_where_a_group_may_part_ways_around_a_barrier) {
+    CHECK(!yields_at_barriers("for (int i = 0; i < p[n]; i++) { p[me]++; barrier(0); }"));
+    CHECK(!yields_at_barriers("if (get_group_id(0) > n) return; barrier(0); if (me) return; *p = 1;"));
+    CHECK(yields_at_barriers("for (int i = me; i < n; i += 64) { p[i]++; barrier(0); }"));
+    CHECK(yields_at_barriers("if (me > n) return; barrier(0); *p = 1;"));
+    CHECK(yields_at_barriers("if (atomic_inc(p) >= 0) barrier(0);"));
 }

@@ -121,3 +121,44 @@ KERNEL(group_functions) {
     out[0] = total, out[1] = work_group_scan_inclusive_add(1), out[2] = work_group_broadcast(a, 13);
     out[3] = work_group_reduce_min((long)in[id]), out[4] = work_group_all(a != 0) && work_group_any(b == 0);
 }
+
+int first_set(local const uint *flags, int count) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (get_local_id(0) % 3 == 2) return -2;
+    for (int i = 0; i < count; i++) if (flags[i] & 4) return i;
+    return -1;
+}
+
+KERNEL(what_a_group_has_in_common) {
+    BEGIN;
+    local uint shared[32];
+    const uint me = get_local_id(0);
+    uint step = 1, rounds, own = 0, unshared = 5, kept[2] = {a}, *through = kept;
+    if (get_group_id(0) == 2) { out[0] = me; return; }
+    shared[me] = a;
+    out[0] = step;
+    step += 2; /* not before the line above */
+    out[1] = step;
+    for (uint d = 16, turn = 0; d; d >>= 1, own += b, turn++) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (me < d) shared[me] += shared[me + d] + turn;
+        if (d == (get_group_id(0) & 1) * 2) break;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (a >> turn & 1) continue;
+        unshared *= 3;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[2] = shared[0], out[3] = own, out[4] = unshared, out[5] = first_set(shared, 8);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (8 == me) out[6] = 1;
+    if (8 >= me && a & 1) out[7] = 1;
+    if (get_global_id(0) == 40) out[8] = 1;
+    if (me > 8) out[9] = 1;
+    shared[0] = 77; /* all agree on it */
+    uint seen = shared[0];
+    rounds = 3;
+    do through[1] += work_group_reduce_add(seen) + work_group_reduce_add((float)(b >> rounds & 255)); while (--rounds);
+    out[10] = through[0] + through[1], out[11] = work_group_reduce_max((float)(a & 255));
+    if (me & 1) return;
+    out[12] = step;
+}

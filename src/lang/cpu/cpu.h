@@ -1,6 +1,7 @@
 /* How a kernel runs on the CPU. An entry loops over the work-items of a group, several at a time where that
  * pays (gang.h) and otherwise one by one. At a barrier each stores what it will still need in its frame, notes
  * where it stopped and gives way to the next; the loop then starts another round.
+ * Gangs do without that where a whole group plainly goes the same way (stretches.c).
  * A kernel that does not use its group takes whole rows of its box as groups. */
 #ifndef SLUICE_LANG_CPU_CPU_H
 #define SLUICE_LANG_CPU_CPU_H
@@ -21,7 +22,8 @@ typedef struct statement_notes {
     uint32_t outermost_target; /* the least `begin` of itself and the blocks that it leaves */
     uint32_t barrier;          /* if it is one: which, from 1 */
     bool holds_barrier;
-    variable_list needed, changed; /* at a barrier: afterwards; and of those, since the barrier before */
+    /* At a barrier: afterwards; and of those, since the barrier before. Of a stretch: within it. */
+    variable_list needed, changed;
     bool is_divergent; /* the lanes of a gang may finish it at different times; of an expression, with different values
                         */
     bool is_serial;    /* a gang runs it a lane at a time */
@@ -33,7 +35,8 @@ typedef struct cpu_version {
     function *flat;
     lifetime *lifetimes; /* by the variable's id */
     uint32_t barriers;
-    bool has_rounds; /* a loop of its own for each barrier that work-items go on from */
+    bool has_rounds;    /* a loop of its own for each barrier that work-items go on from */
+    bool has_stretches; /* in place of barriers */
     unsigned lanes;
     struct gang *gang; /* if there is more than one lane */
 } cpu_version;
@@ -41,7 +44,20 @@ typedef struct cpu_version {
 /* lifetimes.c: flattens the kernel, inlining at least the calls that have one of `effects`, and fills in the notes. */
 cpu_version prepare_version(printer *p, const kernel_entry *kernel, unsigned effects);
 
-/* entry.c: between the stores and the loads that a barrier needs. */
+void survey_version(printer *p, cpu_version *version); /* again, after a change to the tree */
+
+/* stretches.c: leaves a kernel its barriers if work-items may go different ways around one. */
+void cut_into_stretches(printer *p, cpu_version *version);
+/* A common value. Work-items with a greater get_local_id(0) skip the statement. NULL if none is known. */
+const node *last_local_x(const node *statement);
+
+enum { BLOCK_IS_STRETCH = 1 }; /* its `op`. What it declares stays in scope after it. */
+static inline bool is_stretch(const node *n) { return n->kind == NODE_BLOCK && n->op == BLOCK_IS_STRETCH; }
+
+/* entry.c */
+const char *frame_name(printer *p, const cpu_version *version);
+void print_total(printer *p, const variable *running);
+/* Between the stores and the loads that a barrier needs. */
 void print_yield(printer *p, const node *barrier);
 
 /* checked.c */
@@ -56,6 +72,8 @@ void gang_print_variables(const cpu_version *version);
 void gang_print_body(const cpu_version *version);
 /* gang_value.c */
 void gang_print_prelude(printer *p);
+
+static inline bool has_frames(const cpu_version *version) { return version->barriers || version->has_stretches; }
 
 static inline bool is_per_item(const cpu_version *version, const variable *v) {
     return !v->is_static && v->id >= version->flat->parameter_count && v->type->space != SPACE_LOCAL &&

@@ -52,7 +52,7 @@ void print_cpu_barrier(printer *p, const node *barrier) {
     }
 }
 
-static const char *frame_name(printer *p, const cpu_version *version) {
+const char *frame_name(printer *p, const cpu_version *version) {
     return arena_format(&p->memory, "struct slc_frame%u_%s", version->lanes, version->flat->name);
 }
 
@@ -67,7 +67,7 @@ static void print_frame(printer *p, const cpu_version *version) {
         print_line(p, "%s;", variable_declaration(p, v));
     }
     if (p->options->checked) print_line(p, "slc_site site;");
-    print_line(p, "int state; /* the barrier that it waits at, or -1 once it has ended */");
+    if (version->barriers) print_line(p, "int state; /* the barrier that it waits at, or -1 once it has ended */");
     p->indent--;
     print_line(p, "};");
 }
@@ -104,17 +104,18 @@ static void print_item(printer *p, const cpu_version *version) {
 }
 
 /* Group functions add up in one round, and read the total in the next. */
+void print_total(printer *p, const variable *running) {
+    begin_line(p);
+    put_format(p, "%s = %s, %s = ", variable_name(p, running->placement->total), variable_name(p, running),
+               variable_name(p, running));
+    print_expression(p, running->placement->identity);
+    put(p, ";");
+    end_line(p);
+}
+
 static void print_totals(printer *p, const cpu_version *version) {
-    for (size_t i = 0; i < version->flat->variables.count; i++) {
-        variable *v = version->flat->variables.items[i];
-        if (!v->placement->total) continue;
-        begin_line(p);
-        put_format(p, "%s = %s, %s = ", variable_name(p, v->placement->total), variable_name(p, v),
-                   variable_name(p, v));
-        print_expression(p, v->placement->identity);
-        put(p, ";");
-        end_line(p);
-    }
+    for (size_t i = 0; i < version->flat->variables.count; i++)
+        if (version->flat->variables.items[i]->placement->total) print_total(p, version->flat->variables.items[i]);
 }
 
 /* Takes each work-item of the group to its next barrier, or its end. */
@@ -132,7 +133,11 @@ static void print_round(printer *p, const cpu_version *version, bool is_fallback
 }
 
 static void print_group(printer *p, const cpu_version *version, bool is_fallback) {
-    if (!version->barriers) {
+    if (version->has_stretches) {
+        print_totals(p, version);
+        gang_print_variables(version);
+        gang_print_body(version);
+    } else if (!version->barriers) {
         print_round(p, version, is_fallback);
     } else if (version->has_rounds) {
         print_line(
@@ -181,7 +186,7 @@ static size_t print_variables(printer *p, const cpu_version *version) {
                        version->has_rounds ? arena_format(&p->memory, "slc_shared->%s", name) : "0");
         }
     }
-    if (version->barriers) print_line(p, "slc_scratch += %zu;", used);
+    if (has_frames(version)) print_line(p, "slc_scratch += %zu;", used);
     return used;
 }
 
@@ -221,7 +226,7 @@ static size_t print_version(printer *p, cpu_version *version, bool is_fallback) 
     bool uses_group = version->kernel->described.uses_group;
     version->has_rounds = version->barriers && !is_fallback && !p->options->checked &&
                           version->kernel->function->weight * version->barriers <= MOST_COPIED;
-    if (version->barriers) print_frame(p, version);
+    if (has_frames(version)) print_frame(p, version);
     size_t used = version->has_rounds ? print_round_function(p, version) : 0;
     print_position(p, version->kernel->function->file, version->kernel->function->line);
     open_brace(p, "SLC_ENTRY(slc_run%u_%s) ", version->lanes, version->flat->name);
@@ -275,6 +280,7 @@ static void print_entry(printer *p, const kernel_entry *kernel) {
     cpu_version single = prepare_version(p, kernel, 0), wide = {0};
     if (p->options->vector_bytes != 1 && !p->options->checked && kernel->function->weight <= HEAVIEST_GANG)
         wide = prepare_version(p, kernel, EFFECT_CALLS);
+    if (wide.flat) cut_into_stretches(p, &wide);
     bool has_gangs = wide.flat && gang_plan(p, &wide);
     size_t scratch = print_version(p, &single, has_gangs);
     const char *per_item = single.barriers ? arena_format(&p->memory, "sizeof(%s)", frame_name(p, &single)) : "0";
@@ -282,7 +288,7 @@ static void print_entry(printer *p, const kernel_entry *kernel) {
         print_version(p, &wide, false);
         const char *values[] = {k->name, arena_format(&p->memory, "%u", wide.lanes), frame_name(p, &wide), per_item};
         put_lines(p, fill_in(p, k->uses_group ? group_dispatch : row_dispatch, "KW", values));
-        if (wide.barriers) per_item = fill_in(p, "sizeof($F) / $W < $S ? $S : sizeof($F) / $W + 1", "KWFS", values);
+        if (has_frames(&wide)) per_item = fill_in(p, "sizeof($F) / $W < $S ? $S : sizeof($F) / $W + 1", "KWFS", values);
     }
     print_line(p, "__attribute__((visibility(\"default\"))) const slc_export %s = {slc_run%s_%s, %zu, %s};", k->symbol,
                has_gangs ? "" : "1", k->name, scratch, per_item);

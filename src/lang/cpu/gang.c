@@ -69,23 +69,27 @@ bool gang_plan(printer *p, cpu_version *version) {
     return true;
 }
 
+void declare_variable(gang *g, const variable *v, bool in_frame) {
+    const gang_variable *kept = &g->variables[v->id];
+    const lifetime *life = &g->version->lifetimes[v->id];
+    if (!is_per_item(g->version, v) || !life->declared || (in_frame && !life->crosses)) return;
+    for (size_t leaf = 0; kept->storage == STORAGE_SEPARATE && leaf < kept->layout.count; leaf++)
+        gang_line(g, "%s %s;", type_of_value(g, kept->leaf[leaf]), kept->leaf[leaf].text);
+    if (kept->storage == STORAGE_SEPARATE || life->crosses != in_frame) return;
+    const char *name = storage_name(g, v) + (in_frame ? strlen("slc_frame->") : 0);
+    if (kept->storage == STORAGE_ARRAY)
+        gang_line(g, "%s %s[%zu];", vector_type(g, kept->layout.items[0].kind), name, kept->layout.count);
+    else
+        gang_line(g, "%s __attribute__((aligned(128)));",
+                  declaration(g->printer, v->type, format(g, "%s[%u]", name, g->lanes)));
+}
+
+/* A stretch declares its own. */
 static void declare_variables(gang *g, bool in_frame) {
     const function *flat = g->version->flat;
-    for (size_t i = 0; i < flat->variables.count; i++) {
-        const variable *v = flat->variables.items[i];
-        const gang_variable *kept = &g->variables[i];
-        const lifetime *life = &g->version->lifetimes[i];
-        if (!is_per_item(g->version, v) || !life->declared || (in_frame && !life->crosses)) continue;
-        for (size_t leaf = 0; kept->storage == STORAGE_SEPARATE && leaf < kept->layout.count; leaf++)
-            gang_line(g, "%s %s;", type_of_value(g, kept->leaf[leaf]), kept->leaf[leaf].text);
-        if (kept->storage == STORAGE_SEPARATE || life->crosses != in_frame) continue;
-        const char *name = storage_name(g, v) + (in_frame ? strlen("slc_frame->") : 0);
-        if (kept->storage == STORAGE_ARRAY)
-            gang_line(g, "%s %s[%zu];", vector_type(g, kept->layout.items[0].kind), name, kept->layout.count);
-        else
-            gang_line(g, "%s __attribute__((aligned(128)));",
-                      declaration(g->printer, v->type, format(g, "%s[%u]", name, g->lanes)));
-    }
+    for (size_t i = 0; i < flat->variables.count; i++)
+        if (in_frame || !g->version->has_stretches || flat->variables.items[i]->placement->is_common)
+            declare_variable(g, flat->variables.items[i], in_frame);
 }
 
 void gang_print_frame(const cpu_version *version) {

@@ -50,8 +50,9 @@ typedef enum storage {
 
 typedef struct gang_variable {
     storage storage;
-    layout layout; /* empty if it has too many leaves */
-    value *leaf;   /* separate: each one's name, and the shape of all that is stored there */
+    layout layout;  /* empty if it has too many leaves */
+    value *leaf;    /* separate: each one's name, and the shape of all that is stored there */
+    bool is_summed; /* a shared one that a stretch only adds reals to */
 } gang_variable;
 
 /* Where an lvalue is: among a variable's leaves, or else in memory. */
@@ -86,6 +87,7 @@ typedef struct gang {
     LIST(const char *) live_masks, frame_masks;
     uint32_t names;
     bool has_learned, is_deciding, has_doubles;
+    bool is_outside_stretches; /* so the code runs once for the group */
     /* Estimates, in simple instructions, of the code so far and of running it a lane at a time. */
     double cost, serial_cost, frequency;
     jmp_buf give_up;
@@ -102,6 +104,10 @@ static inline void charge(gang *g, double cost, double serial) {
     g->cost += cost * g->frequency;
     g->serial_cost += serial * g->lanes * g->frequency;
 }
+
+/* ---- gang.c ---- */
+
+void declare_variable(gang *g, const variable *v, bool in_frame);
 
 /* ---- gang_value.c: each operation is printed at once, as the definition of a new name ---- */
 
@@ -167,6 +173,17 @@ bool is_speculable(const node *n);
 void gang_run_body(gang *g);
 const char *define_mask(gang *g, const char *expression);
 const char *current_mask(gang *g); /* never NULL */
+
+void move_variable(gang *g, const variable *v, bool to_frame);
+
+/* ---- gang_stretch.c ---- */
+
+/* Around a stretch's statements. */
+void open_stretch(gang *g, const node *stretch);
+void close_stretch(gang *g, const node *stretch);
+/* Gives false unless `combine` adds reals, in a stretch. */
+bool add_to_sum(gang *g, const variable *running, const function *combine, value operand);
+const char *combine_lanes(gang *g, const char *combine, value v, unsigned first, unsigned step);
 
 /* ---- gang_serial.c ---- */
 

@@ -81,6 +81,12 @@ static void run_block(gang *g, const node *n, uint32_t tail_of) {
     if (is_divergent && exit_region(g)) carry_on(g, format(g, "%s | %s", inner.mask, inner.left));
 }
 
+static void run_stretch(gang *g, const node *n) {
+    open_stretch(g, n);
+    for (size_t i = 0; i < n->count; i++) run(g, n->child[i], n->child[i]->notes->begin);
+    close_stretch(g, n);
+}
+
 static bool run_masked(gang *g, const node *statement, const node *branch, const char *mask) {
     region inner;
     enter(g, &inner, statement, mask, branch->notes->begin);
@@ -218,19 +224,18 @@ static void run_declaration(gang *g, const node *n) {
     }
 }
 
-static void move_variables(gang *g, const variable_list *variables, const char *how) {
-    for (size_t i = 0; i < variables->count; i++) {
-        const gang_variable *kept = &g->variables[variables->items[i]->id];
-        for (size_t leaf = 0; kept->storage == STORAGE_SEPARATE && leaf < kept->layout.count; leaf++) {
-            gang_line(g, "%s", fill_in(g->printer, how, "n", &kept->leaf[leaf].text));
-            charge(g, 0.5, 0.5);
-        }
+static const char keep[] = "slc_frame->$n = $n;", restore[] = "$n = slc_frame->$n;";
+
+void move_variable(gang *g, const variable *v, bool to_frame) {
+    const gang_variable *kept = &g->variables[v->id];
+    for (size_t leaf = 0; kept->storage == STORAGE_SEPARATE && leaf < kept->layout.count; leaf++) {
+        gang_line(g, "%s", fill_in(g->printer, to_frame ? keep : restore, "n", &kept->leaf[leaf].text));
+        charge(g, 0.5, 0.5);
     }
 }
 
 static void run_barrier(gang *g, const node *n) {
-    static const char keep[] = "slc_frame->$n = $n;", restore[] = "$n = slc_frame->$n;";
-    move_variables(g, &n->notes->changed, keep);
+    for (size_t i = 0; i < n->notes->changed.count; i++) move_variable(g, n->notes->changed.items[i], true);
     for (size_t i = 0; i < g->live_masks.count; i++) {
         size_t known = 0;
         while (known < g->frame_masks.count && g->frame_masks.items[known] != g->live_masks.items[i]) known++;
@@ -240,7 +245,7 @@ static void run_barrier(gang *g, const node *n) {
     print_yield(g->printer, n);
     for (size_t i = 0; i < g->live_masks.count; i++)
         gang_line(g, "%s", fill_in(g->printer, restore, "n", &g->live_masks.items[i]));
-    move_variables(g, &n->notes->needed, restore);
+    for (size_t i = 0; i < n->notes->needed.count; i++) move_variable(g, n->notes->needed.items[i], false);
     charge(g, 6, 6);
 }
 
@@ -249,12 +254,6 @@ static const variable *turn_of(const node *n) {
     const variable *v = n->kind == NODE_ASSIGN ? node_variable_of(n->child[0]) : NULL;
     if (v && v->placement->is_shared) return v;
     return n->kind == NODE_ASSIGN || (n->kind == NODE_BINARY && n->op == ',') ? turn_of(n->child[1]) : NULL;
-}
-
-static const char *combine_lanes(gang *g, const char *combine, value v, unsigned first, unsigned step) {
-    if (step == g->lanes) return in_lane(g, v, format(g, "%u", first));
-    const char *left = combine_lanes(g, combine, v, first, 2 * step);
-    return format(g, "%s(%s, %s)", combine, left, combine_lanes(g, combine, v, first + step, 2 * step));
 }
 
 static void run_evaluation(gang *g, const node *n) {
@@ -268,13 +267,14 @@ static void run_evaluation(gang *g, const node *n) {
         const char *combine = function_name(g->printer, e->child[1]->function),
                    *total = variable_name(g->printer, shared);
         value operand = gang_evaluate(g, e->child[1]->child[1]).leaf[0];
+        if (add_to_sum(g, shared, e->child[1]->function, operand)) return;
         gang_line(g, "%s = %s(%s, %s);", total, combine, total, combine_lanes(g, combine, operand, 0, 1));
     }
 }
 
 static void run_together(gang *g, const node *n, uint32_t tail_of) {
     switch (n->kind) {
-    case NODE_BLOCK: run_block(g, n, tail_of); break;
+    case NODE_BLOCK: is_stretch(n) ? run_stretch(g, n) : run_block(g, n, tail_of); break;
     case NODE_EVALUATE: n->notes->barrier ? run_barrier(g, n) : run_evaluation(g, n); break;
     case NODE_DECLARE: run_declaration(g, n); break;
     case NODE_IF: run_if(g, n); break;
@@ -298,7 +298,8 @@ static void run(gang *g, const node *n, uint32_t tail_of) {
     /* Lanes wait for the slowest. */
     if (n->kind == NODE_LOOP && n->notes->is_divergent) g->cost += (g->cost - cost) / 2;
     double saving = (g->cost - cost) - (g->serial_cost - serial_cost);
-    if (!g->is_deciding || saving <= 0 || (n->kind != NODE_BLOCK && n->kind != NODE_LOOP)) return;
+    if (!g->is_deciding || g->is_outside_stretches || saving <= 0 || (n->kind != NODE_BLOCK && n->kind != NODE_LOOP))
+        return;
     double overhead = serial_overhead(g, n) * g->frequency;
     if (overhead < 0 || overhead >= saving) return;
     learn(g, &n->notes->is_serial);
@@ -313,6 +314,7 @@ void gang_run_body(gang *g) {
     g->cost = g->serial_cost = 0;
     g->frequency = 1;
     g->has_learned = false;
+    g->is_outside_stretches = g->version->has_stretches;
     run(g, g->version->flat->body, 1);
     g->region = NULL;
 }

@@ -9,6 +9,7 @@ enum { LARGEST_STRIDE = 1 << 24, MOST_NAMES = 30000 /* past which the C compiler
 /* ---- What emitted code starts with ---- */
 
 static const char macros[] =
+    "#define slc_add(a, b) ((a) + (b))\n"
     "#define slc_select(T, I, mask, a, b) ((T)(((I)(a) & (mask)) | ((I)(b) & ~(mask))))\n"
     "#define slc_each(bits) for (uint slc_bits = (bits), slc_lane; slc_bits && (slc_lane = __builtin_ctz(slc_bits), "
     "1); "
@@ -95,6 +96,7 @@ const char *type_of_value(gang *g, value v) { return is_varying(v) ? vector_type
 
 static value define(gang *g, type_kind kind, shape s, const char *expression) {
     if (g->names > MOST_NAMES) give_up(g);
+    if (g->is_outside_stretches && s.kind > SHAPE_UNIFORM) give_up(g);
     value v = {s, kind, format(g, "t%u", ++g->names), false, 0};
     gang_line(g, "%s %s = %s;", type_of_value(g, v), v.text, expression);
     return v;

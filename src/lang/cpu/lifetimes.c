@@ -39,6 +39,19 @@ static void note_uses(survey *s, const node *n, uint32_t position) {
     for (size_t i = 0; i < n->count; i++) note_uses(s, n->child[i], position);
 }
 
+/* Straight after the stretch has been numbered, when the last uses so far are its own. */
+static void list_mentions(survey *s, statement_notes *stretch) {
+    const function *flat = s->version->flat;
+    stretch->holds_barrier = true;
+    for (size_t i = 0; i < flat->variables.count; i++) {
+        variable *v = flat->variables.items[i];
+        bool is_changed = life_of(s, v)->last_change > stretch->begin;
+        if (v->placement->is_common) continue;
+        if (is_changed || life_of(s, v)->last_use > stretch->begin) LIST_ADD(s->memory, stretch->needed, v);
+        if (is_changed) LIST_ADD(s->memory, stretch->changed, v);
+    }
+}
+
 static void number(survey *s, node *n) {
     statement_notes *notes = n->notes = ARENA_NEW(s->memory, statement_notes);
     notes->begin = ++s->position;
@@ -66,6 +79,7 @@ static void number(survey *s, node *n) {
         note_uses(s, n->child[2], s->position);
     }
     notes->end = s->position + 1;
+    if (is_stretch(n)) list_mentions(s, notes);
 }
 
 /* ---- Second pass ---- */
@@ -110,6 +124,17 @@ static void find_needs(survey *s, const node *barrier, const ancestry *around, u
     }
 }
 
+static void find_crossings(survey *s, const statement_notes *stretch) {
+    for (size_t i = 0; i < stretch->needed.count; i++) {
+        const variable *v = stretch->needed.items[i];
+        lifetime *life = life_of(s, v);
+        life->crosses |= is_per_item(s->version, v) && life->home < stretch->begin && !v->placement->is_local_x;
+    }
+    /* A later stretch may reach these through a pointer. */
+    for (size_t i = 0; stretch->end <= s->position && i < s->in_scope.count; i++)
+        life_of(s, s->in_scope.items[i])->crosses |= s->in_scope.items[i]->is_addressed;
+}
+
 /* `barrier_before` is the last barrier that every path to here has passed. */
 static void follow(survey *s, const node *n, const ancestry *around, uint32_t barrier_before) {
     if (n->kind == NODE_DECLARE && is_per_item(s->version, n->variable)) LIST_ADD(s->memory, s->in_scope, n->variable);
@@ -122,19 +147,27 @@ static void follow(survey *s, const node *n, const ancestry *around, uint32_t ba
         follow(s, child, &(ancestry){n, around}, barrier_before);
         if (child->notes->barrier && n->kind == NODE_BLOCK) barrier_before = child->notes->begin;
     }
-    s->in_scope.count = outer_scope;
+    if (is_stretch(n))
+        find_crossings(s, n->notes);
+    else
+        s->in_scope.count = outer_scope;
+}
+
+void survey_version(printer *p, cpu_version *version) {
+    function *flat = version->flat;
+    version->lifetimes = arena_take(&p->memory, flat->variables.count * sizeof(lifetime));
+    version->barriers = 0;
+    /* Inlining has turned many pointers back into names. */
+    for (size_t i = 0; i < flat->variables.count; i++)
+        flat->variables.items[i]->is_addressed = flat->variables.items[i]->is_changed = false;
+    survey s = {.memory = &p->memory, .version = version};
+    number(&s, flat->body);
+    follow(&s, flat->body, NULL, 0);
 }
 
 cpu_version prepare_version(printer *p, const kernel_entry *kernel, unsigned effects) {
     cpu_version version = {.kernel = kernel, .lanes = 1};
-    function *flat = version.flat =
-        flatten(p, kernel->function, effects | EFFECT_BARRIER | EFFECT_COLLECTIVE | EFFECT_LOCALS);
-    version.lifetimes = arena_take(&p->memory, flat->variables.count * sizeof(lifetime));
-    /* Inlining has turned many pointers back into names. */
-    for (size_t i = 0; i < flat->variables.count; i++)
-        flat->variables.items[i]->is_addressed = flat->variables.items[i]->is_changed = false;
-    survey s = {.memory = &p->memory, .version = &version};
-    number(&s, flat->body);
-    follow(&s, flat->body, NULL, 0);
+    version.flat = flatten(p, kernel->function, effects | EFFECT_BARRIER | EFFECT_COLLECTIVE | EFFECT_LOCALS);
+    survey_version(p, &version);
     return version;
 }

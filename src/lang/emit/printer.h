@@ -11,6 +11,8 @@ typedef struct placement {
     bool is_indirect; /* its name is a pointer to it */
     bool is_argument; /* a parameter of the kernel, which never changes */
     bool is_shared;   /* one for a group, which its work-items update in turn */
+    bool is_common;   /* the same in all work-items of a group, which only read it */
+    bool is_local_x;  /* it always holds get_local_id(0) */
     /* Of a shared variable that is added to: each round of the work-items starts by moving it to `total`. */
     variable *total;
     const node *identity;
