@@ -4,6 +4,8 @@
 
 #define SELDOM __attribute__((noinline, cold))
 
+/* ---- Buffers ---- */
+
 /* Bytes and records stand for anything. Signs are not compared, as OpenCL C's own conversions do not. */
 static bool holds(const range *given, const lang_parameter *wanted) {
     if (!wanted->lane_size) return true;
@@ -33,6 +35,8 @@ static bool take_pointer(PyObject *value, const lang_parameter *wanted, slc_arg 
     if (!range_argument(value, wanted->is_const ? SLC_READ : SLC_WRITE, arg)) return false;
     return holds((const range *)value, wanted) || refuse_elements((const range *)value);
 }
+
+/* ---- Numbers and bytes ---- */
 
 /* An argument has room for 4 or 8 bytes. Any other number is copied aside. */
 static __attribute__((noinline)) bool copy_bytes(const void *bytes, size_t size, slc_arg *arg, arguments *all) {
@@ -92,6 +96,54 @@ static bool take_floating(PyObject *value, size_t size, slc_arg *arg) {
     return number != -1 || !PyErr_Occurred();
 }
 
+/* ---- Vectors and structs ---- */
+
+static bool take_lanes(PyObject *value, const lang_parameter *wanted, slc_arg *arg, arguments *all) {
+    PyObject *numbers = PySequence_Tuple(value);
+    if (!numbers) return false;
+    size_t count = (size_t)PyTuple_GET_SIZE(numbers), size = wanted->lane_size;
+    unsigned char vector[16 * sizeof(double)] = {0};
+    bool is_taken =
+        count == wanted->lanes || refuse(PyExc_TypeError, "expected %zu numbers, but got %zu", wanted->lanes, count);
+    for (size_t i = 0; is_taken && i < count; i++) {
+        PyObject *number = PyTuple_GET_ITEM(numbers, i);
+        slc_arg lane;
+        is_taken = wanted->is_floating ? take_floating(number, size, &lane) : take_integer(number, size, &lane, all);
+        if (is_taken) memcpy(vector + i * size, lane.kind == SLC_ARG_BYTES ? lane.value.pointer : &lane.value, size);
+    }
+    Py_DECREF(numbers);
+    return is_taken && copy_bytes(vector, wanted->size, arg, all);
+}
+
+/* Whether its bytes would be misread as the vector's. As with buffers, bytes and records stand for anything. */
+static bool holds_other_numbers(const Py_buffer *view, const lang_parameter *wanted) {
+    const char *format = view->format ? view->format + strspn(view->format, "@=") : "B";
+    if (!*format || !strchr("hHiIlLqQefd", *format)) return false;
+    return (size_t)view->len != wanted->size || (size_t)view->itemsize != wanted->lane_size ||
+           (strchr("efd", *format) != NULL) != wanted->is_floating;
+}
+
+static __attribute__((noinline)) bool take_aggregate(PyObject *value, const lang_parameter *wanted, slc_arg *arg,
+                                                     arguments *all) {
+    if (!PyObject_CheckBuffer(value)) {
+        if (wanted->lanes && (PyTuple_Check(value) || PyList_Check(value))) return take_lanes(value, wanted, arg, all);
+        return refuse(PyExc_TypeError, "expected %s, but got %s",
+                      wanted->lanes ? "a tuple, a list or an array" : "a NumPy record or bytes",
+                      Py_TYPE(value)->tp_name);
+    }
+    Py_buffer view;
+    if (PyObject_GetBuffer(value, &view, PyBUF_CONTIG_RO | PyBUF_FORMAT)) return false;
+    bool is_taken;
+    if (wanted->lanes && holds_other_numbers(&view, wanted))
+        is_taken = take_lanes(value, wanted, arg, all);
+    else
+        is_taken = copy_bytes(view.buf, (size_t)view.len, arg, all);
+    PyBuffer_Release(&view);
+    return is_taken;
+}
+
+/* ---- Any argument ---- */
+
 static bool take_local(PyObject *value, slc_arg *arg) {
     if (!is_range(value) || ((const range *)value)->storage) return false;
     *arg = ((const range *)value)->arg;
@@ -106,7 +158,7 @@ static bool take_checked(PyObject *value, const lang_parameter *wanted, slc_arg 
     case LANG_LOCAL:
         return take_local(value, arg) ||
                refuse(PyExc_TypeError, "expected sluice.local(size), but got %s", Py_TYPE(value)->tp_name);
-    default: return take_bytes(value, arg, all);
+    default: return take_aggregate(value, wanted, arg, all);
     }
 }
 

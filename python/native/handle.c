@@ -54,9 +54,13 @@ int to_handle(PyObject *object, void *wanted) {
 int to_size(PyObject *object, void *size) {
     Py_ssize_t value =
         PyLong_CheckExact(object) ? PyLong_AsSsize_t(object) : PyNumber_AsSsize_t(object, PyExc_OverflowError);
-    if (value < 0 && !PyErr_Occurred()) PyErr_Format(PyExc_ValueError, "a size cannot be negative, as %zd is", value);
     *(size_t *)size = (size_t)value;
-    return value >= 0;
+    if (value >= 0) return true;
+    if (!PyIndex_Check(object)) {
+        PyErr_Clear();
+        return refuse(PyExc_TypeError, "a size must be an integer, but got %s", Py_TYPE(object)->tp_name);
+    }
+    return !PyErr_Occurred() && refuse(PyExc_ValueError, "a size cannot be negative, as %zd is", value);
 }
 
 static void release(handle *self) {

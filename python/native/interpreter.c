@@ -11,6 +11,7 @@ typedef struct loan {
     struct loan *next;
 } loan;
 
+/* A stack: any thread pushes, and one with the lock takes it whole. The exchange pairs with the pushes. */
 static _Atomic(loan *) returned;
 /* Sequentially consistent: a task counts itself and then looks at `is_exiting`, and the exit does the reverse. */
 static atomic_bool is_exiting;

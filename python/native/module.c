@@ -1,3 +1,4 @@
+/* The module: gathers each file's types and functions. */
 #include "binding.h"
 
 PyMODINIT_FUNC PyInit__native(void) {

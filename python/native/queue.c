@@ -35,7 +35,10 @@ static bool parse_option(PyObject *name, PyObject *value, submission *into) {
     if (!PyUnicode_CompareWithASCIIString(name, "after")) return parse_after(value, into);
     if (!PyUnicode_CompareWithASCIIString(name, "label")) return PyArg_Parse(value, "z", &into->submit.label);
     if (PyUnicode_CompareWithASCIIString(name, "event"))
-        return refuse(PyExc_TypeError, "a command has no option named %R", name);
+        return refuse(
+            PyExc_TypeError,
+            "there is no option named %R: commands take after, event and label, and a launch group and offset too",
+            name);
     int wanted = PyObject_IsTrue(value);
     into->submit.event = wanted ? &into->event : NULL;
     return wanted >= 0;

@@ -84,7 +84,7 @@ class Buffer(_native.Range):
             raise IndexError(f"{len(keys)} indices are too many for the shape {self.shape}")
         offset, shape, strides = self._offset, [], []
         for index, length, stride in zip(keys, self.shape, self._strides, strict=False):
-            chosen = range(length)[index]
+            chosen = _choose(index, length)
             if isinstance(chosen, range):
                 if chosen.step != 1:
                     raise ValueError(f"a slice of a buffer must have step 1, not {chosen.step}")
@@ -142,7 +142,7 @@ class Buffer(_native.Range):
     def close(self) -> None:
         """Lets go of it, and of its slices. Wrapped memory is brought up to date first."""
         if not self._is_whole:
-            raise ValueError("a slice cannot be closed, or be closed twice")
+            raise ValueError("this is a slice, or is closed already: only a whole buffer is closed, and once")
         try:
             if self._home:
                 self._bring_home(self._home)
@@ -167,6 +167,15 @@ class Buffer(_native.Range):
             self._home = None  # the exception must not wait for the device, nor be hidden by a failure there
         if self._is_whole:
             self.close()
+
+
+def _choose(index: int | slice, length: int) -> int | range:
+    if not isinstance(index, slice) and not hasattr(type(index), "__index__"):
+        raise TypeError(f"a buffer is indexed by integers and slices, not by {type(index).__name__}")
+    try:
+        return range(length)[index]
+    except IndexError:
+        raise IndexError(f"the index {index} is outside an axis of length {length}") from None
 
 
 def _mode_number(mode: str) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import operator
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, SupportsIndex
@@ -15,10 +16,11 @@ from numpy.typing import ArrayLike, DTypeLike
 from . import _native
 from ._buffer import Buffer, Home
 from ._device import DLPACK_HOST, DLPACK_TYPES, Device, dlpack_stream, stream_number
-from ._errors import InvalidError
+from ._errors import BuildError, InvalidError
 from ._layout import Foreign, is_compact, plain_dtype
 
 Source = str | bytes | os.PathLike[str]
+_FILE_NAME = re.compile(r"[\w./~-]+\.(cl|cu|ptx|cubin|spv)")
 
 
 class Program:
@@ -79,6 +81,8 @@ class Context:
         for language, source in enumerate((opencl_c, cuda_c, ptx, cubin, spirv)):
             if source is None:
                 continue
+            if isinstance(source, str) and _FILE_NAME.fullmatch(source):
+                raise BuildError(f"{source!r} is a file's name, but a str is source text: give Path({source!r})")
             path = os.fspath(source) if isinstance(source, os.PathLike) else None
             data = Path(source).read_bytes() if isinstance(source, os.PathLike) else source
             is_c = language < 2
@@ -115,9 +119,15 @@ class Context:
             device = self._device_of(*tensor.__dlpack_device__())
             memory = Foreign.of_tensor(tensor, dlpack_stream(device, number) if device else None)
         else:
-            memory = Foreign.of_array(np.asarray(memoryview(tensor)))
+            try:
+                view = memoryview(tensor)
+            except TypeError:
+                raise TypeError(f"wrap expected an array or a DLPack tensor, but got {type(tensor).__name__}") from None
+            memory = Foreign.of_array(np.asarray(view))
         if not is_compact(memory.shape, memory.strides, memory.dtype.itemsize):
-            raise ValueError(f"only contiguous memory can be wrapped, but its strides are {memory.strides}")
+            raise ValueError(
+                f"only contiguous memory in C's order can be wrapped, but its strides are {memory.strides}"
+            )
 
         size = math.prod(memory.shape) * memory.dtype.itemsize
         on = device._handle if device else None

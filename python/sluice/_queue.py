@@ -53,8 +53,10 @@ class Queue(_native.Queue):
     device: Device
 
     def __new__(cls, device: Device, *, in_order: bool = False, profiling: bool = False) -> Self:
+        if not isinstance(device, Device):
+            raise TypeError(f"expected a device, such as context.devices[0], but got {type(device).__name__}")
         flags = (IN_ORDER if in_order else 0) | (PROFILING if profiling else 0)
-        made = super().__new__(cls, getattr(device, "_handle", device), flags)  # type: ignore[arg-type]
+        made = super().__new__(cls, device._handle, flags)
         made.device = device
         return made
 
@@ -99,6 +101,8 @@ class Queue(_native.Queue):
 
         Its exception is raised by the wait that reports it.
         """
+        if not callable(function):
+            raise TypeError(f"host_task expected a callable, but got {type(function).__name__}")
         ranges = {
             i: arg if isinstance(arg, Access) else _native.write(arg)
             for i, arg in enumerate(args)
@@ -121,7 +125,9 @@ class Queue(_native.Queue):
 
     def replay(self, plan: Plan, **options: Unpack[_Options]) -> Event | None:
         """One command that does all that the plan's nodes do."""
-        return self._replay(getattr(plan, "_handle", plan), **options)  # type: ignore[arg-type]
+        if not isinstance(plan, Plan):
+            raise TypeError(f"expected a plan, from Graph.finalize, but got {type(plan).__name__}")
+        return self._replay(plan._handle, **options)
 
     @contextmanager
     def record(self, *others: Queue) -> Iterator[Graph]:

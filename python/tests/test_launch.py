@@ -40,6 +40,41 @@ def test_a_scalar_that_does_not_fit_is_refused(context, queue, program, value, e
         queue.launch(program.add, 1, context.empty(1, np.int32), value)
 
 
+def test_vectors_convert_lane_by_lane(context, queue):
+    source = "kernel void k(global float *x, float3 v, char2 c) { vstore3(v, 0, x); x[3] = c.x; x[4] = c.y; }"
+    kernel, x = context.program(source).k, context.empty(5, np.float32)
+    padded = np.array([1, 2, 3, 0], np.float32)
+    for v in ((1, 2, 3.0), np.array([1.0, 2.0, 3.0]), np.arange(1, 4), padded[:3], padded, padded.tobytes()):
+        queue.fill(x, 0)
+        queue.launch(kernel, 1, x, v, [-4, 5])
+        assert x.numpy().tolist() == [1, 2, 3, -4, 5]
+    with pytest.raises(TypeError, match='"float3 v": expected 3 numbers, but got 2'):
+        queue.launch(kernel, 1, x, np.array([1.0, 2.0]), [0, 0])  # which has a float3's size
+    with pytest.raises(OverflowError, match='"char2 c": 300 does not fit'):
+        queue.launch(kernel, 1, x, padded, [0, 300])
+    with pytest.raises(TypeError, match="expected a tuple, a list or an array, but got float"):
+        queue.launch(kernel, 1, x, 1.0, [0, 0])
+
+
+@pytest.mark.parametrize(
+    ("mistake", "error", "words"),
+    [
+        (lambda context, queue, x: sluice.Queue(context), TypeError, r"context.devices\[0\], but got Context"),
+        (lambda context, queue, x: context.program("kernels.cl"), sluice.BuildError, r"give Path\('kernels.cl'\)"),
+        (lambda context, queue, x: context.wrap([1]), TypeError, "DLPack tensor, but got list"),
+        (lambda context, queue, x: queue.host_task(3), TypeError, "callable, but got int"),
+        (lambda context, queue, x: queue.replay(x), TypeError, "Graph.finalize, but got Buffer"),
+        (lambda context, queue, x: queue.barrier(wait=1), TypeError, "'wait': commands take after"),
+        (lambda context, queue, x: sluice.local(8 / 2), TypeError, "must be an integer, but got float"),
+        (lambda context, queue, x: x[4], IndexError, "4 is outside an axis of length 4"),
+        (lambda context, queue, x: x[[0, 1]], TypeError, "integers and slices, not by list"),
+    ],
+)
+def test_a_beginners_mistake_is_named(context, queue, mistake, error, words):
+    with pytest.raises(error, match=words):
+        mistake(context, queue, context.empty(4, np.int32))
+
+
 def test_a_wrong_buffer_is_refused(context, queue, program):
     floats = context.empty(4, np.float32)
     with pytest.raises(TypeError, match=r"argument 1 of saxpy .*float \*x.*holds float64"):

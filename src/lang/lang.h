@@ -23,9 +23,10 @@ typedef struct lang_parameter {
     size_t alignment;    /* pointers: what the type pointed to needs */
     bool is_written;     /* pointers: the kernel plainly stores through it, on every path or some */
     size_t store_size;   /* pointers: an element's size if the kernel does nothing with it but assign whole ones */
-    size_t lane_size;    /* pointers: the size of the number pointed to, or of one lane of the vector; else 0 */
-    bool is_floating;    /* pointers: that number is */
     bool is_const;       /* pointers: to const, or to constant memory */
+    /* The number or vector that it is or points to. All zero for any other type. */
+    bool is_floating;
+    size_t lanes, lane_size;
 } lang_parameter;
 
 typedef struct lang_kernel {

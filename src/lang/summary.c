@@ -97,15 +97,15 @@ static lang_parameter describe_parameter(compiler *c, const function *f, const v
         p.kind = t->element->space == SPACE_LOCAL ? LANG_LOCAL : LANG_POINTER;
         p.alignment = type_is_complete(t->element) ? type_alignment(t->element) : 1;
         p.is_const = t->element->qualifiers & QUALIFIER_CONST || t->element->space == SPACE_CONSTANT;
-        const type *held = type_innermost(t->element);
-        p.is_floating = is_floating(held) || held->kind == TYPE_HALF;
-        if (p.is_floating || is_integer(held)) p.lane_size = type_size(type_scalar(held->kind));
         p.is_written = v->is_stored_through;
         if (p.is_written && type_is_complete(t->element) && !has_other_use(f->body, v))
             p.store_size = type_size(t->element);
     } else {
         p.kind = !is_scalar(t) ? LANG_AGGREGATE : is_integer(t) ? LANG_INTEGER : LANG_FLOATING;
     }
+    const type *held = is_pointer(t) ? type_innermost(t->element) : t;
+    p.is_floating = is_floating(held) || held->kind == TYPE_HALF;
+    if (p.is_floating || is_integer(held)) p.lanes = held->lanes, p.lane_size = type_size(type_scalar(held->kind));
     return p;
 }
 

@@ -12,12 +12,11 @@ static const lang_kernel *kernel_with(const char *parameters, const char *body) 
 TEST(parameters_are_laid_out_as_the_argument_block) {
     const lang_kernel *k = kernel_with("char c, float3 v, global const double2 *x, local int *t, float f", "");
     const lang_parameter expected[] = {
-        {"c", "char c", LANG_INTEGER, .offset = 0, .size = 1},
-        {"v", "float3 v", LANG_AGGREGATE, .offset = 16, .size = 16},
-        {"x", "global const double2 *x", LANG_POINTER, .offset = 32, .size = 8, .alignment = 16, .lane_size = 8,
-         .is_floating = true, .is_const = true},
-        {"t", "local int *t", LANG_LOCAL, .offset = 40, .size = 8, .alignment = 4, .lane_size = 4},
-        {"f", "float f", LANG_FLOATING, .offset = 48, .size = 4}};
+        {"c", "char c", LANG_INTEGER, 0, 1, 0, .lanes = 1, 1},
+        {"v", "float3 v", LANG_AGGREGATE, 16, 16, 0, .is_floating = true, 3, 4},
+        {"x", "global const double2 *x", LANG_POINTER, 32, 8, 16, .is_const = true, true, 2, 8},
+        {"t", "local int *t", LANG_LOCAL, 40, 8, 4, .lanes = 1, 4},
+        {"f", "float f", LANG_FLOATING, 48, 4, 0, .is_floating = true, 1, 4}};
     CHECK_EQ(k->parameter_count, COUNT_OF(expected));
     CHECK_EQ(k->block_size, 56);
     for (size_t i = 0; i < COUNT_OF(expected); i++) {
@@ -28,6 +27,7 @@ TEST(parameters_are_laid_out_as_the_argument_block) {
         CHECK_EQ(found->offset, expected[i].offset);
         CHECK_EQ(found->size, expected[i].size);
         CHECK_EQ(found->alignment, expected[i].alignment);
+        CHECK_EQ(found->lanes, expected[i].lanes);
         CHECK_EQ(found->lane_size, expected[i].lane_size);
         CHECK_EQ(found->is_floating, expected[i].is_floating);
         CHECK_EQ(found->is_const, expected[i].is_const);
