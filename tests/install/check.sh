@@ -52,6 +52,11 @@ uses_installation() {
     export PKG_CONFIG_PATH
     eval "cc consumer/cg/*.c consumer/cg_source.c $(pkg-config --cflags --libs sluice) -lm -o cg"
     solves env LD_LIBRARY_PATH="$PKG_CONFIG_PATH/.." ./cg
+
+    # A wholly static program keeps to the CPU, whatever drivers there are.
+    [ -f "$(cc -print-file-name=libc.a)" ] || return 0
+    eval "cc -static consumer/cg/*.c consumer/cg_source.c $(pkg-config --static --cflags --libs sluice) -o cg"
+    solves env -u ONEAPI_DEVICE_SELECTOR ./cg
 }
 
 # A repository of the working tree as it is now, so that what is not yet committed is tried too.
