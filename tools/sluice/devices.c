@@ -1,4 +1,7 @@
+/* `sluice devices`: what a context would find, and why it finds no more. */
 #include "command.h"
+
+#include "backends/backend.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -15,7 +18,6 @@ static void print_device(const slc_device_info *info) {
 }
 
 static int run(int count, char **arguments) {
-    static const char *const BACKENDS[] = {"cuda", "hip", "level_zero", "opencl", "cpu", NULL};
     if (count) return misuse(&devices_command, "unexpected argument \"%s\"", arguments[0]);
     slc_context *context;
     if (slc_context_create(&(slc_context_options){.cache_dir = "", .trace_file = ""}, &context))
@@ -23,10 +25,10 @@ static int run(int count, char **arguments) {
 
     for (size_t i = 0; i < slc_device_count(context); i++) print_device(slc_device_describe(slc_device_at(context, i)));
     const char *heading = "\nBack ends with no device:\n";
-    for (size_t i = 0; BACKENDS[i]; i++) {
-        const char *problem = slc_backend_problem(context, BACKENDS[i]);
+    for (size_t i = 0; i < BACKEND_COUNT; i++) {
+        const char *problem = slc_backend_problem(context, backends[i].name);
         if (!problem) continue;
-        printf("%s%-13s %s\n", heading, BACKENDS[i], problem);
+        printf("%s%-13s %s\n", heading, backends[i].name, problem);
         heading = "";
     }
     slc_release(context);
