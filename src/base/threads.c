@@ -1,9 +1,7 @@
 #include "base/threads.h"
 
 #include <linux/futex.h>
-#include <sched.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -68,17 +66,3 @@ slc_status thread_start(pthread_t *thread, const char *name, void *(*function)(v
 }
 
 bool thread_is_ours(void) { return ours; }
-
-uint32_t core_count(void) {
-    cpu_set_t allowed;
-    long count = sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&allowed);
-    char line[64];
-    FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");
-    if (file && fgets(line, sizeof line, file)) {
-        char *rest;
-        long quota = strtol(line, &rest, 10), period = strtol(rest, NULL, 10);
-        if (quota > 0 && period > 0 && (quota + period - 1) / period < count) count = (quota + period - 1) / period;
-    }
-    if (file) fclose(file);
-    return count > 0 ? (uint32_t)count : 1;
-}

@@ -39,7 +39,4 @@ slc_status thread_start(pthread_t *thread, const char *name, void *(*function)(v
 /* Whether thread_start made the calling thread. */
 bool thread_is_ours(void);
 
-/* The cores that this process may use, by its affinity and its control group's quota. */
-uint32_t core_count(void);
-
 #endif

@@ -1,5 +1,6 @@
 #include "core/context.h"
 
+#include "base/cores.h"
 #include "core/devices.h"
 #include "core/lane.h"
 #include "core/ledger.h"
@@ -125,8 +126,9 @@ static slc_status release(handle *last) {
     domain_unite(&held);
     slc_status status = wait_for_queues(&held, NULL, FOREVER, NULL);
     domain_leave(held);
-    if (!status && context->trace) trace_flush(context->trace); /* other handles may keep the context for long */
-    if (!status) context_drop(handle_close(last));
+    if (status) return status;
+    if (context->trace) status = trace_flush(context->trace); /* other handles may keep the context for long */
+    context_drop(handle_close(last));
     return status;
 }
 

@@ -13,7 +13,7 @@ enum { MAX_ARROWS = 16 }; /* to one command, since a barrier may follow thousand
 
 /* ---- Opening and closing ---- */
 
-static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER; /* owns the list; taken before a trace's lock */
 static list open_traces = {&open_traces, &open_traces};
 static atomic_uint opening_forks; /* `process_forks` when the latest was opened */
 
@@ -81,17 +81,21 @@ slc_status trace_open(slc_context *context, const char *path, size_t limit, trac
     return SLC_OK;
 }
 
-void trace_flush(trace *of) {
-    if (of->forks != process_forks) return;
+slc_status trace_flush(trace *of) {
+    if (of->forks != process_forks) return SLC_OK;
+    slc_status status = SLC_OK;
     pthread_mutex_lock(&of->lock);
     /* A pipe cannot start again, and keeps what it was given first. */
     if (of->is_changed && (!of->is_written || (!ftruncate(fileno(of->file), 0) && !fseek(of->file, 0, SEEK_SET)))) {
+        clearerr(of->file);
         trace_write(of);
-        fflush(of->file);
+        if (fflush(of->file) || ferror(of->file))
+            status = fail(SLC_IO_FAILED, "the context is released, but its trace is cut short: %s", strerror(errno));
     }
     of->is_written = true;
     of->is_changed = false;
     pthread_mutex_unlock(&of->lock);
+    return status;
 }
 
 void trace_close(trace *closing) {

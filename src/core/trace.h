@@ -12,7 +12,7 @@ typedef struct trace trace;
 /* `path` is slc_context_options.trace_file. Gives NULL where no trace is wanted. The context's devices are open. */
 slc_status trace_open(slc_context *context, const char *path, size_t limit, trace **opened);
 /* Writes the file as it stands. */
-void trace_flush(trace *of);
+slc_status trace_flush(trace *of);
 /* Likewise, once nothing is outstanding. NULL is ignored. */
 void trace_close(trace *closing);
 

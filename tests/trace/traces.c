@@ -152,3 +152,9 @@ TEST(commands_past_the_limit_are_counted_and_left_out) {
     CHECK_LE(number_of(printed, "commands"), 100);
     CHECK_CONTAINS(value_of(printed, "left out"), "3903 later commands");
 }
+
+TEST(a_trace_that_cannot_be_written_fails_the_release) {
+    slc_context *context;
+    CHECK_OK(slc_context_create(&(slc_context_options){.devices = "cpu:0", .trace_file = "/dev/full"}, &context));
+    CHECK_ERROR(slc_release(context), SLC_IO_FAILED, "its trace is cut short: No space left");
+}

@@ -1,6 +1,7 @@
 #include "backends/cpu/prepared.h"
 #include "backends/cpu/processor.h"
 #include "backends/cpu/run.h"
+#include "base/cores.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 #include "backends/cuda/rules.h"
 
 #include "backends/cuda/module.h"
+#include "base/cores.h"
 #include "base/threads.h"
 
 #include <stdlib.h>

@@ -1,0 +1,1 @@
+sluice_test_program(base INTERNAL ONE_PROCESS SOURCES cores.c)
