@@ -1,5 +1,6 @@
 /* Turns operations into the driver's commands. */
 #include "backends/call.h"
+#include "backends/gate.h"
 #include "backends/level_zero/kernel.h"
 #include "backends/level_zero/list.h"
 
@@ -161,7 +162,7 @@ static slc_status add_task(zero_list *list, const operation *task, bool follows)
     slc_status status = follows ? zero_list_barrier(list, NULL) : SLC_OK;
     if (!status) status = add_moment(list);
     if (status) return status;
-    if (!zero_enter()) return fail(SLC_DEVICE_FAILED, "the process is exiting");
+    if (!zero_enter()) return fail_exiting();
     status = call_native(&list->device->base, task, list->handle);
     zero_leave(ZE_RESULT_SUCCESS);
     if (!list->in_order) list->unordered = true;

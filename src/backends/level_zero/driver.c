@@ -1,48 +1,32 @@
 #include "backends/level_zero/driver.h"
 
+#include "backends/gate.h"
 #include "base/library.h"
-#include "base/threads.h"
 
-#include <sched.h>
+#include <pthread.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 zero_functions zero;
 
-/* A caller counts itself and then reads the flag; the exiting thread sets the flag and then reads the count.
- * All sequentially consistent, so one of them sees the other. */
-static atomic_uint callers;
-static atomic_bool is_exiting;
-static pid_t loading_process;
+static gate way_in;
 
 /* The validation layer keeps its handles and events in tables with no lock, so under it calls go one at a time. */
 static bool is_validated;
 static pthread_mutex_t validation_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
 bool zero_enter(void) {
-    atomic_fetch_add(&callers, 1);
-    if (atomic_load(&is_exiting)) {
-        atomic_fetch_sub(&callers, 1);
-        return false;
-    }
+    if (!gate_enter(&way_in)) return false;
     if (is_validated) pthread_mutex_lock(&validation_lock);
     return true;
 }
 
 ze_result_t zero_leave(ze_result_t result) {
     if (is_validated) pthread_mutex_unlock(&validation_lock);
-    atomic_fetch_sub(&callers, 1);
+    gate_leave(&way_in);
     return result;
 }
 
-/* Registered after the loader's own destructors, and so run before them. Runtime threads, and exit handlers
- * that release handles, would otherwise call into what those have freed. */
-static void stop_calling(void) {
-    enum { PATIENCE = 500 * 1000 * 1000 /* ns, for calls under way */ };
-    atomic_store(&is_exiting, true);
-    if (getpid() != loading_process) return;
-    for (uint64_t start = clock_now(); atomic_load(&callers) && clock_now() - start < PATIENCE;) sched_yield();
-}
+static void stop_calling(void) { gate_close(&way_in, NULL); }
 
 static slc_status load(void) {
     void *library;
@@ -57,8 +41,7 @@ static slc_status load(void) {
     if (result) return zero_check("zeInit", result);
     const char *validation = getenv("ZE_ENABLE_VALIDATION_LAYER");
     is_validated = validation && *validation && *validation != '0';
-    loading_process = getpid();
-    return atexit(stop_calling) ? fail_no_memory() : SLC_OK;
+    return gate_watch_exit(&way_in, stop_calling);
 }
 
 slc_status zero_load(void) {

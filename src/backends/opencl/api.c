@@ -1,68 +1,35 @@
 #include "backends/opencl/api.h"
 
 #include "base/library.h"
-#include "base/threads.h"
 
-#include <pthread.h>
-#include <sched.h>
-#include <stdatomic.h>
-#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): the C library's own name */
 extern int __cxa_thread_atexit_impl(void (*function)(void *), void *data, void *in_library) __attribute__((weak));
 
-static atomic_bool is_exiting, is_gone;
+gate opencl_gate;
+static atomic_bool is_exiting;
+static void (*drain_drivers)(uint64_t deadline); /* stored once */
 
-static atomic_uint calls; /* inside a driver. With `is_gone` sequentially consistent, so one side sees the other. */
-static pid_t process;
-
-bool opencl_call_begin(void) {
-    calls++;
-    if (!is_gone) return true;
-    calls--;
-    return false;
-}
-
-cl_int opencl_call_end(cl_int result) {
-    calls--;
-    return result;
-}
-
-static void *let_drivers_finish(void *unused) {
-    enum { PATIENCE = 1000000000 /* ns */ };
-    uint64_t deadline = clock_now() + PATIENCE;
-    while (calls && clock_now() < deadline) sched_yield();
-    opencl_drain_lanes(deadline);
-    return unused;
-}
-
-/* Intel's CPU driver crashes if it is torn down with work running. On a new thread, whose thread-locals are whole. */
 static void note_exit(void) {
-    is_exiting = is_gone = true;
-    pthread_t thread;
-    if (getpid() == process && !thread_start(&thread, "sluice exit", let_drivers_finish, NULL))
-        pthread_join(thread, NULL);
+    is_exiting = true;
+    gate_close(&opencl_gate, drain_drivers);
 }
 
 static void note_thread_exit(void *flag) { *(atomic_bool *)flag = true; }
 
-static void add_exit_handler(void) {
-    process = getpid();
-    atexit(note_exit);
-    /* The main thread's C++ thread-locals, which some drivers use in every call, go before any exit handler runs. */
+slc_status opencl_watch_exit(void (*drain)(uint64_t deadline)) {
+    if (drain_drivers) return SLC_OK;
+    slc_status status = gate_watch_exit(&opencl_gate, note_exit);
+    if (status) return status;
+    drain_drivers = drain;
     if (__cxa_thread_atexit_impl && syscall(SYS_gettid) == getpid())
         __cxa_thread_atexit_impl(note_thread_exit, &is_exiting, &is_exiting);
+    return SLC_OK;
 }
 
 bool opencl_is_exiting(void) { return is_exiting; }
-bool opencl_is_gone(void) { return atomic_load_explicit(&is_gone, memory_order_relaxed); }
-
-void opencl_watch_exit(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, add_exit_handler);
-}
 
 slc_status opencl_load(opencl_api *api) {
     static const char *const names[] = {"libOpenCL.so.1", "libOpenCL.so", NULL};
@@ -100,6 +67,7 @@ static const char *error_name(cl_int error) {
 }
 
 slc_status opencl_failure(const char *function, cl_int error) {
+    if (error == OPENCL_GATE_CLOSED) return fail_exiting();
     bool is_memory =
         error == CL_MEM_OBJECT_ALLOCATION_FAILURE || error == CL_OUT_OF_HOST_MEMORY || error == CL_INVALID_BUFFER_SIZE;
     return fail(is_memory ? SLC_NO_MEMORY : SLC_DEVICE_FAILED, "%s gave %s (%d)", function, error_name(error), error);

@@ -2,7 +2,7 @@
 #ifndef SLUICE_BACKENDS_OPENCL_API_H
 #define SLUICE_BACKENDS_OPENCL_API_H
 
-#include "base/error.h"
+#include "backends/gate.h"
 
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
@@ -34,19 +34,24 @@ typedef struct opencl_api {
 
 slc_status opencl_load(opencl_api *api);
 
-/* Drivers tear themselves down in exit handlers, and a program's own may come later and release a context. From a
- * handler that runs before the drivers', what is still held is left to the end of the process. */
-void opencl_watch_exit(void);
+/* Once the drivers have started, by one thread at a time. `drain` is for gate_close. */
+slc_status opencl_watch_exit(void (*drain)(uint64_t deadline));
+/* True before the gate closes: from when the main thread's C++ thread-locals, which some drivers use in every call,
+ * are destroyed. What is still held is then left to the end of the process. */
 bool opencl_is_exiting(void);
-/* Later still: the drivers' handlers may have run, so work is neither given to them nor asked about. */
-bool opencl_is_gone(void);
-/* For that handler: waits, until the deadline at most, for what the drivers have already been given. */
-void opencl_drain_lanes(uint64_t deadline);
-/* Around each call of a driver. The first gives false once it is gone. */
-bool opencl_call_begin(void);
-cl_int opencl_call_end(cl_int result);
-#define fail_gone() fail(SLC_DEVICE_FAILED, "the process is exiting")
-#define OPENCL_RELEASE(device, name, ...) (opencl_is_exiting() ? (void)0 : (void)(device)->api.name(__VA_ARGS__))
+
+extern gate opencl_gate;
+enum { OPENCL_GATE_CLOSED = CL_INT_MIN }; /* an error that no driver gives */
+
+static inline cl_int opencl_leave(cl_int error) {
+    gate_leave(&opencl_gate);
+    return error;
+}
+
+static inline void *opencl_leave_with(void *made) {
+    gate_leave(&opencl_gate);
+    return made;
+}
 
 /* Turns a driver's error into a status, and a message that names `function`. */
 slc_status opencl_failure(const char *function, cl_int error) __attribute__((cold));
@@ -57,8 +62,17 @@ static inline slc_status opencl_check(const char *function, cl_int error) {
     return status ? status : SLC_DEVICE_FAILED; /* never SLC_OK, in a way that analyzers see */
 }
 
-/* Calls a function that returns its error, and gives a status. */
-#define OPENCL_CALL(device, name, ...)                                                                                 \
-    (opencl_call_begin() ? opencl_check("cl" #name, opencl_call_end((device)->api.name(__VA_ARGS__))) : fail_gone())
+/* Every call of a driver, once it has been found, is one of these. They give what the call gives. */
+#define OPENCL_GATED(call) (gate_enter(&opencl_gate) ? opencl_leave(call) : OPENCL_GATE_CLOSED)
+#define OPENCL_GATED_MAKE(call) (gate_enter(&opencl_gate) ? opencl_leave_with(call) : NULL)
+
+/* For a function that returns its error. The first gives that, and the second a status. */
+#define OPENCL_TRY(device, name, ...) OPENCL_GATED((device)->api.name(__VA_ARGS__))
+#define OPENCL_CALL(device, name, ...) opencl_check("cl" #name, OPENCL_TRY(device, name, __VA_ARGS__))
+/* For one that returns an object, and takes `error` last. */
+#define OPENCL_MAKE(device, name, error, ...)                                                                          \
+    (*(error) = OPENCL_GATE_CLOSED, OPENCL_GATED_MAKE((device)->api.name(__VA_ARGS__, error)))
+#define OPENCL_RELEASE(device, name, ...)                                                                              \
+    (opencl_is_exiting() ? (void)0 : (void)OPENCL_GATED(((device)->api.name(__VA_ARGS__), CL_SUCCESS)))
 
 #endif

@@ -30,7 +30,7 @@ static uint64_t number(const opencl_device *device, cl_device_info which) {
         uint64_t wide;
     } value = {.wide = 0};
     size_t size = 0;
-    if (device->api.GetDeviceInfo(device->id, which, sizeof value, &value, &size)) return 0;
+    if (OPENCL_TRY(device, GetDeviceInfo, device->id, which, sizeof value, &value, &size)) return 0;
     return size == sizeof value.narrow ? value.narrow : value.wide;
 }
 
@@ -151,6 +151,7 @@ static slc_status discover(const backend_options *options, backend_device *devic
     opencl_api api;
     slc_status status = opencl_load(&api);
     if (status) return status;
+    if (!gate_enter(&opencl_gate)) return fail_exiting();
 
     pthread_mutex_lock(&starting);
     cl_platform_id platforms[MAX_PLATFORMS];
@@ -166,19 +167,20 @@ static slc_status discover(const backend_options *options, backend_device *devic
         api.GetPlatformInfo(platforms[i], CL_PLATFORM_NAME, sizeof name - 1, name, NULL);
         error_set("platform \"%s\": %s", name, error_message());
     }
+    status = *count ? opencl_watch_exit(opencl_drain_lanes) : SLC_NO_DEVICE;
     pthread_mutex_unlock(&starting);
-    opencl_watch_exit();
-    return *count ? SLC_OK : SLC_NO_DEVICE;
+    gate_leave(&opencl_gate);
+    while (status && *count) close_device(devices[--*count]);
+    return status;
 }
 
 slc_status opencl_open(opencl_device *device) {
-    if (opencl_is_gone()) return fail_gone();
     if (device->context) return SLC_OK;
     cl_int error = CL_SUCCESS;
     pthread_mutex_lock(&device->open_lock);
     if (!device->context) {
         cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)device->platform, 0};
-        device->context = device->api.CreateContext(properties, 1, &device->id, NULL, NULL, &error);
+        device->context = OPENCL_MAKE(device, CreateContext, &error, properties, 1, &device->id, NULL, NULL);
     }
     pthread_mutex_unlock(&device->open_lock);
     return opencl_check("clCreateContext", error);
@@ -188,7 +190,7 @@ slc_status opencl_queue_create(opencl_device *device, cl_command_queue_propertie
     slc_status status = opencl_open(device);
     if (status) return status;
     cl_int error;
-    *queue = device->api.CreateCommandQueue(device->context, device->id, properties, &error);
+    *queue = OPENCL_MAKE(device, CreateCommandQueue, &error, device->context, device->id, properties);
     return opencl_check("clCreateCommandQueue", error);
 }
 

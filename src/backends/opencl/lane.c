@@ -67,6 +67,13 @@ static slc_status enqueue_kernel(void *queue, opencl_device *device, cl_kernel k
                        NULL, NULL);
 }
 
+static slc_status call_task(backend_lane *lane, const operation *task) {
+    if (!gate_enter(&opencl_gate)) return fail_exiting();
+    slc_status status = call_native(&lane->device->base, task, lane->queue);
+    gate_leave(&opencl_gate);
+    return status;
+}
+
 /* A made-up address is of no use to a task, so it gets a cl_mem that starts there. */
 static slc_status run_task(backend_lane *lane, const operation *task) {
     opencl_device *device = lane->device;
@@ -92,7 +99,7 @@ static slc_status run_task(backend_lane *lane, const operation *task) {
         memcpy(copy->data + given->offset, &object, sizeof object);
     }
     lane->may_write_host = true;
-    if (!status) status = call_native(&device->base, copy, lane->queue);
+    if (!status) status = call_task(lane, copy);
     for (size_t i = 0; i < task->argument_count; i++)
         if (parts[i]) OPENCL_RELEASE(device, ReleaseMemObject, parts[i]);
     free(copy);
@@ -145,8 +152,11 @@ static slc_status start_timing(backend_lane *lane) {
         OPENCL_RELEASE(device, ReleaseCommandQueue, timed);
         return status;
     }
-    OPENCL_RELEASE(device, ReleaseCommandQueue, lane->queue);
+    cl_command_queue untimed = lane->queue;
+    pthread_mutex_lock(&lanes_lock);
     lane->queue = timed;
+    pthread_mutex_unlock(&lanes_lock);
+    OPENCL_RELEASE(device, ReleaseCommandQueue, untimed);
     lane->is_timed = true;
     return SLC_OK;
 }

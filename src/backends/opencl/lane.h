@@ -7,10 +7,10 @@
 
 struct backend_lane {
     opencl_device *device;
-    list link; /* among the process's lanes */
-    cl_command_queue queue;
-    bool may_write_host; /* something that it was given since it was last finished */
-    bool is_timed;       /* profiling slows every command, so a queue has it only from the lane's first MARK_TIME */
+    list link;              /* among the process's lanes */
+    cl_command_queue queue; /* replaced under the lock of that list */
+    bool may_write_host;    /* something that it was given since it was last finished */
+    bool is_timed;          /* profiling slows every command, so a queue has it only from the lane's first MARK_TIME */
     /* Why prepared work failed part of the way, after which its nodes can be neither run again nor left out. */
     text tear;
     /* The host's clock less the device's, as near as this lane's marks have shown it. Relaxed. */
@@ -20,6 +20,9 @@ struct backend_lane {
 /* transfer.c */
 slc_status opencl_copy(backend_lane *lane, const operation *copy);
 slc_status opencl_fill(backend_lane *lane, const operation *fill);
+
+/* For gate_close: Intel's CPU driver crashes if it is torn down with work running. */
+void opencl_drain_lanes(uint64_t deadline);
 
 slc_status opencl_lane_create(backend_device *base, backend_lane **lane);
 void opencl_lane_free(backend_lane *lane);

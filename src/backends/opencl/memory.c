@@ -26,7 +26,7 @@ slc_status opencl_object_create(opencl_device *device, cl_mem_flags flags, size_
     slc_status status = opencl_open(device);
     if (status) return status;
     cl_int error;
-    *object = device->api.CreateBuffer(device->context, flags, size, host, &error);
+    *object = OPENCL_MAKE(device, CreateBuffer, &error, device->context, flags, size, host);
     if (error == CL_OUT_OF_RESOURCES) error = CL_MEM_OBJECT_ALLOCATION_FAILURE;
     return opencl_check("clCreateBuffer", error);
 }
@@ -159,7 +159,8 @@ slc_status opencl_allocate(backend_device *base, slc_memory kind, size_t size, v
     if (kind != SLC_DEVICE_MEMORY)
         flags |= CL_MEM_SVM_FINE_GRAIN_BUFFER | (device->svm & CL_DEVICE_SVM_ATOMICS ? CL_MEM_SVM_ATOMICS : 0);
     /* PoCL refuses to align beyond the widest type, so there is room to do it here. */
-    char *start = size < OFFSET_LIMIT ? device->api.SVMAlloc(device->context, flags, size + 256, 0) : NULL;
+    char *start =
+        size < OFFSET_LIMIT ? OPENCL_GATED_MAKE(device->api.SVMAlloc(device->context, flags, size + 256, 0)) : NULL;
     if (!start) return fail(SLC_NO_MEMORY, "clSVMAlloc found no room for %zu bytes", size);
 
     opencl_svm added = {(uintptr_t)start, size + 256, NULL, kind};
@@ -242,7 +243,7 @@ slc_status opencl_object_at(opencl_device *device, const opencl_place *place, si
                     device->alignment, place->offset % device->alignment);
     cl_int error;
     cl_buffer_region region = {place->offset, size};
-    *object = device->api.CreateSubBuffer(place->object, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &error);
+    *object = OPENCL_MAKE(device, CreateSubBuffer, &error, place->object, 0, CL_BUFFER_CREATE_TYPE_REGION, &region);
     return opencl_check("clCreateSubBuffer", error);
 }
 

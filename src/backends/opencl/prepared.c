@@ -71,8 +71,9 @@ bool opencl_recorder_find(opencl_device *device) {
     if (version < CL_MAKE_VERSION(0, 9, 5) || version >= CL_MAKE_VERSION(2, 0, 0) || !is_wanted(device)) return false;
 
     cl_bitfield capabilities = 0, required = 0;
-    if (device->api.GetDeviceInfo(device->id, DEVICE_CAPABILITIES, sizeof capabilities, &capabilities, NULL) ||
-        device->api.GetDeviceInfo(device->id, DEVICE_REQUIRED_QUEUE_PROPERTIES, sizeof required, &required, NULL) ||
+    if (OPENCL_TRY(device, GetDeviceInfo, device->id, DEVICE_CAPABILITIES, sizeof capabilities, &capabilities, NULL) ||
+        OPENCL_TRY(device, GetDeviceInfo, device->id, DEVICE_REQUIRED_QUEUE_PROPERTIES, sizeof required, &required,
+                   NULL) ||
         required)
         return false;
     /* Before 1.0, one that is in flight may be enqueued again only with this. */
@@ -98,9 +99,9 @@ static slc_status record_kernel(void *data, opencl_device *device, cl_kernel ker
     recording *into = data;
     cl_uint before = into->last_point, follows = into->count++ > 0;
     return opencl_check("clCommandNDRangeKernelKHR",
-                        device->recorder.add_kernel(into->commands, NULL, NULL, kernel, grid->dimensions, NULL,
-                                                    grid->size, grid->group, follows, follows ? &before : NULL,
-                                                    &into->last_point, NULL));
+                        OPENCL_GATED(device->recorder.add_kernel(into->commands, NULL, NULL, kernel, grid->dimensions,
+                                                                 NULL, grid->size, grid->group, follows,
+                                                                 follows ? &before : NULL, &into->last_point, NULL)));
 }
 
 /* Serials only rise, so their sum changes if any address has come to mean other memory. Zero if one means none. */
@@ -123,7 +124,8 @@ static uint64_t sum_serials(const backend_prepared *prepared, const run *of) {
 
 /* The driver keeps a command buffer until its launches have ended. */
 static void forget(backend_prepared *prepared, run *stale) {
-    if (stale->commands && !opencl_is_exiting()) prepared->device->recorder.release(stale->commands);
+    if (stale->commands && !opencl_is_exiting())
+        (void)OPENCL_GATED(prepared->device->recorder.release(stale->commands));
     stale->commands = NULL;
     stale->steady = 0;
 }
@@ -132,15 +134,15 @@ static void forget(backend_prepared *prepared, run *stale) {
 static void record(backend_lane *lane, backend_prepared *prepared, run *launches) {
     const opencl_recorder *recorder = &prepared->device->recorder;
     static const cl_properties simultaneous[] = {COMMAND_BUFFER_FLAGS, FLAG_SIMULTANEOUS_USE, 0};
-    cl_int error;
-    launches->commands =
-        recorder->create(1, &lane->queue, recorder->asks_simultaneous_use ? simultaneous : NULL, &error);
+    cl_int error = OPENCL_GATE_CLOSED;
+    launches->commands = OPENCL_GATED_MAKE(
+        recorder->create(1, &lane->queue, recorder->asks_simultaneous_use ? simultaneous : NULL, &error));
     launches->serials = sum_serials(prepared, launches);
     recording into = {.commands = launches->commands};
     bool is_good = !error;
     for (uint32_t i = launches->first; is_good && i < launches->end; i++)
         is_good = !opencl_launch(prepared->nodes[i].operation, record_kernel, &into);
-    if (is_good && !recorder->finalize(launches->commands)) return;
+    if (is_good && !OPENCL_GATED(recorder->finalize(launches->commands))) return;
     forget(prepared, launches);
     launches->recordable = false;
 }
@@ -203,10 +205,11 @@ slc_status opencl_patch(backend_prepared *prepared, uint32_t node, const operati
 /* Recording waits for a launch, since only then is the memory that the nodes name sure to be there. */
 static bool launch_recorded(backend_lane *lane, backend_prepared *prepared, run *next) {
     /* Every queue that it is launched on must have the same properties. */
-    if (!next->recordable || lane->is_timed || opencl_is_gone()) return false;
+    if (!next->recordable || lane->is_timed) return false;
     if (next->commands && next->serials != sum_serials(prepared, next)) forget(prepared, next);
     if (!next->commands && next->steady++ == STEADY_LAUNCHES) record(lane, prepared, next);
-    return next->commands && !lane->device->recorder.enqueue(1, &lane->queue, next->commands, 0, NULL, NULL);
+    return next->commands &&
+           !OPENCL_GATED(lane->device->recorder.enqueue(1, &lane->queue, next->commands, 0, NULL, NULL));
 }
 
 slc_status opencl_launch_prepared(backend_lane *lane, backend_prepared *prepared) {

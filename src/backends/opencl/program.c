@@ -19,9 +19,9 @@ static slc_status build_failure(opencl_device *device, cl_program program, cl_in
     slc_status status = opencl_check("clBuildProgram", error);
     if (status == SLC_NO_MEMORY) return status;
     size_t size = 0;
-    device->api.GetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    (void)OPENCL_TRY(device, GetProgramBuildInfo, program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *log = calloc(size + 1, 1);
-    if (log) device->api.GetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    if (log) (void)OPENCL_TRY(device, GetProgramBuildInfo, program, device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
     error_set("%s on %s\n%s", error_message(), device->base.info.name, log ? log : "");
     free(log);
     return SLC_BUILD_FAILED;
@@ -32,12 +32,13 @@ static cl_program load_binary(opencl_device *device, const text *key, const char
     text binary = {0};
     cl_program program = NULL;
     if (cache_load(device->cache, key, &binary) && !binary.failed) {
+        cl_int error;
         const unsigned char *bytes = (const unsigned char *)binary.data;
-        program =
-            device->api.CreateProgramWithBinary(device->context, 1, &device->id, &binary.size, &bytes, NULL, NULL);
+        program = OPENCL_MAKE(device, CreateProgramWithBinary, &error, device->context, 1, &device->id, &binary.size,
+                              &bytes, NULL);
     }
     text_free(&binary);
-    if (program && device->api.BuildProgram(program, 1, &device->id, flags, NULL, NULL)) {
+    if (program && OPENCL_TRY(device, BuildProgram, program, 1, &device->id, flags, NULL, NULL)) {
         OPENCL_RELEASE(device, ReleaseProgram, program);
         return NULL;
     }
@@ -46,9 +47,9 @@ static cl_program load_binary(opencl_device *device, const text *key, const char
 
 static void store_binary(opencl_device *device, const text *key, cl_program program) {
     size_t size = 0;
-    if (device->api.GetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL) || !size) return;
+    if (OPENCL_TRY(device, GetProgramInfo, program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL) || !size) return;
     unsigned char *binary = malloc(size);
-    if (binary && !device->api.GetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL))
+    if (binary && !OPENCL_TRY(device, GetProgramInfo, program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL))
         cache_store(device->cache, key, binary, size);
     free(binary);
 }
@@ -57,15 +58,15 @@ static slc_status compile(opencl_device *device, slc_language language, const ch
                           const char *flags, cl_program *program) {
     cl_int error;
     cl_program made = language == SLC_SPIRV
-                          ? device->api.CreateProgramWithIL(device->context, code, size, &error)
-                          : device->api.CreateProgramWithSource(device->context, 1, &code, &size, &error);
+                          ? OPENCL_MAKE(device, CreateProgramWithIL, &error, device->context, code, size)
+                          : OPENCL_MAKE(device, CreateProgramWithSource, &error, device->context, 1, &code, &size);
     if (error) {
         slc_status status =
             opencl_check(language == SLC_SPIRV ? "clCreateProgramWithIL" : "clCreateProgramWithSource", error);
         return status == SLC_NO_MEMORY ? status : SLC_BUILD_FAILED;
     }
     backend_count(&device->base, SLC_KERNEL_BUILDS, 1);
-    error = device->api.BuildProgram(made, 1, &device->id, flags, NULL, NULL);
+    error = OPENCL_TRY(device, BuildProgram, made, 1, &device->id, flags, NULL, NULL);
     if (error) {
         slc_status status = build_failure(device, made, error);
         OPENCL_RELEASE(device, ReleaseProgram, made);
@@ -203,8 +204,8 @@ slc_status opencl_find_kernel(backend_module *module, const char *name, const la
     slc_status status = checked ? build_checked(module, checked, &made->program) : show_signature(made);
     if (!status) {
         cl_int error;
-        made->handle = module->device->api.CreateKernel(checked ? made->program : module->program,
-                                                        checked ? checked->symbol : name, &error);
+        made->handle = OPENCL_MAKE(module->device, CreateKernel, &error, checked ? made->program : module->program,
+                                   checked ? checked->symbol : name);
         status = opencl_check("clCreateKernel", error);
     }
     if (!status) status = read_limits(made);

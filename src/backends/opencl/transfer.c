@@ -94,8 +94,8 @@ static slc_status hand_over(backend_lane *lane, const opencl_place *alias, cl_ma
     slc_status status = SLC_OK;
     for (size_t row = 0; !status && row < rows; row++) {
         cl_int error;
-        void *mapped = device->api.EnqueueMapBuffer(lane->queue, alias->object, CL_FALSE, flags,
-                                                    alias->offset + row * pitch, size, NO_EVENTS, &error);
+        void *mapped = OPENCL_MAKE(device, EnqueueMapBuffer, &error, lane->queue, alias->object, CL_FALSE, flags,
+                                   alias->offset + row * pitch, size, NO_EVENTS);
         status = opencl_check("clEnqueueMapBuffer", error);
         if (!status) status = OPENCL_CALL(device, EnqueueUnmapMemObject, lane->queue, alias->object, mapped, NO_EVENTS);
     }
@@ -103,7 +103,6 @@ static slc_status hand_over(backend_lane *lane, const opencl_place *alias, cl_ma
 }
 
 slc_status opencl_copy(backend_lane *lane, const operation *copy) {
-    if (opencl_is_gone()) return fail_gone();
     opencl_place to, from;
     slc_status status = opencl_locate(lane->device, copy->copy.to, &to);
     if (!status) status = opencl_locate(lane->device, copy->copy.from, &from);
