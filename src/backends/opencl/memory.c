@@ -10,6 +10,7 @@ enum { OFFSET_BITS = 38, SLOT_BITS = 20, PAGE_SLOTS = (1 << SLOT_BITS) / OPENCL_
 typedef struct opencl_slot {
     cl_mem object; /* NULL while free */
     char *host;    /* where an alias starts */
+    size_t size;   /* of the object */
     size_t owned;  /* what it adds to `allocated` */
     uint64_t serial;
     uint32_t next_free;
@@ -58,7 +59,7 @@ static slc_status take_slot(opencl_memory *memory, uint32_t *index) {
 /* The address is that of the object's byte `offset`. */
 static slc_status add_object(opencl_device *device, char *host, size_t size, size_t offset, void **address) {
     if (size >= OFFSET_LIMIT - offset) return fail(SLC_NO_MEMORY, "%zu bytes are too many for an OpenCL buffer", size);
-    opencl_slot slot = {.host = host, .owned = host ? 0 : size};
+    opencl_slot slot = {.host = host, .size = offset + size, .owned = host ? 0 : size};
     cl_mem_flags flags = CL_MEM_READ_WRITE | (host ? CL_MEM_USE_HOST_PTR : 0);
     slc_status status = opencl_object_create(device, flags, offset + size, host, &slot.object);
     if (status) return status;
@@ -221,7 +222,7 @@ slc_status opencl_locate_argument(opencl_device *device, const void *address, op
     const opencl_slot *slot = is_ours ? slot_at(&device->memory, slot_index(address)) : NULL;
     if (!slot || !slot->object) return fail(SLC_INVALID, "%p is not memory of %s", address, device->base.info.name);
     size_t offset = (uintptr_t)address % OFFSET_LIMIT;
-    *place = (opencl_place){slot->object, offset, slot->host ? slot->host + offset : NULL, slot->serial};
+    *place = (opencl_place){slot->object, offset, slot->size, slot->host ? slot->host + offset : NULL, slot->serial};
     return SLC_OK;
 }
 
@@ -230,8 +231,10 @@ slc_status opencl_locate(opencl_device *device, const void *address, opencl_plac
     if (opencl_is_made_up(address) || !svm_find(&device->memory, address, &found))
         return opencl_locate_argument(device, address, place);
     uint64_t frees = atomic_load_explicit(&device->memory.svm_frees, memory_order_relaxed);
-    *place = (opencl_place){
-        .object = found.object, .offset = (uintptr_t)address - found.start, .serial = SVM_SERIALS + frees};
+    *place = (opencl_place){.object = found.object,
+                            .offset = (uintptr_t)address - found.start,
+                            .object_size = found.size,
+                            .serial = SVM_SERIALS + frees};
     return SLC_OK;
 }
 

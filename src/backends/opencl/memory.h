@@ -25,7 +25,7 @@ typedef struct opencl_memory {
 
 typedef struct opencl_place {
     cl_mem object; /* NULL for plain host memory */
-    size_t offset;
+    size_t offset, object_size;
     char *host; /* the same byte in host memory, where the object is an alias or there is none */
     /* A driver may give a new object the handle of a freed one, and we its address. This tells them apart. */
     uint64_t serial;

@@ -4,7 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_DRIVER_PATTERN = 128, SEED_SIZE = 256 << 10 };
+enum {
+    MAX_DRIVER_PATTERN = 128,
+    SEED_SIZE = 256 << 10,
+    FEW_ROWS = 16 /* calls, which cost what making a stage does */
+};
 
 #define NO_EVENTS 0, NULL, NULL
 
@@ -51,6 +55,22 @@ static slc_status move_rectangle(backend_lane *lane, const opencl_place *to, con
                        region, shape.from_pitch, 0, shape.to_pitch, 0, NO_EVENTS);
 }
 
+/* OpenCL asks only that a rectangle's own bytes lie inside its object. NVIDIA's driver also wants the whole pitch of
+ * its last row there, and otherwise gives CL_INVALID_VALUE. */
+static bool last_pitch_fits(const opencl_place *start, size_t rows, size_t pitch) {
+    return !start->object || start->offset / pitch + rows <= start->object_size / pitch;
+}
+
+/* Within one object OpenCL wants equal pitches. Drivers also take it for an overlap if the rows interleave, and PoCL
+ * if a row crosses a multiple of the pitch. */
+static bool is_rectangle_allowed(const opencl_place *to, const opencl_place *from, rectangle shape) {
+    if (to->object != from->object) return true;
+    size_t pitch = shape.to_pitch, last_start = pitch - shape.row_size;
+    size_t distance = to->offset > from->offset ? to->offset - from->offset : from->offset - to->offset;
+    return pitch == shape.from_pitch && distance >= shape.rows * pitch && to->offset % pitch <= last_start &&
+           from->offset % pitch <= last_start;
+}
+
 /* At least one end is an object. */
 static slc_status move(backend_lane *lane, const opencl_place *to, const opencl_place *from, rectangle shape) {
     opencl_device *device = lane->device;
@@ -61,23 +81,26 @@ static slc_status move(backend_lane *lane, const opencl_place *to, const opencl_
         lane->may_write_host = false;
     }
     lane->may_write_host |= !to->object;
-    /* Within one object OpenCL wants equal pitches, and drivers take rows that only interleave for an overlap.
-     * NVIDIA's refuses some other rectangles too, with CL_INVALID_VALUE. Those go row by row. */
-    if (shape.rows > 1 && to->object != from->object && !move_rectangle(lane, to, from, shape)) return SLC_OK;
-    slc_status status = SLC_OK;
-    for (size_t row = 0; !status && row < shape.rows; row++) {
+    rectangle together = shape;
+    if (shape.rows > 1 &&
+        !(last_pitch_fits(to, shape.rows, shape.to_pitch) && last_pitch_fits(from, shape.rows, shape.from_pitch)))
+        together.rows--;
+    if (together.rows <= 1 || !is_rectangle_allowed(to, from, together)) together.rows = 0;
+    slc_status status = together.rows ? move_rectangle(lane, to, from, together) : SLC_OK;
+    for (size_t row = together.rows; !status && row < shape.rows; row++) {
         opencl_place row_to = advanced(to, row * shape.to_pitch), row_from = advanced(from, row * shape.from_pitch);
         status = move_row(lane, &row_to, &row_from, shape.row_size);
     }
     return status;
 }
 
-/* OpenCL 1.2 has no command that moves host memory to host memory. The driver keeps the stage until it is idle. */
+/* For what no one command moves: host memory to host memory, and many rows that may not go as a rectangle.
+ * The driver keeps the stage until it is idle. */
 static slc_status move_through_stage(backend_lane *lane, const opencl_place *to, const opencl_place *from,
                                      rectangle shape) {
-    opencl_place stage = {0};
     size_t width = shape.row_size;
-    slc_status status = opencl_object_create(lane->device, CL_MEM_READ_WRITE, width * shape.rows, NULL, &stage.object);
+    opencl_place stage = {.object_size = width * shape.rows};
+    slc_status status = opencl_object_create(lane->device, CL_MEM_READ_WRITE, stage.object_size, NULL, &stage.object);
     if (status) return status;
     status = move(lane, &stage, from, (rectangle){width, shape.rows, width, shape.from_pitch});
     if (!status) status = move(lane, to, &stage, (rectangle){width, shape.rows, shape.to_pitch, width});
@@ -114,7 +137,8 @@ slc_status opencl_copy(backend_lane *lane, const operation *copy) {
     if (copy->copy.aliased && opencl_is_made_up(copy->copy.to))
         return hand_over(lane, &to, CL_MAP_WRITE_INVALIDATE_REGION, shape.row_size, shape.rows, shape.to_pitch);
     if (copy->copy.aliased) return hand_over(lane, &from, CL_MAP_READ, shape.row_size, shape.rows, shape.from_pitch);
-    return to.object || from.object ? move(lane, &to, &from, shape) : move_through_stage(lane, &to, &from, shape);
+    bool is_direct = (to.object || from.object) && (shape.rows <= FEW_ROWS || is_rectangle_allowed(&to, &from, shape));
+    return is_direct ? move(lane, &to, &from, shape) : move_through_stage(lane, &to, &from, shape);
 }
 
 /* Uploads some repeats of the pattern, and spreads them: on the device by doubling what is there. */
