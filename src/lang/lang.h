@@ -73,6 +73,8 @@ typedef struct lang_emit_options {
     bool indirect;
     /* OpenCL: each LANG_POINTER parameter is followed by a ulong, a byte offset to add to it. */
     bool pointer_offsets;
+    /* OpenCL: the entry ends in a lang_packed_range, as two ulong2, in place of a lang_device_range. */
+    bool packed_range;
     /* CPU: the size of the vector registers to write for, or 1 to run work-items one by one. Default: this processor's
      */
     size_t vector_bytes;
@@ -93,6 +95,13 @@ slc_status lang_emit(const lang_module *module, const lang_emit_options *options
 typedef struct lang_device_range {
     uint64_t size[3], offset[3], dimensions;
 } lang_device_range;
+
+/* The same, for drivers that allocate a copy of each argument at each launch, and are much slower over one of more than
+ * 16 bytes. From the bottom, `shape` has by how much each of the three sizes was rounded up, and the dimensions. */
+enum { LANG_EXCESS_BITS = 20 };
+typedef struct lang_packed_range {
+    uint64_t shape, offset[3];
+} lang_packed_range;
 
 /* Where checked code is. `item` is a global id. */
 typedef struct lang_cpu_site {

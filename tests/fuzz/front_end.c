@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const lang_emit_options ways[] = {{.target = LANG_CPU},
                                              {.target = LANG_CPU, .checked = true},
                                              {.target = LANG_CUDA},
-                                             {.target = LANG_OPENCL, .pointer_offsets = true}};
+                                             {.target = LANG_OPENCL, .pointer_offsets = true, .packed_range = true}};
     if (memmem(data, size, "include", strlen("include"))) return 0; /* it reads only what it is given */
     lang_module *module;
     if (lang_compile((const char *)data, size, "fuzz.cl", NULL, &module)) {

@@ -115,7 +115,7 @@ TEST(only_changed_arguments_are_set) {
 
     step_part(the.queue, buffer, 3, 5, 2);
     CHECK_OK(slc_queue_wait(the.queue));
-    CHECK_EQ(SEEN(arguments), 3); /* its offset and its range, but not its object */
+    CHECK_EQ(SEEN(arguments), 3); /* its offset and half of its range, but not its object */
 }
 
 TEST(a_new_buffer_at_an_old_address_is_set_again) {

@@ -22,8 +22,8 @@ typedef struct opencl_kernel {
 
     pthread_mutex_t lock; /* over the rest, from the first argument that is set until the driver has taken them */
     cl_kernel handle;
-    lang_device_range range;
-    unsigned char *block; /* follows `bindings` */
+    lang_packed_range range; /* zeros until it is set */
+    unsigned char *block;    /* follows `bindings` */
     opencl_binding bindings[];
 } opencl_kernel;
 

@@ -51,16 +51,23 @@ static slc_status bind_pointer(opencl_kernel *kernel, cl_uint index, opencl_bind
     return status;
 }
 
-static slc_status bind_range(opencl_kernel *kernel, cl_uint index, const operation *launch) {
-    lang_device_range range = {.dimensions = launch->launch.dimensions};
-    for (size_t i = 0; i < 3; i++) range.size[i] = launch->launch.size[i], range.offset[i] = launch->launch.offset[i];
-    if (!memcmp(&range, &kernel->range, sizeof range)) return SLC_OK;
-    slc_status status = set_value(kernel, index, sizeof range, &range);
-    kernel->range = status ? (lang_device_range){0} : range;
+static slc_status bind_range(opencl_kernel *kernel, cl_uint index, const operation *launch, const opencl_grid *grid) {
+    lang_packed_range range = {.shape = (uint64_t)grid->dimensions << 3 * LANG_EXCESS_BITS};
+    for (size_t i = 0; i < 3; i++) {
+        range.shape |= (uint64_t)(grid->size[i] - launch->launch.size[i]) << i * LANG_EXCESS_BITS;
+        range.offset[i] = launch->launch.offset[i];
+    }
+    slc_status status = SLC_OK;
+    for (size_t at = 0; !status && at < sizeof range; at += sizeof(cl_ulong2), index++) {
+        const char *half = (const char *)&range + at;
+        if (!kernel->range.shape || memcmp(half, (const char *)&kernel->range + at, sizeof(cl_ulong2)) != 0)
+            status = set_value(kernel, index, sizeof(cl_ulong2), half);
+    }
+    kernel->range = status ? (lang_packed_range){0} : range;
     return status;
 }
 
-static slc_status bind_emitted(opencl_kernel *kernel, const operation *launch) {
+static slc_status bind_emitted(opencl_kernel *kernel, const operation *launch, const opencl_grid *grid) {
     const argument *arguments = operation_arguments(launch);
     cl_uint index = 0;
     for (size_t i = 0; i < kernel->checked->parameter_count; i++, index++) {
@@ -85,7 +92,7 @@ static slc_status bind_emitted(opencl_kernel *kernel, const operation *launch) {
             return argument_failure(kernel, i, status);
         }
     }
-    return bind_range(kernel, index, launch);
+    return bind_range(kernel, index, launch, grid);
 }
 
 /* ---- SPIR-V: kernels take no offsets, so a range inside a buffer needs a pointer or an object of its own ---- */
@@ -145,7 +152,7 @@ slc_status opencl_launch(const operation *launch, opencl_sink *sink, void *data)
     }
     pthread_mutex_lock(&kernel->lock);
     slc_status status =
-        kernel->checked ? bind_emitted(kernel, launch) : launch_native(kernel, launch, &grid, sink, data);
+        kernel->checked ? bind_emitted(kernel, launch, &grid) : launch_native(kernel, launch, &grid, sink, data);
     if (!status && kernel->checked) status = sink(data, kernel->device, kernel->handle, &grid);
     pthread_mutex_unlock(&kernel->lock);
     return status;

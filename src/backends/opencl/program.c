@@ -99,7 +99,7 @@ static slc_status build_checked(backend_module *module, const lang_kernel *check
     opencl_device *device = module->device;
     if (checked->uses_double && !device->base.info.has_double)
         return fail(SLC_BUILD_FAILED, "%s uses double, which %s lacks", checked->name, device->base.info.name);
-    size_t size = sizeof(lang_device_range);
+    size_t size = sizeof(lang_packed_range) + sizeof(cl_ulong2); /* with room to align it */
     for (size_t i = 0; i < checked->parameter_count; i++)
         size += checked->parameters[i].size + (checked->parameters[i].kind == LANG_POINTER ? sizeof(cl_ulong) : 0);
     if (size > device->max_parameters_size)
@@ -111,7 +111,7 @@ static slc_status build_checked(backend_module *module, const lang_kernel *check
                         : device->rounds_correctly      ? "-w -cl-std=CL1.2 -cl-fp32-correctly-rounded-divide-sqrt"
                                                         : "-w -cl-std=CL1.2";
     text code = {0};
-    lang_emit_options options = {.target = LANG_OPENCL, .only = checked, .pointer_offsets = true};
+    lang_emit_options options = {.target = LANG_OPENCL, .only = checked, .pointer_offsets = true, .packed_range = true};
     slc_status status = lang_emit(module->checked, &options, &code);
     if (!status) status = make_program(device, SLC_OPENCL_C, code.data, code.size, flags, program);
     text_free(&code);

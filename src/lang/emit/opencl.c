@@ -78,6 +78,14 @@ static void print_collective(printer *p, const node *group) {
     put(p, fill_in(p, bodies[group->op], "TNFSR", values));
 }
 
+static void print_unpacking(printer *p) {
+    print_line(p, "slc_range slc_at = {{0}, {slc_low.y, slc_high.x, slc_high.y}, slc_low.x >> %d};",
+               3 * LANG_EXCESS_BITS);
+    for (int d = 0; d < 3; d++)
+        print_line(p, "slc_at.size[%d] = (ulong)get_num_groups(%d) * get_local_size(%d) - (slc_low.x >> %d & %#x);", d,
+                   d, d, d * LANG_EXCESS_BITS, (1U << LANG_EXCESS_BITS) - 1);
+}
+
 static void print_entry(printer *p, const kernel_entry *kernel) {
     const lang_kernel *k = &kernel->described;
     const function *f = kernel->function;
@@ -96,7 +104,8 @@ static void print_entry(printer *p, const kernel_entry *kernel) {
         if (k->parameters[i].kind == LANG_POINTER && p->options->pointer_offsets)
             put_format(p, "ulong slc_offset%zu, ", i);
     }
-    open_brace(p, "slc_range slc_at) ");
+    open_brace(p, "%s) ", p->options->packed_range ? "ulong2 slc_low, ulong2 slc_high" : "slc_range slc_at");
+    if (p->options->packed_range) print_unpacking(p);
     if (needs_exchange) print_line(p, "local ulong slc_exchange[" EXCHANGE_SLOTS "];");
     if (!k->uses_group) print_guard(p);
     for (size_t i = 0; i < k->parameter_count && p->options->pointer_offsets; i++) {
