@@ -173,6 +173,9 @@ struct backend {
     /* Quick and optional. Whether `enqueue` may wait for earlier work. The core then calls it on a
      * thread that can afford to, and never prepares it. */
     bool (*blocks)(const operation *next);
+    /* Optional, for a driver that slows down as its backlog grows: waits until the lane has little left to run. The
+     * core calls it before a batch, on a thread that can afford to. */
+    void (*pace)(backend_lane *lane);
     /* A fence that fails loses the device, and the core then frees what the lane may be using. So it first waits for
      * the lane, as far as the driver lets it. */
     slc_status (*mark)(backend_lane *lane, mark_kind kind, backend_mark **mark);
@@ -181,6 +184,9 @@ struct backend {
     /* Quick. Asks about a lane's oldest fence or visible mark. Once it has ended, the host sees all
      * that came before it. A failure means that the device is lost. */
     slc_status (*poll)(backend_mark *mark, bool *ended);
+    /* Quick and optional: has any thread call `ring` once such a mark has ended, unless it has been freed by then.
+     * Asking again adds nothing. False if no call is to come, as when it has been made. */
+    bool (*alarm)(backend_mark *mark, void (*ring)(void *data), void *data);
     /* Quick. When a MARK_TIME was reached, in nanoseconds of CLOCK_MONOTONIC, once its batch has ended. */
     slc_status (*mark_time)(backend_mark *mark, uint64_t *nanoseconds);
     /* Quick. Once its batch has ended or the device is lost. */

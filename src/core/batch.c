@@ -32,7 +32,7 @@ void batch_reset(batch *next) {
     next->signature = 0;
     next->counted = next->watch_count = 0;
     next->is_mixed = next->has_events = next->has_tasks = next->has_times = next->may_block = false;
-    next->is_visible = next->is_known = next->is_handed_over = false;
+    next->is_visible = next->is_known = next->is_handed_over = next->wakes_dozers = false;
     next->fence = NULL;
     next->replay = NULL;
 }

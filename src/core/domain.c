@@ -64,6 +64,7 @@ static void absorb(domain *to, domain *from) {
     to->outstanding += from->outstanding;
     to->watched += from->watched;
     to->pollers += from->pollers;
+    to->dozers += from->dozers;
     if (to->pollers) to->is_unsettled = to->has_news = true; /* one that is asleep now has more lanes to look at */
     to->spare_bytes += from->spare_bytes;
     to->spare_count += from->spare_count;

@@ -43,6 +43,7 @@ struct domain {
     size_t outstanding;  /* commands */
     size_t watched;      /* of those, ones on drivers' lanes whose end something is waiting to hear of */
     size_t pollers;      /* waiting callers, who look at the lanes themselves */
+    size_t dozers;       /* of those, ones that are asleep until they are told to look: see doze.h */
 
     /* What the holder leaves for domain_settle. */
     bool is_unsettled, has_news, is_counted_waiter;

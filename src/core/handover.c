@@ -1,6 +1,7 @@
 #include "core/handover.h"
 
 #include "core/batch.h"
+#include "core/doze.h"
 #include "core/issue.h"
 #include "core/retire.h"
 #include "core/trace.h"
@@ -70,6 +71,7 @@ void handover_to_pool(domain *held, batch *closed) {
 /* Sends the lane's `sending`. A chore's thread goes on to what has closed meanwhile; any other passes that on. */
 static void send(lane *of, bool goes_on) {
     for (batch *next = of->sending; next;) {
+        if (goes_on && of->device->table->pace && of->lists[0]) of->device->table->pace(of->lists[0]);
         count_handover(next);
         issue_batch(next);
         domain *held = domain_lock(of->domain);
@@ -78,7 +80,8 @@ static void send(lane *of, bool goes_on) {
         of->unsent = next->link.next == &of->batches ? NULL : CONTAINER(next->link.next, batch, link);
         of->must_look |= !next->fence;
         held->is_unsettled = true;
-        held->has_news |= goes_on || held->pollers; /* a waiter may be asleep, and nobody else looks for it */
+        /* A waiter may be asleep, and nobody else looks for it. */
+        held->has_news |= doze_is_general(held) ? next->wakes_dozers : goes_on || held->pollers;
         next = goes_on ? of->unsent : NULL;
         of->is_handing_over = next != NULL;
         if (of->unsent || of->must_look) lane_urge(held, of);
@@ -96,9 +99,7 @@ static bool holder_can_send(const domain *held, const lane *of) {
     if (next->may_block || of->batch_count > SHALLOW_LANE || held->holder == HOLDER_SENDER) return false;
     if (next->has_tasks && held->holder != HOLDER_WAITER) return false;
     /* Launches one by one are bound by the driver's time on the host, so the caller's submits should overlap it. */
-    if (held->holder == HOLDER_CALLER && next->job.work.count >= LONG_BATCH && of->is_direct &&
-        of->device->native->info.is_gpu)
-        return false;
+    if (held->holder == HOLDER_CALLER && next->job.work.count >= LONG_BATCH && of->is_direct) return false;
     size_t count = 0;
     LIST_EACH(link, &of->batches) {
         const work *nodes = &CONTAINER(link, batch, link)->job.work;

@@ -30,6 +30,7 @@ struct batch {
     bool is_visible; /* at its close, the caller held an event in it */
     bool is_known;   /* it is the whole of a segment that was expected */
     bool is_to_scan;
+    bool wakes_dozers; /* once it has been handed over */
     uint8_t closed_by; /* a close_reason */
     uint32_t watch_count;
     _Atomic uint32_t first_watched; /* tells a pool thread, relaxed, that a report is worth taking the lock for */

@@ -1,5 +1,6 @@
 #include "core/progress.h"
 
+#include "core/doze.h"
 #include "core/pool.h"
 #include "core/retire.h"
 
@@ -60,7 +61,7 @@ static void visit(domain *held, outlook *seen) {
         if (is_watching || (seen->is_tick && !each->has_closed_since_tick && !held->pollers)) retire_look(held, each);
         seen->may_spin |= each->device->native->info.is_gpu;
         seen->has_waiter |= held->pollers != 0;
-        seen->has_driver |= device_has_lanes(each->device);
+        seen->has_driver |= device_has_lanes(each->device) && !doze_is_general(held);
         if (!seen->is_tick) continue;
         each->has_closed_since_tick = false;
         if (each->open) linger(held, each);
@@ -80,7 +81,7 @@ static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most) {
     return value > most && most > least ? most : value > least ? value : least;
 }
 
-/* While a caller waits for a pool, every core may be computing, and each tick holds up all of them. */
+/* While a caller waits for a pool or dozes, every core may be computing, and each tick holds up all of them. */
 static bool is_crowded(const outlook *seen) { return seen->has_waiter && !seen->has_driver && !seen->has_open; }
 
 /* A batch is closed by the second tick that sees it. In a crowd the first comes late and the second soon

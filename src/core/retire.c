@@ -260,6 +260,7 @@ void retire_watch_sealed(batch *closed) {
 void retire_watch_placed(domain *held, command *of) {
     batch *its = of->batch;
     count_watch(held, of, 1);
+    held->has_news |= held->dozers != 0;
     lane_urge(held, its->lane);
     if (its == its->lane->open) {
         lane_flush(held, its->lane);

@@ -2,6 +2,7 @@
 
 #include "core/buffer.h"
 #include "core/cleanup.h"
+#include "core/doze.h"
 #include "core/retire.h"
 #include "core/trace.h"
 
@@ -81,7 +82,10 @@ static inline void want(domain *held, waiting *until, command *needed) {
             until->pool = top->device;
             atomic_store_explicit(&top->operation.wanted, until->token, memory_order_relaxed);
         }
-        if (top->batch && !is_for_pool) continue;
+        if (top->batch && !is_for_pool) {
+            if (top->user.order > until->latest.order) until->latest = command_ref(top);
+            continue;
+        }
         for (const edge *each = top->in; each; each = each->next_in) push_unmet(&stack, each->from, until->mark);
     }
 }
@@ -160,10 +164,18 @@ bool wait_until(domain **held, waiting *until) {
         if (outstanding != (*held)->outstanding) idle_since = 0;
         outstanding = (*held)->outstanding;
 
+        /* Not at first, so that a short wait costs no more than its spin. */
+        bool dozes =
+            idle_since && !until->pool && clock_now() - idle_since >= HOST_SPIN && doze_arrange(*held, until->latest);
         domain *left = *held;
+        left->dozers += dozes;
         domain_leave(left);
-        pass_time(context, until, needed, seen, &idle_since);
+        if (dozes)
+            sleep_on_pulse(context, seen, deadline_after(DOZE_LENGTH));
+        else
+            pass_time(context, until, needed, seen, &idle_since);
         *held = domain_lock(left);
+        (*held)->dozers -= dozes;
     }
     atomic_fetch_sub(&context->waiters, 1);
     (*held)->pollers--;

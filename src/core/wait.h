@@ -18,6 +18,7 @@ typedef struct waiting {
     uint64_t deadline; /* only a wait with none takes on work that may be long */
     slc_device *pool;  /* with work to help with */
     const void *token; /* that marks it; with none, anything brief will do */
+    user_ref latest;   /* of the commands on drivers' lanes that a wait with no deadline needs */
     uint64_t mark;
     const char *name; /* for the trace, if it is one that the caller asked for */
 } waiting;

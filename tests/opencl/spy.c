@@ -67,6 +67,11 @@ RELEASE(Program, cl_program)
 RELEASE(Kernel, cl_kernel)
 RELEASE(Event, cl_event)
 
+static cl_int retain_event(cl_event event) {
+    spy.live_objects++;
+    return real.clRetainEvent(event);
+}
+
 /* ---- Memory ---- */
 
 typedef struct shadow {
@@ -256,6 +261,7 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch, 
     layer.clReleaseMemObject = release_MemObject;
     layer.clReleaseProgram = release_Program;
     layer.clReleaseKernel = release_Kernel;
+    layer.clRetainEvent = retain_event;
     layer.clReleaseEvent = release_Event;
     *layer_dispatch_ret = &layer;
     return CL_SUCCESS;

@@ -26,6 +26,7 @@ static const call_rule OPENCL[] = {
     {"clReleaseProgram", CALL_FREES, .object = "program"},
     {"clReleaseKernel", CALL_FREES, .object = "kernel"},
     {"clReleaseCommandBufferKHR", CALL_FREES, .object = "command buffer"},
+    {"clRetainEvent", CALL_MAKES, .object = "event"},
     {"clReleaseEvent", CALL_FREES, .object = "event"},
     {"clSVMFree", CALL_FREES, .object = "shared memory", .is_spared = true},
     SIGNALS("clEnqueue@(Marker|Barrier)WithWaitList", 4),

@@ -18,7 +18,8 @@
     X(EnqueueNDRangeKernel) X(EnqueueFillBuffer) X(EnqueueMapBuffer) X(EnqueueUnmapMemObject)                          \
     X(EnqueueReadBuffer) X(EnqueueWriteBuffer) X(EnqueueCopyBuffer)                                                    \
     X(EnqueueReadBufferRect) X(EnqueueWriteBufferRect) X(EnqueueCopyBufferRect)                                        \
-    X(EnqueueMarkerWithWaitList) X(EnqueueBarrierWithWaitList) X(GetEventInfo) X(GetEventProfilingInfo) X(ReleaseEvent)
+    X(EnqueueMarkerWithWaitList) X(EnqueueBarrierWithWaitList) X(GetEventInfo) X(GetEventProfilingInfo) X(ReleaseEvent) \
+    X(SetEventCallback) X(RetainEvent) X(WaitForEvents)
 
 /* NULL where the loader is older than they are. */
 #define OPENCL_LATER_FUNCTIONS(X) X(SVMAlloc) X(SVMFree) X(SetKernelArgSVMPointer) X(CreateProgramWithIL)           \

@@ -101,6 +101,8 @@ static slc_status describe(opencl_device *device, uint32_t index) {
     device->base.table = &device->table;
     if (!device->takes_spirv) device->table.languages &= ~(1u << SLC_SPIRV);
     if (device->base.info.shares_host_memory) device->table.blocks = NULL;
+    /* A GPU's driver takes no core from a thread that polls, calls back late, and bounds its own backlog. */
+    if (!device->is_cpu) device->table.alarm = NULL, device->table.pace = NULL;
     if (!opencl_recorder_find(device)) device->table.prepare = NULL;
     return SLC_OK;
 }
@@ -219,9 +221,11 @@ const backend opencl_backend = {
     .lane_free = opencl_lane_free,
     .enqueue = opencl_enqueue,
     .blocks = opencl_blocks,
+    .pace = opencl_pace,
     .mark = opencl_mark,
     .await = opencl_await,
     .poll = opencl_poll,
+    .alarm = opencl_alarm,
     .mark_time = opencl_mark_time,
     .mark_free = opencl_mark_free,
 };

@@ -8,13 +8,6 @@
 #include <string.h>
 #include <time.h>
 
-struct backend_mark {
-    opencl_device *device;
-    backend_lane *lane;
-    cl_event event;
-    uint64_t before, after; /* MARK_TIME: the host's clock around the call that queued it */
-};
-
 static pthread_mutex_t lanes_lock = PTHREAD_MUTEX_INITIALIZER; /* a leaf */
 static list lanes = {&lanes, &lanes};
 
@@ -32,6 +25,23 @@ void opencl_drain_lanes(uint64_t deadline) {
         api->ReleaseEvent(end);
     }
     pthread_mutex_unlock(&lanes_lock);
+}
+
+void opencl_finish_lanes(const opencl_device *device) {
+    pthread_mutex_lock(&lanes_lock);
+    LIST_EACH(link, &lanes) {
+        const backend_lane *lane = CONTAINER(link, backend_lane, link);
+        if (lane->device == device) (void)OPENCL_TRY(device, Finish, lane->queue);
+    }
+    pthread_mutex_unlock(&lanes_lock);
+}
+
+void opencl_lane_move(backend_lane *lane, cl_command_queue queue) {
+    cl_command_queue old = lane->queue;
+    pthread_mutex_lock(&lanes_lock);
+    lane->queue = queue;
+    pthread_mutex_unlock(&lanes_lock);
+    OPENCL_RELEASE(lane->device, ReleaseCommandQueue, old);
 }
 
 slc_status opencl_lane_create(backend_device *base, backend_lane **lane) {
@@ -55,6 +65,8 @@ void opencl_lane_free(backend_lane *lane) {
     pthread_mutex_lock(&lanes_lock);
     list_remove(&lane->link);
     pthread_mutex_unlock(&lanes_lock);
+    if (lane->older_stride) OPENCL_RELEASE(lane->device, ReleaseEvent, lane->older_stride);
+    if (lane->newer_stride) OPENCL_RELEASE(lane->device, ReleaseEvent, lane->newer_stride);
     OPENCL_RELEASE(lane->device, ReleaseCommandQueue, lane->queue);
     text_free(&lane->tear);
     free(lane);
@@ -107,6 +119,7 @@ static slc_status run_task(backend_lane *lane, const operation *task) {
 }
 
 slc_status opencl_enqueue(backend_lane *lane, const operation *next) {
+    lane->since_stride++;
     switch (next->kind) {
     case OPERATION_NONE: return SLC_OK;
     case OPERATION_LAUNCH: return opencl_launch(next, enqueue_kernel, lane->queue);
@@ -122,106 +135,4 @@ bool opencl_blocks(const operation *next) {
     if (next->kind == OPERATION_FILL) return next->fill.to_kind == ADDRESS_PAGEABLE;
     return next->kind == OPERATION_COPY &&
            (next->copy.to_kind == ADDRESS_PAGEABLE || next->copy.from_kind == ADDRESS_PAGEABLE);
-}
-
-/* ---- Marks ---- */
-
-/* Nothing need start before a flush, and another queue may not wait for an event that has had none. */
-static slc_status add_marker(backend_lane *lane, bool flush, cl_event *event) {
-    slc_status status = OPENCL_CALL(lane->device, EnqueueMarkerWithWaitList, lane->queue, 0, NULL, event);
-    if (status || !flush) return status;
-    status = OPENCL_CALL(lane->device, Flush, lane->queue);
-    if (status) OPENCL_RELEASE(lane->device, ReleaseEvent, *event);
-    return status;
-}
-
-/* Moves the lane to a queue with profiling, behind all that the old one was given. */
-static slc_status start_timing(backend_lane *lane) {
-    opencl_device *device = lane->device;
-    cl_command_queue timed;
-    slc_status status = opencl_queue_create(device, CL_QUEUE_PROFILING_ENABLE, &timed);
-    if (status) return status;
-    cl_event drained;
-    status = add_marker(lane, true, &drained);
-    if (!status) {
-        backend_count(&device->base, SLC_NATIVE_EVENTS, 1);
-        status = OPENCL_CALL(device, EnqueueBarrierWithWaitList, timed, 1, &drained, NULL);
-        OPENCL_RELEASE(device, ReleaseEvent, drained);
-    }
-    if (status) {
-        OPENCL_RELEASE(device, ReleaseCommandQueue, timed);
-        return status;
-    }
-    cl_command_queue untimed = lane->queue;
-    pthread_mutex_lock(&lanes_lock);
-    lane->queue = timed;
-    pthread_mutex_unlock(&lanes_lock);
-    OPENCL_RELEASE(device, ReleaseCommandQueue, untimed);
-    lane->is_timed = true;
-    return SLC_OK;
-}
-
-slc_status opencl_mark(backend_lane *lane, mark_kind kind, backend_mark **mark) {
-    if (lane->tear.size || lane->tear.failed)
-        return fail(SLC_DEVICE_FAILED, "in the middle of a replay, %s", text_string(&lane->tear));
-    bool is_time = kind == MARK_TIME;
-    slc_status status = is_time && !lane->is_timed ? start_timing(lane) : SLC_OK;
-    if (status) return status;
-    backend_mark *made = malloc(sizeof *made);
-    if (!made) return fail_no_memory();
-    *made = (backend_mark){.device = lane->device, .lane = lane, .before = is_time ? clock_now() : 0};
-    status = add_marker(lane, !is_time, &made->event);
-    if (is_time) made->after = clock_now();
-    if (status)
-        free(made);
-    else
-        *mark = made;
-    return status;
-}
-
-slc_status opencl_await(backend_lane *lane, backend_mark *mark) {
-    lane->may_write_host = true;
-    return OPENCL_CALL(lane->device, EnqueueBarrierWithWaitList, lane->queue, 1, &mark->event, NULL);
-}
-
-slc_status opencl_poll(backend_mark *mark, bool *ended) {
-    cl_int state = CL_QUEUED;
-    slc_status status = OPENCL_CALL(mark->device, GetEventInfo, mark->event, CL_EVENT_COMMAND_EXECUTION_STATUS,
-                                    sizeof state, &state, NULL);
-    *ended = state == CL_COMPLETE;
-    if (!status && state < 0) status = opencl_check("a command", state);
-    return status ? SLC_DEVICE_FAILED : SLC_OK;
-}
-
-static slc_status device_time(backend_mark *mark, cl_profiling_info which, cl_ulong *time) {
-    return OPENCL_CALL(mark->device, GetEventProfilingInfo, mark->event, which, sizeof *time, time, NULL);
-}
-
-slc_status opencl_mark_time(backend_mark *mark, uint64_t *nanoseconds) {
-    cl_ulong queued, ended;
-    slc_status status = device_time(mark, CL_PROFILING_COMMAND_QUEUED, &queued);
-    if (!status) status = device_time(mark, CL_PROFILING_COMMAND_END, &ended);
-    if (status) return status;
-    uint64_t before = mark->before, after = mark->after;
-    if (!queued && mark->device->version >= 21 && mark->device->api.GetDeviceAndHostTimer) {
-        cl_ulong unused; /* Intel's CPU driver does not say when a marker was queued */
-        before = clock_now();
-        status = OPENCL_CALL(mark->device, GetDeviceAndHostTimer, mark->device->id, &queued, &unused);
-        after = clock_now();
-    }
-    if (status) return status;
-    if (!queued || !ended) return fail(SLC_UNSUPPORTED, "the driver keeps no times for markers");
-    /* The driver read its clock between two readings of ours, which bounds the offset between them. Moving the
-     * estimate no more than those bounds demand follows drift and leaves durations as the device measured them. */
-    int64_t offset = atomic_load_explicit(&mark->lane->clock_offset, memory_order_relaxed);
-    int64_t least = (int64_t)(before - queued), most = (int64_t)(after - queued);
-    offset = offset < least ? least : offset > most ? most : offset;
-    atomic_store_explicit(&mark->lane->clock_offset, offset, memory_order_relaxed);
-    *nanoseconds = ended + (uint64_t)offset;
-    return SLC_OK;
-}
-
-void opencl_mark_free(backend_mark *mark) {
-    OPENCL_RELEASE(mark->device, ReleaseEvent, mark->event);
-    free(mark);
 }

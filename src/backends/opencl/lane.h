@@ -11,6 +11,9 @@ struct backend_lane {
     cl_command_queue queue; /* replaced under the lock of that list */
     bool may_write_host;    /* something that it was given since it was last finished */
     bool is_timed;          /* profiling slows every command, so a queue has it only from the lane's first MARK_TIME */
+    /* For opencl_pace: two fences with at least a stride of commands before each, or NULL, and the commands since. */
+    cl_event older_stride, newer_stride;
+    size_t since_stride;
     /* Why prepared work failed part of the way, after which its nodes can be neither run again nor left out. */
     text tear;
     /* The host's clock less the device's, as near as this lane's marks have shown it. Relaxed. */
@@ -21,16 +24,25 @@ struct backend_lane {
 slc_status opencl_copy(backend_lane *lane, const operation *copy);
 slc_status opencl_fill(backend_lane *lane, const operation *fill);
 
-/* For gate_close: Intel's CPU driver crashes if it is torn down with work running. */
+/* lane.c. For gate_close: Intel's CPU driver crashes if it is torn down with work running. */
 void opencl_drain_lanes(uint64_t deadline);
+
+/* Before a failure that loses the device: the core then frees what any of its lanes may be using. */
+void opencl_finish_lanes(const opencl_device *device);
+/* Gives the lane another queue, and releases its old one. */
+void opencl_lane_move(backend_lane *lane, cl_command_queue queue);
 
 slc_status opencl_lane_create(backend_device *base, backend_lane **lane);
 void opencl_lane_free(backend_lane *lane);
 slc_status opencl_enqueue(backend_lane *lane, const operation *next);
 bool opencl_blocks(const operation *next);
+
+/* mark.c */
+void opencl_pace(backend_lane *lane);
 slc_status opencl_mark(backend_lane *lane, mark_kind kind, backend_mark **mark);
 slc_status opencl_await(backend_lane *lane, backend_mark *mark);
 slc_status opencl_poll(backend_mark *mark, bool *ended);
+bool opencl_alarm(backend_mark *mark, void (*ring)(void *data), void *data);
 slc_status opencl_mark_time(backend_mark *mark, uint64_t *nanoseconds);
 void opencl_mark_free(backend_mark *mark);
 
