@@ -25,7 +25,7 @@ configure:
 	@cmake -S . -B $(BUILD) $(generator) --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
 
 demo: configure
-	@$(build) --target cg
+	@$(build) --target cg sluice_tool
 	$(BUILD)/examples/cg $(if $(MATRIX),"$$MATRIX",--poisson 256)
 
 test: all

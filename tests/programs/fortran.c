@@ -8,6 +8,8 @@ TEST(the_example_sums_its_decays) {
     CHECK_NEAR(number_of(SUCCEED(PROGRAM), "sum"), sum, 1e-6);
 }
 
+TEST(the_manuals_program_runs) { CHECK_TEXT(value_of(SUCCEED(FROM_MANUAL), "y"), "1.0 3.0 5.0 7.0"); }
+
 TEST(a_failed_check_stops_with_the_message) {
     test_setenv("SLUICE_TEST_DEVICE", "cpu:7");
     REFUSE(1, "cpu:7", PROGRAM);

@@ -16,6 +16,10 @@ TEST(too_low_a_thread_level_and_the_wrong_moment_are_named) {
     CHECK_CONTAINS(value_of(ended, "after"), "MPI_Finalize has been called");
 }
 
+TEST(the_manuals_program_passes_a_column_round) {
+    CHECK_TEXT(value_of(SUCCEED(MPIEXEC, "-n", "2", FROM_MANUAL), "halo"), "11 12");
+}
+
 static outcome heat(const char *ranks, const char *devices, const char *steps, const char *every, const char *folder) {
     return SUCCEED(MPIEXEC, "-n", ranks, PROGRAM, "--size=101", "--devices", devices, "--steps", steps, "--every",
                    every, "--pictures", folder);
