@@ -6,7 +6,7 @@
 
 enum { USUAL_GROUP = 256, WARP = 32 };
 
-static const char *maker_name(const slc_arg *arg) {
+const char *argument_maker(const slc_arg *arg) {
     switch (arg->kind) {
     case SLC_ARG_BUFFER: return "a buffer";
     case SLC_ARG_POINTER: return "slc_pointer";
@@ -23,17 +23,17 @@ static slc_status check_parameter(const lang_parameter *parameter, const slc_arg
     if (parameter->kind == LANG_LOCAL)
         return arg->kind == SLC_ARG_LOCAL
                    ? SLC_OK
-                   : fail(SLC_INVALID, ", which takes slc_local, but it is given %s", maker_name(arg));
+                   : fail(SLC_INVALID, ", which takes slc_local, but it is given %s", argument_maker(arg));
     if (parameter->kind != LANG_POINTER) {
-        if (!is_value(arg)) return fail(SLC_INVALID, ", a value, but it is given %s", maker_name(arg));
+        if (!is_value(arg)) return fail(SLC_INVALID, ", a value, but it is given %s", argument_maker(arg));
         if (arg->size == parameter->size) return SLC_OK;
         const char *maker = arg->kind == SLC_ARG_BYTES         ? "slc_bytes"
                             : parameter->kind == LANG_FLOATING ? (arg->size == 8 ? "slc_f64" : "slc_f32")
-                                                               : maker_name(arg);
+                                                               : argument_maker(arg);
         return fail(SLC_INVALID, " (%zu bytes), but %s gives %zu", parameter->size, maker, arg->size);
     }
     if (arg->kind != SLC_ARG_BUFFER && arg->kind != SLC_ARG_POINTER)
-        return fail(SLC_INVALID, ", which takes a buffer or a pointer, but it is given %s", maker_name(arg));
+        return fail(SLC_INVALID, ", which takes a buffer or a pointer, but it is given %s", argument_maker(arg));
     if (arg->access == SLC_READ && parameter->is_written)
         return fail(SLC_INVALID, ", which the kernel writes, but its range is declared SLC_READ");
     size_t start = arg->kind == SLC_ARG_BUFFER ? arg->offset : (uintptr_t)arg->value.pointer;
@@ -62,7 +62,7 @@ static slc_status check_signature(const built_kernel *built, const slc_arg *args
         size_t size = is_value(&args[i]) ? args[i].size : sizeof(void *);
         if (size != native->parameters[i].size)
             return fail(SLC_INVALID, "argument %zu of %s has %zu bytes, but %s gives %zu", i, native->name,
-                        native->parameters[i].size, maker_name(&args[i]), size);
+                        native->parameters[i].size, argument_maker(&args[i]), size);
     }
     return SLC_OK;
 }

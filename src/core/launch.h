@@ -37,4 +37,7 @@ static inline uint64_t launch_shape(const operation *launch) {
                group[0] + (group[1] << 12) + ((uint64_t)group[2] << 24) + ((uint64_t)launch->launch.local_size << 36));
 }
 
+/* For messages: "a buffer", or the function of sluice.h that makes such an argument. */
+const char *argument_maker(const slc_arg *arg);
+
 #endif

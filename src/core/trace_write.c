@@ -2,6 +2,8 @@
  * A viewer wants the slices of one track to nest, so those that overlap are dealt into rows. */
 #include "core/trace_records.h"
 
+#include "base/utf8.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -25,21 +27,10 @@ typedef struct writer {
 
 /* ---- JSON ---- */
 
-/* The length of the UTF-8 sequence at `at`, or zero if it is none. */
-static size_t sequence_length(const unsigned char *at) {
-    size_t length = *at < 0x80 ? 1 : *at < 0xc2 ? 0 : *at < 0xe0 ? 2 : *at < 0xf0 ? 3 : *at < 0xf5 ? 4 : 0;
-    for (size_t i = 1; i < length; i++)
-        if ((at[i] & 0xc0) != 0x80) return 0;
-    if (length < 3) return length;
-    bool is_outside = (*at == 0xe0 && at[1] < 0xa0) || (*at == 0xed && at[1] > 0x9f) || (*at == 0xf0 && at[1] < 0x90) ||
-                      (*at == 0xf4 && at[1] > 0x8f);
-    return is_outside ? 0 : length;
-}
-
 static void put_string(FILE *file, const char *value) {
     fputc('"', file);
     for (const unsigned char *at = (const unsigned char *)value; *at;) {
-        size_t length = sequence_length(at);
+        size_t length = utf8_length(at);
         if (!length || *at < ' ')
             fprintf(file, "\\u%04x", length ? *at : 0xfffd);
         else if (*at == '"' || *at == '\\')
@@ -250,8 +241,7 @@ static void put_transfer(const writer *out, const traced_command *of) {
     put_text(out->file, "overwritten_by", title_of(traced(out->from, of->waster)));
 }
 
-/* The arrow from its submit has an id above 2^32, since Perfetto numbers the other arrows from zero in the same space.
- */
+/* The arrow from its submit has an id above 2^32: Perfetto numbers the others from zero, in the same space. */
 static void put_command(const writer *out, uint32_t number, const slice *submit) {
     const trace *in = out->from;
     const traced_command *of = traced(in, number);
@@ -263,7 +253,7 @@ static void put_command(const writer *out, uint32_t number, const slice *submit)
         fputc('}', file);
     }
     if (!ran->group) return;
-    const char *kind = command_kind_name(of->kind, &(operation){0});
+    const char *kind = command_kind_name(of->kind, &(operation){.kind = OPERATION_NONE});
     begin_event(out, 'X', kind, title_of(of), ran);
     if (submit->group) fprintf(file, ",\"bind_id\":\"0x1%08x\",\"flow_in\":true", number);
     fprintf(file, ",\"args\":{\"command\":%u", number);

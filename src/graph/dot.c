@@ -1,5 +1,6 @@
 /* Draws a graph in Graphviz's DOT language: a box for each node, with its label and its ranges, in a
  * cluster for each partition that a plan with default options would have. */
+#include "base/utf8.h"
 #include "core/buffer.h"
 #include "graph/graph.h"
 #include "graph/layout.h"
@@ -8,17 +9,10 @@
 #include <stdio.h>
 #include <string.h>
 
-static size_t utf8_length(const unsigned char *at) {
-    size_t length = *at >= 0xf5 ? 0 : *at >= 0xf0 ? 4 : *at >= 0xe0 ? 3 : *at >= 0xc2 ? 2 : 0;
-    for (size_t i = 1; i < length; i++)
-        if ((at[i] & 0xc0) != 0x80) return 0;
-    return length;
-}
-
 /* Inside a quoted label, where Graphviz reads backslashes and HTML entities, and expects UTF-8. */
 static void add_quoted(text *to, const char *words) {
     for (const unsigned char *at = (const unsigned char *)words; *at; at++) {
-        size_t length = *at < 0x80 ? 1 : utf8_length(at);
+        size_t length = utf8_length(at);
         if (*at == '"' || *at == '\\')
             text_format(to, "\\%c", *at);
         else if (*at == '&')

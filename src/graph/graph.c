@@ -140,7 +140,7 @@ slc_status graph_nest(slc_graph *graph, submission *next, const outline *inner, 
     size_t slot_count = graph->outline.slots.count, link_count = graph->outline.links.count, i = 0;
     while (i < graph->nested.count && graph->nested.items[i].id != plan_id) i++;
     /* Replays of one plan run one after another. */
-    slc_status status = i < graph->nested.count || vector_push(&graph->nested, (struct nested_plan){plan_id, 0})
+    slc_status status = i < graph->nested.count || vector_push(&graph->nested, (nested_plan){plan_id, 0})
                             ? nest(graph, next, inner, graph->nested.items[i].tail)
                             : fail_no_memory();
     if (status)

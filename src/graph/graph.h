@@ -13,6 +13,11 @@ typedef struct recorder {
     index_vector ungated; /* out of order: its nodes since the last barrier */
 } recorder;
 
+typedef struct nested_plan {
+    uint64_t id;
+    uint32_t tail; /* the slot at which its latest nesting ends */
+} nested_plan;
+
 struct slc_graph {
     handle handle;
     slc_device *device;
@@ -23,11 +28,7 @@ struct slc_graph {
     outline outline;
     tracker tracker;
     VECTOR(recorder) recorders;
-    VECTOR(struct nested_plan {
-        uint64_t id;
-        uint32_t tail;
-    })
-    nested; /* each one's latest nesting */
+    VECTOR(nested_plan) nested;
 };
 
 /* Records a copy of a plan's nodes as one command, with the recording queue's domain held. */

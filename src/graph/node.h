@@ -7,7 +7,7 @@
 
 /* It never changes, so graphs and plans share it. It keeps its buffers and its kernel. */
 typedef struct node {
-    _Atomic size_t references;
+    _Atomic size_t references; /* the last drop pairs with every earlier one */
     request request;
     slc_range range;
     const char *label;

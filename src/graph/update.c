@@ -4,6 +4,7 @@
 #include "graph/graph.h"
 #include "graph/plan.h"
 
+#include "core/launch.h"
 #include "core/program.h"
 
 #include <string.h>
@@ -57,8 +58,8 @@ static slc_status check_arg(const request *was, size_t index, const slc_arg *arg
     const slc_arg *old = &was->args[index];
     bool was_value = old->kind == SLC_ARG_SCALAR || old->kind == SLC_ARG_BYTES;
     if (arg->kind != old->kind)
-        return fail(SLC_INVALID, "argument %zu must keep its kind, %d, but is given %d", index, (int)old->kind,
-                    (int)arg->kind);
+        return fail(SLC_INVALID, "argument %zu must keep its kind: it was %s, but is given %s", index,
+                    argument_maker(old), argument_maker(arg));
     if (was_value && arg->size != old->size)
         return fail(SLC_INVALID, "argument %zu must keep its size, %zu bytes, but is given %zu", index, old->size,
                     arg->size);

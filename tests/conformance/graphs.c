@@ -419,11 +419,12 @@ TEST(dot_output_shows_labels_as_text_and_edges) {
     slc_buffer *x = new_words(WORDS, 0);
     slc_graph *graph = start_recording(the.queue);
     step(the.queue, x, 1, &(slc_submit){.label = "say \"when\""});
-    CHECK_OK(slc_host_task(the.queue, empty_task, SLC_ARGS(slc_read(x)), &(slc_submit){.label = "report"}));
+    CHECK_OK(
+        slc_host_task(the.queue, empty_task, SLC_ARGS(slc_read(x)), &(slc_submit){.label = "report \xed\xa0\x80"}));
     const char *path = test_format("%s/graph.dot", test_folder());
     CHECK_OK(slc_graph_write_dot(graph, path));
     const char *dot = test_read_file(path, NULL),
-               *parts[] = {"digraph", "say \\\"when\\\"", "report", "->", "take_step"};
+               *parts[] = {"digraph", "say \\\"when\\\"", "report \\\\xed", "->", "take_step"};
     for (size_t p = 0; p < COUNT_OF(parts); p++) CHECK_CONTAINS(dot, parts[p]);
     CHECK_ERROR(slc_graph_write_dot(graph, test_format("%s/below", path)), SLC_IO_FAILED, path);
     CHECK_STATUS(slc_graph_write_dot(graph, "/dev/full"), SLC_IO_FAILED);

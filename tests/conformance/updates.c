@@ -117,6 +117,7 @@ DEVICE_TEST(a_refused_change_leaves_the_plan_as_it_was) {
     for (size_t w = 0; w < COUNT_OF(wrong); w++)
         for (size_t index = 0; index < 2; index++)
             CHECK_INVALID(slc_plan_set_arg(made.plan, made.node, index, &wrong[w][index]));
+    CHECK_ERROR(set_arg(made.plan, made.node, 0, slc_local(4)), SLC_INVALID, "it was a buffer, but is given slc_local");
     CHECK_STATUS(set_arg(made.plan, made.node, 2, slc_i32(1)), SLC_INVALID);
     CHECK_STATUS(set_arg(made.plan, *foreign, 1, slc_i32(9)), SLC_INVALID);
     CHECK_STATUS(set_arg(made.plan, *eager, 1, slc_i32(9)), SLC_INVALID);
