@@ -1,3 +1,4 @@
+/* Tiled Cholesky as OpenMP tasks with dependencies. */
 #include "cholesky/tiles.h"
 
 static void factor_all(const tiled *m) {

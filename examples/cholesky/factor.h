@@ -23,8 +23,7 @@ size_t factor_scratch_size(const factorization *f);
 /* Submits the whole of it, and does not wait. */
 slc_status factor(slc_queue *queue, const factorization *f);
 
-/* A dense positive definite matrix to try it on, and |A - L L^T| / |A| for its factor, estimated from random vectors.
- */
+/* A dense positive definite matrix to try it on, and |A - L L^T| / |A| for its factor, by random vectors. */
 void fill_sample(double *a, int rows, int pitch);
 double sample_residual(const double *l, int rows, int pitch);
 

@@ -1,3 +1,4 @@
+/* The tile routines on a CPU, from OpenBLAS. */
 #include "routines.h"
 
 #include <cblas.h>

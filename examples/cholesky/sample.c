@@ -1,3 +1,4 @@
+/* A matrix to factor, and the check of its factor. */
 #include "../common.h"
 #include "factor.h"
 

@@ -7,7 +7,7 @@ const backend_entry backends[BACKEND_COUNT] = {
 #ifdef SLUICE_HAS_CUDA
     {"cuda", &cuda_backend, NULL},
 #else
-    {"cuda", NULL, "this build lacks it: cuda.h and nvrtc.h were not found"},
+    {"cuda", NULL, "this build lacks it: cuda.h and nvrtc.h, of CUDA 12.4 or later, were not found"},
 #endif
 #ifdef SLUICE_HAS_HIP
     {"hip", &hip_backend, NULL},

@@ -27,8 +27,8 @@ struct slc_buffer {
     bool is_scratch; /* the runtime's own, and small: no command is refused for the room that it takes */
     uint32_t home;   /* the memory of a wrapped buffer */
     slc_cleanup cleanup;
-    _Atomic size_t keepers;
-    domain_slot domain; /* which owns all that follows */
+    _Atomic size_t keepers; /* the last drop pairs with every earlier one */
+    domain_slot domain;     /* which owns all that follows */
     size_t users;
     uint32_t traced; /* its number in the trace, or zero */
     uint64_t mark;

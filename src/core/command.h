@@ -34,7 +34,7 @@ struct edge {
 /* A counted thing that a command keeps alive. Its last release runs `chore`, with no lock held. */
 struct kept {
     chore chore;
-    _Atomic size_t references;
+    _Atomic size_t references; /* the last drop pairs with every earlier one */
 };
 
 static inline kept *kept_retain(kept *shared) {

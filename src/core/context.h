@@ -46,8 +46,8 @@ struct slc_context {
     struct trace *trace;        /* or NULL */
     bool checks;                /* SLUICE_CHECK: operations carry their declared ranges */
 
-    alignas(64) _Atomic size_t holds;
-    _Atomic uint32_t builds; /* graphs being prepared in the background: see deferred.h */
+    alignas(64) _Atomic size_t holds; /* the last drop pairs with every earlier one */
+    _Atomic uint32_t builds;          /* graphs being prepared in the background: see deferred.h */
 
     /* A waiter counts itself, reads `pulse`, and only then looks. Whoever makes progress does so, and
      * only then reads `waiters`. All sequentially consistent, so one of them sees the other. */

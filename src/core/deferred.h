@@ -18,7 +18,7 @@ struct deferred {
     chore chore;
     slc_context *context;
     void (*action)(deferred *due);
-    _Atomic size_t parts_left;
+    _Atomic size_t parts_left; /* and one while they are being listed. Whoever takes it to zero starts the action. */
     deferred_part parts[DOMAIN_COUNT];
 };
 

@@ -7,8 +7,8 @@
 #include <stdatomic.h>
 
 typedef struct failure {
-    _Atomic size_t references;
-    _Atomic uint64_t reports; /* how often a caller has been told of it. Queues stop skipping when this rises. */
+    _Atomic size_t references; /* the last drop pairs with every earlier one */
+    _Atomic uint64_t reports;  /* how often a caller has been told of it. Queues stop skipping when this rises. */
     slc_status status;
     const char *message;
 } failure;

@@ -23,9 +23,9 @@ typedef enum handle_kind {
 
 typedef struct handle {
     handle_kind kind;
-    uint32_t forks; /* `process_forks` when it was made */
-    size_t number;  /* in the ledger, from 1; zero without SLUICE_CHECK */
-    _Atomic size_t references;
+    uint32_t forks;            /* `process_forks` when it was made */
+    size_t number;             /* in the ledger, from 1; zero without SLUICE_CHECK */
+    _Atomic size_t references; /* the last drop pairs with every earlier one */
     slc_context *context;
     /* Called for the last reference. It ends by calling handle_close, unless it refuses. */
     slc_status (*release)(struct handle *last);

@@ -11,8 +11,8 @@
 typedef enum prepared_state { PREPARED_UNBUILT, PREPARED_BUILDING, PREPARED_READY, PREPARED_REFUSED } prepared_state;
 
 typedef struct prepared {
-    _Atomic size_t references;
-    _Atomic int state; /* released once `native` is set */
+    _Atomic size_t references; /* the last drop pairs with every earlier one */
+    _Atomic int state;         /* released once `native` is set */
     slc_device *device;
     backend_prepared *native;
     work nodes;

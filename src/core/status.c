@@ -1,3 +1,4 @@
+/* The library's version, and the words for statuses. */
 #include "base/error.h"
 
 const char *slc_version(void) {

@@ -14,7 +14,7 @@ typedef struct running {
     command *task;
     slc_context *context;
     chore ending;
-    atomic_bool is_deferred;
+    atomic_bool is_deferred; /* set by slc_call_defer, for slc_call_finish to find on any thread */
     _Atomic int parties; /* the function, and the slc_call_finish that a deferral promises. The last ends the task. */
     _Atomic int result;  /* the first that is not zero */
 } running;

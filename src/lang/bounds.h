@@ -1,5 +1,5 @@
 /* What keeps the front end's stack, time and memory bounded. Passing one is SLC_LIMIT.
- * docs/language.md lists them. */
+ * docs/limits.md lists them. */
 #ifndef SLUICE_LANG_BOUNDS_H
 #define SLUICE_LANG_BOUNDS_H
 

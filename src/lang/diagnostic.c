@@ -1,3 +1,4 @@
+/* Errors in clang's form: the place, the line and a caret, then the macros and includes that led there. */
 #include "lang/compiler.h"
 
 #include <stdarg.h>

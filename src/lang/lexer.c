@@ -1,3 +1,4 @@
+/* From bytes to tokens: joined lines, comments, interned names and keywords. */
 #include "lang/compiler.h"
 
 #include <ctype.h>

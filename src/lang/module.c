@@ -1,3 +1,4 @@
+/* The front end's way in: runs its stages over one source, and owns the module that results. */
 #include "lang/compiler.h"
 
 #include <stdlib.h>

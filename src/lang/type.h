@@ -5,24 +5,25 @@
 
 #include "lang/arena.h"
 
-typedef enum type_kind { /* numbers in order of rank, each unsigned kind after its signed one */
-                         TYPE_VOID,
-                         TYPE_BOOL,
-                         TYPE_CHAR,
-                         TYPE_UCHAR,
-                         TYPE_SHORT,
-                         TYPE_USHORT,
-                         TYPE_INT,
-                         TYPE_UINT,
-                         TYPE_LONG,
-                         TYPE_ULONG,
-                         TYPE_FLOAT,
-                         TYPE_DOUBLE,
-                         TYPE_HALF, /* for storage only */
-                         TYPE_EVENT,
-                         TYPE_POINTER,
-                         TYPE_ARRAY,
-                         TYPE_RECORD
+/* Numbers are in order of rank, each unsigned kind after its signed one. */
+typedef enum type_kind {
+    TYPE_VOID,
+    TYPE_BOOL,
+    TYPE_CHAR,
+    TYPE_UCHAR,
+    TYPE_SHORT,
+    TYPE_USHORT,
+    TYPE_INT,
+    TYPE_UINT,
+    TYPE_LONG,
+    TYPE_ULONG,
+    TYPE_FLOAT,
+    TYPE_DOUBLE,
+    TYPE_HALF, /* for storage only */
+    TYPE_EVENT,
+    TYPE_POINTER,
+    TYPE_ARRAY,
+    TYPE_RECORD
 } type_kind;
 
 typedef enum address_space { SPACE_PRIVATE, SPACE_GLOBAL, SPACE_LOCAL, SPACE_CONSTANT } address_space;

@@ -1,3 +1,4 @@
+/* The disk cache, also when its files are damaged and the system refuses. */
 #include "base/cache.h"
 #include "support/test.h"
 

@@ -1,3 +1,4 @@
+/* What the front end says of faulty sources. */
 #include "compiling.h"
 
 TEST(an_error_shows_its_line_and_a_caret) {

@@ -1,3 +1,4 @@
+/* Sources at and past the front end's limits. */
 #include "compiling.h"
 
 #include <pthread.h>

@@ -1,3 +1,4 @@
+/* Directives and macros. */
 #include "compiling.h"
 
 /* A failed assertion's message is a way to see tokens. */

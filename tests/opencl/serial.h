@@ -1,3 +1,4 @@
+/* Makes a driver safe to call from several threads, for the spy's disguise of that name. */
 #ifndef SLUICE_TESTS_OPENCL_SERIAL_H
 #define SLUICE_TESTS_OPENCL_SERIAL_H
 

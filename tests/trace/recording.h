@@ -7,8 +7,7 @@
 
 #define LABEL(words) (&(slc_submit){.label = (words)})
 
-/* Sets up a traced context, whose batches no clock closes. With `on_discrete`, the device is a CPU with its own memory.
- */
+/* Sets up a traced context, whose batches no clock closes. `on_discrete` takes a CPU with its own memory. */
 void start_tracing(bool on_discrete);
 /* Releases the context, and gives the trace's path. */
 const char *stop_tracing(void);

@@ -1,5 +1,4 @@
-/* What a trace shows could be done better: needless transfers, loops that do not replay, and waits that idle a device.
- */
+/* What a trace shows could be better: needless transfers, loops that do not replay, and waits that idle a device. */
 #include "tally.h"
 
 #include <math.h>

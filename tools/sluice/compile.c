@@ -1,3 +1,4 @@
+/* `sluice compile`: runs the front end and one emitter on a file. */
 #include "command.h"
 
 #include "lang/lang.h"

@@ -1,3 +1,4 @@
+/* The `sluice` command: finds the subcommand, and gives its help. */
 #include "command.h"
 
 #include <errno.h>

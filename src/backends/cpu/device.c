@@ -1,3 +1,4 @@
+/* The cpu back end's devices and its table. */
 #include "backends/cpu/prepared.h"
 #include "backends/cpu/processor.h"
 #include "backends/cpu/run.h"

@@ -1,3 +1,4 @@
+/* The cpu back end's memory. */
 #include "backends/cpu/cpu.h"
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* The cpu back end's kernels: emitted C that the system's compiler has built, or a caller's function. */
 #include "backends/cpu/compiler.h"
 
 #include <dlfcn.h>

@@ -1,3 +1,4 @@
+/* Sets a kernel's arguments, only those that have changed, and works out its grid. */
 #include "backends/opencl/kernel.h"
 
 #include <stdlib.h>

@@ -25,12 +25,17 @@ typedef enum builtin_shape {
     SCALAR  /* there is no form for vectors */
 } builtin_shape;
 
-/* A signature is the result's letter, a colon, and a letter for each parameter. They follow from T, the call's own
- * type: T  itself          S  its element         U, J  unsigned and signed integers of its size and lanes I  ints R  a
- * comparison's      W  integers twice as wide      D  the type in the function's name V  a vector of S with any lanes
- * F  floats or doubles of T's size i  int    u  uint    z  size_t    e  event_t    v  void and pointers, to which the
- * call stores if the letter is a capital: P  to T, in any space     Q  to I     A, a  to S     H, h  to half     E  to
- * event_t G, g  to T in global memory           L, l  to T in local memory
+/* A signature is the result's letter, a colon, and a letter for each parameter. They follow from T, the call's type:
+ *   T     itself                                   S     its element
+ *   U, J  unsigned and signed integers like it     I     ints, with its lanes
+ *   R     what comparing it gives                  W     integers twice as wide
+ *   F     floats or doubles of its size            V     a vector of S, with any lanes
+ *   D     the type in the function's name          i, u, z, e, v  int, uint, size_t, event_t, void
+ * The rest are pointers, through which the call stores if the letter is a capital:
+ *   P     to T, in any space                       Q     to I
+ *   A, a  to S                                     H, h  to half
+ *   G, g  to T in global memory                    L, l  to T in local memory
+ *   E     to event_t
  *
  * The parameters are x, y, z, w and v. In a text:
  *   $T $S $U $J $I $R $W $D   those types        $N  the lanes     $B  an element's bits    $M  its mantissa's

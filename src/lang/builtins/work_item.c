@@ -1,5 +1,4 @@
-/* The built-ins that emitters must understand: questions about the work-item, barriers, and functions of a whole group.
- */
+/* The built-ins that emitters must understand: questions about the work-item, barriers and group functions. */
 #include "lang/builtins/builtins.h"
 #include "lang/parse/parser.h"
 

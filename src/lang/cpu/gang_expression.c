@@ -1,3 +1,4 @@
+/* Expressions in a gang: each gives its leaves, and prints what it takes to compute them. */
 #include "lang/cpu/gang.h"
 
 enum { LONGEST_SPECULATION = 48 /* nodes */ };

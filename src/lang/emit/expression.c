@@ -1,3 +1,4 @@
+/* Prints expressions, with only the parentheses that they need. */
 #include "lang/emit/printer.h"
 
 #include <inttypes.h>

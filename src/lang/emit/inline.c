@@ -1,3 +1,4 @@
+/* Flattens a kernel: copies it, and puts the bodies of chosen callees in place of their calls. */
 #include "lang/emit/printer.h"
 
 /* One copy of one function's body. */

@@ -1,3 +1,4 @@
+/* What variables, functions and types are called in emitted code. */
 #include "lang/emit/printer.h"
 
 const char *variable_name(printer *p, const variable *v) {

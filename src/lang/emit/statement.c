@@ -1,3 +1,4 @@
+/* Prints lines, declarations and statements, and the #line that leads back to their source. */
 #include "lang/emit/printer.h"
 
 #include <inttypes.h>

@@ -1,3 +1,4 @@
+/* The values and types of numbers, characters and strings. */
 #include "lang/parse/parser.h"
 
 #include <ctype.h>

@@ -1,3 +1,4 @@
+/* What names mean in each scope, and the tokens that the parser insists on. */
 #include "lang/parse/parser.h"
 
 #include <stdio.h>

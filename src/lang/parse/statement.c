@@ -1,3 +1,4 @@
+/* Statements, their labels, and a function's body. */
 #include "lang/parse/parser.h"
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* Reads files and obeys their directives: includes, conditionals and pragmas. */
 #include "lang/preprocess/preprocessor.h"
 
 #include <limits.h>

@@ -1,3 +1,4 @@
+/* Defines and expands macros. */
 #include "lang/preprocess/preprocessor.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* The macros that every OpenCL C source starts with. */
 #include "lang/preprocess/preprocessor.h"
 
 /* __DATE__ and __TIME__ are fixed, so that a source always means the same and can be cached. */
