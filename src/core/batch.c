@@ -26,7 +26,7 @@ void batch_reset(batch *next) {
     next->job.work.count = 0;
     next->job.work.single_path = true;
     atomic_store_explicit(&next->job.watched, false, memory_order_relaxed);
-    atomic_store_explicit(&next->first_watched, UINT32_MAX, memory_order_relaxed);
+    atomic_store_explicit(&next->first_watched, NONE_WATCHED, memory_order_relaxed);
     next->edge_bound = next->outside.count = next->stamps.count = 0;
     next->queue = NULL;
     next->signature = 0;

@@ -15,6 +15,10 @@ typedef struct stamp {
     uint64_t *time;
 } stamp;
 
+/* A batch's `first_watched`, where no one index says whose end is wanted first. */
+#define NONE_WATCHED UINT32_MAX
+#define SEVERAL_WATCHED (UINT32_MAX - 1)
+
 struct batch {
     job job; /* its work, in the form that a thread pool takes */
     lane *lane;

@@ -86,31 +86,38 @@ void place_addresses(operation *into, const use *uses, size_t count, uint32_t me
             use_write_address(each, into, each->buffer->replicas[memory].address);
 }
 
+/* Sets of memories. */
+typedef struct search {
+    uint64_t will_do;
+    uint64_t sources; /* those found to hold what none of the first has */
+} search;
+
 static bool add_sources(interval *state, rectangle where, void *data) {
     (void)where;
-    uint64_t *masks = data; /* the memories that will do, and those found to hold what none of them has */
-    if (!(state->valid & masks[0])) masks[1] |= state->valid;
+    search *found = data;
+    if (!(state->valid & found->will_do)) found->sources |= state->valid;
     return true;
 }
 
 slc_status place_fetch(domain *held, slc_buffer *buffer, region where, uint32_t memory, slc_queue *queue) {
     const uint64_t host = 1U << HOST_MEMORY, target = UINT64_C(1) << memory;
-    uint64_t masks[2] = {host | target, 0};
-    intervals_visit(&buffer->intervals, where, false, add_sources, masks);
-    slc_status status = masks[1] ? make_host_room(held, buffer, NULL) : SLC_OK;
-    for (uint32_t source = 1; !status && masks[1] >> source; source++)
-        if (masks[1] >> source & 1)
+    search found = {host | target, 0};
+    intervals_visit(&buffer->intervals, where, false, add_sources, &found);
+    slc_status status = found.sources ? make_host_room(held, buffer, NULL) : SLC_OK;
+    for (uint32_t source = 1; !status && found.sources >> source; source++)
+        if (found.sources >> source & 1)
             status = transfer_stale(held, buffer, where, source, HOST_MEMORY, host | target, queue);
     return status || memory == HOST_MEMORY ? status
                                            : transfer_stale(held, buffer, where, HOST_MEMORY, memory, target, queue);
 }
 
 slc_status place_save(domain *held, slc_buffer *buffer, uint32_t memory) {
-    uint64_t masks[2] = {~(UINT64_C(1) << memory), 0};
-    intervals_visit(&buffer->intervals, buffer_whole(buffer), false, add_sources, masks);
-    if (!masks[1]) return SLC_OK;
+    search found = {~(UINT64_C(1) << memory), 0};
+    intervals_visit(&buffer->intervals, buffer_whole(buffer), false, add_sources, &found);
+    if (!found.sources) return SLC_OK;
     slc_status status = make_host_room(held, buffer, NULL);
-    return status ? status : transfer_stale(held, buffer, buffer_whole(buffer), memory, HOST_MEMORY, masks[0], NULL);
+    return status ? status
+                  : transfer_stale(held, buffer, buffer_whole(buffer), memory, HOST_MEMORY, found.will_do, NULL);
 }
 
 slc_status place_bring(domain *held, const request *next, uint32_t memory, slc_queue *queue) {

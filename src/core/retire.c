@@ -160,12 +160,12 @@ static void look_at_driver(domain *held, lane *of) {
 /* ---- Pools ---- */
 
 static void scan(domain *held, batch *running) {
-    uint32_t first_watched = UINT32_MAX;
+    uint32_t first_watched = NONE_WATCHED;
     for (uint32_t i = 0; i < running->job.work.count; i++) {
         if (atomic_load_explicit(&running->job.ended[i], memory_order_acquire))
             end_node(held, running, i);
-        else if (batch_command(running, i)->is_watched && first_watched == UINT32_MAX)
-            first_watched = running->job.work.single_path || running->watch_count == 1 ? i : UINT32_MAX - 1;
+        else if (batch_command(running, i)->is_watched && first_watched == NONE_WATCHED)
+            first_watched = running->job.work.single_path || running->watch_count == 1 ? i : SEVERAL_WATCHED;
     }
     atomic_store_explicit(&running->first_watched, first_watched, memory_order_relaxed);
 }
@@ -205,7 +205,7 @@ void retire_report(job *ended, bool last) {
         }
     } else {
         uint32_t first = atomic_load_explicit(&running->first_watched, memory_order_relaxed);
-        if (first == UINT32_MAX ||
+        if (first == NONE_WATCHED ||
             (first < ended->work.count && !atomic_load_explicit(&ended->ended[first], memory_order_relaxed)))
             return;
     }
@@ -252,7 +252,7 @@ void retire_watch_sealed(batch *closed) {
     while (!batch_command(closed, first)->is_watched) first++;
     if (!needs_own_report(batch_command(closed, first))) return;
     atomic_store_explicit(&closed->first_watched,
-                          closed->job.work.single_path || closed->watch_count == 1 ? first : UINT32_MAX - 1,
+                          closed->job.work.single_path || closed->watch_count == 1 ? first : SEVERAL_WATCHED,
                           memory_order_relaxed);
     atomic_store_explicit(&closed->job.watched, true, memory_order_relaxed);
 }
@@ -265,7 +265,7 @@ void retire_watch_placed(domain *held, command *of) {
     if (its == its->lane->open) {
         lane_flush(held, its->lane);
     } else if (!device_has_lanes(of->device) && needs_own_report(of)) {
-        atomic_store(&its->first_watched, UINT32_MAX - 1);
+        atomic_store(&its->first_watched, SEVERAL_WATCHED);
         atomic_store(&its->job.watched, true);
         scan_later(held, its);
     }

@@ -75,8 +75,7 @@ typedef struct lang_emit_options {
     bool pointer_offsets;
     /* OpenCL: the entry ends in a lang_packed_range, as two ulong2, in place of a lang_device_range. */
     bool packed_range;
-    /* CPU: the size of the vector registers to write for, or 1 to run work-items one by one. Default: this processor's
-     */
+    /* CPU: the size of the vectors to write for, or 1 to run work-items one by one. Default: this processor's */
     size_t vector_bytes;
     /* CPU: runs work-items side by side wherever that can be done, even if it looks slower. */
     bool always_gangs;
