@@ -6,6 +6,7 @@
 #include <sluice.h>
 #include <stdalign.h>
 #include <stdatomic.h>
+#include <string.h>
 
 typedef struct backend_kernel backend_kernel;
 typedef struct backend_link backend_link;
@@ -18,7 +19,7 @@ typedef enum operation_kind {
     OPERATION_COPY,
     OPERATION_FILL,
     OPERATION_TASK,  /* a native task; host tasks never reach a back end */
-    OPERATION_WORK,  /* a plan's partition. Only `schedule` meets it, and never inside another. */
+    OPERATION_WORK,  /* a plan's partition, or a refrain. Only `schedule` meets it, and never inside another. */
     OPERATION_STREAM /* one end of a link with another library's stream */
 } operation_kind;
 
@@ -87,6 +88,12 @@ static inline const argument *operation_arguments(const operation *of) {
     return (const argument *)(const void *)(of->data + of->block_size);
 }
 
+/* All but what may change while it waits. */
+static inline void operation_copy(operation *to, const operation *from) {
+    size_t start = offsetof(operation, kind);
+    memcpy((char *)to + start, (const char *)from + start, from->size - start);
+}
+
 /* What a buffer argument declared. One row has no pitch. */
 typedef struct declared_range {
     size_t size, rows, pitch, access;
@@ -113,6 +120,14 @@ struct work {
     bool timed;       /* a profiling plan's: every node's start and end are kept. Never with `single_path`. */
     bool changes;     /* a hint to `prepare`: many nodes will be patched before each launch */
 };
+
+/* The nodes that one follows, in either form. */
+static inline uint32_t work_count_before(const work *of, uint32_t node) {
+    return of->single_path ? node > 0 : of->edge_start[node + 1] - of->edge_start[node];
+}
+static inline uint32_t work_node_before(const work *of, uint32_t node, uint32_t index) {
+    return of->single_path ? node - 1 : of->edges[of->edge_start[node] + index];
+}
 
 /* Drops the edges that others imply within 64 nodes. `scratch` has a word for each node. */
 void work_drop_implied_edges(work *nodes, uint64_t *scratch);

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/mix.h"
 #include "core/event.h"
+#include "core/prepared.h"
 #include "core/work.h"
 
 #include <string.h>
@@ -30,7 +31,7 @@ void batch_reset(batch *next) {
     next->edge_bound = next->outside.count = next->stamps.count = 0;
     next->queue = NULL;
     next->signature = 0;
-    next->counted = next->watch_count = 0;
+    next->length = next->counted = next->watch_count = 0;
     next->is_mixed = next->has_events = next->has_tasks = next->has_times = next->may_block = false;
     next->is_visible = next->is_known = next->is_handed_over = next->wakes_dozers = false;
     next->fence = NULL;
@@ -68,7 +69,8 @@ void batch_add(batch *open, command *next) {
     next->index = nodes->count;
     nodes->nodes[nodes->count++] = &next->operation;
     open->edge_bound += next->edge_count;
-    open->counted += next->is_counted;
+    open->length += command_length(next);
+    open->counted += next->is_counted * command_length(next);
     open->has_events |= next->ends_event;
     open->has_times |= next->started || next->ended;
     if (next->queue) {
@@ -78,6 +80,7 @@ void batch_add(batch *open, command *next) {
     const operation *added = &next->operation;
     open->signature = mix(open->signature, added->kind == OPERATION_LAUNCH ? added->launch.kernel->id : added->kind);
     if (added->kind == OPERATION_LAUNCH) return;
+    if (next->kind == COMMAND_REFRAIN) open->signature = mix(open->signature, partition_of(added)->serial);
     /* Patching a task means capturing it again, which costs more than calling it. So its values count as shape. */
     if (added->kind == OPERATION_TASK && device_has_lanes(open->lane->device))
         open->signature = mix(open->signature, work_hash_values(added));

@@ -79,6 +79,7 @@ struct command {
     bool is_abandoned;   /* a mapping: its caller has stopped waiting */
     bool is_backlog;     /* it counts in its queue's */
     bool is_stacked;     /* its failure is about to be passed on */
+    bool may_fail;       /* on a device, and by the caller's doing: it counts in its domain's `fallible` */
     bool ends_event;
     outcome outcome;
     slc_event *event;
@@ -99,6 +100,11 @@ static inline command *command_of(operation *inner) { return CONTAINER(inner, co
 static inline user_ref command_ref(command *of) { return (user_ref){&of->user, of->user.order}; }
 static inline command *ref_command(user_ref ref) { return ref_is_live(ref) ? (command *)ref.who : NULL; }
 static inline bool command_has_ended(const command *of) { return !of->user.order; }
+
+/* How many of the caller's commands it stands for in a batch and in a backlog. */
+static inline uint32_t command_length(const command *of) {
+    return of->kind == COMMAND_REFRAIN ? of->operation.work.nodes->count : 1;
+}
 
 enum { SMALLEST_COMMAND = 512, COMMAND_STEP = 128, STEPPED_CLASSES = 8 };
 

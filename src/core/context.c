@@ -88,7 +88,10 @@ void context_destroy(slc_context *context) {
     for (size_t i = 0; (held = domain_enter_next(context, &i)); domain_leave(held))
         wait_until(&held, &(waiting){.is_over = has_no_batches, .deadline = FOREVER});
     workers_stop(&context->tasks);
-    for (size_t i = 0; (held = domain_enter_next(context, &i)); domain_leave(held)) lanes_forget_replays(held);
+    for (size_t i = 0; (held = domain_enter_next(context, &i)); domain_leave(held)) {
+        passages_forget(held);
+        lanes_forget_replays(held);
+    }
     workers_stop(&context->chores);
     for (size_t i = 0; (held = domain_enter_next(context, &i)); domain_leave(held)) {
         lanes_close(held);

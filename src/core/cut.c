@@ -90,11 +90,15 @@ static bool is_on_ramp(const cutter *stream) {
     return false;
 }
 
-cut cutter_add(cutter *stream, uint64_t shape, size_t batch_length) {
-    stream->window = (stream->window << 1) + shape;
+cut cutter_add(cutter *stream, uint64_t shape, uint32_t count, size_t batch_length) {
+    stream->window = (count < WINDOW ? stream->window << count : 0) + shape;
     stream->signature = mix(stream->signature, shape);
-    if (!stream->length++) begin_segment(stream);
-    if (stream->since_wait < WINDOW && ++stream->since_wait == WINDOW) stream->phase = stream->window;
+    if (!stream->length) begin_segment(stream);
+    stream->length += count;
+    if (stream->since_wait < WINDOW && (stream->since_wait += count) >= WINDOW) {
+        stream->since_wait = WINDOW;
+        stream->phase = stream->window;
+    }
 
     uint32_t length = stream->length;
     if (stream->rule.fixed) {
@@ -102,8 +106,8 @@ cut cutter_add(cutter *stream, uint64_t shape, size_t batch_length) {
         end_segment(stream, false);
         return CUT_SEGMENT;
     }
-    bool is_in_phase = length >= SHORTEST && stream->window == stream->phase;
-    if (is_in_phase || is_on_ramp(stream) || length == LONGEST ||
+    bool is_in_phase = length >= SHORTEST && (stream->window == stream->phase || count >= SHORTEST);
+    if (is_in_phase || is_on_ramp(stream) || length >= LONGEST ||
         (length >= ANCHORED && !(stream->window >> (64 - LANDMARK_BITS)))) {
         end_segment(stream, is_in_phase);
         return CUT_SEGMENT;

@@ -25,7 +25,7 @@ static domain *claim(slc_context *context, domain_slot *slot) {
     return atomic_compare_exchange_strong(slot, &other, own) ? own : other;
 }
 
-domain *domain_enter_next(slc_context *context, size_t *next) {
+domain *domain_enter_next_aside(slc_context *context, size_t *next) {
     /* A merge goes toward the higher index, so that a walk upward misses nothing. */
     while (*next < DOMAIN_COUNT) {
         domain *candidate = &context->domains[(*next)++];
@@ -49,7 +49,7 @@ bool domain_owns(const domain *held, domain_slot *slot) {
 
 domain *domain_enter_slowly(slc_context *context, domain_slot *slot) {
     for (;;) {
-        domain *known = atomic_load(slot), *held = domain_lock(known ? known : claim(context, slot));
+        domain *known = atomic_load(slot), *held = domain_lock_aside(known ? known : claim(context, slot));
         if (domain_owns(held, slot)) {
             atomic_store(slot, held);
             return held;
@@ -59,6 +59,11 @@ domain *domain_enter_slowly(slc_context *context, domain_slot *slot) {
 }
 
 static void absorb(domain *to, domain *from) {
+    domain_end_passage(to);
+    from->holder = HOLDER_SENDER; /* it will not be left in the usual way, so it must claim no lane */
+    domain_settle(domain_end_passage(from));
+    passages_forget(from);
+    to->fallible += from->fallible;
     if (to->next_order < from->next_order) to->next_order = from->next_order;
     if (to->next_mark < from->next_mark) to->next_mark = from->next_mark;
     to->outstanding += from->outstanding;

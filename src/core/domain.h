@@ -13,8 +13,8 @@
 #include "base/list.h"
 #include "base/lock.h"
 #include "core/intervals.h"
+#include "core/passage.h"
 
-typedef struct domain domain;
 typedef struct command command;
 typedef struct edge edge;
 typedef struct lane lane;
@@ -44,6 +44,8 @@ struct domain {
     size_t watched;      /* of those, ones on drivers' lanes whose end something is waiting to hear of */
     size_t pollers;      /* waiting callers, who look at the lanes themselves */
     size_t dozers;       /* of those, ones that are asleep until they are told to look: see doze.h */
+    size_t fallible;     /* outstanding commands that `may_fail` */
+    passage passage;
 
     /* What the holder leaves for domain_settle. */
     bool is_unsettled, has_news, is_counted_waiter;
@@ -70,8 +72,15 @@ struct domain {
 void domain_init(domain *made, slc_context *context);
 void domain_free(domain *unused);
 
+/* Each way to lock a domain ends its passage (passage.h), so that the holder finds every command that was submitted.
+ * The ways *aside* do not. They are for those who only move earlier commands along, and fail none. */
+static inline domain *domain_end_passage(domain *held) {
+    if (held->passage.queue) passage_end(held);
+    return held;
+}
+
 /* Locks the domain that `start` has become. */
-static inline domain *domain_lock(domain *start) {
+static inline domain *domain_lock_aside(domain *start) {
     for (;;) {
         lock_take(&start->lock);
         domain *next = atomic_load_explicit(&start->merged_into, memory_order_relaxed);
@@ -80,24 +89,32 @@ static inline domain *domain_lock(domain *start) {
         start = next;
     }
 }
+static inline domain *domain_lock(domain *start) { return domain_end_passage(domain_lock_aside(start)); }
 
 domain *domain_enter_slowly(slc_context *context, domain_slot *slot);
 
 /* Locks an object's domain. */
-static inline domain *domain_enter(slc_context *context, domain_slot *slot) {
+static inline domain *domain_enter_aside(slc_context *context, domain_slot *slot) {
     domain *known = atomic_load_explicit(slot, memory_order_acquire);
     if (!known) return domain_enter_slowly(context, slot);
-    domain *held = domain_lock(known);
+    domain *held = domain_lock_aside(known);
     if (held == atomic_load_explicit(slot, memory_order_acquire)) return held;
     lock_give(&held->lock);
     return domain_enter_slowly(context, slot);
+}
+static inline domain *domain_enter(slc_context *context, domain_slot *slot) {
+    return domain_end_passage(domain_enter_aside(context, slot));
 }
 
 /* Whether the object is the held domain's. */
 bool domain_owns(const domain *held, domain_slot *slot);
 
 /* Enters each domain that is in use, in turn, from index *next. NULL after the last. */
-domain *domain_enter_next(slc_context *context, size_t *next);
+domain *domain_enter_next_aside(slc_context *context, size_t *next);
+static inline domain *domain_enter_next(slc_context *context, size_t *next) {
+    domain *held = domain_enter_next_aside(context, next);
+    return held ? domain_end_passage(held) : NULL;
+}
 
 /* These bring another object, or everything, into the held domain. To merge they leave it for a
  * moment, and then *held may be another. */

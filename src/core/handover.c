@@ -53,7 +53,8 @@ void handover_to_pool(domain *held, batch *closed) {
 
     closed->is_handed_over = true;
     count_handover(closed);
-    if (form) backend_count(device->native, SLC_REPLAYED_COMMANDS, closed->counted);
+    if (form || batch_command(closed, 0)->kind == COMMAND_REFRAIN)
+        backend_count(device->native, SLC_REPLAYED_COMMANDS, closed->counted);
     for (uint32_t i = 0; closed->has_times && i < next->work.count; i++) {
         const command *each = batch_command(closed, i);
         backend_count(device->native, SLC_NATIVE_EVENTS, (each->started != NULL) + (each->ended != NULL));
@@ -74,7 +75,7 @@ static void send(lane *of, bool goes_on) {
         if (goes_on && of->device->table->pace && of->lists[0]) of->device->table->pace(of->lists[0]);
         count_handover(next);
         issue_batch(next);
-        domain *held = domain_lock(of->domain);
+        domain *held = domain_lock_aside(of->domain);
         next->is_handed_over = true;
         of->is_direct = !next->replay;
         of->unsent = next->link.next == &of->batches ? NULL : CONTAINER(next->link.next, batch, link);
@@ -99,13 +100,13 @@ static bool holder_can_send(const domain *held, const lane *of) {
     if (next->may_block || of->batch_count > SHALLOW_LANE || held->holder == HOLDER_SENDER) return false;
     if (next->has_tasks && held->holder != HOLDER_WAITER) return false;
     /* Launches one by one are bound by the driver's time on the host, so the caller's submits should overlap it. */
-    if (held->holder == HOLDER_CALLER && next->job.work.count >= LONG_BATCH && of->is_direct) return false;
+    if (held->holder == HOLDER_CALLER && next->length >= LONG_BATCH && of->is_direct) return false;
     size_t count = 0;
     LIST_EACH(link, &of->batches) {
-        const work *nodes = &CONTAINER(link, batch, link)->job.work;
-        const operation *first = nodes->nodes[0];
-        bool is_loose_plan = first->kind == OPERATION_WORK && !first->work.prepared;
-        count += is_loose_plan ? first->work.nodes->count : nodes->count;
+        const batch *each = CONTAINER(link, batch, link);
+        const command *first = batch_command(each, 0);
+        bool is_loose_plan = command_stands_alone(first) && !first->operation.work.prepared;
+        count += is_loose_plan ? first->operation.work.nodes->count : each->length;
     }
     return held->holder == HOLDER_RUNTIME && !next->is_known ? count <= SHORT_BATCH : count <= SHALLOW_NODES;
 }

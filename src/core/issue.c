@@ -13,7 +13,7 @@ typedef struct issuing {
     lane *lane;
     backend_device *device;
     const backend *table;
-    command *whole;   /* the replay, while its partition's nodes are issued */
+    command *whole;   /* the replay or refrain, while its partition's nodes are issued */
     slc_times *times; /* of those nodes, if they are timed */
     bool is_traced, names_ranges;
 } issuing;
@@ -50,7 +50,7 @@ static slc_status add_mark(const issuing *run, size_t on, mark_kind kind, uint64
 static slc_status issue_nodes(const issuing *run, const work *nodes, uint32_t most_lists);
 
 static slc_status issue_partition(const issuing *run, command *replay) {
-    partition *part = CONTAINER(replay->operation.work.nodes, partition, nodes);
+    partition *part = partition_of(&replay->operation);
     prepared *form = part->prepared;
     if (form && prepared_state_of(form) == PREPARED_UNBUILT) prepared_build(form, &part->nodes);
     if (form && prepared_state_of(form) == PREPARED_READY &&

@@ -95,13 +95,13 @@ bool lane_append(domain *held, lane *to, command *next) {
     batch_add(open, next);
     if (next->is_watched) retire_watch_placed(held, next);
     if (next->is_awaited) lane_flush(held, to);
-    if (next->operation.kind == OPERATION_WORK) {
+    if (command_stands_alone(next)) {
         lane_close(held, to, CLOSE_WAITED);
         return true;
     }
 
-    cut ends = cutter_add(&to->cutter, next->shape, open->job.work.count);
-    if (is_first) open->is_known = to->cutter.is_known && to->cutter.length <= 1;
+    cut ends = cutter_add(&to->cutter, next->shape, command_length(next), open->length);
+    if (is_first) open->is_known = to->cutter.is_known && to->cutter.length <= open->length;
     /* Native tasks are spread over lists that join at the batch's end, so their batches stay long. */
     if (ends == CUT_SEGMENT || (ends && !open->has_tasks)) {
         lane_close(held, to, CLOSE_CUT);
@@ -114,8 +114,7 @@ bool lane_append(domain *held, lane *to, command *next) {
 
 void lane_close(domain *held, lane *of, close_reason reason) {
     batch *closing = of->open;
-    if (closing && reason != CLOSE_CUT)
-        cutter_closed_early(&of->cutter, closing->job.work.count, reason == CLOSE_STALLED);
+    if (closing && reason != CLOSE_CUT) cutter_closed_early(&of->cutter, closing->length, reason == CLOSE_STALLED);
     if (reason == CLOSE_WAITED) cutter_wait(&of->cutter);
     if (!closing) return;
     closing->closed_by = reason;

@@ -29,7 +29,8 @@ struct batch {
     VECTOR(job_edge) outside;
     const slc_queue *queue; /* of all of its commands that have one, unless `is_mixed` */
     uint64_t signature;     /* of its shapes and edges */
-    uint32_t counted;       /* its commands that count as the caller's */
+    uint32_t length;        /* with each refrain spelt out */
+    uint32_t counted;       /* of those, the commands that count as the caller's */
     bool is_mixed, has_events, has_tasks, has_times, may_block;
     bool is_visible; /* at its close, the caller held an event in it */
     bool is_known;   /* it is the whole of a segment that was expected */
@@ -91,7 +92,11 @@ typedef enum close_reason {
 
 /* An idle lane that no queue owns, or a new one. NULL for want of memory. */
 lane *lane_acquire(domain *held, slc_device *device, bool for_queue);
-/* Gives false for want of memory. A plan's partition stands alone: for one, no batch may be open. */
+/* A plan's partition is a batch already, and so is a refrain on a pool. */
+static inline bool command_stands_alone(const command *of) {
+    return of->operation.kind == OPERATION_WORK && (of->kind != COMMAND_REFRAIN || !device_has_lanes(of->device));
+}
+/* Gives false for want of memory. For a command that stands alone, no batch may be open. */
 bool lane_append(domain *held, lane *to, command *next);
 void lane_close(domain *held, lane *of, close_reason reason);
 void lane_recycle_batch(lane *of, batch *retired);
@@ -99,6 +104,9 @@ void lane_recycle_batch(lane *of, batch *retired);
 static inline batch *lane_oldest(const lane *of) {
     return of->batch_count ? CONTAINER(of->batches.next, batch, link) : NULL;
 }
+/* Ticks of the progress thread for which a known sequence is held though its lane has room. */
+enum { KNOWN_TICKS = 3 };
+static inline bool lane_has_room(const lane *of) { return of->batch_count <= 1 || !device_has_lanes(of->device); }
 static inline bool lane_ends_with(const lane *of, const batch *last) {
     return of->open ? of->open == last : of->batches.previous == &last->link;
 }

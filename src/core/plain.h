@@ -7,8 +7,11 @@
 #ifndef SLUICE_CORE_PLAIN_H
 #define SLUICE_CORE_PLAIN_H
 
-#include <sluice.h>
+#include "core/passage.h"
 
 bool plain_launch(slc_queue *queue, slc_kernel *kernel, const slc_range *range, const slc_arg *args, size_t count);
+
+/* Accepts all of a refrain's launches as one command. Gives false, with nothing changed, if they must go one by one. */
+bool plain_accept_refrain(domain *held, slc_queue *queue, refrain *known);
 
 #endif

@@ -9,8 +9,9 @@ enum { COMPARED_FROM = offsetof(operation, kind) };
 
 static const char *compared(const operation *of) { return (const char *)of + COMPARED_FROM; }
 
-static void copy_operation(operation *to, const operation *from) {
-    memcpy((char *)to + COMPARED_FROM, compared(from), from->size - COMPARED_FROM);
+uint64_t partition_serial(void) {
+    static _Atomic uint64_t last;
+    return atomic_fetch_add(&last, 1) + 1;
 }
 
 prepared *prepared_create(slc_device *device, const work *nodes) {
@@ -22,7 +23,7 @@ prepared *prepared_create(slc_device *device, const work *nodes) {
                             (starts + work_edge_count(nodes)) * sizeof(uint32_t));
     if (!made) return NULL;
     char *room = (char *)made + header;
-    *made = (prepared){.references = 1, .device = device, .nodes = *nodes};
+    *made = (prepared){.references = 1, .device = device, .nodes = *nodes, .length = work_length(nodes)};
     made->nodes.nodes = (operation **)(void *)(room + operations_size);
     made->kernel_ids = (uint64_t *)(made->nodes.nodes + count);
     made->nodes.edge_start = (uint32_t *)(made->kernel_ids + count);
@@ -32,8 +33,9 @@ prepared *prepared_create(slc_device *device, const work *nodes) {
     for (size_t i = 0; i < count; i++) {
         const operation *from = nodes->nodes[i];
         made->nodes.nodes[i] = memset(room, 0, COMPARED_FROM);
-        copy_operation(made->nodes.nodes[i], from);
+        operation_copy(made->nodes.nodes[i], from);
         made->kernel_ids[i] = from->kind == OPERATION_LAUNCH ? from->launch.kernel->id : 0;
+        if (from->kind == OPERATION_WORK) kept_retain(&partition_of(from)->kept);
         room += from->size;
     }
     return made;
@@ -42,6 +44,8 @@ prepared *prepared_create(slc_device *device, const work *nodes) {
 static void destroy(chore *self) {
     prepared *unused = CONTAINER(self, prepared, chore);
     if (unused->native) unused->device->table->prepared_free(unused->native);
+    for (size_t i = 0; device_has_lanes(unused->device) && i < unused->nodes.count; i++)
+        if (unused->nodes.nodes[i]->kind == OPERATION_WORK) kept_release(&partition_of(unused->nodes.nodes[i])->kept);
     free(unused);
 }
 
@@ -57,9 +61,15 @@ void prepared_release(prepared *shared) {
 void prepared_build(prepared *unbuilt, const work *nodes) {
     slc_device *device = unbuilt->device;
     for (size_t i = 0; nodes != &unbuilt->nodes && device_has_lanes(device) && i < nodes->count; i++)
-        copy_operation(unbuilt->nodes.nodes[i], nodes->nodes[i]);
+        operation_copy(unbuilt->nodes.nodes[i], nodes->nodes[i]);
     backend_prepared *native = NULL;
-    slc_status status = device->table->prepare(device->native, nodes, &native);
+    work flat;
+    bool has_refrains = unbuilt->length != nodes->count;
+    slc_status status = !has_refrains || work_flatten(nodes, &flat) ? SLC_OK : fail_no_memory();
+    if (!status) {
+        status = device->table->prepare(device->native, has_refrains ? &flat : nodes, &native);
+        if (has_refrains) free((void *)flat.nodes);
+    }
     if (!status) unbuilt->native = native;
     atomic_store_explicit(&unbuilt->state, status ? PREPARED_REFUSED : PREPARED_READY, memory_order_release);
 }
@@ -89,13 +99,14 @@ bool prepared_launch(prepared *ready, backend_lane *on, const work *nodes, uint6
     const backend *table = ready->device->table;
     slc_status status = SLC_OK;
     ready->patched = 0;
-    for (uint32_t i = 0; !status && (!serial || serial != ready->serial) && i < nodes->count; i++) {
+    uint32_t count = !serial || serial != ready->serial ? nodes->count : 0;
+    for (uint32_t i = 0, spelt_out = 0; !status && i < count; spelt_out += operation_length(nodes->nodes[i++])) {
         operation *held = ready->nodes.nodes[i];
         const operation *next = nodes->nodes[i];
         if (next->kind == OPERATION_NONE || !memcmp(compared(held), compared(next), next->size - COMPARED_FROM))
             continue;
-        status = table->patch(ready->native, i, next);
-        copy_operation(held, next);
+        status = table->patch(ready->native, spelt_out, next);
+        operation_copy(held, next);
         ready->patched++;
     }
     ready->serial = serial;

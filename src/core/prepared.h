@@ -15,14 +15,15 @@ typedef struct prepared {
     _Atomic int state;         /* released once `native` is set */
     slc_device *device;
     backend_prepared *native;
-    work nodes;
+    work nodes;           /* it keeps the refrains among them alive */
+    uint32_t length;      /* of the driver's form, in which those are spelt out */
     uint64_t *kernel_ids; /* since the copies' kernels may be gone */
     uint64_t serial;      /* of the partition that it was last patched to */
     uint32_t patched;     /* nodes, at its latest launch */
     chore chore;
 } prepared;
 
-/* A plan's stretch of device work as one replay takes it: it never changes, and an update makes another. */
+/* A plan's stretch of device work as one replay takes it, or a refrain's. It never changes: an update makes another. */
 typedef struct partition {
     kept kept;
     work nodes;
@@ -32,6 +33,10 @@ typedef struct partition {
     uint32_t lists;     /* that it may be spread over when it does */
     bool calls_back, may_block;
 } partition;
+
+/* A number that no other partition has. */
+uint64_t partition_serial(void);
+static inline partition *partition_of(const operation *whole) { return CONTAINER(whole->work.nodes, partition, nodes); }
 
 /* NULL for want of memory. */
 prepared *prepared_create(slc_device *device, const work *nodes);

@@ -13,8 +13,7 @@ enum { /* ns */
        QUIET = 100000000, /* and frees spare memory after this long */
        LONGEST_DOZE = 5000000,
        SPIN = 200000,
-       LONGEST_NAP = 100000,
-       KNOWN_TICKS = 3
+       LONGEST_NAP = 100000
 };
 
 static void wake(progress *state) {
@@ -42,10 +41,9 @@ typedef struct outlook {
 
 static void linger(domain *held, lane *of) {
     uint32_t count = of->open->job.work.count;
-    bool has_room = of->batch_count <= 1 || !device_has_lanes(of->device);
     if (of->ticks && count == of->count_at_tick)
         lane_close(held, of, CLOSE_STALLED);
-    else if (has_room && of->ticks >= (of->cutter.is_known ? KNOWN_TICKS : 1))
+    else if (lane_has_room(of) && of->ticks >= (of->cutter.is_known ? KNOWN_TICKS : 1))
         lane_close(held, of, CLOSE_EARLY);
     of->ticks++;
     of->count_at_tick = count;
@@ -66,7 +64,9 @@ static void visit(domain *held, outlook *seen) {
         each->has_closed_since_tick = false;
         if (each->open) linger(held, each);
     }
+    if (seen->is_tick) passage_linger(held);
     domain_settle(held);
+    seen->has_open |= held->passage.followed != NULL;
     LIST_EACH(link, &held->busy_lanes) seen->has_open |= CONTAINER(link, lane, busy_link)->open != NULL;
     if (seen->is_quiet) pool_trim(held, true);
     seen->was_active |= held->order_at_tick != held->next_order;
@@ -120,7 +120,7 @@ static void *run(void *data) {
         outlook seen = {.is_tick = now - last_tick >= (is_adopted && gap > ALERT ? ALERT : gap),
                         .is_quiet = now - last_activity >= QUIET};
         domain *held;
-        for (size_t i = 0; (held = domain_enter_next(context, &i)); domain_leave(held)) visit(held, &seen);
+        for (size_t i = 0; (held = domain_enter_next_aside(context, &i)); domain_leave(held)) visit(held, &seen);
         if (seen.is_tick) {
             last_tick = now;
             gap = next_gap(&seen, gap, period);

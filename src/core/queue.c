@@ -33,12 +33,11 @@ void queue_obstruct(slc_queue *queue, failure *cause) {
     slot->reports = atomic_load(&cause->reports);
 }
 
-void queue_note_failure(slc_queue *queue, const command *ended) {
-    if (outcome_outranks(queue->first_failure, ended->outcome)) return;
-    if (!outcome_outranks(ended->outcome, queue->first_failure) && ended->user.order > queue->first_failure_order)
-        return;
-    outcome_assign(&queue->first_failure, ended->outcome);
-    queue->first_failure_order = ended->user.order;
+void queue_note_failure(slc_queue *queue, outcome ended, uint64_t order) {
+    if (outcome_outranks(queue->first_failure, ended)) return;
+    if (!outcome_outranks(ended, queue->first_failure) && order > queue->first_failure_order) return;
+    outcome_assign(&queue->first_failure, ended);
+    queue->first_failure_order = order;
 }
 
 uint64_t queues_oldest_order(domain *held) {

@@ -41,8 +41,8 @@ void queue_review(slc_queue *queue);
 void queue_obstruct(slc_queue *queue, failure *cause);
 /* Why its next command must be skipped, or NULL. */
 failure *queue_obstacle(slc_queue *queue);
-/* One of its commands has ended so. */
-void queue_note_failure(slc_queue *queue, const command *ended);
+/* Its command of that order has ended so. */
+void queue_note_failure(slc_queue *queue, outcome ended, uint64_t order);
 
 /* The order of the oldest outstanding command of any queue, or UINT64_MAX. */
 uint64_t queues_oldest_order(domain *held);

@@ -1,7 +1,7 @@
 #include "core/replay.h"
 
 #include "base/mix.h"
-#include "core/lane.h"
+#include "core/batch.h"
 #include "core/work.h"
 
 #include <string.h>
@@ -26,7 +26,7 @@ struct replay_entry {
 };
 
 static void drop_form(replay_entry *entry, size_t index, slc_device *device) {
-    atomic_fetch_sub_explicit(&device->replay_nodes, entry->forms[index]->nodes.count, memory_order_relaxed);
+    atomic_fetch_sub_explicit(&device->replay_nodes, entry->forms[index]->length, memory_order_relaxed);
     prepared_release(entry->forms[index]);
     entry->forms[index] = entry->forms[--entry->form_count];
     entry->values[index] = entry->values[entry->form_count];
@@ -66,12 +66,12 @@ static void add_form(replay_cache *known, replay_entry *entry, const batch *next
     slc_device *device = next->lane->device;
     const work *nodes = &next->job.work;
     /* A lane may always have one entry, so that others' caches cannot shut it out. */
-    while (device->replay_nodes + nodes->count > DEVICE_NODES && known->count > 1)
+    while (device->replay_nodes + next->length > DEVICE_NODES && known->count > 1)
         if (!evict_one(known, device, entry)) return;
     prepared *made = prepared_create(device, nodes);
     if (!made) return;
     made->nodes.changes = changes;
-    atomic_fetch_add_explicit(&device->replay_nodes, nodes->count, memory_order_relaxed);
+    atomic_fetch_add_explicit(&device->replay_nodes, made->length, memory_order_relaxed);
     entry->values[entry->form_count] = values;
     entry->forms[entry->form_count++] = made;
     /* Capturing calls a task, whose data is alive only while its command is. A pool's form is quickly made. */
@@ -159,7 +159,7 @@ static replay_obstacle find_obstacle(const batch *next) {
     const work *nodes = &next->job.work;
     if (!device->handle.context->replays) return OBSTACLE_OFF;
     if (!device->table->prepare) return OBSTACLE_DEVICE;
-    if (nodes->count < 2) return OBSTACLE_ALONE;
+    if (next->length < 2 || command_stands_alone(batch_command(next, 0))) return OBSTACLE_ALONE;
     if (!device_has_lanes(device)) return OBSTACLE_NONE;
     if (next->may_block) return OBSTACLE_BLOCKS;
     if (next->has_times) return OBSTACLE_TIMES;

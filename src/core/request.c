@@ -183,7 +183,8 @@ slc_status draft_task(draft *made, slc_device *device, command_kind kind, slc_fu
 }
 
 const char *command_kind_name(command_kind kind, const operation *of) {
-    static const char *const NAMES[] = {"launch",      "copy",   "fill",        "prefetch", "barrier", "host task",
-                                        "native task", "replay", "stream link", "mapping",  "transfer"};
+    static const char *const NAMES[] = {"launch",      "copy",      "fill",        "prefetch",
+                                        "barrier",     "host task", "native task", "replay",
+                                        "stream link", "mapping",   "transfer",    "repeated launches"};
     return of->kind == OPERATION_LAUNCH ? of->launch.kernel->name : NAMES[kind];
 }

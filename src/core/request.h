@@ -48,7 +48,8 @@ typedef enum command_kind {
     COMMAND_REPLAY,
     COMMAND_STREAM,
     COMMAND_MAPPING,
-    COMMAND_TRANSFER
+    COMMAND_TRANSFER,
+    COMMAND_REFRAIN
 } command_kind;
 
 typedef struct kept kept;

@@ -52,19 +52,20 @@ void command_end(domain *held, command *ending) {
     if (ending->event) end_event(ending);
     if (ending->cleanup) cleanup_post(held, ending);
     if (ending->outcome.status) {
-        if (queue && ending->kind != COMMAND_TRANSFER) queue_note_failure(queue, ending);
+        if (queue && ending->kind != COMMAND_TRANSFER) queue_note_failure(queue, ending->outcome, ending->user.order);
         failure_assign(&ending->outcome.cause, NULL);
     }
     cut_edges(held, ending);
     ending->user.order = 0;
     list_remove(&ending->link);
     if (queue) {
-        queue->backlog -= ending->is_backlog;
+        queue->backlog -= ending->is_backlog ? command_length(ending) : 0;
         if (queue->is_released) queue_review(queue);
     }
     for (const use *each = command_uses(ending), *end = each + ending->use_count; each < end; each++)
         buffer_unuse(held, each->buffer);
     held->outstanding--;
+    held->fallible -= ending->may_fail;
     held->is_unsettled = held->has_news = true;
 }
 
@@ -103,31 +104,41 @@ static void retire_batch(domain *held, batch *ended) {
 
 /* ---- Drivers ---- */
 
+enum { MOST_SUSPECTS = 8 };
+
+typedef struct suspects {
+    text names;
+    uint64_t named[MOST_SUSPECTS]; /* a kernel's id, or the complement of another operation's kind */
+    size_t count;
+} suspects;
+
+/* `owner` is NULL for a node inside a command. */
+static void add_suspect(suspects *found, const operation *each, const command *owner) {
+    uint64_t identity = each->kind == OPERATION_LAUNCH ? each->launch.kernel->id : ~(uint64_t)each->kind;
+    bool is_new =
+        found->count < MOST_SUSPECTS && (owner ? each->kind != OPERATION_NONE : each->kind == OPERATION_LAUNCH);
+    for (size_t i = 0; i < found->count; i++) is_new &= found->named[i] != identity;
+    if (!is_new) return;
+    text_add(&found->names, found->count ? ", " : "; the suspects are ");
+    found->named[found->count++] = identity;
+    if (owner)
+        command_describe(owner, &found->names);
+    else
+        text_format(&found->names, "kernel %s", each->launch.kernel->name);
+}
+
 void retire_lose_device(const batch *suspect, slc_status status) {
-    enum { MOST_NAMED = 8 };
     slc_device *device = suspect->lane->device;
     if (atomic_load(&device->lost)) return;
-    const work *nodes = &suspect->job.work;
-    if (nodes->nodes[0]->kind == OPERATION_WORK) nodes = nodes->nodes[0]->work.nodes;
-    text names = {0};
-    const void *named[MOST_NAMED];
-    size_t count = 0;
-    for (uint32_t i = 0; i < nodes->count && count < MOST_NAMED; i++) {
-        const operation *each = nodes->nodes[i];
-        const void *identity =
-            each->kind == OPERATION_LAUNCH ? (const void *)each->launch.kernel : (const char *)device + each->kind;
-        bool is_new = each->kind != OPERATION_NONE;
-        for (size_t j = 0; j < count; j++) is_new &= named[j] != identity;
-        if (!is_new || (nodes != &suspect->job.work && each->kind != OPERATION_LAUNCH)) continue;
-        text_add(&names, count ? ", " : "; the suspects are ");
-        named[count++] = identity;
-        if (nodes == &suspect->job.work)
-            command_describe(batch_command(suspect, i), &names);
-        else
-            text_format(&names, "kernel %s", each->launch.kernel->name);
+    suspects found = {0};
+    for (uint32_t i = 0; i < suspect->job.work.count; i++) {
+        const command *each = batch_command(suspect, i);
+        const work *inside = each->operation.kind == OPERATION_WORK ? each->operation.work.nodes : NULL;
+        if (!inside) add_suspect(&found, &each->operation, each);
+        for (uint32_t k = 0; inside && k < inside->count; k++) add_suspect(&found, inside->nodes[k], NULL);
     }
-    error_set("%s has failed: %s%s", device->native->info.name, error_message(), text_string(&names));
-    text_free(&names);
+    error_set("%s has failed: %s%s", device->native->info.name, error_message(), text_string(&found.names));
+    text_free(&found.names);
     failure *why = failure_create(status == SLC_NO_MEMORY ? status : SLC_DEVICE_FAILED);
     if (!atomic_compare_exchange_strong(&device->lost, &(failure *){NULL}, why)) failure_release(why);
 }
@@ -209,7 +220,7 @@ void retire_report(job *ended, bool last) {
             (first < ended->work.count && !atomic_load_explicit(&ended->ended[first], memory_order_relaxed)))
             return;
     }
-    domain *held = domain_lock(of->domain);
+    domain *held = domain_lock_aside(of->domain);
     if (last)
         look_at_pool(held, of);
     else

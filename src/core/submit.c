@@ -169,7 +169,7 @@ static void finish(submission *next, command *made, unsigned role) {
     }
     if (queue->flags & SLC_IN_ORDER || is_barrier(made->kind)) queue->gate = command_ref(made);
     made->is_counted = made->kind != COMMAND_REPLAY && next->weight;
-    submit_count(next->domain, queue->device, next->weight);
+    if (!next->is_owed) submit_count(next->domain, queue->device, next->weight);
     submit_publish(next);
 }
 
@@ -215,6 +215,11 @@ slc_status submit_request(submission *next, const request *given, unsigned role)
     next->times = NULL;
     next->bind = NULL;
     return status;
+}
+
+slc_status submit_owed(domain *held, slc_queue *queue, const request *launch) {
+    submission next = {.queue = queue, .options = &NO_OPTIONS, .domain = held, .weight = 1, .is_owed = true};
+    return accept(&next, launch, ROLE_WHOLE);
 }
 
 typedef struct backlog {

@@ -40,6 +40,7 @@ typedef struct submission {
     user_ref previous; /* its latest command, which the last one follows as a part of itself */
     outcome failed;    /* of a part that had failed when it was accepted */
     bool is_published;
+    bool is_owed; /* it has been counted already */
     /* For the next request only: */
     const step *follows; /* in place of `previous` */
     size_t follows_count;
@@ -72,6 +73,8 @@ static inline slc_status submit_draft(submission *next, draft *made, slc_status 
     return submit_end(next, status);
 }
 
+/* Accepts a plain launch that was put off (passage.h). It never leaves the domain. */
+slc_status submit_owed(domain *held, slc_queue *queue, const request *launch);
 /* Accepts a mapping, unless it would wait for the calling thread. */
 slc_status submit_mapping(domain **held, const request *given, uint32_t memory, command **made);
 /* Counts an accepted command among a queue's. */
@@ -80,7 +83,11 @@ static inline void submit_enlist(domain *held, slc_queue *queue, command *next) 
     list_append(&queue->commands, &next->link);
     if (list_is_empty(&queue->link)) list_append(&held->queues, &queue->link);
     next->is_backlog = !next->is_behind_host;
-    queue->backlog += next->is_backlog;
+    queue->backlog += next->is_backlog ? command_length(next) : 0;
+    next->may_fail = next->device && (next->kind == COMMAND_LAUNCH && next->operation.kind == OPERATION_LAUNCH
+                                          ? !next->operation.launch.kernel->checked && !device_has_lanes(next->device)
+                                          : next->kind == COMMAND_NATIVE_TASK || next->kind == COMMAND_REPLAY);
+    held->fallible += next->may_fail;
 }
 
 static inline void submit_count(domain *held, const slc_device *device, uint64_t commands) {

@@ -21,8 +21,11 @@ typedef struct running {
 
 static void end_task(command *task, slc_status status) {
     if (task->ended) *task->ended = clock_now();
-    domain *held = queue_enter(task->queue);
-    if (status) command_fail(task, status);
+    domain *held = domain_enter_aside(task->queue->handle.context, &task->queue->domain);
+    if (status) {
+        domain_end_passage(held);
+        command_fail(task, status);
+    }
     command_end(held, task);
     command_recycle(held, task);
     domain_leave(held);

@@ -174,7 +174,7 @@ bool wait_until(domain **held, waiting *until) {
             sleep_on_pulse(context, seen, deadline_after(DOZE_LENGTH));
         else
             pass_time(context, until, needed, seen, &idle_since);
-        *held = domain_lock(left);
+        *held = domain_lock_aside(left);
         (*held)->dozers -= dozes;
     }
     atomic_fetch_sub(&context->waiters, 1);

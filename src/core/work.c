@@ -2,8 +2,6 @@
 
 #include "core/prepared.h"
 
-static const partition *partition_of(const operation *next) { return CONTAINER(next->work.nodes, partition, nodes); }
-
 bool work_calls_back(const operation *next) {
     return next->kind == OPERATION_TASK || (next->kind == OPERATION_WORK && partition_of(next)->calls_back);
 }
@@ -64,6 +62,7 @@ static bool same_shape(const operation *held, const uint64_t *kernel_id, const o
     case OPERATION_TASK:
         return held->task.function == next->task.function && held->capturable == next->capturable &&
                same_layout(held, next);
+    case OPERATION_WORK: return held->work.nodes == next->work.nodes;
     default: return true;
     }
 }

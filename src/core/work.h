@@ -26,6 +26,15 @@ static inline uint64_t work_hash_values(const operation *of) {
  * those of `held`, or NULL if its kernels are known to be alive. */
 bool work_fits(const slc_device *device, const work *held, const uint64_t *kernel_ids, const work *nodes);
 
+/* How many nodes there are once the work inside is spelt out. */
+static inline uint32_t operation_length(const operation *of) {
+    return of->kind == OPERATION_WORK ? of->work.nodes->count : 1;
+}
+uint32_t work_length(const work *nodes);
+/* Spells it out: what follows a refrain follows all of it. The caller frees `flat->nodes`, unless this gives false
+ * for want of memory. */
+bool work_flatten(const work *nodes, work *flat);
+
 enum { MAX_LISTS = 64 };
 /* Spreads the nodes over at most `most` in-order lists, keeping chains together. Gives how many it used. */
 uint32_t work_spread(const work *nodes, uint32_t most, uint8_t *list_of);

@@ -71,7 +71,6 @@ static bool copy_operations(const slc_plan *plan, const stage *stretch, partitio
 }
 
 static partition *create(const slc_plan *plan, const stage *stretch) {
-    static _Atomic uint64_t last_serial;
     bool is_timed = plan->options.profiling;
     size_t count = stretch->count, starts = stretch->single_path ? 0 : count + 1,
            edges = starts ? stretch->edge_start.items[count] : 0;
@@ -83,7 +82,7 @@ static partition *create(const slc_plan *plan, const stage *stretch) {
     if (!made) return NULL;
 
     char *room = (char *)made + header;
-    *made = (image){{.kept = {.chore.run = destroy, .references = 1}, .serial = atomic_fetch_add(&last_serial, 1) + 1},
+    *made = (image){{.kept = {.chore.run = destroy, .references = 1}, .serial = partition_serial()},
                     kept_retain(&plan->loan->kept)};
     partition *part = &made->partition;
     part->nodes = (work){.nodes = (operation **)(void *)(room + operations_size),

@@ -40,20 +40,15 @@ typedef struct plotter {
     uint32_t download;     /* the node to put last, or NO_STEP */
 } plotter;
 
-static uint32_t count_before(const work *of, uint32_t node) {
-    return of->single_path ? node > 0 : of->edge_start[node + 1] - of->edge_start[node];
-}
-
 static uint32_t node_before(const plotter *self, uint32_t node, uint32_t index) {
-    const work *of = self->work;
-    return self->nodes[of->single_path ? node - 1 : of->edges[of->edge_start[node] + index]].stand_in;
+    return self->nodes[work_node_before(self->work, node, index)].stand_in;
 }
 
 static void measure_depths(plotter *self) {
     const work *of = self->work;
     for (uint32_t i = 0; i < of->count; i++) {
         node_facts *node = &self->nodes[i];
-        uint32_t count = count_before(of, i);
+        uint32_t count = work_count_before(of, i);
         if (of->nodes[i]->kind == OPERATION_NONE && count <= 1 && !of->timed) {
             node->stand_in = count ? node_before(self, i, 0) : NO_STEP;
             continue;
@@ -125,7 +120,7 @@ static void connect(plotter *self, uint32_t index, uint32_t first_edge) {
     layout_step *step = &layout->steps[index];
     uint32_t *edges = layout->edges + first_edge, count = 0;
     for (uint32_t node = step->node; node != NO_STEP; node = self->nodes[node].next)
-        for (uint32_t k = 0; k < count_before(self->work, node); k++) {
+        for (uint32_t k = 0; k < work_count_before(self->work, node); k++) {
             uint32_t before = node_before(self, node, k);
             if (before != NO_STEP) edges[count++] = layout->places[before].step;
         }

@@ -1,0 +1,149 @@
+#include "core/refrain.h"
+
+#include "base/mix.h"
+#include "base/table.h"
+#include "core/buffer.h"
+#include "core/queue.h"
+
+#include <string.h>
+
+static void destroy(chore *self) {
+    refrain *unused = CONTAINER(self, refrain, whole.kept.chore);
+    void *arrays[] = {unused->cues.items,       unused->launches.items,    unused->footprint.items,
+                      unused->addresses.items,  unused->whole.nodes.nodes, unused->whole.nodes.edge_start,
+                      unused->whole.nodes.edges};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) free(arrays[i]);
+    free(unused);
+}
+
+refrain *refrain_create(const slc_queue *queue) {
+    refrain *made = malloc(sizeof *made);
+    if (made)
+        *made = (refrain){{.kept = {.chore.run = destroy, .references = 1}, .serial = partition_serial(), .lists = 1},
+                          .device = queue->device,
+                          .is_in_order = queue->flags & SLC_IN_ORDER};
+    return made;
+}
+
+void refrain_release(refrain *shared) {
+    if (shared) kept_release(&shared->whole.kept);
+}
+
+/* Rounded up, so that the next operation is aligned. */
+static size_t launch_size(const operation *launch, size_t use_count) {
+    return launch->size + (use_count * sizeof(use) + 15) / 16 * 16;
+}
+
+bool refrain_add(refrain *open, command *launch, const slc_range *range, const slc_arg *args, uint64_t hash) {
+    const operation *does = &launch->operation;
+    size_t count = does->argument_count, size = launch_size(does, launch->use_count);
+    if (!vector_reserve(&open->cues, sizeof(cue) + count * sizeof(cue_argument)) ||
+        !vector_reserve(&open->launches, size))
+        return false;
+
+    cue *made = (cue *)(void *)(open->cues.items + open->cues.count);
+    *made = (cue){does->launch.kernel->id, *range, hash, (uint32_t)count, launch->use_count};
+    for (size_t i = 0; i < count; i++)
+        made->arguments[i] = (cue_argument){cue_value(&args[i]), args[i].size, args[i].kind, args[i].access, 0};
+    open->cues.count += sizeof(cue) + count * sizeof(cue_argument);
+
+    operation *copy = memset(open->launches.items + open->launches.count, 0, offsetof(operation, kind));
+    operation_copy(copy, does);
+    memcpy(refrain_uses(copy), command_uses(launch), launch->use_count * sizeof(use));
+    open->launches.count += size;
+    open->whole.nodes.count++;
+    return true;
+}
+
+/* ---- Sealing: the order of whole buffers, worked out afresh, since commands forget those that have ended ---- */
+
+#define NOBODY UINT32_MAX
+
+typedef struct buffer_users {
+    uint32_t writer, last_reading;
+} buffer_users;
+
+typedef struct reading {
+    uint32_t node, previous; /* the same buffer's reading before this one, since its writer */
+} reading;
+
+typedef struct sealing {
+    refrain *open;
+    index_table places; /* in the footprint, by buffer */
+    VECTOR(buffer_users) users;
+    VECTOR(reading) readings;
+    VECTOR(uint32_t) edges;
+    uint64_t *followed_by; /* for each node, one more than the latest that has an edge to it */
+} sealing;
+
+static bool follow(sealing *state, uint32_t node, uint32_t earlier) {
+    if (earlier >= node || state->followed_by[earlier] == node + 1) return true;
+    state->followed_by[earlier] = node + 1;
+    return vector_push(&state->edges, earlier);
+}
+
+static bool introduce(sealing *state, const operation *launch, const use *first) {
+    char *address;
+    memcpy(&address, (const char *)launch + first->slot, sizeof address);
+    return vector_push(&state->open->footprint, (use){first->buffer, first->region, 0, first->flags}) &&
+           vector_push(&state->open->addresses, address) && vector_push(&state->users, (buffer_users){NOBODY, NOBODY});
+}
+
+static bool take_use(sealing *state, uint32_t node, const use *next, cue_argument *named_by) {
+    refrain *open = state->open;
+    uint32_t *place = table_at(&state->places, (uintptr_t)next->buffer);
+    if (!place) return false;
+    if (*place == TABLE_NEW) {
+        if (!introduce(state, open->whole.nodes.nodes[node], next)) return false;
+        *place = (uint32_t)open->footprint.count - 1;
+        named_by->introduces = *place + 1;
+    }
+    buffer_users *earlier = &state->users.items[*place];
+    /* Only what an earlier launch has written is no longer needed from outside. */
+    open->footprint.items[*place].flags |= earlier->writer < node ? next->flags & USE_DISCARD : next->flags;
+    if (!follow(state, node, earlier->writer)) return false;
+    if (next->flags == USE_READ) {
+        if (!vector_push(&state->readings, (reading){node, earlier->last_reading})) return false;
+        earlier->last_reading = (uint32_t)state->readings.count - 1;
+        return true;
+    }
+    for (uint32_t i = earlier->last_reading; i != NOBODY; i = state->readings.items[i].previous)
+        if (!follow(state, node, state->readings.items[i].node)) return false;
+    *earlier = (buffer_users){node, NOBODY};
+    return true;
+}
+
+static bool take_launches(sealing *state) {
+    refrain *open = state->open;
+    work *nodes = &open->whole.nodes;
+    cue *next = (cue *)(void *)open->cues.items;
+    unsigned char *at = open->launches.items;
+    nodes->single_path = true;
+    for (uint32_t i = 0; i < nodes->count; i++, next = (cue *)cue_next(next)) {
+        operation *launch = nodes->nodes[i] = (operation *)(void *)at;
+        at += launch_size(launch, next->use_count);
+        open->shape = mix(open->shape, next->kernel_id);
+        nodes->edge_start[i] = (uint32_t)state->edges.count;
+        const use *each = refrain_uses(launch);
+        for (cue_argument *given = next->arguments; given < next->arguments + next->argument_count; given++)
+            if (given->kind == SLC_ARG_BUFFER && !take_use(state, i, each++, given)) return false;
+        nodes->single_path &= open->is_in_order || !i || state->followed_by[i - 1] == i + 1;
+    }
+    nodes->edge_start[nodes->count] = (uint32_t)state->edges.count;
+    return true;
+}
+
+bool refrain_seal(refrain *open) {
+    work *nodes = &open->whole.nodes;
+    sealing state = {.open = open, .followed_by = calloc(nodes->count, sizeof *state.followed_by)};
+    nodes->nodes = malloc(nodes->count * sizeof(operation *));
+    nodes->edge_start = malloc((nodes->count + 1) * sizeof *nodes->edge_start);
+    bool is_sealed = state.followed_by && nodes->nodes && nodes->edge_start && take_launches(&state);
+    nodes->edges = state.edges.items;
+    if (is_sealed && !nodes->single_path) work_drop_implied_edges(nodes, state.followed_by);
+    table_free(&state.places);
+    vector_free(&state.users);
+    vector_free(&state.readings);
+    free(state.followed_by);
+    return is_sealed;
+}
