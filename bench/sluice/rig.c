@@ -109,7 +109,7 @@ slc_plan *rig_finalize(slc_graph *graph, const trial *t) {
 
 void rig_start(rig *s) {
     MUST(slc_queue_wait(s->queue));
-    for (slc_counter counter = 0; counter <= SLC_EVICTIONS; counter++)
+    for (slc_counter counter = 0; counter <= SLC_REPEATED_COMMANDS; counter++)
         s->counters[counter] = slc_device_counter(s->device, counter);
     trial_start();
 }
@@ -123,6 +123,8 @@ void rig_stop(rig *s, double units) {
     trial_stop(units);
     double commands = rig_counted(s, SLC_COMMANDS), events = rig_counted(s, SLC_NATIVE_EVENTS);
     trial_note("replayed %", 100 * rig_counted(s, SLC_REPLAYED_COMMANDS) / commands);
+    if (rig_counted(s, SLC_REPEATED_COMMANDS) > 0)
+        trial_note("repeated %", 100 * rig_counted(s, SLC_REPEATED_COMMANDS) / commands);
     trial_note("batch", commands / rig_counted(s, SLC_SUBMISSIONS));
     if (events > 0) trial_note("events/command", events / commands);
 }

@@ -19,7 +19,7 @@ typedef struct rig {
     slc_program *program; /* of common/kernels.cl, once a kernel has been asked for */
     void **owned;         /* released by rig_close */
     size_t owned_count, owned_capacity;
-    uint64_t counters[SLC_EVICTIONS + 1]; /* as they were at rig_start */
+    uint64_t counters[SLC_REPEATED_COMMANDS + 1]; /* as they were at rig_start */
 } rig;
 
 /* The forms "unbatched" and "unreplayed" turn those off. */

@@ -21,7 +21,7 @@ typedef struct backend_lane backend_lane;
 typedef struct backend_mark backend_mark;
 typedef struct backend_module backend_module;
 
-enum { BACKEND_MAX_DEVICES = 62, COUNTER_COUNT = SLC_EVICTIONS + 1 };
+enum { BACKEND_MAX_DEVICES = 62, COUNTER_COUNT = SLC_REPEATED_COMMANDS + 1 };
 
 /* How buffers reach a device. */
 typedef enum memory_sharing {

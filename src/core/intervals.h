@@ -101,4 +101,10 @@ void intervals_sweep(interval_map *map, uint64_t forgettable);
 /* Whether the pieces have cost enough to pay for a sweep. */
 static inline bool intervals_want_sweep(const interval_map *map) { return map->effort > 4 * map->count + 256; }
 
+/* After a write of all of it. A few pieces, as a look at one number leaves, are joined at once, so that the launches
+ * that follow are plain. More, or a tile's, would have to be allocated each time that they were cut again. */
+static inline void intervals_mend(interval_map *map) {
+    if (!map->whole && map->rows == 1 && map->count <= 32) intervals_sweep(map, 0);
+}
+
 #endif

@@ -78,4 +78,7 @@ void order_record(ordering *found) {
         for (; *piece; piece++)
             if (!(each->flags & USE_PASSES)) order_record_in(found, *piece, each->flags);
     }
+    for (const use *each = command_uses(next), *end = each + next->use_count; each < end; each++)
+        if (each->flags & USE_PRODUCES && each->region.size == each->buffer->size)
+            intervals_mend(&each->buffer->intervals);
 }

@@ -12,7 +12,7 @@ enum {
     /* A pool follows the edges of single commands, and would lose by a refrain whatever could have overlapped it. So it
      * gets only long chains of tiny launches. */
     SHORTEST_FOR_POOL = 32,
-    MOST_ITEMS_FOR_POOL = 256
+    MOST_ITEMS_FOR_POOL = 1024
 };
 
 /* Refrains are a part of automatic replay. A trace and NVTX show each command, and a fixed batch size counts them. */

@@ -174,6 +174,7 @@ bool plain_accept_refrain(domain *held, slc_queue *queue, refrain *known) {
     made->kept = kept_retain(&known->whole.kept);
     enlist(&found, queue);
     made->shape = known->shape;
+    backend_count(queue->device->native, SLC_REPEATED_COMMANDS, command_length(made));
     hold_or_place(held, made);
     return true;
 }

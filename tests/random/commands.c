@@ -80,7 +80,7 @@ static slc_status submit_stir(runner *run, slc_queue *queue, const action *comma
         return slc_launch(queue, run->shared->stirs[command->variant % 2], items,
                           SLC_ARGS(in, out, slc_i32(command->k), slc_i32(command->in.size), slc_i32(command->in.rows),
                                    slc_i32(command->in.pitch), slc_i32(command->out.pitch), slc_i32(command->discards)),
-                          submit);
+                          submit->event || submit->after || submit->cleanup.function ? submit : NULL);
     errand given = {*command, run, run->gate_openings};
     slc_arg args[] = {in, out, slc_bytes(&given, sizeof given)};
     if (command->kind == HOST_TASK || !runs_c) return slc_host_task(queue, stir_task, args, 3, submit);

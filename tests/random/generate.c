@@ -9,6 +9,7 @@ typedef struct generator {
     /* The program's habits, so that different seeds lean on different things. */
     uint32_t usual_pitch, buffers;
     uint32_t tile_percent, travel_percent, failure_permille;
+    bool repeats_exactly; /* and mostly takes buffers whole, as that needs */
 } generator;
 
 /* SplitMix64 */
@@ -28,7 +29,7 @@ static void add(generator *g, action added) {
 static uint32_t any_pitch(generator *g) { return chance(g, 80) ? g->usual_pitch : 8 + below(g, 120); }
 
 static region any_range(generator *g, uint32_t store) {
-    if (chance(g, 25)) return (region){store, 0, WINDOW, 1, 0};
+    if (chance(g, g->repeats_exactly ? 85 : 25)) return (region){store, 0, WINDOW, 1, 0};
     uint32_t unit = chance(g, 40) ? 128 : 1, units = WINDOW / unit, first = below(g, units);
     uint32_t most = unit == 1 && chance(g, 50) && units - first > 40 ? 40 : units - first;
     return (region){store, first * unit, (1 + below(g, most)) * unit, 1, 0};
@@ -208,13 +209,52 @@ static void add_loop(generator *g) {
     }
 }
 
+/* Threads share their first buffers by windows, so only the others can be whole. */
+static region any_whole(generator *g, uint32_t among) {
+    return (region){g->whole->threads > 1 ? TEMPORARY + below(g, 2) : below(g, among), 0, WINDOW, 1, 0};
+}
+
+static action plain_launch(generator *g, uint32_t queue, const action *follows) {
+    action made = {LAUNCH, queue, .k = 2 * below(g, 128), .variant = below(g, 2), .after = NO_SLOT, .event = NO_SLOT};
+    made.in = follows ? follows->out : any_whole(g, g->buffers);
+    do made.out = any_whole(g, g->buffers);
+    while (made.out.store == made.in.store);
+    made.discards = chance(g, 30);
+    made.columns = made.discards ? WINDOW : 1 + below(g, WINDOW);
+    return made;
+}
+
+/* Passages of plain launches that repeat exactly, with the same thing between them, and are now and then broken. */
+static void add_exact_loop(generator *g) {
+    action body[64], between = chance(g, 60) ? any_call(g) : any_command(g, any_queue(g), false, false);
+    uint32_t length = 1 + below(g, COUNT_OF(body)), queue = chance(g, 80) ? below(g, 2) : any_queue(g);
+    uint32_t passage = chance(g, 80) ? length * (1 + 32 / length) : UINT32_MAX, breaks_permille = below(g, 5);
+    bool is_chain = chance(g, 60);
+    if (chance(g, 50)) between = (action){WAIT_FOR_QUEUE, queue, .after = NO_SLOT, .event = NO_SLOT};
+    add_fresh_start(g);
+    for (uint32_t n = 0; n < length; n++) body[n] = plain_launch(g, queue, is_chain && n ? &body[n - 1] : NULL);
+    for (uint32_t n = 0, total = 300 + below(g, 700); n < total; n++) {
+        add(g, body[n % length]);
+        if ((n + 1) % passage == 0) add(g, between);
+        if ((n + 1) % passage == 0 && chance(g, 75)) add(g, (action){LET_GO, .after = NO_SLOT, .event = NO_SLOT});
+        if ((n + 1) % passage == 0 && chance(g, 20)) add_anything(g);
+        if (below(g, 1000) >= breaks_permille) continue;
+        if (chance(g, 50))
+            add(g, plain_launch(g, chance(g, 50) ? queue : any_queue(g), NULL));
+        else
+            add_anything(g);
+    }
+}
+
 static script generate_script(generator *g, size_t size) {
     g->made = (script){calloc(size + 1, sizeof(action)), 0};
     CHECK(g->made.actions);
     g->room = size;
     while (g->made.count < size) {
         uint32_t choice = below(g, 100);
-        if (choice < 12)
+        if (g->repeats_exactly && chance(g, 60))
+            add_exact_loop(g);
+        else if (choice < 12)
             add_loop(g);
         else if (choice < 42)
             add_graph(g);
@@ -235,6 +275,8 @@ program generate_program(uint64_t seed, size_t size) {
     g.tile_percent = below(&g, 3) * 35;
     g.travel_percent = below(&g, 4) * 15;
     g.failure_permille = seed % 3 == 2 ? 40 + below(&g, 150) : 0;
+    g.repeats_exactly = seed % 7 < 2;
+    if (g.repeats_exactly) made.batch_size = g.tile_percent = 0;
     for (size_t t = 0; t < made.threads; t++) made.scripts[t] = generate_script(&g, size / made.threads);
     return made;
 }

@@ -32,15 +32,16 @@ DEVICE_TEST(random_programs_end_as_running_them_one_by_one_would) {
         verdict found = run_program(&made);
         if (*found.problem) report_failure(&made, found);
         free_program(&made);
-        total.commands += found.commands, total.replayed += found.replayed;
+        total.commands += found.commands, total.replayed += found.replayed, total.repeated += found.repeated;
         total.evictions += found.evictions, total.skipped += found.skipped;
     }
-    printf("%llu commands, of which %llu replayed and %llu skipped; %llu evictions\n",
-           (unsigned long long)total.commands, (unsigned long long)total.replayed, (unsigned long long)total.skipped,
-           (unsigned long long)total.evictions);
+    printf("%llu commands, of which %llu replayed, %llu repeated and %llu skipped; %llu evictions\n",
+           (unsigned long long)total.commands, (unsigned long long)total.replayed, (unsigned long long)total.repeated,
+           (unsigned long long)total.skipped, (unsigned long long)total.evictions);
     /* The quick set must reach what it is there to test. */
     if (!settings.actions)
         CHECK(total.replayed && total.evictions && total.skipped && total.skipped < total.commands / 3);
+    if (!settings.actions && replay_is_on() && !on_backend("opencl")) CHECK(total.repeated);
 }
 
 static uint64_t *setting_named(const char *option) {

@@ -56,6 +56,14 @@ FAULTS = {
         "<< (i - nodes->edges[e]);",
         "<< (i - nodes->edges[e] - 1);",
     ),
+    "replay: a refrain misses a changed value": (
+        "(cue_value(arg) ^ was->value) |",
+        "",
+    ),
+    "replay: a refrain leaves the buffers that it writes later out of its writes": (
+        "earlier->writer < node ? next->flags & USE_DISCARD : next->flags;",
+        "0;",
+    ),
     "replay: a plan misses a changed value": (
         "stage_of[index]].has_changed = true;",
         "stage_of[index]].has_changed |= false;",

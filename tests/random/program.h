@@ -104,7 +104,7 @@ static inline size_t byte_of(region where, size_t column, size_t row) {
 
 typedef struct verdict {
     char problem[1024]; /* empty if the library agreed with the model */
-    uint64_t commands, replayed, evictions, skipped;
+    uint64_t commands, replayed, repeated, evictions, skipped;
 } verdict;
 
 /* In a context of its own. */

@@ -242,6 +242,7 @@ static void release_world(world *released, verdict *total) {
         slc_device *device = slc_device_at(released->context, d);
         total->commands += slc_device_counter(device, SLC_COMMANDS);
         total->replayed += slc_device_counter(device, SLC_REPLAYED_COMMANDS);
+        total->repeated += slc_device_counter(device, SLC_REPEATED_COMMANDS);
         total->evictions += slc_device_counter(device, SLC_EVICTIONS);
     }
     for (size_t store = 0; store < SHARED_BUFFERS; store++) CHECK_OK(slc_release(released->buffers[store]));

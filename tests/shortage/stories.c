@@ -84,6 +84,19 @@ static void tell_of_a_loop(void) {
     check_result(x);
 }
 
+/* The same launches until they are taken as one, and then only some of them. */
+static void tell_of_a_refrain(void) {
+    start_story(0);
+    slc_buffer *x = story_buffer();
+    slc_queue *queue;
+    MAKE(queue, slc_queue_create(story.device, 0, &queue));
+    for (uint32_t round = 0; round < 10; round++) {
+        for (uint32_t k = 0; k < (round < 9 ? 32 : 20); k++) tell_step(queue, x, 0, STORY_WORDS, k);
+        WAIT(slc_queue_wait(queue));
+    }
+    check_result(x);
+}
+
 static void tell_of_eviction(void) {
     start_story(STORY_BYTES);
     slc_buffer *x = story_buffer(), *y = story_buffer();
@@ -183,6 +196,7 @@ STORY(making_a_context_and_a_kernel_survives_a_shortage, tell_of_the_start)
 STORY(every_kind_of_command_survives_a_shortage, tell_of_every_command)
 STORY(a_wrap_is_brought_up_to_date_or_its_release_says_why_not, tell_of_a_wrap)
 STORY(automatic_replay_survives_a_shortage, tell_of_a_loop)
+STORY(a_refrain_survives_a_shortage, tell_of_a_refrain)
 STORY(eviction_survives_a_shortage, tell_of_eviction)
 STORY(a_plan_survives_a_shortage, tell_of_a_plan)
 STORY(a_timed_plan_survives_a_shortage, tell_of_a_timed_plan)

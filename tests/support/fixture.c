@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#define COUNTERS (SLC_EVICTIONS + 1)
+#define COUNTERS (SLC_REPEATED_COMMANDS + 1)
 
 const char fixture_source[] = "kernel void count_from(global uint *out, uint first) {\n"
                               "    out[get_global_id(0)] = first + (uint)get_global_id(0);\n"

@@ -1,0 +1,218 @@
+/* Launches that repeat exactly come to be submitted as a whole, and nobody can tell. */
+#include "support/loops.h"
+
+enum { LENGTH = 40, PATIENCE = 8 /* rounds, within which a passage must have been learnt */ };
+
+/* A round is LENGTH launches that pass a value between x and y. `expected` follows word 0. */
+typedef struct song {
+    slc_queue *queue;
+    slc_buffer *x, *y;
+    uint32_t expected;
+} song;
+
+static void launch_part(song *its, uint32_t from, uint32_t to) {
+    for (uint32_t k = from; k < to; k++) {
+        step_into(its->queue, k % 2 ? its->y : its->x, k % 2 ? its->x : its->y, k, NULL);
+        its->expected = stepped(its->expected, k);
+    }
+}
+
+static uint32_t first_word(slc_buffer *of) { return *(uint32_t *)read_range(of, 0, LOOP_WORDS * 4); }
+
+/* Gives how many of its launches were taken as a repeat. */
+static uint64_t run_round(song *its) {
+    mark();
+    launch_part(its, 0, LENGTH);
+    CHECK_EQ(counted(SLC_COMMANDS), LENGTH);
+    CHECK_EQ(first_word(its->x), its->expected);
+    return counted(SLC_REPEATED_COMMANDS);
+}
+
+static song start_song(uint32_t queue_flags) {
+    set_up_counting();
+    return (song){new_queue(queue_flags), new_words(LOOP_WORDS, 0), new_words(LOOP_WORDS, 0), 0};
+}
+
+static void learn(song *its) {
+    if (!replay_is_on() || on_backend("opencl")) SKIP("does not apply: replay is off, or depends on the driver");
+    for (int round = 0; round < PATIENCE; round++)
+        if (run_round(its) == LENGTH) return;
+    FAIL("after %d rounds the launches are still taken one by one", PATIENCE);
+}
+
+static song learnt_song(uint32_t queue_flags) {
+    song made = start_song(queue_flags);
+    learn(&made);
+    return made;
+}
+
+static void check_learnt_unless_replay_is_off(uint32_t queue_flags) {
+    song its = start_song(queue_flags);
+    for (int round = 0; round < PATIENCE; round++) run_round(&its);
+    if (!on_backend("opencl")) CHECK_EQ(run_round(&its), replay_is_on() ? LENGTH : 0);
+}
+
+DEVICE_TEST(a_passage_that_comes_back_is_taken_whole) { check_learnt_unless_replay_is_off(0); }
+DEVICE_TEST(a_passage_on_an_in_order_queue_is_taken_whole) { check_learnt_unless_replay_is_off(SLC_IN_ORDER); }
+
+static void one_round(loop *running) { launch_part(running->data, 0, LENGTH); }
+
+DEVICE_TEST(a_long_loop_of_the_same_launches_is_taken_in_passages_and_replayed) {
+    song its = learnt_song(0);
+    run_until_replayed(&(loop){its.queue, .data = &its}, one_round, 50, 90);
+    CHECK_LE(counted(SLC_COMMANDS) * 9, counted(SLC_REPEATED_COMMANDS) * 10);
+    CHECK_EQ(first_word(its.x), its.expected);
+}
+
+DEVICE_TEST(a_look_at_part_of_a_buffer_costs_only_the_launches_up_to_its_next_write) {
+    song its = learnt_song(0);
+    for (int round = 0; round < PATIENCE; round++) {
+        mark();
+        launch_part(&its, 0, LENGTH);
+        CHECK_EQ(*(uint32_t *)read_range(its.x, 0, 4), its.expected);
+    }
+    CHECK_EQ(counted(SLC_REPEATED_COMMANDS), LENGTH - 2);
+}
+
+DEVICE_TEST(a_passage_whose_values_change_is_not_taken_whole) {
+    song its = start_song(0);
+    for (uint32_t round = 0; round < 2 * PATIENCE; round++) {
+        launch_part(&its, 0, LENGTH - 2);
+        step(its.queue, its.x, round, NULL);
+        its.expected = stepped(its.expected, round);
+        CHECK_EQ(first_word(its.x), its.expected);
+    }
+    CHECK_EQ(counted(SLC_REPEATED_COMMANDS), 0);
+}
+
+DEVICE_TEST(a_passage_may_differ_or_end_at_any_launch) {
+    song its = learnt_song(0);
+    for (uint32_t at = 0; at < LENGTH; at += 2) {
+        launch_part(&its, 0, at);
+        CHECK_EQ(first_word(its.x), its.expected);
+        launch_part(&its, 0, at);
+        step_into(its.queue, its.x, its.y, at + 1, NULL); /* only the value differs */
+        its.expected = stepped(its.expected, at + 1);
+        launch_part(&its, at + 1, LENGTH);
+        CHECK_EQ(first_word(its.x), its.expected);
+        learn(&its);
+    }
+}
+
+DEVICE_TEST(a_passage_notices_another_range_or_access) {
+    song its = learnt_song(0);
+    slc_arg args[] = {slc_read(its.y), slc_read(its.x), slc_i32(LENGTH - 1)};
+    launch_part(&its, 0, LENGTH - 1);
+    CHECK_ERROR(slc_launch(its.queue, kernels.step_into, slc_range1(LOOP_WORDS), args, 3, NULL), SLC_INVALID, "writes");
+    launch_part(&its, LENGTH - 1, LENGTH);
+    CHECK_EQ(first_word(its.x), its.expected);
+
+    learn(&its);
+    launch_part(&its, 0, LENGTH - 2);
+    uint32_t expected = its.expected;
+    launch_part(&its, LENGTH - 2, LENGTH - 1);
+    args[1] = slc_discard(its.x);
+    CHECK_OK(slc_launch(its.queue, kernels.step_into, slc_range1(0), args, 3, NULL));
+    CHECK_EQ(first_word(its.x), expected);
+}
+
+DEVICE_TEST(a_passage_fetches_what_the_host_has_changed) {
+    song its = learnt_song(0);
+    for (uint32_t value = 1; value < 4; value++) {
+        uint32_t *mapped;
+        CHECK_OK(slc_map(its.x, SLC_WRITE, 0, SLC_TO_END, (void **)&mapped));
+        its.expected = *mapped = value;
+        CHECK_OK(slc_unmap(its.x, mapped));
+        run_round(&its);
+    }
+}
+
+/* A new buffer often has a released one's handle, and may lie elsewhere. */
+DEVICE_TEST(a_passage_follows_a_buffer_that_is_made_anew) {
+    song its = learnt_song(0);
+    for (int round = 0; round < PATIENCE; round++) {
+        slc_buffer *squatter = new_blank(LOOP_WORDS * 4);
+        drop(its.y);
+        count_from(its.queue, squatter, 7, NULL);
+        its.y = new_blank(LOOP_WORDS * 4);
+        count_from(its.queue, its.y, 0, NULL);
+        CHECK_OK(slc_queue_wait(its.queue));
+        run_round(&its);
+        CHECK_WORDS(squatter, 7 + i);
+    }
+}
+
+DEVICE_TEST(launches_of_a_passage_outlast_the_release_of_all_that_they_name) {
+    song its = start_song(0);
+    slc_program *program = new_program(fixture_source);
+    slc_kernel *kernel = kernel_of(program, "take_step");
+    for (int round = 0; round <= PATIENCE; round++) {
+        CHECK_OK(slc_queue_wait(its.queue));
+        for (uint32_t k = 0; k < (round < PATIENCE ? LENGTH : LENGTH / 2); k++) {
+            CHECK_OK(
+                slc_launch(its.queue, kernel, slc_range1(LOOP_WORDS), SLC_ARGS(slc_write(its.x), slc_i32(k)), NULL));
+            its.expected = stepped(its.expected, k);
+        }
+    }
+    drop(kernel);
+    drop(program);
+    drop(its.queue);
+    CHECK_EQ(first_word(its.x), its.expected);
+}
+
+DEVICE_TEST(a_failure_ahead_of_a_passage_skips_only_the_launches_that_need_it) {
+    song its = start_song(0);
+    slc_buffer *z = new_words(LOOP_WORDS, 0);
+    gate *failing = NULL;
+    for (int round = 0; round <= PATIENCE; round++) {
+        CHECK_OK(slc_queue_wait(its.queue));
+        if (round == PATIENCE) failing = hold(the.queue, slc_read(z), NULL);
+        launch_part(&its, 0, LENGTH);
+        CHECK_OK(slc_launch(its.queue, kernels.join, slc_range1(LOOP_WORDS),
+                            SLC_ARGS(slc_read(its.x), slc_read(z), slc_write(z)), NULL));
+    }
+    CHECK_EQ(first_word(its.x), its.expected); /* though the last launch is still held up */
+    open_gate(failing, 0);
+    CHECK_OK(slc_queue_wait(its.queue));
+
+    CHECK_OK(slc_native_task(its.queue, failing_task, SLC_ARGS(slc_write(z)), NULL));
+    launch_part(&its, 0, LENGTH);
+    CHECK_OK(slc_launch(its.queue, kernels.join, slc_range1(LOOP_WORDS),
+                        SLC_ARGS(slc_read(its.x), slc_read(z), slc_write(z)), NULL));
+    CHECK_ERROR(slc_queue_wait(its.queue), SLC_TASK_FAILED, FAILURE_MESSAGE);
+    CHECK_EQ(first_word(its.x), its.expected);
+    CHECK_ERROR(slc_map(z, SLC_READ, 0, 4, &(void *){NULL}), SLC_SKIPPED, FAILURE_MESSAGE);
+}
+
+static void step_from_another_thread(size_t index, void *data) {
+    (void)index;
+    song *its = data;
+    step(the.queue, its->x, 99, NULL);
+    its->expected = stepped(its->expected, 99);
+}
+
+DEVICE_TEST(another_thread_follows_the_launches_of_a_passage_so_far) {
+    song its = learnt_song(0);
+    for (int round = 0; round < 2; round++) {
+        launch_part(&its, 0, LENGTH / 2);
+        run_threads(1, step_from_another_thread, &its);
+        launch_part(&its, LENGTH / 2, LENGTH);
+        CHECK_EQ(first_word(its.x), its.expected);
+        learn(&its);
+    }
+}
+
+DEVICE_TEST(a_passage_that_stops_midway_runs_with_no_further_call) {
+    set_up_with((slc_context_options){0});
+    _Atomic uint32_t *word = new_memory(SLC_HOST_MEMORY, 4);
+    slc_queue *queue = new_queue(SLC_IN_ORDER);
+    uint32_t expected = *word = 0;
+    for (int round = 0; round <= PATIENCE; round++) {
+        CHECK_OK(slc_queue_wait(queue));
+        for (uint32_t k = 0; k < (round < PATIENCE ? LENGTH : LENGTH / 2); k++) {
+            CHECK_OK(slc_launch(queue, kernels.step, slc_range1(1), SLC_ARGS(slc_pointer(word), slc_i32(k)), NULL));
+            expected = stepped(expected, k);
+        }
+    }
+    EVENTUALLY(*word == expected);
+}
