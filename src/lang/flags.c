@@ -1,4 +1,5 @@
-/* Build flags, as clBuildProgram takes them. Quotes and backslashes group as a shell's do; nothing expands. */
+/* Build flags, as clBuildProgram takes them. */
+#include "base/words.h"
 #include "lang/compiler.h"
 
 #include <ctype.h>
@@ -8,23 +9,10 @@ static _Noreturn void refuse(compiler *c, const char *flag, const char *why) {
     escape_with(&c->escape, fail(SLC_INVALID, "the build flag \"%s\" %s", flag, why));
 }
 
-/* Takes the next word out of `*rest`, in place. NULL at the end. */
 static char *next_word(compiler *c, char **rest) {
-    char *from = *rest;
-    while (isspace((unsigned char)*from)) from++;
-    if (!*from) return NULL;
-    char *word = from, *to = from, quote = 0;
-    for (; *from && (quote || !isspace((unsigned char)*from)); from++) {
-        if (*from == '\\' && quote != '\'' && from[1] && strchr("\"'\\ ", from[1]))
-            *to++ = *++from;
-        else if (quote ? *from == quote : *from == '"' || *from == '\'')
-            quote = quote ? 0 : *from;
-        else
-            *to++ = *from;
-    }
-    *rest = from + (*from != '\0');
-    *to = '\0';
-    if (quote) refuse(c, word, "has an unclosed quote");
+    char *word;
+    slc_status status = words_take(rest, &word);
+    if (status) escape_with(&c->escape, status);
     return word;
 }
 

@@ -142,6 +142,12 @@ TEST(mistakes_are_named_with_their_place) {
         SLC_BUILD_FAILED, "dir/my (1).cu:3: error");
     CHECK_ERROR(try_compile((gpu_compilation){.source = ONE_KERNEL, .flags = "-DA --dlink"}, &image), SLC_INVALID,
                 "--dlink");
+    CHECK_ERROR(try_compile((gpu_compilation){.source = ONE_KERNEL, .flags = "-D 'NAME=a"}, &image), SLC_INVALID,
+                "unclosed quote");
+    CHECK_ERROR(
+        try_compile((gpu_compilation){.source = "static_assert(false, WHY);", .flags = "-DWHY=\\\"as\\ given\\\""},
+                    &image),
+        SLC_BUILD_FAILED, "\"as given\"");
 }
 
 TEST(kernels_are_found_under_their_mangled_names) {

@@ -1,42 +1,33 @@
 #include "backends/cuda/compile.h"
 
+#include "base/words.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define SPACES " \t\r\n"
-
-/* Adds the word at `at`, in which quotes keep spaces, and returns where the next one starts. */
-static const char *add_word(text *to, const char *at) {
-    for (char quote = 0; *at && (quote || !strchr(SPACES, *at)); at++) {
-        if (*at == quote)
-            quote = 0;
-        else if (!quote && (*at == '"' || *at == '\''))
-            quote = *at;
-        else
-            text_add_bytes(to, at, 1);
+static slc_status add_flag(text *options, const char *flag, char **rest, bool *fast_math) {
+    static const char fast[] = "-cl-fast-relaxed-math";
+    if (strcmp(flag, fast) == 0) {
+        *fast_math = true;
+        return SLC_OK;
     }
-    return at + strspn(at, SPACES);
+    if (flag[0] != '-' || !flag[1] || !strchr("DUI", flag[1]))
+        return fail(SLC_INVALID, "the flag \"%s\" is not -D, -U, -I or %s", flag, fast);
+    char *apart = NULL;
+    slc_status status = flag[2] ? SLC_OK : words_take(rest, &apart);
+    if (status) return status;
+    if (!flag[2] && !apart) return fail(SLC_INVALID, "the flag %s has nothing after it", flag);
+    text_format(options, "%s%s%c", flag, apart ? apart : "", 0);
+    return SLC_OK;
 }
 
 static slc_status add_flags(text *options, const char *flags, bool *fast_math) {
-    static const char fast[] = "-cl-fast-relaxed-math";
-    for (const char *at = flags + strspn(flags, SPACES); *at;) {
-        size_t length = strcspn(at, SPACES);
-        if (length == strlen(fast) && strncmp(at, fast, length) == 0) {
-            *fast_math = true;
-            at += length + strspn(at + length, SPACES);
-            continue;
-        }
-        if (strncmp(at, "-D", 2) != 0 && strncmp(at, "-I", 2) != 0)
-            return fail(SLC_INVALID, "the flag \"%.*s\" is not -D, -I or %s", (int)length, at, fast);
-        const char *value = at + 2 + strspn(at + 2, SPACES);
-        if (!*value) return fail(SLC_INVALID, "the flag %.2s has nothing after it", at);
-        text_add_bytes(options, at, 2);
-        at = add_word(options, value);
-        text_add_bytes(options, "", 1);
-    }
-    return SLC_OK;
+    char *copy = strdup(flags), *rest = copy, *flag;
+    slc_status status = copy ? SLC_OK : fail_no_memory();
+    while (!status && !(status = words_take(&rest, &flag)) && flag) status = add_flag(options, flag, &rest, fast_math);
+    free(copy);
+    return status;
 }
 
 static bool has_include(const char *source) {

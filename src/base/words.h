@@ -1,0 +1,11 @@
+/* Splits build flags into words, alike for every language. Quotes and backslashes group as a shell's do, and nothing
+ * expands. */
+#ifndef SLUICE_BASE_WORDS_H
+#define SLUICE_BASE_WORDS_H
+
+#include "base/error.h"
+
+/* Takes the next word out of `*rest`, in place, or gives NULL at the end. An unclosed quote is SLC_INVALID. */
+slc_status words_take(char **rest, char **word);
+
+#endif
