@@ -25,6 +25,11 @@ static value from_array(gang *g, value array) {
     return define_varying(g, array.kind, format(g, "slc_load(%s, %s)", vector_type(g, array.kind), array.text));
 }
 
+/* For lanes that were unrolled, whose results then meet in registers. A load of their separate stores would stall. */
+static value from_lanes(gang *g, value array) {
+    return define_varying(g, array.kind, format(g, "{%s}", for_lanes(g, in_lane(g, array, "$l"))));
+}
+
 /* An lvalue for one leaf of a C variable. */
 static const char *leaf_of(gang *g, const char *name, leaf_layout leaf) {
     return format(g, "*(%s *)((char *)&%s + %zu)", scalar_type(g, leaf.kind), name, leaf.offset);
@@ -166,9 +171,8 @@ void print_serially(gang *g, const node *statement) {
             now.leaf[leaf] = to_array(g, c->is_changed ? gang_spread(g, now.leaf[leaf]) : now.leaf[leaf]);
         c->arrays = now.leaf;
     }
-    /* Unrolled, the lanes' results meet in registers. A vector load from their separate stores would stall. */
-    if (!g->region->mask && statement->notes->end - statement->notes->begin <= SHORT_STATEMENTS)
-        put_lines(g->printer, "#pragma GCC unroll 8\n");
+    bool is_unrolled = !g->region->mask && statement->notes->end - statement->notes->begin <= SHORT_STATEMENTS;
+    if (is_unrolled) put_lines(g->printer, "#pragma GCC unroll 8\n");
     open_lanes(g);
     gang_line(g, "const int slc_next_x = slc_x + slc_lane, slc_x = slc_next_x;");
     for (size_t i = 0; i < crossings.count; i++) declare_crossing(g, &crossings.items[i]);
@@ -183,6 +187,7 @@ void print_serially(gang *g, const node *statement) {
     for (size_t i = 0; i < crossings.count; i++) {
         const crossing *c = &crossings.items[i];
         for (size_t leaf = 0; c->is_changed && c->arrays && leaf < count_leaves(c->variable->type); leaf++)
-            store_leaf(g, place_of_variable(g, c->variable), leaf, from_array(g, c->arrays[leaf]), false);
+            store_leaf(g, place_of_variable(g, c->variable), leaf,
+                       (is_unrolled ? from_lanes : from_array)(g, c->arrays[leaf]), false);
     }
 }

@@ -13,8 +13,7 @@ static const char *sum_name(gang *g, const variable *running, unsigned index) {
 }
 
 bool add_to_sum(gang *g, const variable *running, const function *combine, value operand) {
-    if (!g->version->has_stretches || operand.kind < TYPE_FLOAT || strcmp(combine->name, "__combine_add") != 0)
-        return false;
+    if (!g->version->has_stretches || operand.kind < TYPE_FLOAT || !strstr(combine->name, "combine_add")) return false;
     g->has_learned |= !g->variables[running->id].is_summed;
     g->variables[running->id].is_summed = true;
     value next =
