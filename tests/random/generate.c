@@ -110,8 +110,6 @@ static action any_command(generator *g, uint32_t queue, bool is_node, bool devic
                                         COPY,        COPY,   FILL,   REDUCE, BARRIER,  PREFETCH, HOST_TASK,
                                         NATIVE_TASK, LAUNCH, REPLAY, COPY,   HOST_TASK};
     action made = {kinds[below(g, device_only ? 12 : COUNT_OF(kinds))], queue, .is_node = is_node};
-    /* A plan keeps a reduction's scratch memory resident too, for which a tight limit has no room. */
-    if (made.kind == REDUCE && is_node && g->whole->limits_memory) made.kind = COPY;
     made.k = below(g, 256);
     made.variant = below(g, 6);
     made.plan = below(g, PLAN_SLOTS);
