@@ -37,6 +37,11 @@ static inline void list_move_all(list *to, list *from) {
     list_init(from);
 }
 
+static inline void list_move_all_to_front(list *to, list *from) {
+    list_move_all(from, to);
+    list_move_all(to, from);
+}
+
 /* The body may remove `link`, and no other. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): `link` is a name being declared */
 #define LIST_EACH(link, head)                                                                                          \

@@ -137,6 +137,13 @@ void workers_nearly_done(workers *pool) {
     pthread_mutex_unlock(&pool->lock);
 }
 
+bool workers_are_idle(workers *pool) {
+    pthread_mutex_lock(&pool->lock);
+    bool are_idle = !pool->first && pool->available + pool->sleeping + pool->has_reserve == pool->threads.count;
+    pthread_mutex_unlock(&pool->lock);
+    return are_idle;
+}
+
 void workers_stop(workers *pool) {
     if (!pool->name) return;
     pthread_mutex_lock(&pool->lock);

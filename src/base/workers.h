@@ -31,6 +31,8 @@ slc_status workers_start(workers *pool, const char *name, size_t eager, size_t l
 void workers_post(workers *pool, chore *next);
 /* Says, from inside a chore, that it will not block again: what it posts next needs no other thread. */
 void workers_nearly_done(workers *pool);
+/* Whether no chore is waiting, and none that is running may still block. */
+bool workers_are_idle(workers *pool);
 /* Runs what is posted, and joins the threads. */
 void workers_stop(workers *pool);
 

@@ -4,6 +4,7 @@
 #include "core/place.h"
 #include "core/pool.h"
 
+#include <limits.h>
 #include <string.h>
 
 typedef struct listing {
@@ -80,11 +81,17 @@ void buffers_join(domain **held, const request *users) {
     }
 }
 
-static void call_cleanup(chore *self) {
-    slc_buffer *buffer = CONTAINER(self, slc_buffer, destruction);
+static void call_cleanup(slc_buffer *buffer) {
     slc_cleanup cleanup = buffer->cleanup;
     handle_free(buffer);
     cleanup.function(cleanup.data);
+}
+
+static void call_cleanup_as_chore(chore *self) {
+    slc_buffer *buffer = CONTAINER(self, slc_buffer, destruction);
+    _Atomic uint32_t *due = &buffer->handle.context->buffer_cleanups;
+    call_cleanup(buffer);
+    if (atomic_fetch_sub(due, 1) == 1) word_wake(due, INT_MAX);
 }
 
 /* Gives true if the caller's clean-up is still to be called. */
@@ -99,7 +106,9 @@ static bool empty_out(domain *held, slc_buffer *buffer) {
 }
 
 void buffer_destroy(domain *held, slc_buffer *buffer) {
-    if (empty_out(held, buffer)) workers_post(&held->context->tasks, &buffer->destruction);
+    if (!empty_out(held, buffer)) return;
+    atomic_fetch_add(&held->context->buffer_cleanups, 1);
+    workers_post(&held->context->tasks, &buffer->destruction);
 }
 
 static bool has_alias(const slc_buffer *buffer) {
@@ -122,7 +131,7 @@ void buffer_unkeep(slc_buffer *buffer) {
     buffer->is_finished = true;
     bool has_cleanup = !buffer->users && empty_out(held, buffer);
     domain_leave(held);
-    if (has_cleanup) call_cleanup(&buffer->destruction);
+    if (has_cleanup) call_cleanup(buffer);
     context_drop(context);
 }
 
@@ -151,7 +160,7 @@ static slc_status create(slc_context *context, size_t size, uint64_t valid, slc_
     }
     buffer->size = size;
     if (context->checks) buffer->marks = calloc(size + 1, 1); /* one that is too large for the host goes without */
-    buffer->destruction.run = call_cleanup;
+    buffer->destruction.run = call_cleanup_as_chore;
     atomic_init(&buffer->keepers, 1);
     list_init(&buffer->mappings);
     for (size_t memory = 0; memory < context->memory_count; memory++) {

@@ -3,9 +3,10 @@
 static void run(chore *self) {
     cleanup *due = CONTAINER(self, cleanup, chore);
     due->callback.function(due->callback.data);
+    workers_nearly_done(&due->queue->handle.context->tasks);
     domain *held = queue_enter(due->queue);
     list_remove(&due->link);
-    queue_review(due->queue);
+    queue_review(held, due->queue);
     held->is_unsettled = held->has_news = true;
     domain_leave(held);
     free(due);

@@ -160,6 +160,17 @@ static inline edge *edge_create(domain *held) {
     held->spare_edges = made->next_in;
     return made;
 }
+/* These put it among the edges that leave its predecessor, and take it out. */
+static inline void edge_link(edge *made) {
+    made->previous_out = &made->from->out;
+    made->next_out = made->from->out;
+    if (made->next_out) made->next_out->previous_out = &made->next_out;
+    made->from->out = made;
+}
+static inline void edge_unlink(edge *unused) {
+    *unused->previous_out = unused->next_out;
+    if (unused->next_out) unused->next_out->previous_out = unused->previous_out;
+}
 static inline void edge_recycle(domain *held, edge *unused) {
     unused->next_in = held->spare_edges;
     held->spare_edges = unused;

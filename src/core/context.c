@@ -13,6 +13,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <string.h>
+#include <time.h>
 
 enum {
     DEFAULT_LINGER_US = 80,       /* a batch waits one to two of these, so work starts within 200 us */
@@ -82,11 +83,16 @@ static bool has_no_batches(domain *held, void *data) {
     return list_is_empty(&held->busy_lanes);
 }
 
-void context_destroy(slc_context *context) {
+/* A command can be seen to end a moment before its batch does. */
+static void wait_for_batches(slc_context *context) {
     domain *held;
-    /* A command can be seen to end a moment before its batch does. */
     for (size_t i = 0; (held = domain_enter_next(context, &i)); domain_leave(held))
         wait_until(&held, &(waiting){.is_over = has_no_batches, .deadline = FOREVER});
+}
+
+void context_destroy(slc_context *context) {
+    domain *held;
+    wait_for_batches(context);
     workers_stop(&context->tasks);
     for (size_t i = 0; (held = domain_enter_next(context, &i)); domain_leave(held)) {
         passages_forget(held);
@@ -95,7 +101,7 @@ void context_destroy(slc_context *context) {
     workers_stop(&context->chores);
     for (size_t i = 0; (held = domain_enter_next(context, &i)); domain_leave(held)) {
         lanes_close(held);
-        pool_trim(held, true);
+        pool_free_unused(held);
     }
     trace_close(context->trace);
     pointers_free_all(context);
@@ -111,15 +117,31 @@ void context_destroy(slc_context *context) {
     handle_free(context);
 }
 
-void context_drop(slc_context *context) {
+static bool can_end_at_once(slc_context *context, bool may_block) {
+    if (thread_is_ours() || !context_is_drained(context)) return false;
+    wait_for_batches(context); /* whose retirement may bring clean-ups due */
+    /* Most are over in a moment, and the process may be about to exit. But one may need a lock that the caller holds.
+     */
+    enum { PATIENCE = 10000000, NAP = 50000 /* ns */ };
+    for (uint64_t deadline = clock_now() + PATIENCE; !may_block && !workers_are_idle(&context->tasks);) {
+        if (clock_now() > deadline) return false;
+        nanosleep(&(struct timespec){0, NAP}, NULL);
+    }
+    return true;
+}
+
+/* Only the release of the context's own handle may wait for a clean-up. */
+static void drop(slc_context *context, bool may_block) {
     if (atomic_fetch_sub(&context->holds, 1) != 1) return;
-    if (thread_is_ours() || !context_is_drained(context)) {
+    if (!can_end_at_once(context, may_block)) {
         progress_adopt(context);
         return;
     }
     progress_stop(context);
     context_destroy(context);
 }
+
+void context_drop(slc_context *context) { drop(context, false); }
 
 static slc_status release(handle *last) {
     slc_context *context = (slc_context *)last;
@@ -130,8 +152,10 @@ static slc_status release(handle *last) {
     slc_status status = wait_for_queues(&held, NULL, FOREVER, NULL);
     domain_leave(held);
     if (status) return status;
+    for (uint32_t due; !thread_is_ours() && (due = atomic_load(&context->buffer_cleanups));)
+        word_wait(&context->buffer_cleanups, due, FOREVER);
     if (context->trace) status = trace_flush(context->trace); /* other handles may keep the context for long */
-    context_drop(handle_close(last));
+    drop(handle_close(last), true);
     return status;
 }
 

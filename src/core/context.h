@@ -1,7 +1,7 @@
 /* A context: its devices, its settings, its domains and its threads.
  *
  * It lives while anything holds it, and every handle does. When the last hold goes with commands
- * still outstanding, or on one of its own threads, the progress thread takes it down later. */
+ * or clean-ups still outstanding, or on one of its own threads, the progress thread takes it down later. */
 #ifndef SLUICE_CORE_CONTEXT_H
 #define SLUICE_CORE_CONTEXT_H
 
@@ -26,6 +26,7 @@ struct slc_device {
     _Atomic size_t replay_nodes; /* in all of its lanes' caches; relaxed */
     lock residents_lock;         /* a leaf */
     list residents;              /* replicas that could be evicted; least recently used first, once `is_short` */
+    list pinned;                 /* those that were found to wait for the host, set aside likewise: see evict.c */
     bool is_short;               /* it has run out of memory. Set when all domains are one, and owned by that. */
 };
 
@@ -47,6 +48,7 @@ struct slc_context {
     bool checks;                /* SLUICE_CHECK: operations carry their declared ranges */
 
     alignas(64) _Atomic size_t holds; /* the last drop pairs with every earlier one */
+    _Atomic uint32_t buffer_cleanups; /* posted to `tasks`, and not yet returned; a word to sleep on */
     _Atomic uint32_t builds;          /* graphs being prepared in the background: see deferred.h */
 
     /* A waiter counts itself, reads `pulse`, and only then looks. Whoever makes progress does so, and

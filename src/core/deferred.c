@@ -16,7 +16,7 @@ void defer(slc_context *context, deferred *later, void (*action)(deferred *due))
     atomic_init(&later->parts_left, 1);
     domain *held;
     for (size_t i = 0; (held = domain_enter_next(context, &i)); domain_leave(held)) {
-        if (queues_oldest_order(held) == UINT64_MAX) continue;
+        if (queues_oldest_order(held, UINT64_MAX) == UINT64_MAX) continue;
         deferred_part *part = &later->parts[i - 1];
         *part = (deferred_part){.order = held->next_order, .whole = later};
         list_append(&held->deferred, &part->link);
@@ -30,7 +30,7 @@ void defer(slc_context *context, deferred *later, void (*action)(deferred *due))
 }
 
 void deferred_review(domain *held) {
-    uint64_t oldest = queues_oldest_order(held);
+    uint64_t oldest = queues_oldest_order(held, CONTAINER(held->deferred.next, deferred_part, link)->order);
     LIST_EACH(link, &held->deferred) {
         deferred_part *part = CONTAINER(link, deferred_part, link);
         if (part->order > oldest) break;

@@ -24,7 +24,7 @@ struct deferred {
 
 /* With no lock held. With nothing outstanding the action runs at once. */
 void defer(slc_context *context, deferred *later, void (*action)(deferred *due));
-/* After commands have ended. */
+/* After commands have ended, in a domain that has deferred actions. */
 void deferred_review(domain *held);
 
 #endif

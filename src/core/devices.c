@@ -54,6 +54,7 @@ static void add_device(slc_context *context, backend_device *native) {
     device->index = (uint32_t)context->device_count++;
     device->memory = native->sharing == MEMORY_HOST ? HOST_MEMORY : (uint32_t)context->memory_count++;
     list_init(&device->residents);
+    list_init(&device->pinned);
     native->handle = device;
     pthread_mutex_init(&native->task_lock, NULL);
 

@@ -12,6 +12,8 @@ void domain_init(domain *made, slc_context *context) {
     list *lists[] = {&made->queues,   &made->lanes,     &made->busy_lanes,
                      &made->deferred, &made->transfers, &made->spare_blocks};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) list_init(lists[i]);
+    list_init(&made->pinned_blocks);
+    for (size_t i = 0; i < BACKEND_MAX_DEVICES; i++) list_init(&made->unowned_lanes[i]);
 }
 
 void domain_free(domain *unused) {
@@ -70,11 +72,13 @@ static void absorb(domain *to, domain *from) {
     to->watched += from->watched;
     to->pollers += from->pollers;
     to->dozers += from->dozers;
+    to->helpers += from->helpers;
     if (to->pollers) to->is_unsettled = to->has_news = true; /* one that is asleep now has more lanes to look at */
     to->spare_bytes += from->spare_bytes;
     to->spare_count += from->spare_count;
     list_move_all(&to->queues, &from->queues);
     list_move_all(&to->lanes, &from->lanes);
+    for (size_t i = 0; i < BACKEND_MAX_DEVICES; i++) list_move_all(&to->unowned_lanes[i], &from->unowned_lanes[i]);
     list_move_all(&to->busy_lanes, &from->busy_lanes);
     list_move_all(&to->spare_blocks, &from->spare_blocks);
     list_move_all(&to->deferred, &from->deferred);
@@ -133,7 +137,7 @@ void domain_settle(domain *held) {
         if (held->urgent) lane_attend(held);
     }
     held->is_unsettled = false;
-    if (held->watched && !held->pollers) progress_hurry(held->context);
+    if (held->watched && !domain_is_polled(held)) progress_hurry(held->context);
     if (!held->has_news) return;
     held->has_news = false;
     if (!list_is_empty(&held->deferred)) deferred_review(held);

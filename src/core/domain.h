@@ -38,6 +38,7 @@ struct domain {
     slc_context *context;
     atomic_bool is_used; /* set before it is first entered */
 
+    size_t helpers;      /* of the `pollers`, those who are away helping a pool, which may take long */
     uint64_t next_order; /* commands count up in program order, from 1 */
     uint64_t next_mark;  /* a fresh number for each walk that must not visit a thing twice */
     size_t outstanding;  /* commands */
@@ -60,14 +61,23 @@ struct domain {
     interval_vector pieces; /* scratch for one command */
 
     list queues, lanes, busy_lanes, deferred;
-    list transfers;    /* outstanding, that belong to no queue */
-    list spare_blocks; /* oldest first */
+    list unowned_lanes[BACKEND_MAX_DEVICES]; /* by device */
+    list transfers;                          /* outstanding, that belong to no queue */
+    list spare_blocks;                       /* oldest first */
     size_t spare_bytes, spare_count;
     uint64_t order_at_tick;
+
+    /* Once all domains are one: spare blocks that eviction has set aside, how many blocks and replicas it has since it
+     * last put them back, and when that was. */
+    list pinned_blocks;
+    uint64_t pinned_count, pinned_since;
 
     /* SLC_COMMANDS, by device. Written by the holder and read by anyone, relaxed; a merge leaves it. */
     _Atomic uint64_t accepted[BACKEND_MAX_DEVICES];
 };
+
+/* Whether a caller is about to look at drivers' lanes, so that the progress thread need not. */
+static inline bool domain_is_polled(const domain *held) { return held->pollers > held->helpers; }
 
 void domain_init(domain *made, slc_context *context);
 void domain_free(domain *unused);

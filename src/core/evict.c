@@ -73,9 +73,27 @@ static replica *find_victim(domain *held, const request *next, slc_device *devic
     mark_needed(next, device, needed);
     LIST_EACH(link, &device->residents) {
         replica *place = CONTAINER(link, replica, link);
-        if (place->buffer->mark != needed && !is_behind_host(held, place->buffer)) return place;
+        if (place->buffer->mark == needed) continue;
+        if (!is_behind_host(held, place->buffer)) return place;
+        list_remove(link);
+        list_append(&device->pinned, link);
+        held->pinned_count++;
     }
     return NULL;
+}
+
+/* Any number of replicas and spare blocks may be waiting for the host. So those that are found to be are set aside,
+ * until enough commands have been submitted or have ended to pay for another look. Gives false if it leaves them. */
+static bool review_pinned(domain *held, bool regardless) {
+    enum { FEW = 64, LOOKS_A_SUBMIT = 16 };
+    uint64_t now = LOOKS_A_SUBMIT * held->next_order + (held->next_order - held->outstanding);
+    if (!regardless && held->pinned_count > FEW && held->pinned_count > now - held->pinned_since) return false;
+    for (slc_device *each = held->context->devices; each < held->context->devices + held->context->device_count; each++)
+        if (each->is_short) list_move_all_to_front(&each->residents, &each->pinned);
+    pool_unpin(held);
+    held->pinned_count = 0;
+    held->pinned_since = now;
+    return true;
 }
 
 static bool forget_memory(interval *state, rectangle where, void *memory) {
@@ -105,23 +123,43 @@ static void wait_for_devices(domain **held) {
                &(waiting){.is_over = has_fewer_outstanding, .data = &before, .deadline = deadline_after(PATIENCE)});
 }
 
+static bool will_do(const slc_device *device, size_t size, size_t coming) {
+    size_t limit = device->handle.context->memory_limit;
+    return device->held + size > limit ? coming && device->held - coming + size <= limit : coming >= size;
+}
+
+/* Evicts until enough is `coming` free, or nothing more can go. */
+static slc_status evict_enough(domain *held, const request *next, slc_device *device, size_t size, size_t *coming) {
+    slc_status status = SLC_OK;
+    for (replica *victim; !status && !will_do(device, size, *coming) && (victim = find_victim(held, next, device));) {
+        *coming += victim->block->size;
+        status = evict(held, victim, device);
+    }
+    return status;
+}
+
 slc_status evict_for(domain **held, const request *next, replica *place, slc_device *device) {
     slc_context *context = device->handle.context;
     domain_unite(held);
     slc_status status = device->is_short ? SLC_OK : sort_residents(device);
     size_t size = pool_block_size(place->buffer);
+    bool has_seen_all = review_pinned(*held, false);
     while (!status && !place->address && !pool_reuse(*held, place, device->memory, NULL, true)) {
         pool_trim(*held, true);
         status = pool_allocate(context, place, device->memory, false);
         if (status != SLC_NO_MEMORY) break;
 
-        size_t coming = pool_coming_free(*held, device->memory), after = device->held - coming + size;
-        bool is_over_limit = device->held + size > context->memory_limit;
-        bool will_do = is_over_limit ? coming && after <= context->memory_limit : coming >= size;
-        replica *victim = will_do ? NULL : find_victim(*held, next, device);
-        if (!victim && !coming) return pool_allocate(context, place, device->memory, true);
-        status = victim ? evict(*held, victim, device) : SLC_OK;
-        if (!victim) wait_for_devices(held);
+        size_t before = pool_coming_free(*held, device->memory), coming = before;
+        status = evict_enough(*held, next, device, size, &coming);
+        if (status || coming > before) continue;
+        if (coming) {
+            wait_for_devices(held);
+            continue;
+        }
+        status = pool_allocate(context, place, device->memory, true);
+        if (!status || has_seen_all) break;
+        has_seen_all = review_pinned(*held, true);
+        status = SLC_OK;
     }
     return status;
 }

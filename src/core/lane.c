@@ -19,15 +19,17 @@ static lane *create(domain *held, slc_device *device) {
     list_init(&made->spares);
     cutter_init(&made->cutter, device->batch_size, device->native->info.is_gpu && !device->table->batch_size);
     list_append(&held->lanes, &made->link);
+    lane_disown(held, made);
     return made;
 }
+
+void lane_disown(domain *held, lane *of) { list_append(&held->unowned_lanes[of->device->index], &of->unowned_link); }
 
 lane *lane_acquire(domain *held, slc_device *device, bool for_queue) {
     lane *found = NULL, *lightest = NULL;
     size_t busy = 0;
-    LIST_EACH(link, &held->lanes) {
-        lane *each = CONTAINER(link, lane, link);
-        if (each->device != device || each->has_owner) continue;
+    LIST_EACH(link, &held->unowned_lanes[device->index]) {
+        lane *each = CONTAINER(link, lane, unowned_link);
         if (list_is_empty(&each->busy_link)) {
             found = each;
             break;
@@ -37,7 +39,7 @@ lane *lane_acquire(domain *held, slc_device *device, bool for_queue) {
     }
     if (!found) found = !for_queue && busy >= MAX_UNOWNED_LANES ? lightest : create(held, device);
     if (found && for_queue) {
-        found->has_owner = true;
+        list_remove(&found->unowned_link);
         cutter_wait(&found->cutter);
     }
     return found;

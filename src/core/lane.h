@@ -53,7 +53,7 @@ struct lane {
     slc_device *device;
     domain *domain; /* or one that it has been merged from; never changes */
     list link, busy_link;
-    bool has_owner;
+    list unowned_link; /* while no queue owns it */
 
     batch *open;
     list batches; /* closed and not retired, oldest first */
@@ -90,8 +90,9 @@ typedef enum close_reason {
     CLOSE_STALLED /* the caller has paused */
 } close_reason;
 
-/* An idle lane that no queue owns, or a new one. NULL for want of memory. */
+/* An idle lane that no queue owns, or a new one. NULL for want of memory. A queue gives its own back at its end. */
 lane *lane_acquire(domain *held, slc_device *device, bool for_queue);
+void lane_disown(domain *held, lane *of);
 /* A plan's partition is a batch already, and so is a refrain on a pool. */
 static inline bool command_stands_alone(const command *of) {
     return of->operation.kind == OPERATION_WORK && (of->kind != COMMAND_REFRAIN || !device_has_lanes(of->device));

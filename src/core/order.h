@@ -95,12 +95,7 @@ static inline void order_link(const ordering *found) {
     uint64_t distance = next->user.order - found->nearest_writer;
     next->shape = mix(next->shape, found->nearest_writer && distance <= SHAPE_REACH ? distance : 0);
     if (next->outcome.status) atomic_store_explicit(&next->operation.skipped, true, memory_order_relaxed);
-    for (edge *each = next->in; each; each = each->next_in) {
-        each->previous_out = &each->from->out;
-        each->next_out = each->from->out;
-        if (each->next_out) each->next_out->previous_out = &each->next_out;
-        each->from->out = each;
-    }
+    for (edge *each = next->in; each; each = each->next_in) edge_link(each);
 }
 
 static inline __attribute__((always_inline)) void order_record_in(const ordering *found, interval *state,

@@ -10,7 +10,7 @@ static slc_status make_host_room(domain *held, slc_buffer *buffer, slc_queue *qu
     replica *host = &buffer->replicas[HOST_MEMORY];
     if (host->address || pool_reuse(held, host, HOST_MEMORY, queue, false)) return SLC_OK;
     if (!pool_allocate(held->context, host, HOST_MEMORY, false)) return SLC_OK;
-    pool_trim(held, true);
+    pool_free_unused(held);
     return pool_allocate(held->context, host, HOST_MEMORY, false);
 }
 

@@ -154,7 +154,20 @@ size_t pool_coming_free(domain *held, uint32_t memory) {
     size_t bytes = 0;
     LIST_EACH(link, &held->spare_blocks) {
         const block *spare = CONTAINER(link, block, link);
-        if (spare->memory == memory && !waits_for_host(spare)) bytes += spare->size;
+        if (!waits_for_host(spare)) {
+            bytes += spare->memory == memory ? spare->size : 0;
+            continue;
+        }
+        list_remove(link);
+        list_append(&held->pinned_blocks, link);
+        held->pinned_count++;
     }
     return bytes;
+}
+
+void pool_unpin(domain *held) { list_move_all_to_front(&held->spare_blocks, &held->pinned_blocks); }
+
+void pool_free_unused(domain *held) {
+    pool_unpin(held);
+    pool_trim(held, true);
 }

@@ -25,7 +25,11 @@ bool pool_take_back(domain *held, replica *place, uint32_t memory);
 
 /* Frees spare blocks that nothing uses: all, or the oldest while there are too many. */
 void pool_trim(domain *held, bool all);
-/* The bytes in a memory's spare blocks that will come free with no help from the host. */
+/* The bytes in a memory's spare blocks that will come free with no help from the host. It sets aside those
+ * that need some, and the functions above see them again only after pool_unpin. */
 size_t pool_coming_free(domain *held, uint32_t memory);
+void pool_unpin(domain *held);
+/* Frees every spare block that nothing uses, set aside or not. */
+void pool_free_unused(domain *held);
 
 #endif

@@ -51,12 +51,13 @@ static void linger(domain *held, lane *of) {
 
 static void visit(domain *held, outlook *seen) {
     size_t outstanding = held->outstanding;
-    bool is_watching = held->watched && !held->pollers;
+    bool is_watching = held->watched && !domain_is_polled(held);
     held->holder = HOLDER_RUNTIME;
     LIST_EACH(link, &held->busy_lanes) {
         lane *each = CONTAINER(link, lane, busy_link);
         /* A caller that is closing batches, or waiting, does its own looking. */
-        if (is_watching || (seen->is_tick && !each->has_closed_since_tick && !held->pollers)) retire_look(held, each);
+        bool is_polled = device_has_lanes(each->device) ? domain_is_polled(held) : held->pollers != 0;
+        if (is_watching || (seen->is_tick && !each->has_closed_since_tick && !is_polled)) retire_look(held, each);
         seen->may_spin |= each->device->native->info.is_gpu;
         seen->has_waiter |= held->pollers != 0;
         seen->has_driver |= device_has_lanes(each->device) && !doze_is_general(held);
@@ -68,13 +69,13 @@ static void visit(domain *held, outlook *seen) {
     domain_settle(held);
     seen->has_open |= held->passage.followed != NULL;
     LIST_EACH(link, &held->busy_lanes) seen->has_open |= CONTAINER(link, lane, busy_link)->open != NULL;
-    if (seen->is_quiet) pool_trim(held, true);
+    if (seen->is_quiet) pool_free_unused(held);
     seen->was_active |= held->order_at_tick != held->next_order;
     held->order_at_tick = held->next_order;
     seen->has_news |= held->outstanding != outstanding;
     seen->has_running |= !list_is_empty(&held->busy_lanes);
     seen->has_spares |= held->spare_count != 0;
-    seen->is_watching |= held->watched && !held->pollers;
+    seen->is_watching |= held->watched && !domain_is_polled(held);
 }
 
 static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most) {

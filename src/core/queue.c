@@ -11,10 +11,10 @@ static void clear_obstacles(slc_queue *queue) {
     failure_assign(&queue->obstacles[1].cause, NULL);
 }
 
-void queue_review(slc_queue *queue) {
+void queue_review(domain *held, slc_queue *queue) {
     if (!queue->is_released || queue->sink || !list_is_empty(&queue->commands) || !list_is_empty(&queue->cleanups))
         return;
-    if (queue->home) queue->home->has_owner = false;
+    if (queue->home) lane_disown(held, queue->home);
     list_remove(&queue->link);
     clear_obstacles(queue);
     failure_release(queue->first_failure.cause);
@@ -40,13 +40,20 @@ void queue_note_failure(slc_queue *queue, outcome ended, uint64_t order) {
     queue->first_failure_order = order;
 }
 
-uint64_t queues_oldest_order(domain *held) {
+uint64_t queues_oldest_order(domain *held, uint64_t enough) {
     uint64_t oldest = UINT64_MAX;
+    list passed;
+    list_init(&passed);
     LIST_EACH(link, &held->queues) {
-        const list *commands = &CONTAINER(link, slc_queue, link)->commands;
-        uint64_t order = list_is_empty(commands) ? UINT64_MAX : CONTAINER(commands->next, command, link)->user.order;
+        const slc_queue *each = CONTAINER(link, slc_queue, link);
+        bool has_commands = !list_is_empty(&each->commands);
+        uint64_t order = has_commands ? CONTAINER(each->commands.next, command, link)->user.order : UINT64_MAX;
         if (order < oldest) oldest = order;
+        if (oldest < enough) break;
+        list_remove(link);
+        if (has_commands || !list_is_empty(&each->cleanups)) list_append(&passed, link);
     }
+    list_move_all(&held->queues, &passed); /* so that the next look starts where this one stopped */
     return oldest;
 }
 
@@ -56,7 +63,7 @@ static slc_status release(handle *last) {
     slc_context *context = handle_close(last);
     queue->is_released = true;
     if (queue->current) lane_flush(held, queue->current);
-    queue_review(queue);
+    queue_review(held, queue);
     domain_leave(held);
     context_drop(context);
     return SLC_OK;

@@ -26,10 +26,7 @@ static void cut_edges(domain *held, command *ending) {
     }
     for (edge *each = ending->in, *next; each; each = next) {
         next = each->next_in;
-        if (each->from) { /* a pool's batches retire in any order */
-            *each->previous_out = each->next_out;
-            if (each->next_out) each->next_out->previous_out = each->previous_out;
-        }
+        if (each->from) edge_unlink(each); /* a pool's batches retire in any order */
         edge_recycle(held, each);
     }
     ending->in = ending->out = NULL;
@@ -60,7 +57,7 @@ void command_end(domain *held, command *ending) {
     list_remove(&ending->link);
     if (queue) {
         queue->backlog -= ending->is_backlog ? command_length(ending) : 0;
-        if (queue->is_released) queue_review(queue);
+        if (queue->is_released) queue_review(held, queue);
     }
     for (const use *each = command_uses(ending), *end = each + ending->use_count; each < end; each++)
         buffer_unuse(held, each->buffer);

@@ -169,6 +169,9 @@ bool wait_until(domain **held, waiting *until) {
             idle_since && !until->pool && clock_now() - idle_since >= HOST_SPIN && doze_arrange(*held, until->latest);
         domain *left = *held;
         left->dozers += dozes;
+        bool helps = until->pool != NULL;
+        left->helpers += helps;
+        left->is_unsettled |= helps && left->watched; /* for the progress thread to take over */
         domain_leave(left);
         if (dozes)
             sleep_on_pulse(context, seen, deadline_after(DOZE_LENGTH));
@@ -176,6 +179,7 @@ bool wait_until(domain **held, waiting *until) {
             pass_time(context, until, needed, seen, &idle_since);
         *held = domain_lock_aside(left);
         (*held)->dozers -= dozes;
+        (*held)->helpers -= helps;
     }
     atomic_fetch_sub(&context->waiters, 1);
     (*held)->pollers--;
@@ -220,7 +224,7 @@ static bool has_passed(domain *held, void *data) {
     return begins_from(&queue->commands, wanted->order) && !cleanup_is_pending(queue, wanted->order);
 }
 
-static slc_status include_all(domain *held, waiting *until, list *commands) {
+static slc_status include_all(domain *held, waiting *until, list *commands, uint64_t from_order) {
     uint64_t mark = this_thread()->owned ? held->next_mark++ : 0;
     for (list *link = commands->previous; mark && link != commands; link = link->previous) {
         slc_status status = check_deadlock(CONTAINER(link, command, link), NULL, mark);
@@ -228,13 +232,17 @@ static slc_status include_all(domain *held, waiting *until, list *commands) {
     }
     for (list *link = commands->previous; link != commands; link = link->previous) {
         command *each = CONTAINER(link, command, link);
+        if (each->user.order < from_order) break;
         include(held, until, each, each->batch && each->batch->is_mixed);
     }
     return SLC_OK;
 }
 
 static slc_status include_queue(domain *held, waiting *until, slc_queue *queue) {
-    slc_status status = include_all(held, until, &queue->commands);
+    /* A wait with a deadline marks nothing for its own thread, so what an earlier one has done will do. */
+    slc_status status =
+        include_all(held, until, &queue->commands, until->deadline == FOREVER ? 0 : queue->awaited_before);
+    if (!status) queue->awaited_before = held->next_order;
     if (!status && queue->current && !queue->current->open) cutter_wait(&queue->current->cutter);
     return status;
 }
@@ -243,7 +251,8 @@ slc_status wait_for_queues(domain **held, slc_queue *queue, uint64_t deadline, b
     watermark wanted = {queue, (*held)->next_order};
     waiting until = {
         .is_over = has_passed, .data = &wanted, .deadline = deadline, .name = queue ? "slc_queue_wait" : "slc_release"};
-    slc_status status = queue ? include_queue(*held, &until, queue) : include_all(*held, &until, &(*held)->transfers);
+    slc_status status =
+        queue ? include_queue(*held, &until, queue) : include_all(*held, &until, &(*held)->transfers, 0);
     for (list *link = (*held)->queues.next; !queue && !status && link != &(*held)->queues; link = link->next)
         status = include_queue(*held, &until, CONTAINER(link, slc_queue, link));
     bool is_over = !status && wait_until(held, &until);

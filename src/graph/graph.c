@@ -160,7 +160,7 @@ static void stop(slc_graph *graph) {
     for (recorder *each = graph->recorders.items; each < graph->recorders.items + graph->recorders.count; each++) {
         if (!each->queue) continue;
         each->queue->sink = NULL;
-        queue_review(each->queue);
+        queue_review(held, each->queue);
         each->queue = NULL;
     }
     pthread_mutex_unlock(&graph->lock);

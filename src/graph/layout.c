@@ -55,8 +55,7 @@ static bool put_on_lists(stage *wide, uint32_t most) {
     return has_memory;
 }
 
-static bool shape_stage(stage *made, const layout *whole, const topology *edges, const uint32_t *position,
-                        const slc_plan_options *options) {
+static bool shape_stage(stage *made, const layout *whole, const topology *edges, const slc_plan_options *options) {
     made->single_path = options->lanes == 1;
     if (made->single_path) return true;
     if (!vector_reserve(&made->edge_start, (size_t)made->count + 1) || !vector_reserve(&made->edges, 1)) return false;
@@ -65,7 +64,8 @@ static bool shape_stage(stage *made, const layout *whole, const topology *edges,
         vector_put(&made->edge_start, (uint32_t)made->edges.count);
         for (uint32_t e = edges->edge_start.items[at]; e < edges->edge_start.items[at + 1]; e++) {
             uint32_t earlier = edges->edges.items[e];
-            if (whole->stage_of[earlier] == whole->stage_of[at] && !vector_push(&made->edges, position[earlier]))
+            if (whole->stage_of[earlier] == whole->stage_of[at] &&
+                !vector_push(&made->edges, whole->position_of[earlier]))
                 return false;
         }
     }
@@ -95,20 +95,19 @@ static bool trace_stage(stage *made, const outline *nodes) {
     return has_memory;
 }
 
-/* Sorts the slots into their stages, and gives each one's position in its own. */
-static bool gather_members(layout *made, const outline *nodes, const topology *edges, uint32_t count,
-                           uint32_t *position) {
+/* Sorts the slots into their stages. */
+static bool gather_members(layout *made, const outline *nodes, const topology *edges, uint32_t count) {
     if (!vector_reserve(&made->stages, count)) return false;
     while (made->stages.count < count) vector_put(&made->stages, (stage){0});
     for (uint32_t i = 0; i < edges->count; i++) {
         uint32_t at = edges->order.items[i];
-        position[at] = made->stages.items[made->stage_of[at]].count++;
+        made->position_of[at] = made->stages.items[made->stage_of[at]].count++;
     }
     for (uint32_t i = 0, first = 0; i < count; first += made->stages.items[i++].count)
         made->stages.items[i].members = made->members + first;
     for (uint32_t at = 0; at < edges->count; at++) {
         stage *its = &made->stages.items[made->stage_of[at]];
-        made->members[(its->members - made->members) + position[at]] = at;
+        made->members[(its->members - made->members) + made->position_of[at]] = at;
         its->is_task = node_is_task(nodes->slots.items[at].node);
     }
     return true;
@@ -117,34 +116,30 @@ static bool gather_members(layout *made, const outline *nodes, const topology *e
 static slc_status lay_out_any(layout *made, const outline *nodes, const tracker *derived,
                               const slc_plan_options *options, bool has_tasks) {
     topology edges = {0};
-    uint32_t *position = malloc((nodes->slots.count + 1) * sizeof *position);
-    slc_status status =
-        position && topology_of_outline(&edges, nodes, derived) ? topology_sort(&edges) : fail_no_memory();
+    slc_status status = topology_of_outline(&edges, nodes, derived) ? topology_sort(&edges) : fail_no_memory();
     if (!status && has_tasks) status = split_at_tasks(nodes, &edges, made->stage_of, &made->among);
-    if (!status && !gather_members(made, nodes, &edges, has_tasks ? made->among.count : 1, position))
-        status = fail_no_memory();
+    if (!status && !gather_members(made, nodes, &edges, has_tasks ? made->among.count : 1)) status = fail_no_memory();
     for (stage *each = made->stages.items; !status && each < made->stages.items + made->stages.count; each++)
-        if (!each->is_task &&
-            (!shape_stage(each, made, &edges, position, options) || (has_tasks && !trace_stage(each, nodes))))
+        if (!each->is_task && (!shape_stage(each, made, &edges, options) || (has_tasks && !trace_stage(each, nodes))))
             status = fail_no_memory();
     topology_free(&edges);
-    free(position);
     return status;
 }
 
 slc_status layout_make(layout *made, const outline *nodes, tracker *derived, const slc_plan_options *options) {
     uint32_t count = (uint32_t)nodes->slots.count;
     if (!count) return SLC_OK;
-    made->members = calloc(2 * (size_t)count, sizeof *made->members);
+    made->members = calloc(3 * (size_t)count, sizeof *made->members);
     if (!made->members) return fail_no_memory();
     made->stage_of = made->members + count;
+    made->position_of = made->stage_of + count;
 
     slc_status status = SLC_OK;
     bool has_tasks = nodes->task_count != 0;
     if (has_tasks || options->profiling || !outline_is_single_path(nodes, derived)) {
         status = lay_out_any(made, nodes, derived, options, has_tasks);
     } else { /* recording order is the list, and its edges need never be looked at again */
-        for (uint32_t i = 0; i < count; i++) made->members[i] = i;
+        for (uint32_t i = 0; i < count; i++) made->members[i] = made->position_of[i] = i;
         if (!vector_push(&made->stages, (stage){.members = made->members, .count = count, .single_path = true}))
             status = fail_no_memory();
     }

@@ -19,11 +19,11 @@ typedef struct stage {
     bool has_changed; /* since */
 } stage;
 
-typedef struct layout {   /* zero is empty */
-    VECTOR(stage) stages; /* in an order that they can run in */
-    topology among;       /* the edges among them, if there are several */
-    uint32_t *members, *stage_of;
-    use_vector footprint; /* of the whole, unless that is one stretch of device work */
+typedef struct layout {                         /* zero is empty */
+    VECTOR(stage) stages;                       /* in an order that they can run in */
+    topology among;                             /* the edges among them, if there are several */
+    uint32_t *members, *stage_of, *position_of; /* the last two by slot: its stage, and its place among the members */
+    use_vector footprint;                       /* of the whole, unless that is one stretch of device work */
 } layout;
 
 /* `derived` has caught up with `nodes`. A cycle is SLC_INVALID. Whatever it returns, call layout_free. */

@@ -148,3 +148,32 @@ DEVICE_TEST(spoiled_bytes_stay_spoiled_through_an_eviction_and_others_survive) {
     void *mapped = NULL;
     CHECK_STATUS(slc_map(blocks[0], SLC_READ, 0, 40, &mapped), SLC_SKIPPED);
 }
+
+static int fail_and_open_gate(const slc_call *call) {
+    open_gate(call->args[0], 0);
+    return failing_task(call);
+}
+
+static int outlast_the_gate(const slc_call *call) {
+    int result = pass_gate(call->args[0]);
+    test_sleep_ms(20);
+    return result;
+}
+
+DEVICE_TEST(a_replay_fails_as_a_whole_though_its_task_failed_while_it_waited_for_room) {
+    need_cpu_backend(); /* whose native tasks can be made to last */
+    slc_buffer **blocks = set_up_blocks(1, 1), *smaller = new_words(WORDS, 0);
+    slc_queue *in_order = new_queue(SLC_IN_ORDER);
+    atomic_int *calls = new_count();
+    gate *failed = new_gate();
+    slc_graph *graph = start_recording(in_order);
+    CHECK_OK(slc_host_task(in_order, fail_and_open_gate, SLC_ARGS(slc_pointer(failed)), NULL));
+    CHECK_OK(slc_native_task(in_order, count_task, SLC_ARGS(slc_pointer(calls), slc_read(smaller)), NULL));
+    slc_plan *plan = finish_recording(graph, NULL);
+
+    CHECK_OK(slc_native_task(new_queue(0), outlast_the_gate, SLC_ARGS(slc_pointer(failed), slc_read(blocks[0])), NULL));
+    slc_event **replayed = new_slot();
+    CHECK_OK(slc_replay(the.queue, plan, EVENT(replayed)));
+    CHECK_ERROR(slc_event_wait(*replayed), SLC_TASK_FAILED, FAILURE_MESSAGE);
+    CHECK_EQ(*calls, 0);
+}

@@ -429,3 +429,22 @@ TEST(dot_output_shows_labels_as_text_and_edges) {
     CHECK_ERROR(slc_graph_write_dot(graph, test_format("%s/below", path)), SLC_IO_FAILED, path);
     CHECK_STATUS(slc_graph_write_dot(graph, "/dev/full"), SLC_IO_FAILED);
 }
+
+DEVICE_TEST(a_replay_behind_an_open_batch_is_a_batch_of_its_own) {
+    set_up_counting();
+    slc_buffer *x = new_words(WORDS, 0);
+    slc_graph *graph = start_recording(the.queue);
+    for (uint32_t k = 3; k < 5; k++) step(the.queue, x, k, NULL);
+    slc_plan *plan = finish_recording(graph, NULL);
+    uint32_t *expected = host_words(WORDS, 0);
+    for (int round = 0; round < 20; round++) {
+        for (uint32_t k = 0; k < 3; k++) step(the.queue, x, k, NULL);
+        mark();
+        CHECK_OK(slc_replay(the.queue, plan, NULL));
+        CHECK_OK(slc_queue_wait(the.queue));
+        if (round == 19 && replay_is_on())
+            CHECK_EQ(counted(SLC_SUBMISSIONS), 2); /* by now the steps are held until whole */
+        for (size_t w = 0; w < WORDS; w++) expected[w] = stepped_through(expected[w], 5);
+    }
+    CHECK_WORDS(x, expected[i]);
+}

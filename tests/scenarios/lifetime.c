@@ -44,6 +44,28 @@ DEVICE_TEST(an_event_may_outlive_its_queue_and_context) {
     release_all();
 }
 
+static void wait_at_gate(void *closed) {
+    pass_gate(closed);
+    own.cleaned++;
+}
+
+/* As Python's does, which holds its lock while it releases, and needs that lock in a clean-up. */
+DEVICE_TEST(the_last_handle_of_a_context_is_released_without_waiting_for_a_cleanup) {
+    slc_context *context;
+    slc_queue *queue;
+    gate *closed = new_gate();
+    CHECK_OK(slc_context_create(&(slc_context_options){.devices = fixture_selector(), .discrete_cpus = 1}, &context));
+    CHECK_OK(slc_queue_create(device_under_test(context), 0, &queue));
+    CHECK_OK(slc_release(context));
+    CHECK_OK(slc_barrier(queue, &(slc_submit){.cleanup = {wait_at_gate, closed}}));
+    EVENTUALLY(closed->entered);
+    test_time_limit(10);
+    CHECK_OK(slc_release(queue));
+    open_gate(closed, 0);
+    EVENTUALLY(own.cleaned);
+    own.cleaned = 0;
+}
+
 static void check_child_exits(const char *name) {
     int status = run_child_case(name);
     CHECK(WIFEXITED(status));

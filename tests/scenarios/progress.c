@@ -81,3 +81,37 @@ DEVICE_TEST(three_times_the_memory_limit_finishes_and_one_kernel_that_needs_more
     CHECK_WORDS(out, stepped(i, 1));
     for (uint32_t b = 0; b < 12; b++) CHECK_WORDS(buffers[b], stepped_through(b + i, 5));
 }
+
+typedef struct long_kernel {
+    pthread_t waiter;
+    gate *before_the_device;
+    atomic_int device_has_ended, has_run_on_the_waiter;
+} long_kernel;
+
+static int last_until_the_device_has_ended(const slc_call *call) {
+    long_kernel *own = call->args[0];
+    if (!pthread_equal(pthread_self(), own->waiter)) return 0;
+    own->has_run_on_the_waiter = 1;
+    open_gate(own->before_the_device, 0);
+    for (uint64_t deadline = test_now() + 10 * SECOND; !own->device_has_ended; test_sleep_ms(1))
+        if (test_now() > deadline) return slc_call_fail(call, "nobody has seen the device's work end");
+    return 0;
+}
+
+DEVICE_TEST(a_driver_is_watched_while_the_waiter_runs_a_long_cpu_kernel) {
+    if (on_backend("cpu")) SKIP("does not apply: the cpu back end reports by itself");
+    set_up_with((slc_context_options){0});
+    slc_buffer *x = new_words(WORDS, 0);
+    slc_queue *on_host = new_queue_on(the.host, 0);
+    slc_kernel *lasting = new_function_kernel(last_until_the_device_has_ended, "lasting");
+    long_kernel *own = test_memory(sizeof *own);
+    own->waiter = pthread_self();
+    own->before_the_device = hold(the.queue, slc_write(x), NULL);
+    step(the.queue, x, 1, NULL);
+    CHECK_OK(slc_host_task(the.queue, count_task, SLC_ARGS(slc_pointer(&own->device_has_ended), slc_read(x)), NULL));
+    for (uint64_t deadline = test_now() + 30 * SECOND; !own->has_run_on_the_waiter; test_sleep_ms(2)) {
+        CHECK_LT(test_now(), deadline);
+        CHECK_OK(slc_launch(on_host, lasting, slc_range1(1), SLC_ARGS(slc_pointer(own)), NULL));
+        CHECK_OK(slc_queue_wait(on_host));
+    }
+}
