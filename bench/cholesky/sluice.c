@@ -26,8 +26,12 @@ static void read_back(void *data, double *to, size_t first, size_t count) {
 static void factor_all(const tiled *m, void *data) {
     subject *it = data;
     (void)m;
+    uint64_t replayed = slc_device_counter(it->s.device, SLC_REPLAYED_COMMANDS);
+    uint64_t commands = slc_device_counter(it->s.device, SLC_COMMANDS);
     MUST(it->plan ? slc_replay(it->s.queue, it->plan, NULL) : factor(it->s.queue, &it->f));
     MUST(slc_queue_wait(it->s.queue));
+    trial_note("replayed %", 100.0 * (double)(slc_device_counter(it->s.device, SLC_REPLAYED_COMMANDS) - replayed) /
+                                 (double)(slc_device_counter(it->s.device, SLC_COMMANDS) - commands));
 }
 
 static void run(trial *t) {

@@ -105,8 +105,9 @@ void lane_recycle_batch(lane *of, batch *retired);
 static inline batch *lane_oldest(const lane *of) {
     return of->batch_count ? CONTAINER(of->batches.next, batch, link) : NULL;
 }
-/* Ticks of the progress thread for which a known sequence is held though its lane has room. */
-enum { KNOWN_TICKS = 3 };
+/* Whether a known sequence is to be held for another tick of the progress thread, though its lane has room. After the
+ * first few it is only while it grows faster than a driver could launch it, which its length puts an end to. */
+static inline bool lane_holds_known(uint32_t ticks, uint32_t growth) { return ticks < 3 || growth >= 8; }
 static inline bool lane_has_room(const lane *of) { return of->batch_count <= 1 || !device_has_lanes(of->device); }
 static inline bool lane_ends_with(const lane *of, const batch *last) {
     return of->open ? of->open == last : of->batches.previous == &last->link;

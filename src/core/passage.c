@@ -110,7 +110,8 @@ void passage_linger(domain *held) {
     if (!current->followed) return;
     const lane *before = current->queue->current;
     bool has_stalled = current->ticks && current->length == current->length_at_tick;
-    bool is_overdue = current->ticks >= KNOWN_TICKS && (!before || lane_has_room(before));
+    bool is_overdue = !lane_holds_known(current->ticks, current->length - current->length_at_tick) &&
+                      (!before || lane_has_room(before));
     current->ticks++;
     current->length_at_tick = current->length;
     if (!has_stalled && !is_overdue) return;

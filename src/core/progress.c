@@ -40,10 +40,11 @@ typedef struct outlook {
 } outlook;
 
 static void linger(domain *held, lane *of) {
-    uint32_t count = of->open->job.work.count;
+    uint32_t count = of->open->length;
     if (of->ticks && count == of->count_at_tick)
         lane_close(held, of, CLOSE_STALLED);
-    else if (lane_has_room(of) && of->ticks >= (of->cutter.is_known ? KNOWN_TICKS : 1))
+    else if (lane_has_room(of) && of->ticks &&
+             !(of->cutter.is_known && lane_holds_known(of->ticks, count - of->count_at_tick)))
         lane_close(held, of, CLOSE_EARLY);
     of->ticks++;
     of->count_at_tick = count;

@@ -24,6 +24,7 @@ typedef struct lang_parameter {
     bool is_written;     /* pointers: the kernel plainly stores through it, on every path or some */
     size_t store_size;   /* pointers: an element's size if the kernel does nothing with it but assign whole ones */
     bool is_const;       /* pointers: to const, or to constant memory */
+    bool is_unchanging;  /* pointers: restrict and to const, so nothing that it reads changes while the kernel runs */
     /* The number or vector that it is or points to. All zero for any other type. */
     bool is_floating;
     size_t lanes, lane_size;
@@ -71,6 +72,9 @@ typedef struct lang_emit_options {
     /* With `merged`: the entry takes the address of the rows instead, however many they are. It reads its own before
      * it waits for the kernel ahead, so they must have been written before that one began. */
     bool indirect;
+    /* CUDA and HIP: the compiler is told of each parameter that `is_unchanging`. Loads through those may move anywhere,
+     * so the kernel cannot wait for the one ahead, and is never a dependent launch. */
+    bool restricted;
     /* OpenCL: each LANG_POINTER parameter is followed by a ulong, a byte offset to add to it. */
     bool pointer_offsets;
     /* OpenCL: the entry ends in a lang_packed_range, as two ulong2, in place of a lang_device_range. */

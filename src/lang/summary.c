@@ -97,6 +97,8 @@ static lang_parameter describe_parameter(compiler *c, const function *f, const v
         p.kind = t->element->space == SPACE_LOCAL ? LANG_LOCAL : LANG_POINTER;
         p.alignment = type_is_complete(t->element) ? type_alignment(t->element) : 1;
         p.is_const = t->element->qualifiers & QUALIFIER_CONST || t->element->space == SPACE_CONSTANT;
+        p.is_unchanging = p.kind == LANG_POINTER && p.is_const && !p.is_written && t->qualifiers & QUALIFIER_RESTRICT &&
+                          !(t->element->qualifiers & QUALIFIER_VOLATILE);
         p.is_written = v->is_stored_through;
         if (p.is_written && type_is_complete(t->element) && !has_other_use(f->body, v))
             p.store_size = type_size(t->element);

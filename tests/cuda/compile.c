@@ -75,6 +75,7 @@ static void compile_program(gpu_compilation what, lang_target target, const char
         compile_emitted(what, module,
                         (lang_emit_options){.target = target, .only = first, .merged = 1, .indirect = true});
         compile_emitted(what, module, (lang_emit_options){.target = target, .only = first, .folded = true});
+        compile_emitted(what, module, (lang_emit_options){.target = target, .only = first, .restricted = true});
         compile_emitted(
             what, module,
             (lang_emit_options){.target = target, .only = first, .merged = gpu_table_rows(first, MANY_ROWS)});
@@ -99,6 +100,21 @@ static void compile_everything(const gpu_compiler *compiler, const char *archite
 TEST(every_kernel_compiles_for_sm_80) { compile_everything(nvrtc(), "sm_80", LANG_CUDA); }
 TEST(every_kernel_compiles_for_sm_90) { compile_everything(nvrtc(), "sm_90", LANG_CUDA); }
 TEST(every_kernel_compiles_for_gfx90a) { compile_everything(hiprtc(), "gfx90a", LANG_HIP); }
+
+TEST(only_a_kernel_that_never_waits_has_restrict_and_only_on_what_it_reads) {
+    static const char source[] = "kernel void k(global const int *restrict a, global const int *b,\n"
+                                 "              global int *restrict c) { *c = *a + *b; }\n";
+    lang_module *module;
+    CHECK_OK(lang_compile(source, strlen(source), NULL, NULL, &module));
+    for (int restricted = 0; restricted < 2; restricted++) {
+        text code = {0};
+        CHECK_OK(lang_emit(module, &(lang_emit_options){.target = LANG_CUDA, .restricted = restricted}, &code));
+        CHECK_EQ(strstr(code.data, "int *__restrict__ v0_a, int *v1_b, int *v2_c") != NULL, restricted);
+        CHECK_EQ(strstr(code.data, "griddepcontrol") != NULL, !restricted);
+        text_free(&code);
+    }
+    lang_free(module);
+}
 
 /* ---- CUDA C ---- */
 

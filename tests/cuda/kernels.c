@@ -135,3 +135,25 @@ DEVICE_TEST(arguments_and_ranges_that_never_settle_stay_right) {
     }
     for (int c = 0; c < CHAINS; c++) CHECK_WORDS(chains[c], model[c][i]);
 }
+
+DEVICE_TEST(a_large_launch_with_restrict_may_be_patched_to_overlap_and_back) {
+    enum { ITEMS = 1 << 20 };
+    set_up_gpu();
+    slc_kernel *twice = kernel_of(new_program("kernel void twice(global const uint *restrict from, global uint *to) {\n"
+                                              "    size_t i = get_global_id(0);\n"
+                                              "    to[i] = from[i] + 1;\n"
+                                              "    to[i] += from[i];\n"
+                                              "}\n"),
+                                  "twice");
+    slc_buffer *x = new_words(ITEMS, 0), *y = new_words(ITEMS, 0);
+    slc_event **node = new_slot();
+    slc_graph *graph = start_recording(the.queue);
+    CHECK_OK(slc_launch(the.queue, twice, slc_range1(ITEMS), SLC_ARGS(slc_read(x), slc_write(y)), EVENT(node)));
+    slc_plan *plan = finish_recording(graph, NULL);
+    for (int round = 0; round < 3; round++) {
+        slc_arg from = slc_read(round == 1 ? y : x);
+        CHECK_OK(slc_plan_set_arg(plan, *node, 0, &from));
+        CHECK_OK(slc_replay(the.queue, plan, NULL));
+        CHECK_WORDS(y, round == 1 ? 4 * i + 4 : 2 * i + 1);
+    }
+}

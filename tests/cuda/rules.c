@@ -34,6 +34,34 @@ TEST(only_a_grid_that_leaves_room_for_the_next_is_small) {
     CHECK(!gpu_is_small(&rules, huge, 1));
 }
 
+/* Its arguments are 100 bytes at each address, of which only the first may be promised not to change. */
+static const operation *launch_of_two_ranges(size_t items, bool is_promised, uint64_t first, uint64_t second) {
+    gpu_kernel *kernel = make_kernel(16);
+    lang_parameter *parameters = test_memory(2 * sizeof *parameters);
+    parameters[0].is_unchanging = is_promised;
+    *(lang_kernel *)kernel->checked = (lang_kernel){.parameters = parameters, .parameter_count = 2};
+    operation *made = test_memory(sizeof *made + 16 + 2 * sizeof(argument));
+    memcpy(made, make_launch(kernel, items), sizeof *made);
+    made->argument_count = 2;
+    made->block_size = 16;
+    memcpy(made->data, (uint64_t[]){first, second}, 16);
+    memcpy(made->data + 16, (argument[]){{100, 0, SLC_ARG_BUFFER}, {100, 8, SLC_ARG_BUFFER}}, 2 * sizeof(argument));
+    return made;
+}
+
+TEST(restrict_is_heeded_in_large_grids_unless_ranges_overlap) {
+    gpu_rules rules = rules_of_large_gpu();
+    size_t large = (size_t)UNITS * UNIT_THREADS;
+    CHECK(gpu_heeds_restrict(&rules, launch_of_two_ranges(large, true, 1000, 1100)));
+    CHECK(gpu_heeds_restrict(&rules, launch_of_two_ranges(large, true, 1000, 900)));
+    CHECK(!gpu_heeds_restrict(&rules, launch_of_two_ranges(large, true, 1000, 1099)));
+    CHECK(!gpu_heeds_restrict(&rules, launch_of_two_ranges(large, true, 1000, 901)));
+    CHECK(!gpu_heeds_restrict(&rules, launch_of_two_ranges(large, false, 1000, 1100)));
+    CHECK(!gpu_heeds_restrict(&rules, launch_of_two_ranges(GROUP, true, 1000, 1100)));
+    rules.restricted_kernels = false;
+    CHECK(!gpu_heeds_restrict(&rules, launch_of_two_ranges(large, true, 1000, 1100)));
+}
+
 TEST(a_counter_ends_only_a_lone_batch_of_commands) {
     gpu_rules rules = rules_of_large_gpu();
     CHECK(gpu_fences_by_counter(&rules, false, 0));

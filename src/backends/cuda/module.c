@@ -243,11 +243,13 @@ slc_status gpu_kernel_variant(gpu_kernel *kernel, gpu_variant variant, const gpu
     if (atomic_load_explicit(ready, memory_order_acquire)) return SLC_OK;
 
     backend_module *module = kernel->module;
-    lang_emit_options options = {
-        .only = kernel->checked, .folded = variant == VARIANT_FOLDED, .indirect = variant == VARIANT_INDIRECT};
+    lang_emit_options options = {.only = kernel->checked,
+                                 .folded = variant == VARIANT_FOLDED,
+                                 .indirect = variant == VARIANT_INDIRECT,
+                                 .restricted = variant == VARIANT_RESTRICTED};
     if (options.indirect)
         options.merged = 1;
-    else if (!options.folded)
+    else if (variant == VARIANT_FEW_ROWS || variant == VARIANT_MANY_ROWS)
         options.merged = gpu_table_rows(kernel->checked, variant == VARIANT_FEW_ROWS ? FEW_ROWS : MANY_ROWS);
     void **handle = &kernel->variants[variant].module;
     pthread_mutex_lock(&module->lock);

@@ -1,5 +1,6 @@
 /* Programs and kernels on one device, and the driver's form of a launch. A kernel of OpenCL C has further
- * variants, each compiled when first needed: one for grids that are too tall, and three that take a table. */
+ * variants, each compiled when first needed: one for grids that are too tall, three that take a table, and one for
+ * large grids, which heeds `restrict`. */
 #ifndef SLUICE_BACKENDS_CUDA_MODULE_H
 #define SLUICE_BACKENDS_CUDA_MODULE_H
 
@@ -18,6 +19,7 @@ typedef enum gpu_variant {
     VARIANT_FEW_ROWS,
     VARIANT_MANY_ROWS,
     VARIANT_INDIRECT,
+    VARIANT_RESTRICTED,
     VARIANT_COUNT
 } gpu_variant;
 
@@ -38,6 +40,10 @@ typedef struct gpu_kernel {
 } gpu_kernel;
 
 static inline gpu_kernel *gpu_kernel_of(const operation *launch) { return (gpu_kernel *)launch->launch.kernel; }
+
+static inline bool gpu_variant_is_ready(gpu_kernel *kernel, gpu_variant variant) {
+    return atomic_load_explicit(&kernel->variants[variant].ready, memory_order_acquire);
+}
 
 static inline size_t gpu_row_size(const lang_kernel *checked) { return checked->block_size + sizeof(uint64_t); }
 

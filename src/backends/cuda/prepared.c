@@ -128,14 +128,40 @@ static slc_status capture(backend_prepared *self, const operation *task, gpu_nod
     return captured && node->handle ? inspect_capture(self, node->handle) : refuse("a task could not be captured");
 }
 
+/* Loading a module may wait for a stream that a link holds until the core goes on. */
+static bool can_have(const backend_prepared *self, gpu_kernel *kernel, gpu_variant variant) {
+    return !atomic_load_explicit(&self->device->links, memory_order_relaxed) || gpu_variant_is_ready(kernel, variant);
+}
+
+static bool takes_group(const gpu_function *variant, const operation *launch) {
+    const uint32_t *group = launch->launch.group;
+    return (uint32_t)variant->max_group_size >= group[0] * group[1] * group[2] &&
+           variant->local_size <= gpu_kernel_of(launch)->function.local_size;
+}
+
+static slc_status describe_launch(backend_prepared *self, const step *of, const operation *from, node_space *space,
+                                  gpu_node *node) {
+    gpu_kernel *kernel = gpu_kernel_of(from);
+    const gpu_function *restricted;
+    node->kind = GPU_NODE_LAUNCH;
+    slc_status status = gpu_describe_launch(self->device, from, &space->launch, &node->launch);
+    if (status || node->launch.function != kernel->function.handle || self->layout.steps[of - self->steps].dependent ||
+        !gpu_heeds_restrict(&self->device->rules, from))
+        return status;
+    /* A patch cannot wait for a compiler, and whatever else stands in the way leaves the kernel as it is. */
+    bool is_at_hand =
+        of->handle ? gpu_variant_is_ready(kernel, VARIANT_RESTRICTED) : can_have(self, kernel, VARIANT_RESTRICTED);
+    if (is_at_hand && !gpu_kernel_variant(kernel, VARIANT_RESTRICTED, &restricted) && takes_group(restricted, from))
+        node->launch.function = restricted->handle;
+    return SLC_OK;
+}
+
 /* For a step that is neither merged nor staged. Whatever the status, `forget` follows. */
 static slc_status describe(backend_prepared *self, const step *of, const operation *from, node_space *space,
                            gpu_node *node) {
     switch (from->kind) {
     case OPERATION_NONE: return SLC_OK;
-    case OPERATION_LAUNCH:
-        node->kind = GPU_NODE_LAUNCH;
-        return gpu_describe_launch(self->device, from, &space->launch, &node->launch);
+    case OPERATION_LAUNCH: return describe_launch(self, of, from, space, node);
     case OPERATION_COPY: return describe_copy(self, of, from, space, node);
     case OPERATION_FILL:
         if (gpu_blocks(from) || from->fill.pattern_size > PATTERN_LIMIT || !gpu_reaches(self->device, from->fill.to))
@@ -206,15 +232,10 @@ static slc_status make_tables(backend_prepared *self, const work *nodes) {
                               : rows <= FEW_ROWS ? VARIANT_FEW_ROWS
                                                  : VARIANT_MANY_ROWS;
         const gpu_function *function;
-        /* Loading a module may wait for a stream that a link holds until the core goes on. */
-        if (atomic_load_explicit(&self->device->links, memory_order_relaxed) &&
-            !atomic_load(&kernel->variants[variant].ready))
-            return refuse("no module can be loaded now");
+        if (!can_have(self, kernel, variant)) return refuse("no module can be loaded now");
         status = gpu_kernel_variant(kernel, variant, &function);
         if (status) return status;
-        if ((uint32_t)function->max_group_size < first->launch.group[0] ||
-            function->local_size > kernel->function.local_size)
-            return refuse("a merged kernel needs too much");
+        if (!takes_group(function, first)) return refuse("a merged kernel needs too much");
         step *merged = &self->steps[i];
         merged->row_size = gpu_row_size(kernel->checked);
         merged->merged = (gpu_launch){

@@ -34,6 +34,7 @@ gpu_rules gpu_rules_for(const gpu_properties *properties) {
         .merge_launches = switched_on("SLUICE_MERGE_LAUNCHES"),
         .argument_tables = switched_on("SLUICE_ARGUMENT_TABLES"),
         .flag_fences = switched_on("SLUICE_FLAG_FENCES"),
+        .restricted_kernels = switched_on("SLUICE_RESTRICTED_KERNELS"),
         .copy_threads = threads < MAX_FEEDERS ? (uint32_t)threads : MAX_FEEDERS,
         .small_groups = (size_t)properties->units * SMALL_GROUPS_A_UNIT,
         .small_items = (size_t)properties->units * (size_t)properties->unit_threads / 2,
@@ -92,6 +93,32 @@ bool gpu_is_small(const gpu_rules *rules, const operation *next, size_t rows) {
         if (groups > rules->small_groups) return false;
     }
     return groups * group_size <= rules->small_items;
+}
+
+/* A pointer's extent is unknown, so only its first byte counts. */
+static bool overlaps_another(const operation *launch, size_t index) {
+    const argument *all = operation_arguments(launch);
+    uint64_t own, other;
+    memcpy(&own, launch->data + all[index].offset, sizeof own);
+    for (size_t i = 0; i < launch->argument_count; i++) {
+        if (i == index || all[i].kind > SLC_ARG_POINTER || gpu_kernel_of(launch)->checked->parameters[i].is_unchanging)
+            continue;
+        memcpy(&other, launch->data + all[i].offset, sizeof other);
+        if (own == other || own - other < all[i].size || other - own < all[index].size) return true;
+    }
+    return false;
+}
+
+bool gpu_heeds_restrict(const gpu_rules *rules, const operation *launch) {
+    const lang_kernel *checked = gpu_kernel_of(launch)->checked;
+    if (!rules->restricted_kernels || !checked || gpu_is_small(rules, launch, 1)) return false;
+    bool has_any = false;
+    for (size_t i = 0; i < checked->parameter_count; i++) {
+        if (!checked->parameters[i].is_unchanging) continue;
+        if (overlaps_another(launch, i)) return false;
+        has_any = true;
+    }
+    return has_any;
 }
 
 bool gpu_fits_row(const operation *launch) { return launch->launch.dimensions == 1 && launch->launch.offset[0] == 0; }

@@ -12,7 +12,7 @@ enum {
 };
 
 typedef struct gpu_rules {
-    bool dependent_launch, merge_launches, argument_tables, flag_fences;
+    bool dependent_launch, merge_launches, argument_tables, flag_fences, restricted_kernels;
     uint32_t copy_threads; /* 0 leaves large pageable copies to the driver */
     /* A small grid fits the device twice over, so that the next one can wait beside it. */
     size_t small_groups, small_items;
@@ -56,6 +56,10 @@ static inline size_t gpu_groups(const operation *launch, int dimension) {
 /* Whether `rows` times the operation is a small grid of a kernel that waits for the one ahead by itself.
  * A dependent launch pays only between two of those. */
 bool gpu_is_small(const gpu_rules *rules, const operation *next, size_t rows);
+
+/* Whether a launch should be of the variant that heeds `restrict`, which needs fewer registers and loads sooner. A
+ * small grid gains more by a dependent launch. Arguments that are seen to overlap get the variant that tolerates it. */
+bool gpu_heeds_restrict(const gpu_rules *rules, const operation *launch);
 
 /* Whether the operation can take its arguments from a row of a table, and is small enough to gain by it. */
 bool gpu_takes_row(const gpu_rules *rules, const operation *next);

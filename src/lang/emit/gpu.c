@@ -1,5 +1,5 @@
 /* CUDA C, for NVRTC and hipRTC. It includes nothing.
- * No pointer is restrict: arguments may alias, and a read-only load may move above a dependent launch's wait. */
+ * A pointer that is written is never restrict, since compilers move its loads across barriers. */
 #include "lang/emit/printer.h"
 
 static const char common_prelude[] = "typedef unsigned char uchar;\n"
@@ -171,17 +171,20 @@ static void print_entry(printer *p, const kernel_entry *kernel) {
         put_format(p, "__launch_bounds__(%zu) ", k->required_group[0] * k->required_group[1] * k->required_group[2]);
     put_format(p, "%s(", k->symbol);
     for (size_t i = 0; i < k->parameter_count && !p->options->merged; i++) {
+        const char *name = variable_name(p, f->variables.items[i]);
+        if (p->options->restricted && k->parameters[i].is_unchanging)
+            name = arena_format(&p->memory, "__restrict__ %s", name);
         if (k->parameters[i].kind == LANG_LOCAL)
             put_format(p, "ulong slc_offset%zu, ", i);
         else
-            put_format(p, "%s, ", declaration(p, f->variables.items[i]->type, variable_name(p, f->variables.items[i])));
+            put_format(p, "%s, ", declaration(p, f->variables.items[i]->type, name));
     }
     const char *table = p->options->indirect ? "const slc_row *slc_rows" : "const slc_in_place slc_table slc_launches";
     open_brace(p, "%s) ", p->options->merged ? table : "const slc_range slc_at");
     if (p->options->merged)
         print_line(p, "const slc_row %s[blockIdx.y];",
                    p->options->indirect ? "slc_mine = slc_rows" : "&slc_mine = slc_launches.rows");
-    if (p->target == LANG_CUDA)
+    if (p->target == LANG_CUDA && !p->options->restricted)
         put_lines(p, "#if __CUDA_ARCH__ >= 900\n"
                      "asm volatile(\"griddepcontrol.launch_dependents;\" ::: \"memory\");\n"
                      "asm volatile(\"griddepcontrol.wait;\" ::: \"memory\");\n"
