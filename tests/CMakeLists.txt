@@ -46,9 +46,10 @@ endfunction()
 
 # sluice_test_configuration(NAME SELECTOR backend:device [ENVIRONMENT NAME=value...] [LAUNCHER command...]
 #                           [PROGRAMS regex] [FAIL_REGEX regex] [TIMEOUT seconds] [LABELS label...]
-#                           [PROCESS_PER_CASE] [SKIP reason])
+#                           [PROCESS_PER_CASE | CASES_PER_PROCESS count] [ALSO_ONCE program] [SKIP reason])
 # Runs every DEVICE_TEST once more, on that device; PROGRAMS narrows it to the programs whose names start so.
-# A program's cases share one process, since drivers are slow to start, unless PROCESS_PER_CASE is given.
+# A program's cases share one process, since drivers are slow to start, unless told otherwise.
+# ALSO_ONCE names a program whose TESTs run there too.
 # Output that matches FAIL_REGEX fails the test. With SKIP nothing runs, and the reason is reported.
 # A device that is missing is a failure. Those that the plain environment shows get a configuration by themselves.
 function(sluice_test_configuration name)

@@ -24,3 +24,15 @@ if(SLUICE_CUDA_DRIVER AND EXISTS /dev/nvidiactl AND CUDA IN_LIST SLUICE_GPU_VEND
                               ENVIRONMENT SLUICE_RESTRICTED_KERNELS=0 SLUICE_DEPENDENT_LAUNCH=0 SLUICE_MERGE_LAUNCHES=0 SLUICE_FLAG_FENCES=0
                                           SLUICE_STAGE_COPIES=0 SLUICE_COPY_THREADS=0 SLUICE_ARGUMENT_TABLES=0)
 endif()
+
+# Calls that fail are not reported: cases provoke them, and the back end asks some questions that way.
+find_program(SLUICE_COMPUTE_SANITIZER compute-sanitizer HINTS ${SLUICE_CUDA_INCLUDE_DIR}/../bin)
+get_property(has_gpu GLOBAL PROPERTY SLUICE_HAS_NVIDIA_GPU)
+if(has_gpu AND SLUICE_COMPUTE_SANITIZER)
+    sluice_test_configuration(cuda_sanitized SELECTOR cuda:0 LABELS slow CASES_PER_PROCESS 24 ALSO_ONCE drivers
+                              ENVIRONMENT SLUICE_TEST_COMPUTE_SANITIZER=1 FAIL_REGEX "ERROR SUMMARY: [1-9]"
+                              LAUNCHER ${SLUICE_COMPUTE_SANITIZER} --tool memcheck --target-processes all
+                                       --report-api-errors no --require-cuda-init no --error-exitcode 1)
+else()
+    sluice_test_configuration(cuda_sanitized SELECTOR cuda:0 LABELS slow SKIP "no GPU with compute-sanitizer was found")
+endif()

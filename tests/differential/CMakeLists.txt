@@ -25,6 +25,6 @@ add_dependencies(test_differential_cases test_reference)
 
 # The same cases twice. Compiling is nearly all of their time, so they run once for each kind of emitted code.
 sluice_test_program(differential LIBRARIES test_differential_cases SOURCES quick.c
-                    CONFIGURATIONS "cpu$|cuda0$")
+                    CONFIGURATIONS "cpu$|cuda0$|cuda_sanitized")
 sluice_test_program(differential_whole LIBRARIES test_differential_cases SOURCES whole.c
                     CONFIGURATIONS "cpu$|cuda0$" TIMEOUT 600 LABELS slow)

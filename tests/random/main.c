@@ -23,7 +23,8 @@ DEVICE_TEST(random_programs_end_as_running_them_one_by_one_would) {
     /* Each program sets these, and this puts them back. */
     test_setenv("SLUICE_LINGER_US", NULL);
     test_setenv("SLUICE_BATCH_SIZE", NULL);
-    uint64_t actions = settings.actions ? settings.actions : on_backend("cpu") ? 60000 : 20000;
+    uint64_t usual = on_backend("cpu") ? 60000 : under_compute_sanitizer() ? 10000 : 20000;
+    uint64_t actions = settings.actions ? settings.actions : usual;
     verdict total = {0};
     for (uint64_t done = 0, seed = settings.seed; done < actions; done += settings.size, seed++) {
         printf("seed %llu\n", (unsigned long long)seed); /* first, in case it crashes or hangs */

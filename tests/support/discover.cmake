@@ -4,7 +4,8 @@ cmake_policy(VERSION 3.18)
 
 macro(configuration name)
     list(APPEND configurations ${name})
-    cmake_parse_arguments(configuration_${name} "PROCESS_PER_CASE" "SELECTOR;PROGRAMS;FAIL_REGEX;SKIP;TIMEOUT"
+    cmake_parse_arguments(configuration_${name} "PROCESS_PER_CASE"
+                          "SELECTOR;PROGRAMS;FAIL_REGEX;SKIP;TIMEOUT;CASES_PER_PROCESS;ALSO_ONCE"
                           "ENVIRONMENT;LABELS;LAUNCHER" ${ARGN})
 endmacro()
 
@@ -66,6 +67,18 @@ function(add_cases prefix setup program cases own_processes)
         foreach(case ${cases})
             add_one(${prefix}.${case} ${setup} ${program} ${case} 60)
         endforeach()
+    elseif(cases AND DEFINED configuration_${setup}_CASES_PER_PROCESS)
+        # Dealt round, since neighbours tend to be slow together.
+        list(LENGTH cases count)
+        math(EXPR last "(${count} - 1) / ${configuration_${setup}_CASES_PER_PROCESS}")
+        set(turn 0)
+        foreach(case ${cases})
+            list(APPEND hand_${turn} ${case})
+            math(EXPR turn "(${turn} + 1) % (${last} + 1)")
+        endforeach()
+        foreach(turn RANGE ${last})
+            add_one(${prefix}.${turn} ${setup} ${program} "${hand_${turn}}" 300)
+        endforeach()
     elseif(cases)
         add_one(${prefix} ${setup} ${program} "${cases}" 300)
     endif()
@@ -88,8 +101,11 @@ function(add_all_tests)
         foreach(setup ${configurations})
             if(NOT DEFINED configuration_${setup}_SKIP AND program MATCHES "^(${configuration_${setup}_PROGRAMS}).*"
                AND setup MATCHES "^(${program_${program}_CONFIGURATIONS}).*")
-                add_cases(${setup}.${program} ${setup} ${program} "${cases_device}"
-                          ${configuration_${setup}_PROCESS_PER_CASE})
+                set(cases ${cases_device})
+                if(program STREQUAL "${configuration_${setup}_ALSO_ONCE}")
+                    list(APPEND cases ${cases_once})
+                endif()
+                add_cases(${setup}.${program} ${setup} ${program} "${cases}" ${configuration_${setup}_PROCESS_PER_CASE})
             endif()
         endforeach()
     endforeach()

@@ -273,6 +273,12 @@ void need_own_memory(void) {
     if (the.info->shares_host_memory) SKIP("does not apply: the device works in host memory");
 }
 
+bool under_compute_sanitizer(void) { return getenv("SLUICE_TEST_COMPUTE_SANITIZER") != NULL; }
+
+void need_no_compute_sanitizer(const char *because) {
+    if (under_compute_sanitizer()) SKIP("does not apply: under compute-sanitizer, %s", because);
+}
+
 /* ---- Launches ---- */
 
 uint32_t stepped_through(uint32_t x, uint32_t count) {

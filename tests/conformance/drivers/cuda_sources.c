@@ -103,6 +103,7 @@ static void fault_and_look_around(void) {
 }
 
 TEST(after_a_fault_waits_name_the_suspect_and_data_that_is_valid_elsewhere_stays) {
+    need_no_compute_sanitizer("the kernel that faults on purpose would be reported");
     set_up_cuda();
     if (is_child_case()) /* since CUDA stays failed for the rest of the process */
         fault_and_look_around();
