@@ -118,6 +118,7 @@ struct work {
     uint32_t count;
     bool single_path; /* each node follows the one before it: one in-order list, with no events inside */
     bool timed;       /* a profiling plan's: every node's start and end are kept. Never with `single_path`. */
+    bool is_planned;  /* a hint to `prepare`: a plan's. Other nodes were eager, and would otherwise run one by one. */
     bool changes;     /* a hint to `prepare`: many nodes will be patched before each launch */
 };
 

@@ -97,6 +97,7 @@ static partition *create(const slc_plan *plan, const stage *stretch) {
         kept_release(&part->kept);
         return NULL;
     }
+    part->nodes.is_planned = true;
     part->lists = plan->options.lanes ? plan->options.lanes : part->calls_back ? LANE_WIDTH : 1;
     return part;
 }

@@ -45,6 +45,10 @@ TEST(intels_driver_accepts_every_kind_of_command) {
         slc_plan *plan = finish_recording(graph, &(slc_plan_options){.profiling = profiling});
         for (int round = 0; round < 3; round++) CHECK_OK(slc_replay(queue, plan, NULL));
     }
+    slc_buffer *beside = new_words(WORDS, 0);
+    slc_graph *graph = start_recording(the.queue);
+    for (uint32_t k = 0; k < 6; k++) step(the.queue, k % 2 ? x : beside, k, NULL);
+    CHECK_OK(slc_replay(the.queue, finish_recording(graph, NULL), NULL)); /* with events on its edges */
     step(new_queue(SLC_PROFILING), x, 1, NULL);
     step(the.queue, x, 1, NULL);
     CHECK_OK(slc_queue_wait(the.queue));

@@ -15,6 +15,11 @@ static uint32_t after_chains(uint32_t x, int count) {
     return x;
 }
 
+static uint32_t repeatedly_stepped(uint32_t x, uint32_t count) {
+    while (count--) x = stepped(x, 1);
+    return x;
+}
+
 ON_BOTH_VERSIONS(a_single_path_is_one_list_with_no_events_inside) {
     start();
     slc_buffer *x = resident_words();
@@ -87,7 +92,7 @@ ON_BOTH_VERSIONS(an_update_leaves_replays_in_flight_as_they_were) {
     CHECK_ARRAY(read_range(x, 0, 4), 0, 1, expected);
 }
 
-ON_BOTH_VERSIONS(independent_nodes_share_a_level) {
+ON_BOTH_VERSIONS(a_fork_and_a_join_are_barriers) {
     start();
     slc_buffer *x = resident_words(), *left = new_blank(BYTES), *right = new_blank(BYTES);
     slc_graph *graph = start_recording(the.queue);
@@ -102,6 +107,66 @@ ON_BOTH_VERSIONS(independent_nodes_share_a_level) {
     CHECK_EQ(DRIVER_SAW(barriers), 4);
     CHECK_EQ(DRIVER_SAW(signals), 0);
     CHECK_WORDS(x, stepped(stepped(stepped(i, 1), 2), stepped(stepped(i, 1), 3)));
+}
+
+/* A barrier anywhere inside would make the chain wait for the node beside it. */
+ON_BOTH_VERSIONS(other_edges_are_pooled_events_that_the_host_cannot_see) {
+    start();
+    slc_buffer *chained = resident_words(), *beside = resident_words();
+    slc_graph *graph = start_recording(the.queue);
+    slc_event **lone = new_slot();
+    step(the.queue, beside, 0, EVENT(lone));
+    for (uint32_t k = 0; k < CHAIN; k++) step(the.queue, chained, k, NULL);
+    slc_plan *plan = finish_recording(graph, NULL);
+    CHECK_OK(slc_replay(the.queue, plan, NULL));
+    settle();
+    mark_both();
+    for (int32_t round = 1; round < 4; round++) {
+        slc_arg changed = slc_i32(round); /* so that the list is recorded again */
+        CHECK_OK(slc_plan_set_arg(plan, *lone, 1, &changed));
+        CHECK_OK(slc_replay(the.queue, plan, NULL));
+        settle();
+    }
+    CHECK_EQ(DRIVER_SAW(barriers), 3 * 2);
+    CHECK_EQ(DRIVER_SAW(signals), 3 * (CHAIN - 1));
+    CHECK_EQ(DRIVER_SAW(host_visible_signals) + DRIVER_SAW(events_made), 0);
+    CHECK_WORDS(chained, after_chains(i, 4));
+    CHECK_WORDS(beside, stepped_through(i, 4));
+}
+
+/* The driver ends unordered commands in reverse, so each lost wait changes the result. */
+ON_BOTH_VERSIONS(every_kind_of_node_passes_an_edge_on) {
+    start();
+    slc_buffer *x = resident_words(), *y = resident_words(), *z = resident_words(), *beside = resident_words();
+    slc_event **passed = new_slot();
+    const uint32_t pattern[] = {5, 6, 7, 8, 9}; /* which the driver cannot fill */
+    slc_graph *graph = start_recording(the.queue);
+    step(the.queue, beside, 1, NULL);
+    CHECK_OK(slc_fill(the.queue, slc_in(x, 0), BYTES / sizeof pattern * sizeof pattern, pattern, sizeof pattern, NULL));
+    CHECK_OK(slc_native_task(the.queue, empty_task, SLC_ARGS(slc_write(x)), &(slc_submit){.flags = SLC_CAPTURABLE}));
+    CHECK_OK(slc_copy(the.queue, slc_in(y, 0), slc_in(x, 0), BYTES, NULL));
+    CHECK_OK(slc_prefetch(the.queue, y, 0, BYTES, EVENT(passed)));
+    step_into(the.queue, y, z, 2, AFTER(passed));
+    slc_plan *plan = finish_recording(graph, NULL);
+    CHECK_OK(slc_replay(the.queue, plan, NULL));
+    settle();
+    CHECK_EQ(DRIVER_SAW(lists), 1);
+    CHECK_GE(DRIVER_SAW(signals), 4);
+    CHECK_WORDS(z, stepped(i < WORDS / 5 * 5 ? 5 + i % 5 : i, 2));
+}
+
+TEST(replayed_eager_commands_have_no_events_on_their_edges) {
+    use_driver("1.7", "");
+    start_counting();
+    slc_buffer *x = resident_words(), *y = resident_words();
+    uint32_t rounds = 0;
+    for (; !counted(SLC_REPLAYED_COMMANDS); rounds++) {
+        CHECK_LT(rounds, 1000);
+        for (uint32_t k = 0; k < 8; k++) step(the.queue, k % 2 ? x : y, 1, NULL);
+        settle();
+    }
+    CHECK_EQ(DRIVER_SAW(signals), 0);
+    CHECK_WORDS(x, repeatedly_stepped(i, 4 * rounds));
 }
 
 /* The driver aborts if a list names a freed allocation, whatever lies at its address now. */

@@ -148,19 +148,23 @@ static slc_status add_fill(zero_list *list, const operation *fill, bool follows)
 
 /* ---- The rest ---- */
 
-/* A timed list needs a command to time, even where there is nothing to do. */
+/* Where there is nothing to do, a command may still be needed: to be timed, or to pass its waits on.
+ * With none, it waits for all before it. */
 static slc_status add_moment(zero_list *list) {
-    if (!list->timed) return SLC_OK;
+    if (!list->timed && !list->signalling) return SLC_OK;
     zero_list_step step;
     slc_status status = zero_list_step_begin(list, false, &step);
     if (!status) status = ZE(zeCommandListAppendBarrier, list->handle, STEP_EVENTS(step));
     return zero_list_step_end(list, &step, status);
 }
 
-/* The task knows nothing of the list's events, so barriers stand around whatever it appends. */
+/* The task knows nothing of the list's events, so other commands wait and signal for it. */
 static slc_status add_task(zero_list *list, const operation *task, bool follows) {
     slc_status status = follows ? zero_list_barrier(list, NULL) : SLC_OK;
-    if (!status) status = add_moment(list);
+    if (!status && list->timed) status = add_moment(list);
+    if (!status && list->wait_count)
+        status = ZE(zeCommandListAppendWaitOnEvents, list->handle, list->wait_count, list->waits);
+    list->wait_count = 0;
     if (status) return status;
     if (!zero_enter()) return fail_exiting();
     status = call_native(&list->device->base, task, list->handle);

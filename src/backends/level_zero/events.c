@@ -85,7 +85,7 @@ void zero_event_release(event_pool *pool, zero_event *event) {
     if (!event || atomic_fetch_sub(&event->references, 1) != 1) return;
     event->next = NULL;
     bool is_reset =
-        event->kind == EVENT_VISIBLE ? !ZE_CALL(zeEventHostReset, event->handle) : event->kind == EVENT_TIMING;
+        event->kind == EVENT_VISIBLE ? !ZE_CALL(zeEventHostReset, event->handle) : event->kind != EVENT_DEVICE;
     event_pool_give_back(pool, event, is_reset);
 }
 

@@ -12,7 +12,8 @@
 
 typedef enum event_kind {
     EVENT_DEVICE,  /* orders commands */
-    EVENT_TIMING,  /* likewise, and keeps when its command started and ended. The list that signals it resets it. */
+    EVENT_EDGE,    /* likewise, within one prepared list, which resets it as it ends */
+    EVENT_TIMING,  /* an EVENT_EDGE that keeps when its command started and ended */
     EVENT_VISIBLE, /* the host can query it */
     EVENT_KINDS
 } event_kind;

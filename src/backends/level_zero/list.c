@@ -113,16 +113,17 @@ slc_status zero_list_wait(zero_list *list, zero_event *event) {
 static zero_event *next_of_pair(const zero_list *list) { return list->pair[list->signalled == list->pair[0]]; }
 
 slc_status zero_list_step_begin(zero_list *list, bool follows, zero_list_step *step) {
-    *step = (zero_list_step){0};
+    *step = (zero_list_step){.waits = list->waits, .wait_count = list->wait_count};
+    list->wait_count = 0;
     slc_status status = follows && list->unordered ? zero_list_barrier(list, NULL) : SLC_OK;
     if (status) return status;
     if (list->pair) {
         step->signal = next_of_pair(list)->handle;
-        step->wait = list->signalled ? list->signalled->handle : NULL;
+        step->waits = list->signalled ? &list->signalled->handle : NULL;
         step->wait_count = list->signalled != NULL;
-    } else if (list->timed) {
+    } else if (list->timed || list->signalling) {
         zero_event *event;
-        status = zero_event_take(&list->device->events, EVENT_TIMING, &event);
+        status = zero_event_take(&list->device->events, list->timed ? EVENT_TIMING : EVENT_EDGE, &event);
         if (status) return status;
         step->signal = event->handle;
         status = zero_list_hold(list, event);

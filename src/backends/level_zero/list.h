@@ -2,7 +2,8 @@
  *
  * A driver only starts an ordinary list's commands in order. Each is made to follow the one before
  * in one of three ways: the list is an in-order one; or two events alternate; or, where no event is
- * wanted, a barrier stands between them. Every list follows all that its queue was given earlier.
+ * wanted, a barrier stands between them. Prepared work may instead name the events that a command waits for.
+ * Every list follows all that its queue was given earlier.
  * One thread at a time fills a list. */
 #ifndef SLUICE_BACKENDS_LEVEL_ZERO_LIST_H
 #define SLUICE_BACKENDS_LEVEL_ZERO_LIST_H
@@ -13,7 +14,11 @@ typedef struct zero_list {
     zero_device *device;
     ze_command_list_handle_t handle;
     bool in_order;
-    bool timed;            /* each command signals an EVENT_TIMING of its own, which is added to `held` */
+    bool timed;      /* each command signals an EVENT_TIMING of its own, which is added to `held` */
+    bool signalling; /* for now, each signals an EVENT_EDGE likewise */
+    /* The next command waits for these. */
+    ze_event_handle_t *waits;
+    uint32_t wait_count;
     zero_event **pair;     /* the two that alternate, or NULL */
     zero_event *signalled; /* of those, the latest command's */
     bool unordered;        /* the next command would not by itself wait for all before it */
@@ -31,12 +36,12 @@ typedef struct zero_list {
 
 /* What one command signals and waits for. */
 typedef struct zero_list_step {
-    ze_event_handle_t signal, wait;
+    ze_event_handle_t signal, *waits;
     uint32_t wait_count;
 } zero_list_step;
 
 /* The last three arguments of the driver's functions that append a command. */
-#define STEP_EVENTS(step) (step).signal, (step).wait_count, (step).wait_count ? &(step).wait : NULL
+#define STEP_EVENTS(step) (step).signal, (step).wait_count, (step).wait_count ? (step).waits : NULL
 
 slc_status zero_list_create(zero_device *device, engine_kind engine, bool in_order, zero_list **list);
 void zero_list_release(zero_list *list);

@@ -3,10 +3,9 @@
  * A list cannot be submitted while it is in flight, nor changed. So the operations are kept, each
  * launch in flight has a recording of its own, and one that is out of date is recorded afresh.
  *
- * A single path is an in-order list, or has barriers between its commands. Other work goes level by
- * level, with a barrier between levels: a list starts its commands in order, so waiting for an event
- * would hold up later commands too, and cost a signal for each node. Only timed work has events. */
+ * A single path is an in-order list, or has barriers between its commands. For other work see schedule.h. */
 #include "backends/level_zero/lane.h"
+#include "backends/level_zero/schedule.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,8 +15,7 @@ enum { KEPT_NODES = 1 << 16 };
 
 typedef struct node {
     operation *copy;
-    uint32_t level;
-    uint32_t first_event, last_event; /* timed work: among those that a recording holds */
+    uint32_t first_event, last_event; /* if it signals: among those that a recording holds */
 } node;
 
 /* What a timed recording writes as it ends. */
@@ -40,7 +38,8 @@ struct backend_prepared {
     uint64_t patches;
     recording *latest; /* launched; a ring, in which the oldest comes next */
     size_t recording_count;
-    uint32_t *order; /* of the nodes, by level */
+    zero_schedule schedule;
+    ze_event_handle_t *waits; /* room for one node's, while it is recorded */
     uint32_t count;
     node nodes[];
 };
@@ -52,7 +51,7 @@ static void drop_timings(zero_device *device, recording *from) {
     from->timings = NULL;
 }
 
-/* The host cannot read the events, so the list copies their times out, and resets them for its next run. */
+/* The host cannot read the events, so the list copies their times out. */
 static slc_status record_timings(zero_device *device, recording *into) {
     zero_list *list = into->list;
     size_t count = list->held_count, size = sizeof(timings) + count * sizeof(ze_kernel_timestamp_result_t);
@@ -67,9 +66,30 @@ static slc_status record_timings(zero_device *device, recording *into) {
         status = ZE(zeCommandListAppendQueryKernelTimestamps, list->handle, (uint32_t)count, events,
                     into->timings->of_event, NULL, NULL, 0, NULL);
     list->unordered = true;
-    if (!status) status = zero_list_barrier(list, NULL);
-    for (size_t i = 0; i < count && !status; i++) status = ZE(zeCommandListAppendEventReset, list->handle, events[i]);
     free(events);
+    return status;
+}
+
+/* For the list's next run. */
+static slc_status reset_events(zero_list *list) {
+    slc_status status = zero_list_barrier(list, NULL);
+    for (size_t i = 0; i < list->held_count && !status; i++)
+        status = ZE(zeCommandListAppendEventReset, list->handle, list->held[i]->handle);
+    return status;
+}
+
+static slc_status record_turn(backend_prepared *from, zero_list *list, const zero_turn *turn) {
+    slc_status status = turn->after_barrier ? zero_list_barrier(list, NULL) : SLC_OK;
+    if (status) return status;
+    for (uint32_t i = 0; i < turn->wait_count; i++)
+        from->waits[i] = list->held[from->nodes[from->schedule.waits[turn->first_wait + i]].last_event]->handle;
+    list->waits = from->waits;
+    list->wait_count = turn->wait_count;
+    list->signalling = turn->signals;
+    node *next = &from->nodes[turn->node];
+    next->first_event = (uint32_t)list->held_count;
+    status = zero_list_add(list, next->copy, false);
+    next->last_event = (uint32_t)list->held_count - 1;
     return status;
 }
 
@@ -83,16 +103,9 @@ static slc_status record(backend_prepared *from, recording *into) {
     into->frees = frees_so_far(from);
     slc_status status = zero_list_start(list);
     drop_timings(from->device, into);
-    uint32_t level = UINT32_MAX;
-    for (uint32_t i = 0; i < from->count && !status; i++) {
-        node *next = &from->nodes[from->order[i]];
-        if (next->level != level) status = zero_list_barrier(list, NULL);
-        level = next->level;
-        next->first_event = (uint32_t)list->held_count;
-        if (!status) status = zero_list_add(list, next->copy, false);
-        next->last_event = (uint32_t)list->held_count - 1;
-    }
-    if (!status && list->held_count) status = record_timings(from->device, into);
+    for (uint32_t i = 0; i < from->count && !status; i++) status = record_turn(from, list, &from->schedule.turns[i]);
+    if (!status && list->held_count && from->timed) status = record_timings(from->device, into);
+    if (!status) status = reset_events(list);
     if (!status) status = zero_list_close(list);
     into->is_whole = !status;
     return status;
@@ -157,39 +170,19 @@ static slc_status keep_operation(node *in, const operation *given) {
     return SLC_OK;
 }
 
-/* A counting sort, which keeps the order within a level. A node that does nothing adds no level. */
-static slc_status sort_by_level(backend_prepared *of, const work *given) {
-    uint32_t *starts = calloc((size_t)of->count + 1, sizeof *starts);
-    if (!starts) return fail_no_memory();
-    for (uint32_t i = 0; i < of->count; i++) {
-        uint32_t level = given->single_path ? i : 0;
-        if (!given->single_path)
-            for (uint32_t edge = given->edge_start[i]; edge < given->edge_start[i + 1]; edge++) {
-                uint32_t earlier = given->edges[edge];
-                uint32_t after = of->nodes[earlier].level + (given->nodes[earlier]->kind != OPERATION_NONE);
-                if (after > level) level = after;
-            }
-        of->nodes[i].level = level;
-        starts[level + 1]++;
-    }
-    for (uint32_t level = 1; level < of->count; level++) starts[level] += starts[level - 1];
-    for (uint32_t i = 0; i < of->count; i++) of->order[starts[of->nodes[i].level]++] = i;
-    free(starts);
-    return SLC_OK;
-}
-
 slc_status zero_prepare(backend_device *device, const work *nodes, backend_prepared **prepared) {
     for (uint32_t i = 0; i < nodes->count; i++)
         if (nodes->nodes[i]->kind == OPERATION_TASK && !nodes->nodes[i]->capturable)
             return fail(SLC_UNSUPPORTED, "node %u is a native task without SLC_CAPTURABLE", i);
-    backend_prepared *made = calloc(1, sizeof *made + nodes->count * (sizeof(node) + sizeof(uint32_t)));
+    backend_prepared *made = calloc(1, sizeof *made + nodes->count * sizeof(node));
     if (!made) return fail_no_memory();
     made->device = zero_device_of(device);
     made->single_path = nodes->single_path;
     made->timed = nodes->timed;
     made->count = nodes->count;
-    made->order = (uint32_t *)(made->nodes + nodes->count);
-    slc_status status = sort_by_level(made, nodes);
+    slc_status status = zero_schedule_make(&made->schedule, nodes);
+    if (!status) made->waits = calloc(made->schedule.most_waits + 1, sizeof *made->waits);
+    if (!status && !made->waits) status = fail_no_memory();
     for (uint32_t i = 0; i < nodes->count && !status; i++) status = keep_operation(&made->nodes[i], nodes->nodes[i]);
     if (!status) status = add_oldest(made);
     if (!status) status = record(made, made->latest);
@@ -228,5 +221,7 @@ slc_status zero_node_times(backend_prepared *prepared, uint32_t index, slc_times
 void zero_prepared_free(backend_prepared *prepared) {
     while (prepared->latest) drop_oldest(prepared);
     for (uint32_t i = 0; i < prepared->count; i++) free(prepared->nodes[i].copy);
+    zero_schedule_free(&prepared->schedule);
+    free(prepared->waits);
     free(prepared);
 }
