@@ -28,8 +28,18 @@ find_library(SLUICE_POCL_7 libpocl.so.2 PATHS ${SLUICE_DEPS}/pocl/lib NO_DEFAULT
 find_library(SLUICE_OCLGRIND liboclgrind-rt-icd.so PATH_SUFFIXES oclgrind)
 find_library(SLUICE_NVIDIA_OPENCL libnvidia-opencl.so.1 HINTS ENV LD_LIBRARY_PATH PATHS /usr/local/nvidia/lib64)
 
+# conda-forge's build of Intel's runtime needs the C++ library beside it, but Open MPI would load the system's first.
+set(intel_libraries ${CMAKE_CURRENT_BINARY_DIR}/intel_libraries)
+file(MAKE_DIRECTORY ${intel_libraries})
+foreach(library libstdc++.so.6 libgcc_s.so.1)
+    if(EXISTS ${SLUICE_DEPS}/intel-opencl/lib/${library})
+        file(CREATE_LINK ${SLUICE_DEPS}/intel-opencl/lib/${library} ${intel_libraries}/${library} SYMBOLIC)
+    endif()
+endforeach()
+
 opencl_configuration(opencl_nvidia "${SLUICE_NVIDIA_OPENCL}" LABELS gpu ABSENCE "no GPU with NVIDIA's OpenCL was found")
-opencl_configuration(opencl_intel "${SLUICE_INTEL_OPENCL}" LABELS slow ENVIRONMENT EXPECT_SPIRV=1 SLUICE_OPENCL_COMMAND_BUFFERS=1
+opencl_configuration(opencl_intel "${SLUICE_INTEL_OPENCL}" LABELS slow
+                     ENVIRONMENT EXPECT_SPIRV=1 SLUICE_OPENCL_COMMAND_BUFFERS=1 LD_LIBRARY_PATH=${intel_libraries}
                      ABSENCE "Intel's CPU OpenCL is not installed")
 opencl_configuration(opencl_pocl7 "${SLUICE_POCL_7}" LABELS slow
                      ENVIRONMENT EXPECT_SPIRV=1 SLUICE_OPENCL_COMMAND_BUFFERS=1 ABSENCE "PoCL 7 is not installed")

@@ -42,9 +42,7 @@ if(TARGET heat AND MPIEXEC_EXECUTABLE)
     if(SLUICE_SANITIZE MATCHES thread)
         set(unsanitized LABELS driver)
     endif()
-    # Not on conda-forge's Intel OpenCL, which needs a newer libstdc++ than the one that Open MPI has loaded.
-    sluice_test_command(mpi heat ${unsanitized} CONFIGURATIONS "cpu|discrete|cuda|hip|level_zero|opencl[0-9]|opencl_[np]"
-        ENVIRONMENT
+    sluice_test_command(mpi heat ${unsanitized} ENVIRONMENT
         OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
         PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
         OMPI_MCA_plm=isolated OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
