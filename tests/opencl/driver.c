@@ -88,6 +88,74 @@ static void check_copies(slc_access access, size_t read_bytes) {
 TEST(discard_in_own_memory_reads_nothing) { check_copies(SLC_DISCARD, 0); }
 TEST(write_in_own_memory_moves_exactly_its_range) { check_copies(SLC_WRITE, 800); }
 
+enum { PITCH = 100, WIDTH = 8, ROWS = 20 };
+
+/* Copies a rectangle of words_on_device to the same buffer or to the host, and checks the driver's commands. */
+static void check_rectangle(size_t from, size_t to, bool to_host, size_t rectangles, size_t rows) {
+    slc_buffer *buffer = words_on_device();
+    uint32_t *found = host_words(WORDS, 0), *expected = host_words(WORDS, 0);
+    for (size_t i = 0; !to_host && i < WORDS; i++) expected[i] = stepped(i, 1);
+    for (size_t row = 0; row < ROWS; row++)
+        for (size_t at = row * PITCH; at < row * PITCH + WIDTH; at += 4)
+            expected[(to + at) / 4] = stepped((from + at) / 4, 1);
+    CHECK_OK(slc_copy_2d(the.queue, to_host ? slc_at((char *)found + to) : slc_in(buffer, to), PITCH,
+                         slc_in(buffer, from), PITCH, WIDTH, ROWS, NULL));
+    CHECK_OK(slc_queue_wait(the.queue));
+    CHECK_EQ(SEEN(rectangles), rectangles);
+    CHECK_EQ(SEEN(rows), rows);
+    CHECK_BYTES(to_host ? found : read_range(buffer, 0, BYTES), expected, BYTES);
+}
+
+TEST(a_rectangle_is_one_command_wherever_drivers_take_it) {
+    watch("discrete");
+    size_t last_place = BYTES - (ROWS - 1) * PITCH - WIDTH;
+    check_rectangle(96, 0, true, 1, 0);
+    check_rectangle(last_place, 0, true, 1, 1); /* its last row alone */
+    check_rectangle(0, (size_t)ROWS * PITCH, false, 1, 0);
+    check_rectangle(0, WIDTH, false, 2, 0); /* rows that interleave go through a stage */
+}
+
+static struct {
+    atomic_int *flag;
+    size_t launches, queries; /* while the device was stalled */
+} stall;
+
+static int end_stall(const slc_call *call) {
+    (void)call;
+    test_sleep_ms(20);
+    uint64_t before = counted(SLC_EVENT_QUERIES);
+    test_sleep_ms(50);
+    stall.queries = counted(SLC_EVENT_QUERIES) - before;
+    stall.launches = SEEN(launches);
+    *stall.flag = 1;
+    return 0;
+}
+
+/* Puts so many launches behind a kernel that spins for a while, and waits for them. */
+static void wait_behind_a_stall(uint32_t launches) {
+    static const char source[] = "kernel void spin(global volatile int *flag) { while (!*flag) continue; }";
+    watch(NULL);
+    if (the.info->is_gpu) SKIP("does not apply: a GPU's driver is polled, and bounds its own backlog");
+    slc_kernel *spin = kernel_of(new_program(source), "spin");
+    slc_buffer *buffer = words_on_device();
+    slc_queue *queue = new_queue(SLC_IN_ORDER);
+    stall.flag = new_memory(SLC_SHARED_MEMORY, sizeof *stall.flag);
+    *stall.flag = 0;
+    CHECK_OK(slc_launch(queue, spin, slc_range1(1), SLC_ARGS(slc_pointer(stall.flag)), NULL));
+    for (uint32_t k = 0; k < launches; k++) step(queue, buffer, k, NULL);
+    CHECK_OK(slc_host_task(the.queue, end_stall, NULL, 0, NULL));
+    CHECK_OK(slc_queue_wait(queue));
+    CHECK_LE(stall.queries, 40); /* polling would ask 250 times */
+    CHECK_WORDS(buffer, stepped_through(stepped(i, 1), launches));
+}
+
+TEST(a_waiter_sleeps_until_a_cpu_driver_calls_back) { wait_behind_a_stall(1); }
+
+TEST(a_cpu_driver_gets_a_long_chain_in_strides) {
+    wait_behind_a_stall(2000);
+    CHECK_LE(stall.launches, 1000);
+}
+
 TEST(a_chain_makes_no_event_but_its_fences) {
     watch(NULL);
     slc_buffer *buffer = words_on_device();

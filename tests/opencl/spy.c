@@ -151,6 +151,7 @@ static cl_int unmap(cl_command_queue queue, cl_mem object, void *mapped, EVENTS)
 static cl_int read_buffer(cl_command_queue queue, cl_mem object, cl_bool blocking, size_t offset, size_t size, void *to,
                           EVENTS) {
     count_call(blocking, event);
+    spy.counts.rows++;
     spy.counts.read_bytes += size;
     return real.clEnqueueReadBuffer(queue, object, blocking, offset, size, to, PASS_EVENTS);
 }
@@ -158,8 +159,46 @@ static cl_int read_buffer(cl_command_queue queue, cl_mem object, cl_bool blockin
 static cl_int write_buffer(cl_command_queue queue, cl_mem object, cl_bool blocking, size_t offset, size_t size,
                            const void *from, EVENTS) {
     count_call(blocking, event);
+    spy.counts.rows++;
     spy.counts.written_bytes += size;
     return real.clEnqueueWriteBuffer(queue, object, blocking, offset, size, from, PASS_EVENTS);
+}
+
+static cl_int copy_buffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset, size_t to_offset,
+                          size_t size, EVENTS) {
+    count_call(CL_FALSE, event);
+    spy.counts.rows++;
+    return real.clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, size, PASS_EVENTS);
+}
+
+static bool is_refused(cl_mem object, const size_t *origin, const size_t *region, size_t pitch) {
+    size_t size = 0;
+    real.clGetMemObjectInfo(object, CL_MEM_SIZE, sizeof size, &size, NULL);
+    return is_discrete && (origin[1] + region[1]) * pitch > size;
+}
+
+#define SHAPE                                                                                                          \
+    const size_t *origin, const size_t *other_origin, const size_t *region, size_t pitch, size_t slice,                \
+        size_t other_pitch, size_t other_slice
+#define PASS_SHAPE origin, other_origin, region, pitch, slice, other_pitch, other_slice
+
+#define HOST_RECTANGLE(name, pointer)                                                                                  \
+    static cl_int name##_rectangle(cl_command_queue queue, cl_mem object, cl_bool blocking, SHAPE, pointer host,       \
+                                   EVENTS) {                                                                           \
+        count_call(blocking, event);                                                                                   \
+        spy.counts.rectangles++;                                                                                       \
+        if (is_refused(object, origin, region, pitch)) return CL_INVALID_VALUE;                                        \
+        return real.clEnqueue##name##BufferRect(queue, object, blocking, PASS_SHAPE, host, PASS_EVENTS);               \
+    }
+HOST_RECTANGLE(Read, void *)
+HOST_RECTANGLE(Write, const void *)
+
+static cl_int copy_rectangle(cl_command_queue queue, cl_mem from, cl_mem to, SHAPE, EVENTS) {
+    count_call(CL_FALSE, event);
+    spy.counts.rectangles++;
+    if (is_refused(from, origin, region, pitch) || is_refused(to, other_origin, region, other_pitch))
+        return CL_INVALID_VALUE;
+    return real.clEnqueueCopyBufferRect(queue, from, to, PASS_SHAPE, PASS_EVENTS);
 }
 
 /* ---- Kernels ---- */
@@ -255,6 +294,10 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch, 
     layer.clEnqueueUnmapMemObject = unmap;
     layer.clEnqueueReadBuffer = read_buffer;
     layer.clEnqueueWriteBuffer = write_buffer;
+    layer.clEnqueueCopyBuffer = copy_buffer;
+    layer.clEnqueueReadBufferRect = Read_rectangle;
+    layer.clEnqueueWriteBufferRect = Write_rectangle;
+    layer.clEnqueueCopyBufferRect = copy_rectangle;
     layer.clEnqueueMarkerWithWaitList = add_marker;
     layer.clReleaseContext = release_Context;
     layer.clReleaseCommandQueue = release_CommandQueue;
