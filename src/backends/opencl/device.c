@@ -11,34 +11,43 @@ enum { MAX_PLATFORMS = 32, PLATFORM_NOT_FOUND = -1001 /* cl_khr_icd */ };
 
 extern const backend opencl_backend;
 
+/* A broken driver may say that it is out of memory, and that must not pass for the host's shortage. */
+static slc_status check_query(const char *function, cl_int error) {
+    return opencl_check(function, error) ? SLC_NO_DEVICE : SLC_OK;
+}
+
 slc_status opencl_device_property(const opencl_device *device, cl_device_info which, text *value) {
     size_t size = 0;
-    slc_status status = OPENCL_CALL(device, GetDeviceInfo, device->id, which, 0, NULL, &size);
+    slc_status status =
+        check_query("clGetDeviceInfo", OPENCL_TRY(device, GetDeviceInfo, device->id, which, 0, NULL, &size));
     if (status || !size) return status;
     void *bytes = malloc(size);
     if (!bytes) return fail_no_memory();
-    status = OPENCL_CALL(device, GetDeviceInfo, device->id, which, size, bytes, NULL);
+    status = check_query("clGetDeviceInfo", OPENCL_TRY(device, GetDeviceInfo, device->id, which, size, bytes, NULL));
     if (!status) text_add_bytes(value, bytes, size);
     free(bytes);
     return !status && value->failed ? fail_no_memory() : status;
 }
 
-/* A property of at most 64 bits, or zero if the driver does not know it. */
-static uint64_t number(const opencl_device *device, cl_device_info which) {
+/* A property of at most 64 bits, or zero if the driver does not know it. `status` keeps the first failure. */
+static uint64_t number(const opencl_device *device, cl_device_info which, slc_status *status) {
     union {
         uint32_t narrow;
         uint64_t wide;
     } value = {.wide = 0};
     size_t size = 0;
-    if (OPENCL_TRY(device, GetDeviceInfo, device->id, which, sizeof value, &value, &size)) return 0;
-    return size == sizeof value.narrow ? value.narrow : value.wide;
+    cl_int error = OPENCL_TRY(device, GetDeviceInfo, device->id, which, sizeof value, &value, &size);
+    if (error != CL_INVALID_VALUE && !*status) *status = check_query("clGetDeviceInfo", error);
+    return error ? 0 : size == sizeof value.narrow ? value.narrow : value.wide;
 }
 
-static bool property_holds(const opencl_device *device, cl_device_info which, const char *part) {
-    text value = {0};
-    bool found = !opencl_device_property(device, which, &value) && strstr(text_string(&value), part);
-    text_free(&value);
-    return found;
+static slc_status read_languages(opencl_device *device) {
+    if (device->version < 21 || !device->api.CreateProgramWithIL) return SLC_OK;
+    text versions = {0};
+    slc_status status = opencl_device_property(device, CL_DEVICE_IL_VERSION, &versions);
+    device->takes_spirv = !status && strstr(text_string(&versions), "SPIR-V");
+    text_free(&versions);
+    return status;
 }
 
 static slc_status read_identity(opencl_device *device) {
@@ -50,8 +59,11 @@ static slc_status read_identity(opencl_device *device) {
     char major, minor;
     if (sscanf(version, "OpenCL %c.%c", &major, &minor) == 2) device->version = (major - '0') * 10 + (minor - '0');
     if (device->version < 12) return fail(SLC_NO_DEVICE, "%s has \"%s\", but 1.2 is the least", name, version);
-    if (!number(device, CL_DEVICE_AVAILABLE)) return fail(SLC_NO_DEVICE, "%s is not available", name);
-    if (!number(device, CL_DEVICE_COMPILER_AVAILABLE)) return fail(SLC_NO_DEVICE, "%s has no compiler", name);
+    bool is_available = number(device, CL_DEVICE_AVAILABLE, &status);
+    bool has_compiler = number(device, CL_DEVICE_COMPILER_AVAILABLE, &status);
+    if (status) return status;
+    if (!is_available) return fail(SLC_NO_DEVICE, "%s is not available", name);
+    if (!has_compiler) return fail(SLC_NO_DEVICE, "%s has no compiler", name);
 
     text_add(&device->identity, name);
     return opencl_device_property(device, CL_DRIVER_VERSION, &device->identity);
@@ -64,8 +76,8 @@ static slc_status read_limits(opencl_device *device) {
         status = fail(SLC_NO_DEVICE, "%s has fewer than 3 dimensions", text_string(&device->name));
     if (!status) memcpy(device->max_group, sizes.data, sizeof device->max_group);
     text_free(&sizes);
-    device->max_parameters_size = number(device, CL_DEVICE_MAX_PARAMETER_SIZE);
-    device->alignment = number(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8;
+    device->max_parameters_size = number(device, CL_DEVICE_MAX_PARAMETER_SIZE, &status);
+    device->alignment = number(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, &status) / 8;
     if (!device->alignment) device->alignment = 128;
     return status;
 }
@@ -75,27 +87,29 @@ static slc_status describe(opencl_device *device, uint32_t index) {
     if (!status) status = read_limits(device);
     if (status) return status;
 
-    cl_device_type type = number(device, CL_DEVICE_TYPE);
+    cl_device_type type = number(device, CL_DEVICE_TYPE, &status);
     /* A simulator claims every type. */
     device->is_cpu = type & CL_DEVICE_TYPE_CPU;
     device->base.is_accelerator = !device->is_cpu && type & CL_DEVICE_TYPE_ACCELERATOR;
     device->base.info = (slc_device_info){
         .backend = "opencl",
         .name = text_string(&device->name),
-        .memory = number(device, CL_DEVICE_GLOBAL_MEM_SIZE),
-        .max_group_size = number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
-        .local_memory = number(device, CL_DEVICE_LOCAL_MEM_SIZE),
-        .compute_units = number(device, CL_DEVICE_MAX_COMPUTE_UNITS),
+        .memory = number(device, CL_DEVICE_GLOBAL_MEM_SIZE, &status),
+        .max_group_size = number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, &status),
+        .local_memory = number(device, CL_DEVICE_LOCAL_MEM_SIZE, &status),
+        .compute_units = number(device, CL_DEVICE_MAX_COMPUTE_UNITS, &status),
         .index = index,
         .is_gpu = !device->is_cpu && type & CL_DEVICE_TYPE_GPU,
-        .shares_host_memory = number(device, CL_DEVICE_HOST_UNIFIED_MEMORY),
-        .has_double = number(device, CL_DEVICE_DOUBLE_FP_CONFIG),
+        .shares_host_memory = number(device, CL_DEVICE_HOST_UNIFIED_MEMORY, &status),
+        .has_double = number(device, CL_DEVICE_DOUBLE_FP_CONFIG, &status),
     };
     device->base.sharing = device->base.info.shares_host_memory ? MEMORY_ALIAS_ANY : MEMORY_OWN;
-    device->rounds_correctly = number(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
-    if (device->version >= 20 && device->api.SVMAlloc) device->svm = number(device, CL_DEVICE_SVM_CAPABILITIES);
-    device->takes_spirv = device->version >= 21 && device->api.CreateProgramWithIL &&
-                          property_holds(device, CL_DEVICE_IL_VERSION, "SPIR-V");
+    device->rounds_correctly =
+        number(device, CL_DEVICE_SINGLE_FP_CONFIG, &status) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+    if (device->version >= 20 && device->api.SVMAlloc)
+        device->svm = number(device, CL_DEVICE_SVM_CAPABILITIES, &status);
+    if (!status) status = read_languages(device);
+    if (status) return status;
 
     device->table = opencl_backend;
     device->base.table = &device->table;
@@ -122,8 +136,8 @@ static slc_status add_platform(const opencl_api *api, cl_platform_id platform, c
                                backend_device *devices[BACKEND_MAX_DEVICES], size_t *count) {
     cl_device_id ids[BACKEND_MAX_DEVICES];
     cl_uint found = 0;
-    slc_status status = opencl_check("clGetDeviceIDs",
-                                     api->GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, BACKEND_MAX_DEVICES, ids, &found));
+    slc_status status = check_query("clGetDeviceIDs",
+                                    api->GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, BACKEND_MAX_DEVICES, ids, &found));
     if (status) return status;
     for (cl_uint i = 0; i < found && i < BACKEND_MAX_DEVICES && *count < BACKEND_MAX_DEVICES; i++) {
         opencl_device *device = malloc(sizeof *device);
@@ -138,6 +152,7 @@ static slc_status add_platform(const opencl_api *api, cl_platform_id platform, c
         if (described) {
             status = described;
             close_device(&device->base);
+            if (status == SLC_NO_MEMORY) break;
         } else {
             devices[(*count)++] = &device->base;
         }
@@ -162,14 +177,15 @@ static slc_status discover(const backend_options *options, backend_device *devic
     if (error && error != PLATFORM_NOT_FOUND)
         opencl_failure("clGetPlatformIDs", error);
     else if (error || !found)
-        error_set("the ICD loader found no driver ");
-    for (cl_uint i = 0; !error && i < found && i < MAX_PLATFORMS; i++) {
-        if (!add_platform(&api, platforms[i], options, devices, count)) continue;
+        error_set("the ICD loader found no driver");
+    for (cl_uint i = 0; !error && status != SLC_NO_MEMORY && i < found && i < MAX_PLATFORMS; i++) {
+        status = add_platform(&api, platforms[i], options, devices, count);
+        if (!status) continue;
         char name[256] = "";
         api.GetPlatformInfo(platforms[i], CL_PLATFORM_NAME, sizeof name - 1, name, NULL);
         error_set("platform \"%s\": %s", name, error_message());
     }
-    status = *count ? opencl_watch_exit(opencl_drain_lanes) : SLC_NO_DEVICE;
+    if (status != SLC_NO_MEMORY) status = *count ? opencl_watch_exit(opencl_drain_lanes) : SLC_NO_DEVICE;
     pthread_mutex_unlock(&starting);
     gate_leave(&opencl_gate);
     while (status && *count) close_device(devices[--*count]);
