@@ -92,6 +92,7 @@ static void check_for_leaks(void) {
 }
 
 static void tell_once(void (*tell)(void), shortage coming) {
+    test_time_limit(60);
     story.count = 0, story.gave_up = false;
     for (uint32_t w = 0; w < STORY_WORDS; w++) story.expected[w] = story.home[w] = w;
     teller.coming = coming;

@@ -86,16 +86,19 @@ static gpu_result describe(int ordinal, gpu_properties *properties) {
     return result;
 }
 
+/* By ordinal, so that a release needs no other call that could fail. Relaxed: every store is of the same value. */
+static _Atomic CUdevice retained[BACKEND_MAX_DEVICES];
+
 static gpu_result context_retain(int ordinal, void **context) {
     CUdevice device;
     CUresult result = api.cuDeviceGet(&device, ordinal);
-    return result ? result : api.cuDevicePrimaryCtxRetain((CUcontext *)context, device);
+    if (result) return result;
+    atomic_store_explicit(&retained[ordinal], device, memory_order_relaxed);
+    return api.cuDevicePrimaryCtxRetain((CUcontext *)context, device);
 }
 
 static gpu_result context_release(int ordinal) {
-    CUdevice device;
-    CUresult result = api.cuDeviceGet(&device, ordinal);
-    return result ? result : api.cuDevicePrimaryCtxRelease(device);
+    return api.cuDevicePrimaryCtxRelease(atomic_load_explicit(&retained[ordinal], memory_order_relaxed));
 }
 
 static gpu_result context_get(void **context) { return api.cuCtxGetCurrent((CUcontext *)context); }
