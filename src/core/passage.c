@@ -40,6 +40,8 @@ void passage_begin(domain *held, slc_queue *queue, uint64_t hash) {
     current->opening = hash;
     current->length = 0;
     current->hash = 0;
+    /* After a wait the device is idle until the first one ends. */
+    current->longest = queue->current && queue->current->cutter.since_wait ? LONGEST_PASSAGE : PERIODIC_PASSAGE;
     bool is_wanted = false;
     refrain *found = current->known ? repertoire_find(current->known, hash, &is_wanted) : NULL;
     if (is_wanted) current->written = refrain_create(queue);

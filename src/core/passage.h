@@ -1,9 +1,9 @@
 /* Launches that repeat exactly are ordered once.
  *
  * A *passage* is plain launches (plain.h) on one queue with nothing else between them. It ends when its domain is
- * entered for anything else, at 512 launches, or after 128 where its first launch comes again. One that keeps coming
- * back is written down as a refrain (refrain.h). From then on a passage that opens as it does *follows* it: each launch
- * is only compared with its cue, and the last submits them all as one command.
+ * entered for anything else, or by its content: see passage_is_over. One that keeps coming back is written down as a
+ * refrain (refrain.h). From then on a passage that opens as it does *follows* it: each launch is only compared with its
+ * cue, and the last submits them all as one command.
  *
  * So while a refrain is followed, the domain owes the launches so far. Whatever ends the passage early first submits
  * those one by one, and domain_lock sees to that before anyone can look. The domain owns all of this. */
@@ -19,7 +19,7 @@ typedef struct repertoire repertoire;
 
 typedef struct passage {
     slc_queue *queue; /* NULL between passages */
-    uint32_t length;
+    uint32_t length, longest;
     uint64_t opening, hash; /* of its first launch, and of all so far */
     refrain *followed;      /* the repertoire's */
     const cue *expected;
@@ -40,11 +40,13 @@ void passage_complete(domain *held);
 void passage_linger(domain *held);
 void passages_forget(domain *held);
 
-enum { PERIODIC_PASSAGE = 128, LONGEST_PASSAGE = 512 };
+enum { PERIODIC_PASSAGE = 128, ANCHORED_PASSAGE = 768, LONGEST_PASSAGE = 1024 };
 
-/* Whether a launch of this hash belongs to the next one. */
+/* Whether a launch of this hash opens the next one. A short period is unrolled, and ends where it began. A very long
+ * one is cut at landmarks, so that the cuts come round too. */
 static inline bool passage_is_over(const passage *current, uint64_t next) {
-    return current->length >= PERIODIC_PASSAGE && (next == current->opening || current->length == LONGEST_PASSAGE);
+    return current->length >= PERIODIC_PASSAGE && (next == current->opening || current->length >= current->longest ||
+                                                   (current->length >= ANCHORED_PASSAGE && next >> 58 == 0));
 }
 
 #endif
