@@ -50,7 +50,7 @@ static void tell_of_every_command(void) {
     CALL(slc_barrier(story.queue, NULL));
     CALL(slc_fill(story.queue, slc_in(x, 0), 12, "\0\0\0\0\0\0", 6, NULL));
     CALL(slc_prefetch(story.queue, y, 0, STORY_BYTES, NULL));
-    CALL(slc_native_task(story.queue, empty_task, SLC_ARGS(slc_tile(x, SLC_READ, 8, 8, 10, 100)), NULL));
+    CALL(slc_native_task(story.queue, empty_task, SLC_ARGS(slc_tile(x, SLC_READ, 0, 8, 10, 100)), NULL));
     CALL(slc_copy(story.queue, slc_in(x, 0), slc_in(y, 0), 12, NULL));
     CALL(slc_reduce(story.queue, SLC_MAX, SLC_U32, slc_in(x, STORY_BYTES - 4), slc_in(x, 0), 4, NULL));
     story.expected[STORY_WORDS - 1] = story.expected[3];

@@ -21,7 +21,8 @@ extern struct story {
     slc_device *device;
     slc_queue *queue, *other;
     slc_kernel *step;
-    uint32_t expected[STORY_WORDS], home[STORY_WORDS];
+    uint32_t expected[STORY_WORDS];
+    _Alignas(256) uint32_t home[STORY_WORDS]; /* as OpenCL needs of a native task's range */
 } story;
 
 /* After set_up, which keeps a driver started. */
