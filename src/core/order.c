@@ -23,22 +23,18 @@ void order_after_arrivals(ordering *found, interval *state, uint32_t memory) {
     }
 }
 
-slc_status order_select(domain *held, const request *next) {
-    /* One use may cut what an earlier one has listed; the second time round nothing is left to cut. */
-    for (bool has_changed = true, is_first = true; has_changed; is_first = false) {
-        has_changed = false;
-        held->pieces.count = 0;
-        for (const use *each = next->uses; each < next->uses + next->use_count; each++) {
-            interval_map *map = &each->buffer->intervals;
-            if (is_first && intervals_want_sweep(map)) {
-                intervals_sweep(map, held->next_order > SHAPE_REACH ? held->next_order - SHAPE_REACH : 0);
-                has_changed = true;
-            }
-            if (!intervals_select(map, &each->region, &held->pieces, &has_changed) || !vector_push(&held->pieces, NULL))
-                return fail_no_memory();
-        }
+static interval_map *own_map(void *domain_held, const use *of, bool is_first, bool *has_changed) {
+    const domain *held = domain_held;
+    interval_map *map = &of->buffer->intervals;
+    if (is_first && intervals_want_sweep(map)) {
+        intervals_sweep(map, held->next_order > SHAPE_REACH ? held->next_order - SHAPE_REACH : 0);
+        *has_changed = true;
     }
-    return SLC_OK;
+    return map;
+}
+
+slc_status order_select(domain *held, const request *next) {
+    return request_select(next, own_map, held, &held->pieces) ? SLC_OK : fail_no_memory();
 }
 
 void order_find(ordering *found) {

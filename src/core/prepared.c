@@ -18,18 +18,15 @@ prepared *prepared_create(slc_device *device, const work *nodes) {
     /* A pool is given each job's own operations, so only the edges matter to it. */
     size_t count = device_has_lanes(device) ? nodes->count : 0, operations_size = 0;
     for (size_t i = 0; i < count; i++) operations_size += nodes->nodes[i]->size;
-    size_t starts = nodes->single_path ? 0 : nodes->count + 1, header = (sizeof(prepared) + 15) / 16 * 16;
-    prepared *made = malloc(header + operations_size + count * (sizeof(operation *) + sizeof(uint64_t)) +
-                            (starts + work_edge_count(nodes)) * sizeof(uint32_t));
+    work_block block = work_allocate(nodes, sizeof(prepared), count, operations_size, count * sizeof(uint64_t));
+    prepared *made = block.owner;
     if (!made) return NULL;
-    char *room = (char *)made + header;
-    *made = (prepared){.references = 1, .device = device, .nodes = *nodes, .length = work_length(nodes)};
-    made->nodes.nodes = (operation **)(void *)(room + operations_size);
-    made->kernel_ids = (uint64_t *)(made->nodes.nodes + count);
-    made->nodes.edge_start = (uint32_t *)(made->kernel_ids + count);
-    made->nodes.edges = made->nodes.edge_start + starts;
-    if (starts) memcpy(made->nodes.edge_start, nodes->edge_start, starts * sizeof(uint32_t));
-    if (work_edge_count(nodes)) memcpy(made->nodes.edges, nodes->edges, work_edge_count(nodes) * sizeof(uint32_t));
+    *made = (prepared){.references = 1,
+                       .device = device,
+                       .nodes = block.nodes,
+                       .kernel_ids = block.extra,
+                       .length = work_length(nodes)};
+    char *room = block.operations;
     for (size_t i = 0; i < count; i++) {
         const operation *from = nodes->nodes[i];
         made->nodes.nodes[i] = memset(room, 0, COMPARED_FROM);

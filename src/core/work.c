@@ -1,5 +1,6 @@
 #include "core/work.h"
 
+#include "base/arguments.h"
 #include "core/prepared.h"
 
 bool work_calls_back(const operation *next) {
@@ -9,6 +10,24 @@ bool work_calls_back(const operation *next) {
 bool work_may_block(const slc_device *device, const operation *next) {
     if (next->kind == OPERATION_WORK) return partition_of(next)->may_block;
     return next->kind != OPERATION_NONE && device->table->blocks && device->table->blocks(next);
+}
+
+work_block work_allocate(const work *shape, size_t owner_size, size_t count, size_t operations_size,
+                         size_t extra_size) {
+    size_t starts = shape->single_path ? 0 : shape->count + 1, edges = work_edge_count(shape);
+    size_t header = round_up(owner_size, alignof(operation));
+    work_block made = {.owner = malloc(header + operations_size + count * sizeof(operation *) + extra_size +
+                                       (starts + edges) * sizeof(uint32_t)),
+                       .nodes = *shape};
+    if (!made.owner) return made;
+    made.operations = (char *)made.owner + header;
+    made.nodes.nodes = (operation **)(void *)(made.operations + operations_size);
+    made.extra = (void *)(made.nodes.nodes + count);
+    made.nodes.edge_start = (uint32_t *)(void *)((char *)made.extra + extra_size);
+    made.nodes.edges = made.nodes.edge_start + starts;
+    if (starts) memcpy(made.nodes.edge_start, shape->edge_start, starts * sizeof(uint32_t));
+    if (edges) memcpy(made.nodes.edges, shape->edges, edges * sizeof(uint32_t));
+    return made;
 }
 
 uint32_t work_spread(const work *nodes, uint32_t most, uint8_t *list_of) {

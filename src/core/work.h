@@ -35,6 +35,16 @@ uint32_t work_length(const work *nodes);
  * for want of memory. */
 bool work_flatten(const work *nodes, work *flat);
 
+/* One block of memory that holds a copy of some work, behind the struct that owns it. */
+typedef struct work_block {
+    void *owner;      /* the block, which starts with room for that; NULL for want of memory */
+    work nodes;       /* with a copy of the edges, and room for the addresses of operations */
+    char *operations; /* room for those, one after another */
+    void *extra;      /* aligned to 8 */
+} work_block;
+/* Has room for `count` operations, and reads none of `shape`'s. */
+work_block work_allocate(const work *shape, size_t owner_size, size_t count, size_t operations_size, size_t extra_size);
+
 enum { MAX_LISTS = 64 };
 /* Spreads the nodes over at most `most` in-order lists, keeping chains together. Gives how many it used. */
 uint32_t work_spread(const work *nodes, uint32_t most, uint8_t *list_of);

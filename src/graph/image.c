@@ -1,6 +1,5 @@
 #include "graph/image.h"
 
-#include "base/arguments.h"
 #include "core/buffer.h"
 #include "core/lane.h"
 #include "core/work.h"
@@ -72,28 +71,22 @@ static bool copy_operations(const slc_plan *plan, const stage *stretch, partitio
 
 static partition *create(const slc_plan *plan, const stage *stretch) {
     bool is_timed = plan->options.profiling;
-    size_t count = stretch->count, starts = stretch->single_path ? 0 : count + 1,
-           edges = starts ? stretch->edge_start.items[count] : 0;
-    size_t header = round_up(sizeof(image), 16), operations_size = 0,
-           times_size = is_timed ? count * sizeof(slc_times) : 0;
+    size_t count = stretch->count, operations_size = 0, times_size = is_timed ? count * sizeof(slc_times) : 0;
     for (size_t i = 0; i < count; i++) operations_size += member(plan, stretch, i)->operation->size;
-    image *made = malloc(header + operations_size + count * sizeof(operation *) + times_size +
-                         (starts + edges) * sizeof(uint32_t));
+    work shape = stage_edges(stretch);
+    shape.single_path = stretch->single_path;
+    shape.timed = is_timed;
+    work_block room = work_allocate(&shape, sizeof(image), count, operations_size, times_size);
+    image *made = room.owner;
     if (!made) return NULL;
 
-    char *room = (char *)made + header;
-    *made = (image){{.kept = {.chore.run = destroy, .references = 1}, .serial = partition_serial()},
-                    kept_retain(&plan->loan->kept)};
+    *made =
+        (image){{.kept = {.chore.run = destroy, .references = 1}, .nodes = room.nodes, .serial = partition_serial()},
+                kept_retain(&plan->loan->kept)};
     partition *part = &made->partition;
-    part->nodes = (work){.nodes = (operation **)(void *)(room + operations_size),
-                         .single_path = stretch->single_path,
-                         .timed = is_timed};
-    part->times = is_timed ? memset(part->nodes.nodes + count, 0, times_size) : NULL;
-    part->nodes.edge_start = (uint32_t *)(void *)((char *)(part->nodes.nodes + count) + times_size);
-    part->nodes.edges = part->nodes.edge_start + starts;
-    if (starts) memcpy(part->nodes.edge_start, stretch->edge_start.items, starts * sizeof(uint32_t));
-    if (edges) memcpy(part->nodes.edges, stretch->edges.items, edges * sizeof(uint32_t));
-    if (!copy_operations(plan, stretch, part, room)) {
+    part->nodes.count = 0; /* some may be left out */
+    part->times = is_timed ? memset(room.extra, 0, times_size) : NULL;
+    if (!copy_operations(plan, stretch, part, room.operations)) {
         kept_release(&part->kept);
         return NULL;
     }

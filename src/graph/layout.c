@@ -18,10 +18,6 @@ void layout_free(layout *unused, slc_context *context) {
     *unused = (layout){0};
 }
 
-static work edges_of(const stage *of) {
-    return (work){.count = of->count, .edge_start = of->edge_start.items, .edges = of->edges.items};
-}
-
 static bool is_single_path(const work *nodes) {
     for (uint32_t i = 1; i < nodes->count; i++) {
         uint32_t e = nodes->edge_start[i];
@@ -33,7 +29,7 @@ static bool is_single_path(const work *nodes) {
 
 /* Each node then follows the one before it on its list, and the latest that it needs on each other list. */
 static bool put_on_lists(stage *wide, uint32_t most) {
-    work nodes = edges_of(wide);
+    work nodes = stage_edges(wide);
     index_vector edges = {0};
     uint8_t *list_of = malloc(wide->count);
     bool has_memory = list_of && vector_reserve(&edges, wide->count + nodes.edge_start[wide->count]);
@@ -70,7 +66,7 @@ static bool shape_stage(stage *made, const layout *whole, const topology *edges,
         }
     }
     vector_put(&made->edge_start, (uint32_t)made->edges.count);
-    work nodes = edges_of(made);
+    work nodes = stage_edges(made);
     made->single_path = !options->profiling && is_single_path(&nodes);
     if (made->single_path) return true;
 
@@ -78,7 +74,7 @@ static bool shape_stage(stage *made, const layout *whole, const topology *edges,
     if (scratch) work_drop_implied_edges(&nodes, scratch);
     bool has_memory = scratch && (!options->lanes || put_on_lists(made, options->lanes));
     if (has_memory && options->lanes) {
-        nodes = edges_of(made);
+        nodes = stage_edges(made);
         work_drop_implied_edges(&nodes, scratch);
     }
     free(scratch);

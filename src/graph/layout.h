@@ -19,6 +19,10 @@ typedef struct stage {
     bool has_changed; /* since */
 } stage;
 
+static inline work stage_edges(const stage *of) {
+    return (work){.count = of->count, .edge_start = of->edge_start.items, .edges = of->edges.items};
+}
+
 typedef struct layout {                         /* zero is empty */
     VECTOR(stage) stages;                       /* in an order that they can run in */
     topology among;                             /* the edges among them, if there are several */

@@ -35,20 +35,16 @@ uint32_t tracker_buffer_number(tracker *of, const slc_buffer *known) {
     return number ? *number : 0;
 }
 
-/* As order_select does: each use's intervals, then NULL. */
+static interval_map *shadow_map(void *owner, const use *of, bool is_first, bool *has_changed) {
+    (void)is_first, (void)has_changed;
+    shadow *its = shadow_of(owner, of->buffer);
+    if (!its) return NULL;
+    its->flags |= of->flags;
+    return &its->intervals;
+}
+
 static bool select_pieces(tracker *of, const request *next) {
-    for (bool has_changed = true; has_changed;) {
-        has_changed = false;
-        of->pieces.count = 0;
-        for (const use *each = next->uses; each < next->uses + next->use_count; each++) {
-            shadow *its = shadow_of(of, each->buffer);
-            if (!its || !intervals_select(&its->intervals, &each->region, &of->pieces, &has_changed) ||
-                !vector_push(&of->pieces, NULL))
-                return false;
-            its->flags |= each->flags;
-        }
-    }
-    return true;
+    return request_select(next, shadow_map, of, &of->pieces);
 }
 
 static void sweep(tracker *of, const request *done) {
