@@ -69,6 +69,27 @@ TEST(other_flags_or_a_changed_compiler_miss_the_cache) {
     CHECK_EQ(answer_of(device, "A + B", (const char *[]){"-DB=2", NULL}), 12);
 }
 
+static const char *disguise = "";
+
+// NOLINTBEGIN(bugprone-reserved-identifier): --wrap dictates the names
+void __real_processor_identify(text *key);
+void __wrap_processor_identify(text *key) {
+    __real_processor_identify(key);
+    text_add(key, disguise);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+/* As when machines share a home folder. */
+TEST(another_processor_misses_the_cache) {
+    cpu_device *device = cached_device();
+    const char *processors[] = {"", " and another feature", ""};
+    for (size_t i = 0; i < COUNT_OF(processors); i++) {
+        disguise = processors[i];
+        CHECK_EQ(answer_of(device, "7", no_flags), 7);
+        CHECK_EQ(device->base.counters[SLC_KERNEL_BUILDS], i ? 2 : 1);
+    }
+}
+
 TEST(a_missing_compiler_is_named) {
     test_setenv("SLUICE_CC", "no-such-cc");
     CHECK_CONTAINS(failure_of("int x;"), "SLUICE_CC is \"no-such-cc\"");

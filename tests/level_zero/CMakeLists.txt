@@ -37,7 +37,7 @@ set(complaints "Warning|LEAK")
 # The layer's checker of events keeps something of every command, so the cases about growth run without it.
 function(level_zero_configurations name)
     sluice_test_configuration(${name} SELECTOR level_zero:0 LABELS slow FAIL_REGEX ${complaints}
-                              PROGRAMS "conformance|behaviours|random|cg|trace" ENVIRONMENT ${test_driver} ${ARGN})
+                              PROGRAMS "conformance|behaviours|random|shortage|cg|trace" ENVIRONMENT ${test_driver} ${ARGN})
     sluice_test_configuration(${name}_scenarios SELECTOR level_zero:0 LABELS slow FAIL_REGEX ${complaints}
                               PROGRAMS scenarios ENVIRONMENT ${test_driver} ZEL_ENABLE_EVENTS_CHECKER=0 ${ARGN})
 endfunction()
