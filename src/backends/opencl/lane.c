@@ -65,8 +65,7 @@ void opencl_lane_free(backend_lane *lane) {
     pthread_mutex_lock(&lanes_lock);
     list_remove(&lane->link);
     pthread_mutex_unlock(&lanes_lock);
-    if (lane->older_stride) OPENCL_RELEASE(lane->device, ReleaseEvent, lane->older_stride);
-    if (lane->newer_stride) OPENCL_RELEASE(lane->device, ReleaseEvent, lane->newer_stride);
+    opencl_strides_free(&lane->strides, lane->device);
     OPENCL_RELEASE(lane->device, ReleaseCommandQueue, lane->queue);
     text_free(&lane->tear);
     free(lane);
@@ -119,7 +118,7 @@ static slc_status run_task(backend_lane *lane, const operation *task) {
 }
 
 slc_status opencl_enqueue(backend_lane *lane, const operation *next) {
-    lane->since_stride++;
+    lane->strides.since++;
     switch (next->kind) {
     case OPERATION_NONE: return SLC_OK;
     case OPERATION_LAUNCH: return opencl_launch(next, enqueue_kernel, lane->queue);

@@ -2,7 +2,7 @@
 #ifndef SLUICE_BACKENDS_OPENCL_LANE_H
 #define SLUICE_BACKENDS_OPENCL_LANE_H
 
-#include "backends/opencl/device.h"
+#include "backends/opencl/pace.h"
 #include "base/list.h"
 
 struct backend_lane {
@@ -11,9 +11,7 @@ struct backend_lane {
     cl_command_queue queue; /* replaced under the lock of that list */
     bool may_write_host;    /* something that it was given since it was last finished */
     bool is_timed;          /* profiling slows every command, so a queue has it only from the lane's first MARK_TIME */
-    /* For opencl_pace: two fences with at least a stride of commands before each, or NULL, and the commands since. */
-    cl_event older_stride, newer_stride;
-    size_t since_stride;
+    opencl_strides strides;
     /* Why prepared work failed part of the way, after which its nodes can be neither run again nor left out. */
     text tear;
     /* The host's clock less the device's, as near as this lane's marks have shown it. Relaxed. */
@@ -38,7 +36,6 @@ slc_status opencl_enqueue(backend_lane *lane, const operation *next);
 bool opencl_blocks(const operation *next);
 
 /* mark.c */
-void opencl_pace(backend_lane *lane);
 slc_status opencl_mark(backend_lane *lane, mark_kind kind, backend_mark **mark);
 slc_status opencl_await(backend_lane *lane, backend_mark *mark);
 slc_status opencl_poll(backend_mark *mark, bool *ended);

@@ -5,9 +5,6 @@
 
 #include <stdlib.h>
 
-/* Two of these in a driver's hands keep it busy, and are few enough for its records of them to stay in the cache. */
-enum { STRIDE = 64 /* commands */ };
-
 struct backend_mark {
     opencl_device *device;
     backend_lane *lane;
@@ -53,19 +50,6 @@ static slc_status start_timing(backend_lane *lane) {
     return SLC_OK;
 }
 
-static void end_stride(backend_lane *lane, cl_event fence) {
-    if (lane->since_stride < STRIDE || OPENCL_TRY(lane->device, RetainEvent, fence)) return;
-    if (lane->older_stride) OPENCL_RELEASE(lane->device, ReleaseEvent, lane->older_stride);
-    lane->older_stride = lane->newer_stride;
-    lane->newer_stride = fence;
-    lane->since_stride = 0;
-}
-
-void opencl_pace(backend_lane *lane) {
-    /* A failure shows when the fence is polled. */
-    if (lane->older_stride) (void)OPENCL_TRY(lane->device, WaitForEvents, 1, &lane->older_stride);
-}
-
 static slc_status add_mark(backend_lane *lane, mark_kind kind, backend_mark **mark) {
     if (lane->tear.size || lane->tear.failed)
         return fail(SLC_DEVICE_FAILED, "in the middle of a replay, %s", text_string(&lane->tear));
@@ -81,7 +65,7 @@ static slc_status add_mark(backend_lane *lane, mark_kind kind, backend_mark **ma
         free(made);
         return status;
     }
-    if (!is_time && lane->device->table.pace) end_stride(lane, made->event);
+    if (!is_time && lane->device->table.pace) opencl_strides_mark(&lane->strides, lane->device, made->event);
     *mark = made;
     return SLC_OK;
 }
