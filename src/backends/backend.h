@@ -154,6 +154,7 @@ struct backend {
      * core run the nodes one by one. A pool is given each job's own operations, and needs only the edges. */
     slc_status (*prepare)(backend_device *device, const work *nodes, backend_prepared **prepared);
     bool heeds_changes; /* work that `changes` gets a form that is much cheaper to patch */
+    bool replays_lone;  /* a prepared form of one launch ends sooner than the launch itself would */
     /* For later launches only. The kind, kernel, group, local size, function, argument layout, pattern size
      * and kinds of address stay. After a refusal the core runs the nodes one by one and frees `prepared`. */
     slc_status (*patch)(backend_prepared *prepared, uint32_t node, const operation *changed);

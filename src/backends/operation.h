@@ -120,6 +120,7 @@ struct work {
     bool timed;       /* a profiling plan's: every node's start and end are kept. Never with `single_path`. */
     bool is_planned;  /* a hint to `prepare`: a plan's. Other nodes were eager, and would otherwise run one by one. */
     bool changes;     /* a hint to `prepare`: many nodes will be patched before each launch */
+    bool is_awaited;  /* another: a caller will be waiting for its end */
 };
 
 /* The nodes that one follows, in either form. */

@@ -57,7 +57,10 @@ static bool take_edges(const flattening *state, work *flat, size_t block_size) {
 
 bool work_flatten(const work *nodes, work *flat) {
     size_t length = work_length(nodes), block_size = length * sizeof(operation *) + (length + 1) * sizeof(uint32_t);
-    *flat = (work){.nodes = malloc(block_size), .single_path = nodes->single_path, .changes = nodes->changes};
+    *flat = (work){.nodes = malloc(block_size),
+                   .single_path = nodes->single_path,
+                   .changes = nodes->changes,
+                   .is_awaited = nodes->is_awaited};
     flattening state = {.ends_start = calloc(nodes->count + 1, sizeof(uint32_t)),
                         .is_followed = calloc(length + 1, sizeof(bool))};
     bool has_memory = flat->nodes && state.ends_start && state.is_followed;

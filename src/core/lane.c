@@ -84,7 +84,7 @@ static bool open_batch(domain *held, lane *of, const command *first) {
         return false;
     }
     of->open = next;
-    of->ticks = of->count_at_tick = 0;
+    of->ticks = of->stalls = of->count_at_tick = 0;
     if (list_is_empty(&of->busy_link)) list_append(&held->busy_lanes, &of->busy_link);
     progress_notice(held->context);
     return true;

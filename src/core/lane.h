@@ -68,7 +68,7 @@ struct lane {
     bool is_direct; /* its last batch was not replayed */
     lane *next_urgent, *next_claimed;
     chore handover;
-    uint32_t ticks, count_at_tick; /* of the open batch */
+    uint32_t ticks, stalls, count_at_tick; /* of the open batch */
     bool has_closed_since_tick;
     cutter cutter;
 
@@ -107,7 +107,10 @@ static inline batch *lane_oldest(const lane *of) {
 }
 /* Whether a known sequence is to be held for another tick of the progress thread, though its lane has room. After the
  * first few it is only while it grows faster than a driver could launch it, which its length puts an end to. */
-static inline bool lane_holds_known(uint32_t ticks, uint32_t growth) { return ticks < 3 || growth >= 8; }
+enum { KNOWN_TICKS = 3, BRISK_GROWTH = 8 };
+static inline bool lane_holds_known(uint32_t ticks, uint32_t growth) {
+    return ticks < KNOWN_TICKS || growth >= BRISK_GROWTH;
+}
 static inline bool lane_has_room(const lane *of) { return of->batch_count <= 1 || !device_has_lanes(of->device); }
 static inline bool lane_ends_with(const lane *of, const batch *last) {
     return of->open ? of->open == last : of->batches.previous == &last->link;

@@ -39,11 +39,20 @@ typedef struct outlook {
     bool was_active, has_news, has_open, has_running, has_spares, is_watching, may_spin, has_waiter, has_driver;
 } outlook;
 
+/* Cutting a known sequence of library calls costs milliseconds, so a hiccup of the caller's is not taken for a pause.
+ */
+static uint32_t stalls_to_bear(const lane *of) {
+    return of->cutter.is_known && of->open->has_tasks && of->open->length >= 32 && device_has_lanes(of->device) ? 4 : 0;
+}
+
 static void linger(domain *held, lane *of) {
     uint32_t count = of->open->length;
-    if (of->ticks && count == of->count_at_tick)
+    bool is_brisk = count - of->count_at_tick >= BRISK_GROWTH;
+    bool is_borne = of->ticks && !is_brisk && of->stalls++ < stalls_to_bear(of);
+    if (is_brisk) of->stalls = 0;
+    if (of->ticks && !is_borne && count == of->count_at_tick)
         lane_close(held, of, CLOSE_STALLED);
-    else if (lane_has_room(of) && of->ticks &&
+    else if (!is_borne && lane_has_room(of) && of->ticks &&
              !(of->cutter.is_known && lane_holds_known(of->ticks, count - of->count_at_tick)))
         lane_close(held, of, CLOSE_EARLY);
     of->ticks++;

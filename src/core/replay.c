@@ -71,6 +71,7 @@ static void add_form(replay_cache *known, replay_entry *entry, const batch *next
     prepared *made = prepared_create(device, nodes);
     if (!made) return;
     made->nodes.changes = changes;
+    made->nodes.is_awaited = next->closed_by == CLOSE_WAITED;
     atomic_fetch_add_explicit(&device->replay_nodes, made->length, memory_order_relaxed);
     entry->values[entry->form_count] = values;
     entry->forms[entry->form_count++] = made;
@@ -147,6 +148,7 @@ static prepared *choose_form(replay_cache *known, replay_entry *entry, const bat
         bool has_come_round = false;
         for (size_t i = 0; i < RECENT_VALUES; i++) has_come_round |= entry->recent[i] == values;
         entry->recent[entry->patch_count++ % RECENT_VALUES] = values;
+        if (next->length == 1 && !has_come_round) return NULL; /* a patch would cost it what a form gains */
         if (!entry->form_count || (has_come_round && entry->form_count < REPLAY_FORMS))
             add_form(known, entry, next, values, false);
     }
@@ -154,12 +156,20 @@ static prepared *choose_form(replay_cache *known, replay_entry *entry, const bat
     return choose_to_patch(known, entry, next, values);
 }
 
+/* One command gains only if it is a launch that the caller keeps waiting for. */
+static bool is_alone(const batch *next) {
+    const command *first = batch_command(next, 0);
+    if (next->length > 1) return command_stands_alone(first);
+    return !(next->lane->device->table->replays_lone && first->operation.kind == OPERATION_LAUNCH && next->is_known &&
+             next->closed_by == CLOSE_WAITED);
+}
+
 static replay_obstacle find_obstacle(const batch *next) {
     const slc_device *device = next->lane->device;
     const work *nodes = &next->job.work;
     if (!device->handle.context->replays) return OBSTACLE_OFF;
     if (!device->table->prepare) return OBSTACLE_DEVICE;
-    if (next->length < 2 || command_stands_alone(batch_command(next, 0))) return OBSTACLE_ALONE;
+    if (is_alone(next)) return OBSTACLE_ALONE;
     if (!device_has_lanes(device)) return OBSTACLE_NONE;
     if (next->may_block) return OBSTACLE_BLOCKS;
     if (next->has_times) return OBSTACLE_TIMES;

@@ -2,6 +2,7 @@
 #include "vendor.h"
 
 #include "backends/cuda/compile.h"
+#include "support/loops.h"
 
 static const char cuda_c[] =
     "extern \"C\" __global__ void plain(unsigned *x, unsigned k) { x[threadIdx.x] += k; }\n"
@@ -156,4 +157,23 @@ DEVICE_TEST(a_large_launch_with_restrict_may_be_patched_to_overlap_and_back) {
         CHECK_OK(slc_replay(the.queue, plan, NULL));
         CHECK_WORDS(y, round == 1 ? 4 * i + 4 : 2 * i + 1);
     }
+}
+
+static void step_and_wait(loop *running) {
+    step(running->queue, running->x, running->data ? running->turn : 7, NULL);
+    CHECK_OK(slc_queue_wait(running->queue));
+}
+
+DEVICE_TEST(a_lone_launch_that_is_waited_for_replays_only_while_it_stays_the_same) {
+    set_up_gpu();
+    if (!on_backend("cuda")) SKIP("does not apply: only CUDA's graphs are known to start sooner than a launch");
+    loop running = set_up_loop(0);
+    run_until_replayed(&running, step_and_wait, 64, 90);
+    uint32_t expected = 0;
+    for (uint32_t turn = 0; turn < running.turn; turn++) expected = stepped(expected, 7);
+    CHECK_EQ(*(uint32_t *)read_range(running.x, 0, 4), expected);
+    running.data = &running;
+    mark();
+    run_turns(&running, step_and_wait, 64);
+    CHECK_EQ(counted(SLC_REPLAYED_COMMANDS), 0);
 }

@@ -133,6 +133,20 @@ TEST(a_last_read_back_follows_everything) {
     CHECK(!lay_out(step)->ends_in_download);
 }
 
+TEST(only_awaited_work_with_no_read_back_ends_in_a_signal) {
+    work *pair = make_work(3);
+    add_node(pair, make_launch(make_kernel(8), 1));
+    CHECK_EQ(lay_out(pair)->step_count, 1);
+    pair->is_awaited = true;
+    CHECK(lay_out(pair)->ends_in_signal);
+    CHECK_EQ(count_dependent(lay_out(pair)), 1);
+
+    add_node(pair, make_launch(make_kernel(8), 1));
+    CHECK_EQ(lay_out(pair)->steps[2].edge_count, 2);
+    add_node(pair, make_copy(ADDRESS_PAGEABLE, ADDRESS_DEVICE, 8));
+    CHECK(!lay_out(pair)->ends_in_signal);
+}
+
 /* ---- Random work ---- */
 
 static uint32_t random_below(uint32_t bound) {

@@ -124,7 +124,8 @@ static void connect(plotter *self, uint32_t index, uint32_t first_edge) {
             uint32_t before = node_before(self, node, k);
             if (before != NO_STEP) edges[count++] = layout->places[before].step;
         }
-    for (uint32_t i = 0; step->node == self->download && i < index; i++)
+    bool is_last = index + 1 == layout->step_count && (layout->ends_in_download || layout->ends_in_signal);
+    for (uint32_t i = 0; is_last && i < index; i++)
         if (!self->steps[i].followers) edges[count++] = i;
     if (count > 1) qsort(edges, count, sizeof *edges, latest_first);
 
@@ -141,7 +142,7 @@ static void connect(plotter *self, uint32_t index, uint32_t first_edge) {
 }
 
 static bool is_small(const plotter *self, const layout_step *step) {
-    return gpu_is_small(self->rules, self->work->nodes[step->node], step->rows);
+    return step->node == NO_STEP || gpu_is_small(self->rules, self->work->nodes[step->node], step->rows);
 }
 
 static void fill_table(plotter *self) {
@@ -169,6 +170,9 @@ static void plot(plotter *self) {
     layout->ends_in_download = self->download != NO_STEP;
     if (layout->ends_in_download) place(self, self->download, layout->step_count);
     if (self->work->changes && self->rules->argument_tables) fill_table(self);
+    layout->ends_in_signal = self->work->is_awaited && self->rules->flag_fences && !layout->ends_in_download;
+    if (layout->ends_in_signal)
+        layout->steps[layout->step_count++] = (layout_step){.node = NO_STEP, .rows = 1, .table_offset = NO_ROWS};
 
     for (uint32_t i = 0, used = 0; i < layout->step_count; used += layout->steps[i++].edge_count)
         connect(self, i, used);

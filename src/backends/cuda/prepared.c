@@ -72,8 +72,14 @@ static void describe_merged(step *merged, node_space *space, gpu_node *node) {
     node->launch.arguments = space->launch.arguments;
 }
 
+/* The one whose flag says that the whole has ended, or NULL. */
+static step *flag_step(const backend_prepared *self) {
+    const gpu_layout *layout = &self->layout;
+    return layout->ends_in_download || layout->ends_in_signal ? &self->steps[layout->step_count - 1] : NULL;
+}
+
 static void describe_staged(const backend_prepared *self, const step *staged, node_space *space, gpu_node *node) {
-    bool is_last = self->layout.ends_in_download && staged == &self->steps[self->layout.step_count - 1];
+    bool is_last = staged == flag_step(self);
     gpu_box half = gpu_stage_box(staged->stage, &staged->box, staged->is_download);
     node->kind = GPU_NODE_LAUNCH;
     node->launch = gpu_builtin_copy(self->device, &half, is_last ? staged->stage->flag : NULL, 1, &space->builtin);
@@ -330,6 +336,10 @@ static slc_status build(backend_prepared *self, const work *nodes, void **scratc
     gpu_device *device = self->device;
     slc_status status = lay_out(self, nodes);
     for (uint32_t i = 0; !status && i < nodes->count; i++) status = take_in(self, i, nodes->nodes[i]);
+    if (!status && self->layout.ends_in_signal) { /* a download of nothing */
+        *flag_step(self) = (step){.box.rows = 1, .is_download = true};
+        status = gpu_stage_take(device, 0, &flag_step(self)->stage);
+    }
     if (!status) status = gpu_check(device, device->driver->graph_create(&self->graph), "create a graph");
     if (!status && self->table.stage) {
         node_space space;
@@ -339,7 +349,7 @@ static slc_status build(backend_prepared *self, const work *nodes, void **scratc
                            "build a graph");
     }
     for (uint32_t i = 0; !status && i < self->layout.step_count; i++)
-        status = add_step(self, i, nodes, scratch, scratch + nodes->count);
+        status = add_step(self, i, nodes, scratch, scratch + nodes->count + 1);
     if (status) return status;
     status =
         gpu_check(device, device->driver->executable_create(self->graph, &self->executable), "instantiate a graph");
@@ -474,6 +484,7 @@ static slc_status bring_up_to_date(backend_prepared *self) {
     for (uint32_t i = 0; !status && i < self->staged_count; i++)
         status = renew_stage(self, &self->steps[self->staged[i]]);
     if (!status && self->table.stage) status = renew_stage(self, &self->table);
+    if (!status && self->layout.ends_in_signal) status = renew_stage(self, flag_step(self));
     return status ? status : self->timed ? gpu_clock_prepare(self->device) : SLC_OK;
 }
 
@@ -501,7 +512,8 @@ static slc_status launch(backend_lane *lane, backend_prepared *self) {
         step *at = &self->steps[self->staged[i]];
         if (at->is_download) gpu_stages_download(&lane->stages, at->stage, &at->box);
     }
-    if (self->layout.ends_in_download) lane->last_flag = self->steps[self->layout.step_count - 1].stage->flag;
+    if (self->layout.ends_in_signal) gpu_stages_hold(&lane->stages, flag_step(self)->stage);
+    if (flag_step(self)) lane->last_flag = flag_step(self)->stage->flag;
     if (self->uses_host) gpu_lane_expose(lane);
     lane->printed |= self->prints;
     lane->after_graph = true;

@@ -45,7 +45,7 @@ gpu_box gpu_stage_box(const stage *through, const gpu_box *copy, bool is_downloa
 bool gpu_stages_upload(stage_queue *queue, stage *through, const gpu_box *copy, bool exposed);
 void gpu_stages_download(stage_queue *queue, stage *through, const gpu_box *copy);
 
-/* For an upload whose bytes are in the stage already. */
+/* For a stage with no move to make, as an upload whose bytes are in it already. */
 void gpu_stages_hold(stage_queue *queue, stage *filled);
 
 bool gpu_stages_pending(stage_queue *queue);

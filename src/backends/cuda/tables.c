@@ -3,7 +3,7 @@
 #include "backends/cuda/module.h"
 #include "backends/cuda/prepared.h"
 
-#define GPU_BACKEND(vendor, native_languages)                                                                          \
+#define GPU_BACKEND(vendor, native_languages, has_quick_graphs)                                                        \
     extern const backend vendor##_backend;                                                                             \
     static slc_status discover_##vendor(const backend_options *options, backend_device *devices[BACKEND_MAX_DEVICES],  \
                                         size_t *count) {                                                               \
@@ -24,6 +24,7 @@
                                       .module_free = gpu_module_free,                                                  \
                                       .prepare = gpu_prepare,                                                          \
                                       .heeds_changes = true,                                                           \
+                                      .replays_lone = (has_quick_graphs),                                              \
                                       .patch = gpu_patch,                                                              \
                                       .launch = gpu_launch_prepared,                                                   \
                                       .node_times = gpu_node_times,                                                    \
@@ -42,8 +43,8 @@
                                       .link_free = gpu_link_free}
 
 #ifdef SLUICE_HAS_CUDA
-GPU_BACKEND(cuda, 1U << SLC_PTX | 1U << SLC_CUBIN);
+GPU_BACKEND(cuda, 1U << SLC_PTX | 1U << SLC_CUBIN, true);
 #endif
 #ifdef SLUICE_HAS_HIP
-GPU_BACKEND(hip, 0);
+GPU_BACKEND(hip, 0, false);
 #endif

@@ -290,7 +290,8 @@ static void print_plain(printer *p, const node *n) {
     case NODE_PRINT: print_arguments(p, "printf", n, ""); break;
     case NODE_BARRIER: print_barrier(p, n); break;
     case NODE_GROUP:
-        print_arguments(p, collective_name(p, n), n, p->target == LANG_OPENCL ? "slc_exchange" : "");
+        print_arguments(p, collective_name(p, n), n,
+                        p->target == LANG_OPENCL ? "slc_exchange" : dialect_of(p)->item_arguments);
         break;
     default: print_composite(p, n); break;
     }

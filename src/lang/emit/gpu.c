@@ -1,6 +1,7 @@
 /* CUDA C, for NVRTC and hipRTC. It includes nothing.
  * A pointer that is written is never restrict, since compilers move its loads across barriers. */
 #include "lang/emit/printer.h"
+#include <stdlib.h>
 
 static const char common_prelude[] = "typedef unsigned char uchar;\n"
                                      "typedef unsigned short ushort;\n"
@@ -11,12 +12,13 @@ static const char common_prelude[] = "typedef unsigned char uchar;\n"
                                      "typedef long long slc_long_word;\n"
                                      "typedef unsigned long long slc_ulong_word;\n"
                                      "struct slc_range { ulong size[3], offset[3], dimensions; };\n"
+                                     "struct slc_item { slc_range range; uint group[3], local[3]; };\n"
                                      "extern __shared__ __attribute__((aligned(128))) uchar slc_shared[];\n";
 
 static const char plain_grid[] = "#define slc_groups(d, x) ((ulong)gridDim.x)\n"
                                  "#define slc_group(d, x) ((ulong)blockIdx.x)\n";
 
-#define COUNTED_GROUPS "#define slc_groups(d, x) ((slc_at.size[d] + blockDim.x - 1) / blockDim.x)\n"
+#define COUNTED_GROUPS "#define slc_groups(d, x) ((slc_at.range.size[d] + slc_at.group[d] - 1) / slc_at.group[d])\n"
 
 static const char merged_grid[] = COUNTED_GROUPS "#define slc_group(d, x) (d ? 0UL : (ulong)blockIdx.x)\n";
 
@@ -54,8 +56,8 @@ static void print_prelude(printer *p) {
 
 #define COLLECTIVE_HEAD                                                                                                \
     "\n"                                                                                                               \
-    "static __device__ inline $T $N($T value, $S) {\n"                                                                 \
-    "    uint id = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);\n"
+    "static __device__ inline $T $N($T value, $S, const slc_item slc_at) {\n"                                          \
+    "    uint id = slc_at.local[0] + slc_at.group[0] * (slc_at.local[1] + slc_at.group[1] * slc_at.local[2]);\n"
 
 static const char broadcast[] = COLLECTIVE_HEAD "    __shared__ $T chosen;\n"
                                                 "    __syncthreads();\n"
@@ -80,23 +82,24 @@ static const char whole_warps[] = "#ifdef __CUDA_ARCH__\n"
                                   "#endif\n";
 
 /* Each warp scans its own values by shuffles, and leaves its total for the others. */
-static const char scan[] = COLLECTIVE_HEAD
-    "    __shared__ $T totals[32];\n"
-    "    uint items = blockDim.x * blockDim.y * blockDim.z, warp = id / slc_warp, lane = id % slc_warp;\n"
-    "$Q"
-    "    uint lanes = items - warp * slc_warp < slc_warp ? items - warp * slc_warp : slc_warp;\n"
-    "#pragma unroll\n"
-    "    for (uint distance = 1; distance < slc_warp; distance *= 2) {\n"
-    "        $T earlier = slc_shuffle_up(value, distance, lanes);\n"
-    "        if (lane >= distance) value = $F(earlier, value);\n"
-    "    }\n"
-    "    __syncthreads();\n"
-    "    if (lane == lanes - 1) totals[warp] = value;\n"
-    "    __syncthreads();\n"
-    "    $T before = identity;\n"
-    "    for (uint i = 0; i < $W; i++) before = $F(before, totals[i]);\n"
-    "    $R\n"
-    "}\n";
+static const char scan[] =
+    COLLECTIVE_HEAD "    __shared__ $T totals[32];\n"
+                    "    uint items = slc_at.group[0] * slc_at.group[1] * slc_at.group[2], warp = id / slc_warp, lane "
+                    "= id % slc_warp;\n"
+                    "$Q"
+                    "    uint lanes = items - warp * slc_warp < slc_warp ? items - warp * slc_warp : slc_warp;\n"
+                    "#pragma unroll\n"
+                    "    for (uint distance = 1; distance < slc_warp; distance *= 2) {\n"
+                    "        $T earlier = slc_shuffle_up(value, distance, lanes);\n"
+                    "        if (lane >= distance) value = $F(earlier, value);\n"
+                    "    }\n"
+                    "    __syncthreads();\n"
+                    "    if (lane == lanes - 1) totals[warp] = value;\n"
+                    "    __syncthreads();\n"
+                    "    $T before = identity;\n"
+                    "    for (uint i = 0; i < $W; i++) before = $F(before, totals[i]);\n"
+                    "    $R\n"
+                    "}\n";
 
 static void print_collective(printer *p, const node *group) {
     static const char *const endings[] = {
@@ -118,8 +121,9 @@ static void print_collective(printer *p, const node *group) {
 
 void print_guard(printer *p) {
     static const char *const names[3][2] = {{"0", "x"}, {"1", "y"}, {"2", "z"}};
-    const char *test = p->target == LANG_OPENCL ? "get_global_id($d) >= slc_at.size[$d]"
-                                                : "slc_group($d, $x) * blockDim.$x + threadIdx.$x >= slc_at.size[$d]";
+    const char *test = p->target == LANG_OPENCL
+                           ? "get_global_id($d) >= slc_at.size[$d]"
+                           : "slc_group($d, $x) * slc_at.group[$d] + slc_at.local[$d] >= slc_at.range.size[$d]";
     for (size_t i = 0; i < (p->options->merged ? 1 : 3); i++)
         print_line(p, "if (%s) return;", fill_in(p, test, "dx", names[i]));
 }
@@ -162,6 +166,28 @@ static void print_parameter(printer *p, const lang_parameter *given, const varia
     }
 }
 
+/* A tiny kernel lets the next start at once, or nothing would hide that one's launch. One with barriers takes longer
+ * than a launch, and runs faster without a pile of later ones waiting beside it. */
+static void print_dependent_launch(printer *p, const function *kernel) {
+    static const char *const steps[] = {"launch_dependents", "wait"};
+    bool waits_first = kernel->effects & (EFFECT_BARRIER | EFFECT_COLLECTIVE) && !getenv("EARLY");
+    put_lines(p, "#if __CUDA_ARCH__ >= 900\n");
+    for (int i = 0; i < 2; i++)
+        print_line(p, "asm volatile(\"griddepcontrol.%s;\" ::: \"memory\");", steps[i ^ waits_first]);
+    put_lines(p, "#endif\n");
+}
+
+/* A required group is spelt out, so that what depends on it folds away: group functions above all. */
+static void print_item(printer *p, const size_t required[3]) {
+    if (required[0])
+        print_line(p, "const slc_item slc_at = {slc_launch, {%zu, %zu, %zu}, {threadIdx.x, %s, %s}};", required[0],
+                   required[1], required[2], required[1] > 1 ? "threadIdx.y" : "0",
+                   required[2] > 1 ? "threadIdx.z" : "0");
+    else
+        print_line(p, "const slc_item slc_at = {slc_launch, {blockDim.x, blockDim.y, blockDim.z}, "
+                      "{threadIdx.x, threadIdx.y, threadIdx.z}};");
+}
+
 static void print_entry(printer *p, const kernel_entry *kernel) {
     const function *f = kernel->function;
     const lang_kernel *k = &kernel->described;
@@ -180,34 +206,28 @@ static void print_entry(printer *p, const kernel_entry *kernel) {
             put_format(p, "%s, ", declaration(p, f->variables.items[i]->type, name));
     }
     const char *table = p->options->indirect ? "const slc_row *slc_rows" : "const slc_in_place slc_table slc_launches";
-    open_brace(p, "%s) ", p->options->merged ? table : "const slc_range slc_at");
+    open_brace(p, "%s) ", p->options->merged ? table : "const slc_range slc_launch");
     if (p->options->merged)
         print_line(p, "const slc_row %s[blockIdx.y];",
                    p->options->indirect ? "slc_mine = slc_rows" : "&slc_mine = slc_launches.rows");
-    if (p->target == LANG_CUDA && !p->options->restricted)
-        put_lines(p, "#if __CUDA_ARCH__ >= 900\n"
-                     "asm volatile(\"griddepcontrol.launch_dependents;\" ::: \"memory\");\n"
-                     "asm volatile(\"griddepcontrol.wait;\" ::: \"memory\");\n"
-                     "#endif\n");
-    if (p->target == LANG_CUDA && k->required_group[0])
-        for (int i = 0; i < 3; i++)
-            print_line(p, "__builtin_assume(blockDim.%c == %zu);", "xyz"[i], k -> required_group[i]);
-    if (p->options->merged) print_line(p, "const slc_range slc_at = {{slc_mine.items, 1, 1}, {0, 0, 0}, 1};");
+    if (p->target == LANG_CUDA && !p->options->restricted) print_dependent_launch(p, f);
+    if (p->options->merged) print_line(p, "const slc_range slc_launch = {{slc_mine.items, 1, 1}, {0, 0, 0}, 1};");
+    print_item(p, k->required_group);
     if (p->options->merged || !k->uses_group) print_guard(p);
     for (size_t i = 0; i < k->parameter_count; i++) print_parameter(p, &k->parameters[i], f->variables.items[i], i);
     print_body(p, f);
     close_brace(p);
 }
 
-const dialect gpu_dialect = {.print_prelude = print_prelude,
-                             .print_entry = print_entry,
-                             .print_collective = print_collective,
-                             .queries = {"(slc_group($d, $x) * blockDim.$x + threadIdx.$x + slc_at.offset[$d])",
-                                         "slc_at.size[$d]", "slc_at.offset[$d]", "((uint)slc_at.dimensions)",
-                                         "((ulong)threadIdx.$x)", "((ulong)blockDim.$x)", "slc_group($d, $x)",
-                                         "slc_groups($d, $x)"},
-                             .item_parameters = "const slc_range slc_at",
-                             .item_arguments = "slc_at",
-                             .function_prefix = "static __device__ inline ",
-                             .static_prefix = "static __constant__ ",
-                             .local_prefix = "__shared__ "};
+const dialect gpu_dialect = {
+    .print_prelude = print_prelude,
+    .print_entry = print_entry,
+    .print_collective = print_collective,
+    .queries = {"(slc_group($d, $x) * slc_at.group[$d] + slc_at.local[$d] + slc_at.range.offset[$d])",
+                "slc_at.range.size[$d]", "slc_at.range.offset[$d]", "((uint)slc_at.range.dimensions)",
+                "((ulong)slc_at.local[$d])", "((ulong)slc_at.group[$d])", "slc_group($d, $x)", "slc_groups($d, $x)"},
+    .item_parameters = "const slc_item slc_at",
+    .item_arguments = "slc_at",
+    .function_prefix = "static __device__ inline ",
+    .static_prefix = "static __constant__ ",
+    .local_prefix = "__shared__ "};
