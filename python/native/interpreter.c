@@ -1,5 +1,5 @@
-/* A launch keeps the interpreter's lock, and may pause for the runtime's threads. So of those threads only host
- * tasks, which no submit waits for, ever ask for that lock. */
+/* A submit keeps the interpreter's lock, and may wait for the runtime's threads, as when it evicts. So of those
+ * threads only host tasks, which no submit waits for, ever ask for that lock. */
 #include "binding.h"
 
 #include <stdatomic.h>

@@ -1,9 +1,12 @@
 /* Queues and their commands. `launch` is the public one; the package checks and shapes what the others are given. */
 #include "binding.h"
 
+#include "core/interruption.h"
+
 typedef struct queue {
     handle base;
     slc_device *device;
+    bool must_pause; /* set by a submit, and so under the interpreter's lock */
 } queue;
 
 static slc_queue *queue_of(PyObject *self) { return ((handle *)self)->pointer; }
@@ -60,8 +63,18 @@ static const slc_submit *options_of(const submission *made) {
     return submit->after_count || submit->event || submit->label || submit->cleanup.function ? submit : NULL;
 }
 
+/* Behind a long backlog, after the command has been accepted. */
+static __attribute__((noinline)) bool pause_for_device(queue *self) {
+    self->must_pause = false;
+    for (bool is_over = false; !is_over;) {
+        WITHOUT_LOCK(is_over = queue_pause_a_while(self->base.pointer));
+        if (PyErr_CheckSignals()) return false;
+    }
+    return true;
+}
+
 /* Ends a submission, whether or not it came as far as the call. `parent` is the event's. */
-static PyObject *finish(submission *made, slc_status status, PyObject *parent) {
+static PyObject *finish(queue *self, submission *made, slc_status status, PyObject *parent) {
     if (status && !PyErr_Occurred()) raise_status(status);
     if (status && made->submit.cleanup.function) made->submit.cleanup.function(made->submit.cleanup.data);
     if (made->after) {
@@ -69,13 +82,15 @@ static PyObject *finish(submission *made, slc_status status, PyObject *parent) {
         Py_DECREF(made->after);
     }
     if (status) return NULL;
-    return made->event ? handle_new(&event_type, EVENT_HANDLE, made->event, parent) : Py_NewRef(Py_None);
+    PyObject *result = made->event ? handle_new(&event_type, EVENT_HANDLE, made->event, parent) : Py_NewRef(Py_None);
+    if (result && self->must_pause && !pause_for_device(self)) Py_CLEAR(result);
+    return result;
 }
 
 /* The whole of a method that has parsed its arguments. `call` uses `options_of(&made)`. */
 #define SUBMIT(kept, call)                                                                                             \
     submission made = {0};                                                                                             \
-    return finish(&made, parse_options(keywords, kept, &made) ? (call) : SLC_INVALID, self)
+    return finish((queue *)self, &made, parse_options(keywords, kept, &made) ? (call) : SLC_INVALID, self)
 
 /* ---- Launches ---- */
 
@@ -118,7 +133,7 @@ static slc_status submit_launch(const queue *self, PyObject *const *given, size_
     return status;
 }
 
-static __attribute__((noinline)) PyObject *launch_with_options(const queue *self, PyObject *const *given, size_t count,
+static __attribute__((noinline)) PyObject *launch_with_options(queue *self, PyObject *const *given, size_t count,
                                                                PyObject *names) {
     submission made = {0};
     PyObject *group = Py_None, *offset = Py_None;
@@ -129,11 +144,11 @@ static __attribute__((noinline)) PyObject *launch_with_options(const queue *self
         else if (!PyUnicode_CompareWithASCIIString(name, "offset"))
             offset = value;
         else if (!parse_option(name, value, &made))
-            return finish(&made, SLC_INVALID, NULL);
+            return finish(self, &made, SLC_INVALID, NULL);
     }
     slc_range items;
-    if (!parse_range(given[1], group, offset, &items)) return finish(&made, SLC_INVALID, NULL);
-    return finish(&made, submit_launch(self, given, count, &items, options_of(&made)), given[0]);
+    if (!parse_range(given[1], group, offset, &items)) return finish(self, &made, SLC_INVALID, NULL);
+    return finish(self, &made, submit_launch(self, given, count, &items, options_of(&made)), given[0]);
 }
 
 static PyObject *queue_launch(PyObject *self, PyObject *const *given, Py_ssize_t count, PyObject *names) {
@@ -144,7 +159,8 @@ static PyObject *queue_launch(PyObject *self, PyObject *const *given, Py_ssize_t
     slc_range items = slc_range1(1);
     if (!to_size(given[1], &items.size[0])) return NULL;
     slc_status status = submit_launch((queue *)self, given, (size_t)count, &items, NULL);
-    return status && PyErr_Occurred() ? NULL : none_or_raise(status);
+    if (status) return PyErr_Occurred() ? NULL : raise_status(status);
+    return ((queue *)self)->must_pause && !pause_for_device((queue *)self) ? NULL : Py_NewRef(Py_None);
 }
 
 /* ---- Other commands ---- */
@@ -262,7 +278,9 @@ static PyObject *queue_construct(PyTypeObject *type, PyObject *args, PyObject *k
     slc_status status;
     WITHOUT_LOCK(status = slc_queue_create(device.pointer, flags, &created));
     PyObject *made = status ? raise_status(status) : handle_new(type, QUEUE_HANDLE, created, device.object);
-    if (made) ((queue *)made)->device = device.pointer;
+    if (!made) return NULL;
+    ((queue *)made)->device = device.pointer;
+    queue_put_off_pauses(created, &((queue *)made)->must_pause);
     return made;
 }
 

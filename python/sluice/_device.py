@@ -28,6 +28,7 @@ class Counters(NamedTuple):
     event_queries: int
     kernel_builds: int
     evictions: int
+    repeated_commands: int
 
 
 @dataclass(frozen=True, eq=False)

@@ -113,6 +113,22 @@ def run_script(body, *args):
     return subprocess.run([sys.executable, "-c", start + body, *args], timeout=60, capture_output=True, check=False)
 
 
+def test_a_submit_behind_a_backlog_lets_other_threads_run_and_yields_to_ctrl_c():
+    # The commands would take hours, so it has a process of its own, in which the timer runs only if the lock is let go.
+    done = run_script(
+        "import os, signal, threading\n"
+        "context = sluice.Context('cpu:0'); queue = sluice.Queue(context.devices[0]); x = context.buffer([1], 'u4')\n"
+        "slow = context.program('kernel void k(global uint *x, int n) { while (n--) *x += *x * *x; }').k\n"
+        "queue.launch(slow, 1, x, 0); queue.wait(); sys.setswitchinterval(1000)\n"
+        "threading.Timer(0.01, os.kill, (os.getpid(), signal.SIGINT)).start()\n"
+        "try:\n"
+        "    for count in range(1_000_000): queue.launch(slow, 1, x, 100_000_000 + count)\n"
+        "except KeyboardInterrupt: print(count)"
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert 4000 < int(done.stdout) < 300_000
+
+
 def test_python_exits_with_tasks_running_and_waiting():
     done = run_script(
         "queue = sluice.Queue(sluice.Context('cpu:0').devices[0], in_order=True)\n"

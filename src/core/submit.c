@@ -3,6 +3,7 @@
 #include "core/cleanup.h"
 #include "core/event.h"
 #include "core/hold.h"
+#include "core/interruption.h"
 #include "core/lane.h"
 #include "core/order.h"
 #include "core/place.h"
@@ -234,22 +235,37 @@ static bool has_shrunk(domain *held, void *data) {
 }
 
 /* Keeps memory bounded. A device that makes no progress may be waiting for the caller, against the
- * rules, so the allowance then grows, as far as MAX_BACKLOG. */
-void submit_pause_for_device(domain **held, slc_queue *queue) {
+ * rules, so the allowance then grows, as far as MAX_BACKLOG. Gives true if the pause is over. */
+static bool pause_a_while(domain **held, slc_queue *queue) {
     /* The larger it is the longer a stall must be, so that a busy machine's hiccups do not add up. */
     uint64_t stall = UINT64_C(25000000) * (queue->allowance / USUAL_BACKLOG);
     backlog wanted = {queue, queue->allowance - USUAL_BACKLOG / 4};
+    size_t before = queue->backlog;
     if (queue->current) lane_flush_if_idle(*held, queue->current);
-    while (!has_shrunk(NULL, &wanted)) {
-        size_t before = queue->backlog;
-        /* Asleep, it would wake on a core that the pool is using, and hold up all that follows that core's node. */
-        slc_device *pool = device_has_lanes(queue->device) ? NULL : queue->device;
-        wait_until(held,
-                   &(waiting){.is_over = has_shrunk, .data = &wanted, .deadline = deadline_after(stall), .pool = pool});
-        if (queue->backlog < before || queue->allowance >= MAX_BACKLOG) continue;
-        queue->allowance *= 2;
-        return;
-    }
+    /* Asleep, it would wake on a core that the pool is using, and hold up all that follows that core's node. */
+    slc_device *pool = device_has_lanes(queue->device) ? NULL : queue->device;
+    if (wait_until(held,
+                   &(waiting){.is_over = has_shrunk, .data = &wanted, .deadline = deadline_after(stall), .pool = pool}))
+        return true;
+    if (queue->backlog < before || queue->allowance >= MAX_BACKLOG) return false;
+    queue->allowance *= 2;
+    return true;
+}
+
+void submit_pause_for_device(domain **held, slc_queue *queue) {
+    if (queue->pause_is_due)
+        *queue->pause_is_due = true;
+    else
+        while (!pause_a_while(held, queue)) continue;
+}
+
+void queue_put_off_pauses(slc_queue *queue, bool *is_due) { queue->pause_is_due = is_due; }
+
+bool queue_pause_a_while(slc_queue *queue) {
+    domain *held = queue_enter(queue);
+    bool is_over = pause_a_while(&held, queue);
+    domain_leave(held);
+    return is_over;
 }
 
 slc_status submit_end(submission *next, slc_status status) {
