@@ -11,10 +11,10 @@
 /* While a stage waits for room the domain is left, and an earlier part may fail and end. So until the tail has been
  * accepted a witness follows every part, as the tail will. It is a command only for failures to reach. */
 typedef struct witness {
-    command stand_in;
     edge *edges;
     size_t count;
     submission *of;
+    command stand_in; /* last, since it ends in an array */
 } witness;
 
 static void witness_follow_latest(witness *watching) {

@@ -206,7 +206,8 @@ DEVICE_TEST(a_passage_that_stops_midway_runs_with_no_further_call) {
     set_up_with((slc_context_options){0});
     _Atomic uint32_t *word = new_memory(SLC_HOST_MEMORY, 4);
     slc_queue *queue = new_queue(SLC_IN_ORDER);
-    uint32_t expected = *word = 0;
+    uint32_t expected = 0;
+    *word = 0;
     for (int round = 0; round <= PATIENCE; round++) {
         CHECK_OK(slc_queue_wait(queue));
         for (uint32_t k = 0; k < (round < PATIENCE ? LENGTH : LENGTH / 2); k++) {
