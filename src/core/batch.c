@@ -3,7 +3,6 @@
 #include "base/hash.h"
 #include "base/mix.h"
 #include "core/event.h"
-#include "core/prepared.h"
 #include "core/work.h"
 
 #include <string.h>
@@ -80,7 +79,7 @@ void batch_add(batch *open, command *next) {
     const operation *added = &next->operation;
     open->signature = mix(open->signature, added->kind == OPERATION_LAUNCH ? added->launch.kernel->id : added->kind);
     if (added->kind == OPERATION_LAUNCH) return;
-    if (next->kind == COMMAND_REFRAIN) open->signature = mix(open->signature, partition_of(added)->serial);
+    if (next->kind == COMMAND_REFRAIN) open->signature = mix(open->signature, next->shape);
     /* Patching a task means capturing it again, which costs more than calling it. So its values count as shape. */
     if (added->kind == OPERATION_TASK && device_has_lanes(open->lane->device))
         open->signature = mix(open->signature, work_hash_values(added));

@@ -8,7 +8,10 @@
 #include "core/submit.h"
 
 enum {
-    SHORTEST = 8, /* fewer launches cost less one by one than their footprint does */
+    /* Several short ones in a batch, each of which may or may not be known, would keep it from matching earlier
+     * batches. Only one comes first after a wait, and that is where the device is idle meanwhile. */
+    SHORTEST = 64,
+    SHORTEST_AFTER_A_WAIT = 2,
     /* A pool follows the edges of single commands, and would lose by a refrain whatever could have overlapped it. So it
      * gets only long chains of tiny launches. */
     SHORTEST_FOR_POOL = 32,
@@ -34,16 +37,17 @@ static bool suits_device(const refrain *sealed) {
     return suits;
 }
 
+static uint64_t key_of(const passage *current) { return current->opening + current->is_after_wait; }
+
 void passage_begin(domain *held, slc_queue *queue, uint64_t hash) {
     passage *current = &held->passage;
     current->queue = queue;
     current->opening = hash;
     current->length = 0;
     current->hash = 0;
-    /* After a wait the device is idle until the first one ends. */
-    current->longest = queue->current && queue->current->cutter.since_wait ? LONGEST_PASSAGE : PERIODIC_PASSAGE;
+    current->is_after_wait = !queue->current || !queue->current->cutter.since_wait;
     bool is_wanted = false;
-    refrain *found = current->known ? repertoire_find(current->known, hash, &is_wanted) : NULL;
+    refrain *found = current->known ? repertoire_find(current->known, key_of(current), &is_wanted) : NULL;
     if (is_wanted) current->written = refrain_create(queue);
     if (!found || found->device != queue->device || found->is_in_order != ((queue->flags & SLC_IN_ORDER) != 0)) return;
     current->followed = found;
@@ -55,17 +59,17 @@ void passage_begin(domain *held, slc_queue *queue, uint64_t hash) {
 static void learn(passage *current) {
     if (!current->known && may_have_refrains(current->queue->device)) current->known = repertoire_create();
     bool repeats = current->known && may_have_refrains(current->queue->device) &&
-                   repertoire_note(current->known, current->opening, current->hash);
+                   repertoire_note(current->known, key_of(current), current->hash);
     if (!repeats || !current->written) return;
     bool is_of_use = refrain_seal(current->written) && suits_device(current->written);
-    repertoire_add(current->known, current->opening, is_of_use ? current->written : NULL);
+    repertoire_add(current->known, key_of(current), is_of_use ? current->written : NULL);
     if (is_of_use) current->written = NULL;
 }
 
 void passage_end(domain *held) {
     passage *current = &held->passage;
     if (current->followed) passage_stop_following(held);
-    if (current->length >= SHORTEST) learn(current);
+    if (current->length >= (current->is_after_wait ? SHORTEST_AFTER_A_WAIT : SHORTEST)) learn(current);
     refrain_release(current->written);
     current->written = NULL;
     current->queue = NULL;
@@ -94,13 +98,13 @@ void passage_stop_following(domain *held) {
         if (status) lose(held, current->queue, &owed, status);
         current->hash = met->hash;
     }
-    repertoire_judge(current->known, current->opening, false);
+    repertoire_judge(current->known, key_of(current), false);
 }
 
 void passage_complete(domain *held) {
     passage *current = &held->passage;
     if (plain_accept_refrain(held, current->queue, current->followed))
-        repertoire_judge(current->known, current->opening, true);
+        repertoire_judge(current->known, key_of(current), true);
     else
         passage_stop_following(held);
     current->followed = NULL;

@@ -19,7 +19,8 @@ typedef struct repertoire repertoire;
 
 typedef struct passage {
     slc_queue *queue; /* NULL between passages */
-    uint32_t length, longest;
+    uint32_t length;
+    bool is_after_wait;     /* nothing has come before it since */
     uint64_t opening, hash; /* of its first launch, and of all so far */
     refrain *followed;      /* the repertoire's */
     const cue *expected;
@@ -45,8 +46,9 @@ enum { PERIODIC_PASSAGE = 128, ANCHORED_PASSAGE = 768, LONGEST_PASSAGE = 1024 };
 /* Whether a launch of this hash opens the next one. A short period is unrolled, and ends where it began. A very long
  * one is cut at landmarks, so that the cuts come round too. */
 static inline bool passage_is_over(const passage *current, uint64_t next) {
-    return current->length >= PERIODIC_PASSAGE && (next == current->opening || current->length >= current->longest ||
-                                                   (current->length >= ANCHORED_PASSAGE && next >> 58 == 0));
+    if (current->length < PERIODIC_PASSAGE) return false;
+    return next == current->opening || current->is_after_wait /* the device is idle until it ends */ ||
+           current->length == LONGEST_PASSAGE || (current->length >= ANCHORED_PASSAGE && next >> 58 == 0);
 }
 
 #endif

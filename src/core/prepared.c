@@ -9,11 +9,6 @@ enum { COMPARED_FROM = offsetof(operation, kind) };
 
 static const char *compared(const operation *of) { return (const char *)of + COMPARED_FROM; }
 
-uint64_t partition_serial(void) {
-    static _Atomic uint64_t last;
-    return atomic_fetch_add(&last, 1) + 1;
-}
-
 prepared *prepared_create(slc_device *device, const work *nodes) {
     /* A pool is given each job's own operations, so only the edges matter to it. */
     size_t count = device_has_lanes(device) ? nodes->count : 0, operations_size = 0;
@@ -92,22 +87,40 @@ bool prepared_fits(const prepared *candidate, const work *nodes) {
     return work_fits(candidate->device, &candidate->nodes, candidate->kernel_ids, nodes);
 }
 
+static bool differs(const operation *held, const operation *next) {
+    return next->kind != OPERATION_NONE && memcmp(compared(held), compared(next), next->size - COMPARED_FROM) != 0;
+}
+
+static slc_status patch(prepared *ready, uint32_t node, const operation *next) {
+    ready->patched++;
+    return ready->device->table->patch(ready->native, node, next);
+}
+
+/* To another of the same shapes. `first` is its first node in the driver's form. */
+static slc_status patch_refrain(prepared *ready, uint32_t first, const operation *held, const operation *next) {
+    const work *before = held->work.nodes, *after = next->work.nodes;
+    slc_status status = SLC_OK;
+    for (uint32_t i = 0; !status && i < after->count; i++)
+        if (differs(before->nodes[i], after->nodes[i])) status = patch(ready, first + i, after->nodes[i]);
+    kept_retain(&partition_of(next)->kept);
+    kept_release(&partition_of(held)->kept);
+    return status;
+}
+
 bool prepared_launch(prepared *ready, backend_lane *on, const work *nodes, uint64_t serial) {
-    const backend *table = ready->device->table;
     slc_status status = SLC_OK;
     ready->patched = 0;
     uint32_t count = !serial || serial != ready->serial ? nodes->count : 0;
     for (uint32_t i = 0, spelt_out = 0; !status && i < count; spelt_out += operation_length(nodes->nodes[i++])) {
         operation *held = ready->nodes.nodes[i];
         const operation *next = nodes->nodes[i];
-        if (next->kind == OPERATION_NONE || !memcmp(compared(held), compared(next), next->size - COMPARED_FROM))
-            continue;
-        status = table->patch(ready->native, spelt_out, next);
+        if (!differs(held, next)) continue;
+        status =
+            next->kind == OPERATION_WORK ? patch_refrain(ready, spelt_out, held, next) : patch(ready, spelt_out, next);
         operation_copy(held, next);
-        ready->patched++;
     }
     ready->serial = serial;
-    if (!status) status = table->launch(on, ready->native);
+    if (!status) status = ready->device->table->launch(on, ready->native);
     if (status) atomic_store_explicit(&ready->state, PREPARED_REFUSED, memory_order_relaxed);
     return !status;
 }

@@ -28,14 +28,13 @@ typedef struct partition {
     kept kept;
     work nodes;
     uint64_t serial;
-    prepared *prepared; /* NULL where the back end has no such form */
-    slc_times *times;   /* of each node, if it is timed and has to run node by node */
-    uint32_t lists;     /* that it may be spread over when it does */
+    prepared *prepared;   /* NULL where the back end has no such form */
+    slc_times *times;     /* of each node, if it is timed and has to run node by node */
+    uint64_t *kernel_ids; /* a refrain's, whose kernels may be gone; else NULL */
+    uint32_t lists;       /* that it may be spread over when it does */
     bool calls_back, may_block;
 } partition;
 
-/* A number that no other partition has. */
-uint64_t partition_serial(void);
 static inline partition *partition_of(const operation *whole) { return CONTAINER(whole->work.nodes, partition, nodes); }
 
 /* NULL for want of memory. */

@@ -3,15 +3,17 @@
 #include "base/mix.h"
 #include "base/table.h"
 #include "core/buffer.h"
+#include "core/launch.h"
 #include "core/queue.h"
+#include "core/work.h"
 
 #include <string.h>
 
 static void destroy(chore *self) {
     refrain *unused = CONTAINER(self, refrain, whole.kept.chore);
-    void *arrays[] = {unused->cues.items,       unused->launches.items,    unused->footprint.items,
-                      unused->addresses.items,  unused->whole.nodes.nodes, unused->whole.nodes.edge_start,
-                      unused->whole.nodes.edges};
+    void *arrays[] = {unused->cues.items,        unused->launches.items,    unused->footprint.items,
+                      unused->addresses.items,   unused->whole.nodes.nodes, unused->whole.nodes.edge_start,
+                      unused->whole.nodes.edges, unused->whole.kernel_ids};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) free(arrays[i]);
     free(unused);
 }
@@ -19,7 +21,7 @@ static void destroy(chore *self) {
 refrain *refrain_create(const slc_queue *queue) {
     refrain *made = malloc(sizeof *made);
     if (made)
-        *made = (refrain){{.kept = {.chore.run = destroy, .references = 1}, .serial = partition_serial(), .lists = 1},
+        *made = (refrain){{.kept = {.chore.run = destroy, .references = 1}, .lists = 1},
                           .device = queue->device,
                           .is_in_order = queue->flags & SLC_IN_ORDER};
     return made;
@@ -122,7 +124,8 @@ static bool take_launches(sealing *state) {
     for (uint32_t i = 0; i < nodes->count; i++, next = (cue *)cue_next(next)) {
         operation *launch = nodes->nodes[i] = (operation *)(void *)at;
         at += launch_size(launch, next->use_count);
-        open->shape = mix(open->shape, next->kernel_id);
+        open->whole.kernel_ids[i] = next->kernel_id;
+        open->shape = mix(open->shape, launch_shape(launch));
         nodes->edge_start[i] = (uint32_t)state->edges.count;
         const use *each = refrain_uses(launch);
         for (cue_argument *given = next->arguments; given < next->arguments + next->argument_count; given++)
@@ -138,9 +141,12 @@ bool refrain_seal(refrain *open) {
     sealing state = {.open = open, .followed_by = calloc(nodes->count, sizeof *state.followed_by)};
     nodes->nodes = malloc(nodes->count * sizeof(operation *));
     nodes->edge_start = malloc((nodes->count + 1) * sizeof *nodes->edge_start);
-    bool is_sealed = state.followed_by && nodes->nodes && nodes->edge_start && take_launches(&state);
+    open->whole.kernel_ids = malloc(nodes->count * sizeof(uint64_t));
+    bool is_sealed =
+        state.followed_by && nodes->nodes && nodes->edge_start && open->whole.kernel_ids && take_launches(&state);
     nodes->edges = state.edges.items;
     if (is_sealed && !nodes->single_path) work_drop_implied_edges(nodes, state.followed_by);
+    for (size_t i = 0; is_sealed && i < work_edge_count(nodes); i++) open->shape = mix(open->shape, nodes->edges[i]);
     table_free(&state.places);
     vector_free(&state.users);
     vector_free(&state.readings);

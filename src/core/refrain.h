@@ -27,7 +27,7 @@ struct refrain {
     partition whole;
     const slc_device *device;
     bool is_in_order;
-    uint64_t shape;
+    uint64_t shape; /* a hash of its kernels and edges */
     VECTOR(unsigned char) cues;
     VECTOR(unsigned char) launches; /* each is an operation and then its uses */
     VECTOR(use) footprint;          /* each buffer once, with what the launches together need and do */

@@ -65,7 +65,8 @@ static bool same_layout(const operation *a, const operation *b) {
     return true;
 }
 
-static bool same_shape(const operation *held, const uint64_t *kernel_id, const operation *next) {
+static bool same_shape(const slc_device *device, const operation *held, const uint64_t *kernel_id,
+                       const operation *next) {
     if (held->kind != next->kind || held->size != next->size || held->argument_count != next->argument_count)
         return false;
     switch (next->kind) {
@@ -81,7 +82,9 @@ static bool same_shape(const operation *held, const uint64_t *kernel_id, const o
     case OPERATION_TASK:
         return held->task.function == next->task.function && held->capturable == next->capturable &&
                same_layout(held, next);
-    case OPERATION_WORK: return held->work.nodes == next->work.nodes;
+    case OPERATION_WORK:
+        return held->work.nodes == next->work.nodes ||
+               work_fits(device, held->work.nodes, partition_of(held)->kernel_ids, next->work.nodes);
     default: return true;
     }
 }
@@ -94,6 +97,6 @@ bool work_fits(const slc_device *device, const work *held, const uint64_t *kerne
          (work_edge_count(held) && memcmp(held->edges, nodes->edges, work_edge_count(held) * sizeof(uint32_t)) != 0)))
         return false;
     for (size_t i = 0; device_has_lanes(device) && i < held->count; i++)
-        if (!same_shape(held->nodes[i], kernel_ids ? &kernel_ids[i] : NULL, nodes->nodes[i])) return false;
+        if (!same_shape(device, held->nodes[i], kernel_ids ? &kernel_ids[i] : NULL, nodes->nodes[i])) return false;
     return true;
 }

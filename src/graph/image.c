@@ -70,6 +70,7 @@ static bool copy_operations(const slc_plan *plan, const stage *stretch, partitio
 }
 
 static partition *create(const slc_plan *plan, const stage *stretch) {
+    static _Atomic uint64_t last_serial;
     bool is_timed = plan->options.profiling;
     size_t count = stretch->count, operations_size = 0, times_size = is_timed ? count * sizeof(slc_times) : 0;
     for (size_t i = 0; i < count; i++) operations_size += member(plan, stretch, i)->operation->size;
@@ -80,9 +81,10 @@ static partition *create(const slc_plan *plan, const stage *stretch) {
     image *made = room.owner;
     if (!made) return NULL;
 
-    *made =
-        (image){{.kept = {.chore.run = destroy, .references = 1}, .nodes = room.nodes, .serial = partition_serial()},
-                kept_retain(&plan->loan->kept)};
+    *made = (image){{.kept = {.chore.run = destroy, .references = 1},
+                     .nodes = room.nodes,
+                     .serial = atomic_fetch_add(&last_serial, 1) + 1},
+                    kept_retain(&plan->loan->kept)};
     partition *part = &made->partition;
     part->nodes.count = 0; /* some may be left out */
     part->times = is_timed ? memset(room.extra, 0, times_size) : NULL;

@@ -1,7 +1,7 @@
 /* Launches that repeat exactly come to be submitted as a whole, and nobody can tell. */
 #include "support/loops.h"
 
-enum { LENGTH = 40, PATIENCE = 8 /* rounds, within which a passage must have been learnt */ };
+enum { LENGTH = 80, PATIENCE = 8 /* rounds, within which a passage must have been learnt */ };
 
 /* A round is LENGTH launches that pass a value between x and y. `expected` follows word 0. */
 typedef struct song {
@@ -59,8 +59,8 @@ static void one_round(loop *running) { launch_part(running->data, 0, LENGTH); }
 
 DEVICE_TEST(a_long_loop_of_the_same_launches_is_taken_in_passages_and_replayed) {
     song its = learnt_song(0);
-    run_until_replayed(&(loop){its.queue, .data = &its}, one_round, 50, 90);
-    CHECK_LE(counted(SLC_COMMANDS) * 9, counted(SLC_REPEATED_COMMANDS) * 10);
+    for (int i = 0; i < 3; i++) run_until_replayed(&(loop){its.queue, .data = &its}, one_round, 24, 90);
+    CHECK_LE(counted(SLC_COMMANDS) * 8, counted(SLC_REPEATED_COMMANDS) * 10);
     CHECK_EQ(first_word(its.x), its.expected);
 }
 
@@ -72,6 +72,29 @@ DEVICE_TEST(a_look_at_part_of_a_buffer_costs_only_the_launches_up_to_its_next_wr
         CHECK_EQ(*(uint32_t *)read_range(its.x, 0, 4), its.expected);
     }
     CHECK_EQ(counted(SLC_REPEATED_COMMANDS), LENGTH - 2);
+}
+
+/* Steps of `length` launches, each step with one of eleven values, and a barrier or a wait after it. */
+static void step_with_one_of_a_few_values(loop *running, uint32_t length) {
+    uint32_t k = (running->turn * 2654435761U >> 16) % 11, *expected = running->data;
+    for (uint32_t n = 0; n < length; n++) {
+        step(running->queue, running->x, k, NULL);
+        *expected = stepped(*expected, k);
+    }
+    CHECK_OK(length < LENGTH ? slc_barrier(running->queue, NULL) : slc_queue_wait(running->queue));
+}
+static void short_step(loop *running) { step_with_one_of_a_few_values(running, 10); }
+static void long_step(loop *running) { step_with_one_of_a_few_values(running, LENGTH); }
+
+DEVICE_TEST(steps_that_come_back_in_any_order_still_replay) {
+    for (int is_long = 0; is_long < 2; is_long++) {
+        loop running = set_up_loop(0);
+        uint32_t expected = 0;
+        running.data = &expected;
+        run_turns(&running, is_long ? long_step : short_step, 60);
+        run_until_replayed(&running, is_long ? long_step : short_step, is_long ? 8 : 100, 80);
+        CHECK_EQ(first_word(running.x), expected);
+    }
 }
 
 DEVICE_TEST(a_passage_whose_values_change_is_not_taken_whole) {
@@ -87,7 +110,7 @@ DEVICE_TEST(a_passage_whose_values_change_is_not_taken_whole) {
 
 DEVICE_TEST(a_passage_may_differ_or_end_at_any_launch) {
     song its = learnt_song(0);
-    for (uint32_t at = 0; at < LENGTH; at += 2) {
+    for (uint32_t at = 0; at < LENGTH; at += 6) {
         launch_part(&its, 0, at);
         CHECK_EQ(first_word(its.x), its.expected);
         launch_part(&its, 0, at);

@@ -226,7 +226,8 @@ static action plain_launch(generator *g, uint32_t queue, const action *follows) 
 static void add_exact_loop(generator *g) {
     action body[64], between = chance(g, 60) ? any_call(g) : any_command(g, any_queue(g), false, false);
     uint32_t length = 1 + below(g, COUNT_OF(body)), queue = chance(g, 80) ? below(g, 2) : any_queue(g);
-    uint32_t passage = chance(g, 80) ? length * (1 + 32 / length) : UINT32_MAX, breaks_permille = below(g, 5);
+    uint32_t passage = chance(g, 80) ? length * (1 + 32 * below(g, 3) / length) : UINT32_MAX,
+             breaks_permille = below(g, 5);
     bool is_chain = chance(g, 60);
     if (chance(g, 50)) between = (action){WAIT_FOR_QUEUE, queue, .after = NO_SLOT, .event = NO_SLOT};
     add_fresh_start(g);

@@ -1,19 +1,19 @@
 /* CUDA C, for NVRTC and hipRTC. It includes nothing.
  * A pointer that is written is never restrict, since compilers move its loads across barriers. */
 #include "lang/emit/printer.h"
-#include <stdlib.h>
 
-static const char common_prelude[] = "typedef unsigned char uchar;\n"
-                                     "typedef unsigned short ushort;\n"
-                                     "typedef unsigned int uint;\n"
-                                     "typedef unsigned long ulong;\n"
-                                     "typedef int slc_int_word;\n"
-                                     "typedef unsigned slc_uint_word;\n"
-                                     "typedef long long slc_long_word;\n"
-                                     "typedef unsigned long long slc_ulong_word;\n"
-                                     "struct slc_range { ulong size[3], offset[3], dimensions; };\n"
-                                     "struct slc_item { slc_range range; uint group[3], local[3]; };\n"
-                                     "extern __shared__ __attribute__((aligned(128))) uchar slc_shared[];\n";
+static const char common_prelude[] =
+    "typedef unsigned char uchar;\n"
+    "typedef unsigned short ushort;\n"
+    "typedef unsigned int uint;\n"
+    "typedef unsigned long ulong;\n"
+    "typedef int slc_int_word;\n"
+    "typedef unsigned slc_uint_word;\n"
+    "typedef long long slc_long_word;\n"
+    "typedef unsigned long long slc_ulong_word;\n"
+    "struct slc_range { ulong size[3], offset[3], dimensions; };\n"
+    "struct slc_item { slc_range range; uint group[3], local[3], *turn; bool has_required_group; };\n"
+    "extern __shared__ __attribute__((aligned(128))) uchar slc_shared[];\n";
 
 static const char plain_grid[] = "#define slc_groups(d, x) ((ulong)gridDim.x)\n"
                                  "#define slc_group(d, x) ((ulong)blockIdx.x)\n";
@@ -54,49 +54,58 @@ static void print_prelude(printer *p) {
 
 /* ---- Group functions ---- */
 
+/* Each has two places for what it shares, and a work-item's calls take them in turn. So one barrier is enough: whoever
+ * writes a place again has passed the next call's barrier, which none reached before it had read. */
 #define COLLECTIVE_HEAD                                                                                                \
     "\n"                                                                                                               \
     "static __device__ inline $T $N($T value, $S, const slc_item slc_at) {\n"                                          \
-    "    uint id = slc_at.local[0] + slc_at.group[0] * (slc_at.local[1] + slc_at.group[1] * slc_at.local[2]);\n"
+    "    uint id = slc_at.local[0] + slc_at.group[0] * (slc_at.local[1] + slc_at.group[1] * slc_at.local[2]);\n"       \
+    "    uint turn = *slc_at.turn ^= 1;\n"
 
-static const char broadcast[] = COLLECTIVE_HEAD "    __shared__ $T chosen;\n"
+static const char broadcast[] = COLLECTIVE_HEAD "    __shared__ $T chosen[2];\n"
+                                                "    if (id == from) chosen[turn] = value;\n"
                                                 "    __syncthreads();\n"
-                                                "    if (id == from) chosen = value;\n"
-                                                "    __syncthreads();\n"
-                                                "    return chosen;\n"
+                                                "    return chosen[turn];\n"
                                                 "}\n";
 
-/* With whole warps a reduction needs no scan, and its shuffles no mask of their own. */
-static const char whole_warps[] = "#ifdef __CUDA_ARCH__\n"
-                                  "    if (items % 32 == 0) {\n"
-                                  "#pragma unroll\n"
-                                  "        for (uint distance = 16; distance; distance /= 2) value = $F(value, "
-                                  "__shfl_down_sync(~0U, value, distance));\n"
-                                  "        __syncthreads();\n"
-                                  "        if (!lane) totals[warp] = value;\n"
-                                  "        __syncthreads();\n"
-                                  "        value = totals[0];\n"
-                                  "        for (uint i = 1; i < items / 32; i++) value = $F(value, totals[i]);\n"
-                                  "        return value;\n"
-                                  "    }\n"
-                                  "#endif\n";
+/* With whole warps a reduction needs no scan, and its shuffles no mask of their own. The warps' totals are added
+ * soonest one by one if their number is a constant, and otherwise by shuffles. */
+static const char whole_warps[] =
+    "#ifdef __CUDA_ARCH__\n"
+    "    if (items % 32 == 0) {\n"
+    "#pragma unroll\n"
+    "        for (uint d = 16; d; d /= 2) value = $F(value, __shfl_down_sync(~0U, value, d));\n"
+    "        if (!lane) totals[warp] = value;\n"
+    "        __syncthreads();\n"
+    "        if (slc_at.has_required_group) {\n"
+    "            value = totals[0];\n"
+    "            for (uint i = 1; i < items / 32; i++) value = $F(value, totals[i]);\n"
+    "            return value;\n"
+    "        }\n"
+    "        value = lane < items / 32 ? totals[lane] : identity;\n"
+    "#pragma unroll\n"
+    "        for (uint d = 16; d; d /= 2) value = $F(value, __shfl_down_sync(~0U, value, d));\n"
+    "        return __shfl_sync(~0U, value, 0);\n"
+    "    }\n"
+    "#endif\n";
 
 /* Each warp scans its own values by shuffles, and leaves its total for the others. */
 static const char scan[] =
-    COLLECTIVE_HEAD "    __shared__ $T totals[32];\n"
-                    "    uint items = slc_at.group[0] * slc_at.group[1] * slc_at.group[2], warp = id / slc_warp, lane "
-                    "= id % slc_warp;\n"
+    COLLECTIVE_HEAD "    __shared__ $T places[2][32];\n"
+                    "    $T *totals = places[turn];\n"
+                    "    uint items = slc_at.group[0] * slc_at.group[1] * slc_at.group[2];\n"
+                    "    uint warp = id / slc_warp, lane = id % slc_warp;\n"
                     "$Q"
                     "    uint lanes = items - warp * slc_warp < slc_warp ? items - warp * slc_warp : slc_warp;\n"
-                    "#pragma unroll\n"
+                    "#pragma unroll$U\n"
                     "    for (uint distance = 1; distance < slc_warp; distance *= 2) {\n"
                     "        $T earlier = slc_shuffle_up(value, distance, lanes);\n"
                     "        if (lane >= distance) value = $F(earlier, value);\n"
                     "    }\n"
-                    "    __syncthreads();\n"
                     "    if (lane == lanes - 1) totals[warp] = value;\n"
                     "    __syncthreads();\n"
                     "    $T before = identity;\n"
+                    "#pragma unroll 1\n"
                     "    for (uint i = 0; i < $W; i++) before = $F(before, totals[i]);\n"
                     "    $R\n"
                     "}\n";
@@ -107,14 +116,16 @@ static void print_collective(printer *p, const node *group) {
         "value = slc_shuffle_up(value, 1, lanes);\n    return lane ? $F(before, value) : before;", ""};
     const char *t = declaration(p, group->type, ""),
                *combine = group->function ? function_name(p, group->function) : "";
-    const char *values[] = {t,
-                            collective_name(p, group),
-                            combine,
-                            group->function ? arena_format(&p->memory, "%s identity", t) : "ulong from",
-                            group->op == GROUP_REDUCE ? "(items + slc_warp - 1) / slc_warp" : "warp",
-                            fill_in(p, endings[group->op], "F", &combine),
-                            group->op == GROUP_REDUCE ? fill_in(p, whole_warps, "F", &combine) : ""};
-    put(p, fill_in(p, group->function ? scan : broadcast, "TNFSWRQ", values));
+    const char *values[] = {
+        t,
+        collective_name(p, group),
+        combine,
+        group->function ? arena_format(&p->memory, "%s identity", t) : "ulong from",
+        group->op == GROUP_REDUCE ? "(items + slc_warp - 1) / slc_warp" : "warp",
+        fill_in(p, endings[group->op], "F", &combine),
+        group->op == GROUP_REDUCE ? fill_in(p, whole_warps, "F", &combine) : "",
+        group->op == GROUP_REDUCE && p->target == LANG_CUDA ? " 1" : "" /* rarely reached, so kept small */};
+    put(p, fill_in(p, group->function ? scan : broadcast, "TNFSWRQU", values));
 }
 
 /* ---- Entries ---- */
@@ -170,7 +181,7 @@ static void print_parameter(printer *p, const lang_parameter *given, const varia
  * than a launch, and runs faster without a pile of later ones waiting beside it. */
 static void print_dependent_launch(printer *p, const function *kernel) {
     static const char *const steps[] = {"launch_dependents", "wait"};
-    bool waits_first = kernel->effects & (EFFECT_BARRIER | EFFECT_COLLECTIVE) && !getenv("EARLY");
+    bool waits_first = kernel->effects & (EFFECT_BARRIER | EFFECT_COLLECTIVE);
     put_lines(p, "#if __CUDA_ARCH__ >= 900\n");
     for (int i = 0; i < 2; i++)
         print_line(p, "asm volatile(\"griddepcontrol.%s;\" ::: \"memory\");", steps[i ^ waits_first]);
@@ -179,13 +190,14 @@ static void print_dependent_launch(printer *p, const function *kernel) {
 
 /* A required group is spelt out, so that what depends on it folds away: group functions above all. */
 static void print_item(printer *p, const size_t required[3]) {
+    print_line(p, "uint slc_turn = 0;");
     if (required[0])
-        print_line(p, "const slc_item slc_at = {slc_launch, {%zu, %zu, %zu}, {threadIdx.x, %s, %s}};", required[0],
-                   required[1], required[2], required[1] > 1 ? "threadIdx.y" : "0",
+        print_line(p, "const slc_item slc_at = {slc_launch, {%zu, %zu, %zu}, {threadIdx.x, %s, %s}, &slc_turn, true};",
+                   required[0], required[1], required[2], required[1] > 1 ? "threadIdx.y" : "0",
                    required[2] > 1 ? "threadIdx.z" : "0");
     else
         print_line(p, "const slc_item slc_at = {slc_launch, {blockDim.x, blockDim.y, blockDim.z}, "
-                      "{threadIdx.x, threadIdx.y, threadIdx.z}};");
+                      "{threadIdx.x, threadIdx.y, threadIdx.z}, &slc_turn, false};");
 }
 
 static void print_entry(printer *p, const kernel_entry *kernel) {
