@@ -21,8 +21,7 @@ enum {
 /* Refrains are a part of automatic replay. A trace and NVTX show each command, and a fixed batch size counts them. */
 static bool may_have_refrains(const slc_device *device) {
     const slc_context *context = device->handle.context;
-    return context->replays && device->table->prepare && !device->batch_size.fixed && !context->trace &&
-           !context->names_ranges;
+    return context->replays && !device->batch_size.fixed && !context->trace && !context->names_ranges;
 }
 
 static bool suits_device(const refrain *sealed) {

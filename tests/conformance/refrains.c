@@ -34,7 +34,7 @@ static song start_song(uint32_t queue_flags) {
 }
 
 static void learn(song *its) {
-    if (!replay_is_on() || on_backend("opencl")) SKIP("does not apply: replay is off, or depends on the driver");
+    if (!replay_is_on()) SKIP("does not apply: replay is off");
     for (int round = 0; round < PATIENCE; round++)
         if (run_round(its) == LENGTH) return;
     FAIL("after %d rounds the launches are still taken one by one", PATIENCE);

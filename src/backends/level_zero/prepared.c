@@ -8,7 +8,6 @@
 #include "backends/level_zero/schedule.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Idle recordings are dropped while they hold more nodes than this together. */
 enum { KEPT_NODES = 1 << 16 };
@@ -159,14 +158,13 @@ static slc_status find_idle(backend_prepared *of, backend_lane *lane) {
 /* ---- The table's entries ---- */
 
 static slc_status keep_operation(node *in, const operation *given) {
-    size_t start = offsetof(operation, kind); /* what comes before may be changing */
     if (!in->copy || in->copy->size != given->size) {
         operation *copy = calloc(1, given->size);
         if (!copy) return fail_no_memory();
         free(in->copy);
         in->copy = copy;
     }
-    memcpy((char *)in->copy + start, (const char *)given + start, given->size - start);
+    operation_copy(in->copy, given);
     return SLC_OK;
 }
 

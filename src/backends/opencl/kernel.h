@@ -12,6 +12,11 @@ typedef struct opencl_binding {
     cl_ulong offset; /* of a pointer; for local memory its size */
 } opencl_binding;
 
+typedef struct opencl_grid {
+    cl_uint dimensions;
+    size_t size[3], group[3];
+} opencl_grid;
+
 typedef struct opencl_kernel {
     backend_kernel base;
     opencl_device *device;
@@ -22,15 +27,14 @@ typedef struct opencl_kernel {
 
     pthread_mutex_t lock; /* over the rest, from the first argument that is set until the driver has taken them */
     cl_kernel handle;
+    /* The launch whose arguments are set, or NULL; its grid; and how often memory had been freed before it. */
+    operation *latest;
+    opencl_grid grid;
+    uint64_t frees;
     lang_packed_range range; /* zeros until it is set */
     unsigned char *block;    /* follows `bindings` */
     opencl_binding bindings[];
 } opencl_kernel;
-
-typedef struct opencl_grid {
-    cl_uint dimensions;
-    size_t size[3], group[3];
-} opencl_grid;
 
 /* Takes a kernel whose arguments are set. */
 typedef slc_status opencl_sink(void *data, opencl_device *device, cl_kernel kernel, const opencl_grid *grid);

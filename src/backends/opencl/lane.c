@@ -90,7 +90,7 @@ static slc_status run_task(backend_lane *lane, const operation *task) {
     opencl_device *device = lane->device;
     operation *copy = calloc(1, task->size + task->argument_count * sizeof(cl_mem));
     if (!copy) return fail_no_memory();
-    opencl_operation_copy(copy, task);
+    operation_copy(copy, task);
     cl_mem *parts = (cl_mem *)((char *)copy + task->size);
 
     slc_status status = SLC_OK;

@@ -31,6 +31,15 @@ static slc_status argument_failure(const opencl_kernel *kernel, size_t index, sl
     return fail(status, "argument %zu of %s: %s", index, kernel->base.name, error_message());
 }
 
+static opencl_grid grid_of(const operation *launch) {
+    opencl_grid grid = {.dimensions = launch->launch.dimensions};
+    for (size_t i = 0; i < 3; i++) {
+        grid.group[i] = launch->launch.group[i];
+        grid.size[i] = (launch->launch.size[i] + grid.group[i] - 1) / grid.group[i] * grid.group[i];
+    }
+    return grid;
+}
+
 /* ---- Emitted kernels: each pointer is followed by its offset, and the range comes last ---- */
 
 static slc_status bind_pointer(opencl_kernel *kernel, cl_uint index, opencl_binding *held, unsigned char *held_address,
@@ -41,9 +50,9 @@ static slc_status bind_pointer(opencl_kernel *kernel, cl_uint index, opencl_bind
     slc_status status = kernel->device->is_cpu ? opencl_locate_argument(kernel->device, address_in(value), &place)
                                                : opencl_locate(kernel->device, address_in(value), &place);
     if (status) return status;
-    bool is_same = held->serial == place.serial && held->object == place.object &&
+    bool is_held = held->serial == place.serial && held->object == place.object &&
                    (place.object || address_in(held_address) == place.host);
-    if (!is_same) status = set_memory(kernel, index, place.object, place.host);
+    if (!is_held) status = set_memory(kernel, index, place.object, place.host);
     cl_ulong offset = place.offset;
     if (!status && (!held->serial || held->offset != offset))
         status = set_value(kernel, index + 1, sizeof offset, &offset);
@@ -96,6 +105,29 @@ static slc_status bind_emitted(opencl_kernel *kernel, const operation *launch, c
     return bind_range(kernel, index, launch, grid);
 }
 
+static bool is_same(const operation *a, const operation *b) {
+    size_t start = offsetof(operation, kind);
+    return !memcmp((const char *)a + start, (const char *)b + start, a->size - start);
+}
+
+/* In a loop most launches repeat their kernel's last, and then nothing need be looked up. */
+static slc_status launch_emitted(opencl_kernel *kernel, const operation *launch, opencl_sink *sink, void *data) {
+    uint64_t frees = atomic_load_explicit(&kernel->device->memory.frees, memory_order_relaxed);
+    bool has_room = kernel->latest && kernel->latest->size == launch->size;
+    if (!has_room || frees != kernel->frees || !is_same(launch, kernel->latest)) {
+        kernel->grid = grid_of(launch);
+        kernel->frees = frees;
+        slc_status status = bind_emitted(kernel, launch, &kernel->grid);
+        if (status || !has_room) {
+            free(kernel->latest);
+            kernel->latest = status ? NULL : malloc(launch->size); /* with none, the next is only slower */
+        }
+        if (status) return status;
+        if (kernel->latest) operation_copy(kernel->latest, launch);
+    }
+    return sink(data, kernel->device, kernel->handle, &kernel->grid);
+}
+
 /* ---- SPIR-V: kernels take no offsets, so a range inside a buffer needs a pointer or an object of its own ---- */
 
 static slc_status bind_native_pointer(opencl_kernel *kernel, cl_uint index, const void *address, size_t size,
@@ -113,8 +145,7 @@ static slc_status bind_native_pointer(opencl_kernel *kernel, cl_uint index, cons
     return set_memory(kernel, index, object, place.host);
 }
 
-static slc_status launch_native(opencl_kernel *kernel, const operation *launch, const opencl_grid *grid,
-                                opencl_sink *sink, void *data) {
+static slc_status launch_native(opencl_kernel *kernel, const operation *launch, opencl_sink *sink, void *data) {
     static const char *const kinds[] = {
         [SPIRV_POINTER] = "a pointer", [SPIRV_LOCAL] = "local memory", [SPIRV_VALUE] = "a value"};
     cl_mem *parts = calloc(launch->argument_count + 1, sizeof *parts);
@@ -137,7 +168,8 @@ static slc_status launch_native(opencl_kernel *kernel, const operation *launch, 
             status = set_value(kernel, i, given->size, value);
         if (status) status = argument_failure(kernel, i, status);
     }
-    if (!status) status = sink(data, kernel->device, kernel->handle, grid);
+    opencl_grid grid = grid_of(launch);
+    if (!status) status = sink(data, kernel->device, kernel->handle, &grid);
     for (cl_uint i = 0; i < launch->argument_count; i++)
         if (parts[i]) OPENCL_RELEASE(kernel->device, ReleaseMemObject, parts[i]);
     free(parts);
@@ -146,15 +178,9 @@ static slc_status launch_native(opencl_kernel *kernel, const operation *launch, 
 
 slc_status opencl_launch(const operation *launch, opencl_sink *sink, void *data) {
     opencl_kernel *kernel = (opencl_kernel *)launch->launch.kernel;
-    opencl_grid grid = {.dimensions = launch->launch.dimensions};
-    for (size_t i = 0; i < 3; i++) {
-        grid.group[i] = launch->launch.group[i];
-        grid.size[i] = (launch->launch.size[i] + grid.group[i] - 1) / grid.group[i] * grid.group[i];
-    }
     pthread_mutex_lock(&kernel->lock);
     slc_status status =
-        kernel->checked ? bind_emitted(kernel, launch, &grid) : launch_native(kernel, launch, &grid, sink, data);
-    if (!status && kernel->checked) status = sink(data, kernel->device, kernel->handle, &grid);
+        kernel->checked ? launch_emitted(kernel, launch, sink, data) : launch_native(kernel, launch, sink, data);
     pthread_mutex_unlock(&kernel->lock);
     return status;
 }

@@ -107,6 +107,7 @@ void opencl_buffer_free(backend_device *base, void *address, size_t size) {
     memory->allocated -= slot->owned;
     *slot = (opencl_slot){.next_free = memory->first_free};
     memory->first_free = slot_index(address) + 1;
+    atomic_fetch_add_explicit(&memory->frees, 1, memory_order_relaxed);
     pthread_mutex_unlock(&memory->lock);
     OPENCL_RELEASE(device, ReleaseMemObject, object);
 }
@@ -192,6 +193,7 @@ void opencl_free(backend_device *base, slc_memory kind, void *pointer) {
     opencl_svm freed = memory->svm[rank - 1];
     memmove(memory->svm + rank - 1, memory->svm + rank, (memory->svm_count-- - rank) * sizeof freed);
     atomic_fetch_add_explicit(&memory->svm_frees, 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(&memory->frees, 1, memory_order_relaxed);
     pthread_mutex_unlock(&memory->lock);
     OPENCL_RELEASE(device, ReleaseMemObject, freed.object);
     OPENCL_RELEASE(device, SVMFree, device->context, (void *)freed.start);

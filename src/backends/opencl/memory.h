@@ -20,7 +20,8 @@ typedef struct opencl_memory {
 
     struct opencl_svm *svm; /* in order of address */
     size_t svm_count, svm_capacity;
-    _Atomic uint64_t svm_frees; /* relaxed: a pointer's next owner comes by it through `lock` */
+    /* Of SVM, and of either kind. Relaxed: an address's next owner comes by it through `lock`. */
+    _Atomic uint64_t svm_frees, frees;
 } opencl_memory;
 
 typedef struct opencl_place {

@@ -2,6 +2,7 @@
 #include "backends/opencl/lane.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { /* from cl_khr_command_buffer */
        COMMAND_BUFFER_FLAGS = 0x1293,
@@ -163,7 +164,7 @@ static slc_status copy_nodes(backend_prepared *prepared, const work *nodes) {
             return fail(SLC_UNSUPPORTED, "OpenCL prepares only launches, copies and fills");
         operation *copy = calloc(1, next->size);
         if (!copy) return fail_no_memory();
-        opencl_operation_copy(copy, next);
+        operation_copy(copy, next);
         if (!open || open->recordable != is_recordable(next)) {
             open = &prepared->runs[prepared->run_count++];
             *open = (run){.first = i, .recordable = is_recordable(next)};
@@ -197,7 +198,7 @@ slc_status opencl_prepare(backend_device *base, const work *nodes, backend_prepa
 slc_status opencl_patch(backend_prepared *prepared, uint32_t node, const operation *changed) {
     step *patched = &prepared->nodes[node];
     if (changed->size != patched->operation->size) return fail(SLC_UNSUPPORTED, "the node's layout has changed");
-    opencl_operation_copy(patched->operation, changed);
+    operation_copy(patched->operation, changed);
     forget(prepared, patched->run);
     return SLC_OK;
 }

@@ -7,8 +7,6 @@
 #include "backends/backend.h"
 #include "backends/opencl/api.h"
 
-#include <string.h>
-
 typedef struct opencl_device opencl_device;
 typedef struct opencl_commands *opencl_commands; /* a cl_command_buffer_khr */
 
@@ -30,12 +28,6 @@ typedef struct opencl_recorder {
 
 /* Whether the device has command buffers that are worth using. */
 bool opencl_recorder_find(opencl_device *device);
-
-/* All but the fields that other threads may change. `to` has from->size bytes. */
-static inline void opencl_operation_copy(operation *to, const operation *from) {
-    size_t start = offsetof(operation, kind);
-    memcpy((char *)to + start, (const char *)from + start, from->size - start);
-}
 
 slc_status opencl_prepare(backend_device *base, const work *nodes, backend_prepared **prepared);
 slc_status opencl_patch(backend_prepared *prepared, uint32_t node, const operation *changed);

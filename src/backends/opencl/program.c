@@ -184,6 +184,7 @@ static void kernel_free(opencl_kernel *kernel) {
     if (kernel->program) OPENCL_RELEASE(kernel->device, ReleaseProgram, kernel->program);
     pthread_mutex_destroy(&kernel->lock);
     free((void *)kernel->base.parameters);
+    free(kernel->latest);
     free(kernel);
 }
 
