@@ -131,7 +131,7 @@ static void sleep_on_pulse(slc_context *context, uint32_t seen, uint64_t deadlin
 
 /* With no lock held, until it is worth looking again. `idle_since` is zero until the clock has been read. */
 static void pass_time(slc_context *context, const waiting *until, pace needed, uint32_t seen, uint64_t *idle_since) {
-    enum { PAUSES = 16 };
+    int pauses = needed == PACE_SPIN ? 4 : 16; /* no pulse tells of a GPU's end, so only the next look does */
     const slc_device *pool = until->pool;
     if (pool && pool->table->help(pool->native, until->token, &context->pulse, seen)) return;
     uint64_t now = clock_now();
@@ -139,7 +139,7 @@ static void pass_time(slc_context *context, const waiting *until, pace needed, u
     uint64_t idle = now - *idle_since;
     if (idle < (needed == PACE_SPIN ? GPU_SPIN : pool ? 0 : HOST_SPIN)) {
         if (idle > GPU_SPIN / 4) sched_yield(); /* not sooner: a system call delays seeing the end */
-        for (int i = 0; i < PAUSES && atomic_load_explicit(&context->pulse, memory_order_relaxed) == seen; i++)
+        for (int i = 0; i < pauses && atomic_load_explicit(&context->pulse, memory_order_relaxed) == seen; i++)
             spin_pause();
         return;
     }
