@@ -23,6 +23,7 @@ typedef struct cpu_kernel {
     lang_cpu_kernel compiled;
     void *library; /* if it was built apart from the rest of its module */
     bool uses_group;
+    bool is_bare; /* compiled and unchecked, with no groups and no scratch memory */
     /* NULL unless it was built to be checked. */
     const lang_kernel *described;
     const lang_cpu_kernel *exported;

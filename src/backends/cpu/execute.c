@@ -64,12 +64,7 @@ static inline slc_status launch_box(cpu_device *device, const operation *launch,
     }
     if (kernel->function && local_size) return call_each_group(device, launch, begin, end, room->memory);
     if (kernel->function) return call_groups(device, launch, begin, end, NULL);
-    const size_t *size = launch->launch.size, *offset = launch->launch.offset;
-    lang_cpu_range range = {launch->launch.dimensions,
-                            {size[0], size[1], size[2]},
-                            {group[0], group[1], group[2]},
-                            {offset[0], offset[1], offset[2]},
-                            NULL};
+    lang_cpu_range range = execute_range(launch);
     void *rest = needed ? (char *)room->memory + local_size : NULL;
     if (kernel->described) return check_launch(launch, range, end, room->memory, rest);
     kernel->compiled.entry(launch->data, &range, begin, end, room->memory, rest);
@@ -151,7 +146,7 @@ slc_status execute_units(cpu_device *device, const operation *of, size_t first, 
     }
 }
 
-slc_status execute_whole(cpu_device *device, const operation *of, scratch *room) {
+slc_status execute_all_units(cpu_device *device, const operation *of, scratch *room) {
     if (of->kind != OPERATION_LAUNCH) return execute_units(device, of, 0, execute_unit_count(of), room);
     static const size_t origin[3];
     size_t units[3];

@@ -51,6 +51,25 @@ static inline bool execute_calls_back(const operation *of) {
 
 size_t execute_unit_count(const operation *of);
 slc_status execute_units(cpu_device *device, const operation *of, size_t first, size_t end, scratch *room);
-slc_status execute_whole(cpu_device *device, const operation *of, scratch *room);
+slc_status execute_all_units(cpu_device *device, const operation *of, scratch *room);
+
+static inline lang_cpu_range execute_range(const operation *launch) {
+    const size_t *size = launch->launch.size, *offset = launch->launch.offset;
+    const uint32_t *group = launch->launch.group;
+    return (lang_cpu_range){launch->launch.dimensions,
+                            {size[0], size[1], size[2]},
+                            {group[0], group[1], group[2]},
+                            {offset[0], offset[1], offset[2]},
+                            NULL};
+}
+
+static inline slc_status execute_whole(cpu_device *device, const operation *of, scratch *room) {
+    const cpu_kernel *kernel = of->kind == OPERATION_LAUNCH ? (const cpu_kernel *)of->launch.kernel : NULL;
+    if (!kernel || !kernel->is_bare || of->launch.local_size) return execute_all_units(device, of, room);
+    static const size_t origin[3];
+    lang_cpu_range range = execute_range(of);
+    kernel->compiled.entry(of->data, &range, origin, of->launch.size, NULL, NULL);
+    return SLC_OK;
+}
 
 #endif

@@ -171,7 +171,8 @@ static inline bool is_skipped(const run *owner, const operation *next) {
            atomic_load_explicit(&owner->failed, memory_order_relaxed);
 }
 
-static inline void run_whole(seat *self, run *owner, uint32_t node, const operation *next, const load *forecast) {
+static inline __attribute__((always_inline)) void run_whole(seat *self, run *owner, uint32_t node,
+                                                            const operation *next, const load *forecast) {
     uint64_t start = seat_samples(self, forecast, 1) ? clock_now() : 0;
     slc_status status = execute_whole(owner->device, next, &self->scratch);
     if (status)
@@ -313,11 +314,28 @@ static void end_walk(seat *self, run *owner) {
     if (atomic_fetch_sub(&owner->unfinished, bias) == bias) finish(self, owner);
 }
 
+/* For a partition's single path whose earlier nodes have ended: runs its light launches, and gives the node after
+ * them. Nobody watches these, and only the next node asks whether one has ended. */
+static uint32_t run_light_path(seat *self, run *owner, uint32_t first) {
+    operation *const *nodes = owner->work.nodes;
+    uint32_t node = first;
+    for (uint32_t count = owner->work.count; node < count && !(self->is_caller && seat_must_leave(self)); node++) {
+        const operation *next = nodes[node];
+        if (next->kind != OPERATION_LAUNCH || is_skipped(owner, next)) break;
+        load forecast = execute_load(next);
+        if (forecast.cost >= COST_LIGHT) break;
+        run_whole(self, owner, node, next, &forecast);
+    }
+    if (node > first) mark_ended(owner, node - 1);
+    return owner->settled = node;
+}
+
 static void walk(seat *self, run *owner) {
     enum { SHORT_REST = 32 }; /* nodes that a ready task may wait for the walk to pass */
     operation *const *nodes = owner->work.nodes;
     uint32_t count = owner->work.count, node = owner->walk.node;
     bool has_outside_links = atomic_load_explicit(&owner->has_outside_links, memory_order_relaxed);
+    bool is_bare_path = owner->outer && owner->work.single_path && !owner->times;
     seat_expect(self, 0);
     for (uint32_t i = node + 1; i < count && i < node + PREFETCH_DISTANCE; i++) execute_prefetch(nodes[i], 0);
     for (; node < count; node++) {
@@ -342,6 +360,7 @@ static void walk(seat *self, run *owner) {
             mark_ended(owner, node);
             owner->settled += owner->settled == node;
             if (node + 1 < count) report_if_watched(owner);
+            if (is_bare_path && owner->settled == node + 1) node = run_light_path(self, owner, node + 1) - 1;
             continue;
         }
         if (!light && !owner->is_heavy) {

@@ -262,16 +262,20 @@ static const char group_dispatch[] =
     "        (slc_block, slc_whole, slc_begin, slc_end, slc_local, slc_scratch);\n"
     "}\n";
 
+/* A row's ragged ends run one by one. The shortest rows pay for nothing else. */
 static const char row_dispatch[] =
-    "SLC_ENTRY(slc_run_$K) {\n"
+    "__attribute__((noinline)) SLC_ENTRY(slc_cut_$K) {\n"
     "    ulong first = slc_begin[0] + -(slc_begin[0] + slc_whole->offset[0]) % $W;\n"
-    "    if (first > slc_end[0]) first = slc_end[0];\n"
     "    ulong cuts[] = {slc_begin[0], first, first + (slc_end[0] - first) / $W * $W, slc_end[0]};\n"
     "    for (int i = 0; i < 3; i++) {\n"
     "        ulong begin[] = {cuts[i], slc_begin[1], slc_begin[2]}, end[] = {cuts[i + 1], slc_end[1], slc_end[2]};\n"
     "        if (*begin < *end) (i == 1 ? slc_run$W_$K : slc_run1_$K)(slc_block, slc_whole, begin, end, slc_local, "
     "slc_scratch);\n"
     "    }\n"
+    "}\n"
+    "SLC_ENTRY(slc_run_$K) {\n"
+    "    (slc_end[0] - slc_begin[0] < $W ? slc_run1_$K : slc_cut_$K)\n"
+    "        (slc_block, slc_whole, slc_begin, slc_end, slc_local, slc_scratch);\n"
     "}\n";
 
 static void print_entry(printer *p, const kernel_entry *kernel) {
