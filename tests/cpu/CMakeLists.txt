@@ -1,3 +1,3 @@
-sluice_test_program(cpu_pool INTERNAL SOURCES rig.c pool.c random_jobs.c cost.c)
+sluice_test_program(cpu_pool INTERNAL SOURCES rig.c pool.c random_jobs.c cost.c trial.c)
 sluice_test_program(cpu_compiler INTERNAL SOURCES compiler.c)
 target_link_options(test_cpu_compiler PRIVATE LINKER:--wrap=processor_identify)

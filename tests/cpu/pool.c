@@ -111,6 +111,65 @@ TEST(a_large_range_gets_every_thread_and_a_light_one_a_single_call) {
     CHECK_EQ(light.calls, 1);
 }
 
+TEST(when_a_trial_favours_one_thread_only_long_kernels_are_split) {
+    backend_device *device = rig_device(2);
+    trial *verdict = &((cpu_device *)device)->pool->trial;
+    verdict->due = UINT64_MAX;
+    for (uint32_t way = 0; way < 4; way++) {
+        bool is_long = way & 1, favours_one = way & 2;
+        probe counted = {0};
+        backend_kernel *kernel = rig_kernel(device, note);
+        rig_claim_cost(kernel, 2, is_long ? 30000 : 10000);
+        verdict->runs_whole = favours_one;
+        run_alone(device, rig_launch(kernel, 2, &counted));
+        CHECK_EQ(counted.calls, favours_one && !is_long ? 1 : 2);
+    }
+}
+
+/* The first call waits for company, and the second holds on. */
+static int meet_and_hold(const slc_call *call) {
+    probe *own = call->args[0];
+    rig_await(own->calls++ ? &own->released : &own->calls, 2);
+    return 0;
+}
+
+TEST(the_starter_of_a_split_does_not_wait_long_for_its_end) {
+    backend_device *device = rig_device(2);
+    probe parts = {0}, other = {0};
+    backend_kernel *kernel = rig_kernel(device, meet_and_hold);
+    rig_claim_cost(kernel, 2, 30000);
+    rig_job *held = job_of(rig_launch(kernel, 2, &parts));
+    rig_schedule(device, held);
+    rig_await(&parts.calls, 2);
+    run_alone(device, rig_launch(light_kernel(device, note), 1, &other));
+    CHECK(!held->ended[0]);
+    parts.released = 2;
+    rig_wait(held);
+}
+
+/* Both threads must run one of each pair, so tasks keep passing to whichever is idle. */
+TEST(an_idle_caller_is_given_what_it_wants_and_nothing_else) {
+    enum { PAIRS = 20 };
+    backend_device *device = rig_device(2);
+    probe pairs[PAIRS] = {0}, others[PAIRS] = {0};
+    rig_job *ladder = rig_job_create();
+    for (uint32_t node = 0; node < 3 * PAIRS; node++) {
+        bool is_wanted = node % 3 < 2;
+        probe *own = is_wanted ? &pairs[node / 3] : &others[node / 3];
+        own->company = 2;
+        rig_add(ladder, rig_operation(OPERATION_TASK, own));
+        ladder->nodes[node]->task.function = is_wanted ? meet : note;
+        ladder->nodes[node]->wanted = is_wanted ? device : NULL;
+        for (uint32_t before = 1; node >= 3 && before <= 3; before++) rig_follow(ladder, ladder, node / 3 * 3 - before);
+    }
+    rig_schedule(device, ladder);
+    rig_help(device, ladder, device);
+    for (size_t i = 0; i < PAIRS; i++) {
+        CHECK_EQ(pairs[i].calls, 2);
+        CHECK(!pthread_equal(others[i].thread, pthread_self()));
+    }
+}
+
 TEST(a_caller_runs_what_it_wants_and_nothing_else) {
     backend_device *device = rig_device(4);
     backend_kernel *light = light_kernel(device, note);
@@ -178,6 +237,30 @@ TEST(a_failure_in_a_partition_is_the_outer_nodes_and_stops_the_rest) {
     CHECK_EQ(outer->failed_node, 1);
     CHECK_EQ(before.calls, 2);
     CHECK_EQ(after.calls, 0);
+}
+
+static int count_in_turn(const slc_call *call) {
+    uint32_t *count = call->args[0];
+    *count = *count * 3 + (uint32_t)call->begin[0];
+    return 0;
+}
+
+TEST(a_partitions_path_keeps_its_order_through_light_and_heavy_nodes) {
+    backend_device *device = rig_device(2);
+    backend_kernel *light = light_kernel(device, count_in_turn), *heavy = rig_kernel(device, count_in_turn);
+    rig_job *inner = rig_job_create();
+    operation *outer = rig_operation(OPERATION_WORK, NULL);
+    uint32_t found = 0, expected = 0;
+    for (uint32_t node = 0; node < 24; node++) {
+        rig_add(inner, rig_launch(node == 9 || node == 15 ? heavy : light, 1, &found));
+        inner->nodes[node]->launch.offset[0] = node;
+        inner->nodes[node]->skipped = node == 4;
+        if (node != 4) expected = expected * 3 + node;
+    }
+    inner->job.work.single_path = true;
+    outer->work.nodes = &inner->job.work;
+    run_alone(device, outer);
+    CHECK_EQ(found, expected);
 }
 
 enum { WIDTH = 21, HEIGHT = 10, DEPTH = 9 };

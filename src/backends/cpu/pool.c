@@ -15,7 +15,6 @@ enum {
     REST = 16,
     BUSY_SUBMITTER = 1000, /* nodes in a nap */
     /* In turns of a spinning loop. */
-    SHARE_PATIENCE = 48, /* how long the owner of a split's part gets to come for it */
     STEAL_INTERVAL = 16,
     CLOCK_INTERVAL = 64
 };
@@ -181,7 +180,52 @@ static void rouse(pool *shared, bool another) {
     }
 }
 
+/* ---- From hand to hand ---- */
+
+/* A queue costs several cache misses at each end, which a graph no wider than the pool pays at every level. */
+static task open_hand;
+
+static void hold_out_hand(seat *self) {
+    self->has_open_hand = true;
+    atomic_store_explicit(&self->wants, self->is_caller ? self->token : NULL, memory_order_relaxed);
+    atomic_store_explicit(&self->hand, &open_hand, memory_order_relaxed);
+}
+
+static bool hand_over(seat *taker, task *ready) {
+    task *expected = &open_hand;
+    if (atomic_load_explicit(&taker->hand, memory_order_relaxed) != expected) return false;
+    const void *token = atomic_load_explicit(&taker->wants, memory_order_relaxed);
+    if (token && atomic_load_explicit(&task_purpose(ready)->wanted, memory_order_relaxed) != token) return false;
+    atomic_store_explicit(&taker->handed, ready->operation, memory_order_relaxed);
+    return atomic_compare_exchange_strong(&taker->hand, &expected, ready);
+}
+
+static void queue_for_others(seat *self, task *ready) {
+    enqueue(self, ready);
+    rouse(self->pool, true);
+}
+
+static task *take_handed(seat *self) {
+    task *given = self->has_open_hand ? atomic_load_explicit(&self->hand, memory_order_acquire) : &open_hand;
+    if (given == &open_hand) return NULL;
+    self->has_open_hand = false;
+    const operation *next = atomic_load_explicit(&self->handed, memory_order_relaxed);
+    if (next) execute_prefetch(next, CACHE_LINE);
+    if (!self->is_caller || seat_may_run(self, task_purpose(given))) return given;
+    queue_for_others(self, given);
+    return NULL;
+}
+
+/* Nobody can take a task out of a hand, so it is closed before the holder works, yields or leaves. */
+static void close_hand(seat *self) {
+    if (!self->has_open_hand) return;
+    self->has_open_hand = false;
+    task *given = atomic_exchange(&self->hand, NULL);
+    if (given != &open_hand) queue_for_others(self, given);
+}
+
 void seat_expect(seat *self, float cost) {
+    close_hand(self);
     uint32_t outlook = cost < COST_BRIEF ? OUTLOOK_SOON : OUTLOOK_LATE;
     if (atomic_load_explicit(&self->outlook, memory_order_relaxed) == outlook) return;
     if (self->is_caller)
@@ -193,17 +237,12 @@ void seat_expect(seat *self, float cost) {
 
 /* ---- Holding a seat ---- */
 
-/* Straight to an idle worker if there is one: idle workers that all rush at one queue hold up its owner. */
+/* Straight to an idle holder if there is one: idle workers that all rush at one queue hold up its owner. */
 void seat_share(seat *self, task *ready) {
     pool *shared = self->pool;
-    seat *taker = self;
-    for (uint32_t at = seat_after(shared, self->index); at != self->index && taker == self;
-         at = seat_after(shared, at)) {
-        seat *other = &shared->seats[at];
-        if (is_looking(other) && !atomic_load_explicit(&other->has_queued, memory_order_relaxed)) taker = other;
-    }
-    enqueue(taker, ready);
-    rouse(shared, true);
+    for (uint32_t at = seat_after(shared, self->index); at != self->index; at = seat_after(shared, at))
+        if (hand_over(&shared->seats[at], ready)) return;
+    queue_for_others(self, ready);
 }
 
 void seat_accept(seat *self, task *ready, bool light) {
@@ -237,13 +276,15 @@ typedef struct idling {
     uint64_t since, yielded;
 } idling;
 
-static bool keep_idling(idling *idle, uint64_t patience) {
+/* `held` is the thread's seat, or NULL. */
+static bool keep_idling(idling *idle, uint64_t patience, seat *held) {
     spin_pause();
     if (++idle->turns % CLOCK_INTERVAL) return true;
     uint64_t now = clock_now();
     if (idle->turns == CLOCK_INTERVAL) idle->since = idle->yielded = now;
     if (now - idle->since > patience) return false;
     if (now - idle->yielded > YIELD_INTERVAL) { /* whoever is awaited may be waiting for this core */
+        if (held) close_hand(held);
         sched_yield();
         idle->yielded = now;
     }
@@ -256,6 +297,7 @@ static bool serve(seat *self, uint64_t patience) {
     idling idle = {0};
     while (!seat_must_leave(self)) {
         task *next = take_own(self);
+        if (!next) next = take_handed(self);
         if (!next) next = find_queued(self, idle.turns);
         if (next) run_task(self, next);
         if (next || split_join(self, idle.turns >= SHARE_PATIENCE) || run_settle(self)) {
@@ -264,8 +306,12 @@ static bool serve(seat *self, uint64_t patience) {
             continue;
         }
         if (!idle.turns) atomic_store_explicit(&self->outlook, OUTLOOK_NOW, memory_order_relaxed);
-        if (!keep_idling(&idle, patience)) return false;
+        if (!self->has_open_hand) hold_out_hand(self);
+        if (keep_idling(&idle, patience, self)) continue;
+        close_hand(self);
+        return false;
     }
+    close_hand(self);
     run_settle(self);
     for (task *left; (left = take_own(self));) enqueue(self, left);
     return true;
@@ -357,7 +403,7 @@ static seat *find_seat(pool *shared, visitor *own, const _Atomic uint32_t *pulse
     }
     if (defers) return NULL;
     if (asked && !change_holder(asked, SEAT_WORKER, SEAT_ASKED)) asked = NULL;
-    for (idling idle = {0}; atomic_load(pulse) == seen && keep_idling(&idle, BRIEF_PATIENCE);) {
+    for (idling idle = {0}; atomic_load(pulse) == seen && keep_idling(&idle, BRIEF_PATIENCE, NULL);) {
         if (asked && atomic_load(&asked->holder) == SEAT_CALLER) break;
         if (idle.turns == SHARE_PATIENCE) share_parked(own);
     }

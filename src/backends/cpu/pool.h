@@ -4,18 +4,22 @@
  * started when first needed, which lends the seat to a waiting caller on request. So a caller that helps
  * takes a worker's place, and the cores are never oversubscribed.
  *
+ * A task that a holder cannot run next goes straight into an idle holder's hand, or else into a queue.
+ *
  * No wake-up is lost: whoever queues a task then looks at the seats, and whoever stops looking for tasks,
  * to work or to leave, first says so and then looks at the queues, all sequentially consistent. */
 #ifndef SLUICE_BACKENDS_CPU_POOL_H
 #define SLUICE_BACKENDS_CPU_POOL_H
 
 #include "backends/cpu/execute.h"
+#include "backends/cpu/trial.h"
 #include "base/threads.h"
 
 enum {
     CACHE_LINE = 64,
     APART = 2 * CACHE_LINE, /* processors fetch lines in pairs */
     POOL_MAX_SEATS = 4095,
+    SHARE_PATIENCE = 48, /* turns of a spinning loop that the owner of a split's part gets to come for it */
     POOL_SPLITS = 16,
     POOL_SPARE_RUNS = 16
 };
@@ -52,6 +56,11 @@ typedef struct seat {
 
     alignas(APART) _Atomic uint32_t outlook;
 
+    /* An idle holder opens its hand, and whoever closes it on a task releases that to the holder. */
+    alignas(APART) _Atomic(task *) hand;
+    _Atomic(const operation *) handed; /* that task's, and... */
+    _Atomic(const void *) wants;       /* ...a copy of a caller's token. Both are hints. */
+
     alignas(APART) atomic_bool queue_lock;
     atomic_bool has_queued; /* written under queue_lock */
     task_list queue;        /* queue_lock. Any holder may take from it. */
@@ -63,12 +72,12 @@ typedef struct seat {
     const _Atomic uint32_t *pulse;
     bool is_caller;
     const void *token; /* of what a caller may run */
-    bool has_worked;
+    bool has_worked, has_open_hand;
     task_list light; /* ready, and not worth another thread's while */
     task *kept;      /* a heavy task to go on with; only while `light` is empty */
     run *creditor;   /* has not been told that `credit` of its nodes have ended */
     uint32_t credit;
-    uint32_t until_sample, random;
+    uint32_t until_sample, until_trial, random;
     scratch scratch;
     uint64_t joined[POOL_SPLITS], exhausted[POOL_SPLITS]; /* tickets: see split.c */
 } seat;
@@ -85,6 +94,8 @@ struct pool {
     alignas(APART) atomic_uint heavy_runs; /* unfinished runs that have set a heavy node aside. A hint. */
     atomic_uint submits; /* nodes scheduled while the last seat was reserved, since its worker looked. A hint. */
     _Atomic(run *) spare_runs[POOL_SPARE_RUNS];
+
+    alignas(APART) trial trial;
 };
 
 pool *pool_create(uint32_t seat_count);

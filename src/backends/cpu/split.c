@@ -4,11 +4,15 @@
 #include <string.h>
 
 /* In nanoseconds on one thread. */
-#define SPLIT_COST 2000.0F    /* what starting and ending a split costs, about, and so the least worth splitting */
+#define SPLIT_COST 750.0F     /* what starting and ending a split costs at best, and so the least worth splitting */
 #define PART_COST 125.0F      /* what each further thread adds to that */
 #define CHUNK_COST 8000.0F    /* a chunk is long enough to hide its claim */
 #define CHUNK_OVERHEAD 100.0F /* of a timed chunk, what an undivided run would not have */
 #define WAKE_COST 10000.0F
+#define LEAST_WAKING 2250.0F /* a shorter split uses only the threads that are awake */
+#define SURE_COST 20000.0F   /* above it a split always pays, and below it trials say */
+
+#define STARTER (1U << 31) /* in `unfinished`: the thread that started the split is waiting to end it */
 
 enum { MAX_CHUNKS = 32, REFRESH_INTERVAL = 1 << 12 };
 
@@ -48,6 +52,7 @@ struct split {
     cpu_device *device;
     size_t units;
     float part_cost;
+    uint16_t block_size;
     bool is_timed;
     atomic_bool is_brief; /* a hint likewise */
 
@@ -118,12 +123,13 @@ static bool run_part(seat *self, split *open, ticket held, uint32_t index, uint3
     part *source = part_of(self->pool, open, index);
     uint32_t chunk, finished = 0;
     if (!claim(source, held, end, &chunk)) return false;
+    execute_prefetch(open->operation, open->block_size);
     if (self->creditor && self->creditor != open->task->run) {
         run_settle(self);
         seat_share_own(self);
     }
     seat_expect(self, open->part_cost);
-    execute_prefetch(open->upcoming, open->operation->block_size);
+    execute_prefetch(open->upcoming, open->block_size);
     uint64_t start = open->is_timed ? clock_now() : 0;
     do {
         run_chunk(self, open, (size_t)index * held.chunks + chunk, (size_t)held.parts * held.chunks);
@@ -166,7 +172,7 @@ static bool steal(seat *self, split *open, uint64_t word, bool impatient) {
     uint32_t index = part_of_seat(self, held);
     impatient |= held.chunks > 1;
     /* Looking at the parts costs each of their holders a cache miss next time. */
-    bool is_over = impatient && !atomic_load(&open->unfinished);
+    bool is_over = impatient && !(atomic_load(&open->unfinished) & ~STARTER);
     for (uint32_t left = is_over ? 0 : held.parts; left--;) {
         index = index + 1 < held.parts ? index + 1 : 0;
         seat *owner = seat_of_part(self->pool, held, index);
@@ -236,6 +242,18 @@ static uint32_t choose_parts(uint32_t seats, float cost) {
     return cost < SPLIT_COST + PART_COST * (float)seats ? 1 : seats;
 }
 
+static bool is_better_whole(seat *self, const load *forecast, bool may_split) {
+    enum { CLOCK_INTERVAL = 16 /* launches */ };
+    trial *of = &self->pool->trial;
+    if (!forecast->estimate) return !may_split;
+    bool is_short = may_split && forecast->cost < SURE_COST;
+    if (trial_is_of(of, forecast->estimate) || (is_short && !self->until_trial--)) {
+        self->until_trial = CLOCK_INTERVAL;
+        trial_note(of, forecast->estimate, clock_now());
+    }
+    return !may_split || (is_short && trial_runs_whole(of));
+}
+
 /* A short split wakes one worker, so a stream of them gathers all, and a lone one pays little. */
 static void wake_holders(pool *shared, ticket held, float cost) {
     float budget = cost;
@@ -243,11 +261,23 @@ static void wake_holders(pool *shared, ticket held, float cost) {
         if (seat_wake(seat_of_part(shared, held, index), cost > COST_BRIEF * (float)held.parts)) budget -= WAKE_COST;
 }
 
+/* Whoever ends a task goes on with its run, and would have to fetch all of that from the starter's cache. */
+static void see_through(seat *self, split *open, uint64_t word) {
+    enum { PATIENCE = 8 * SHARE_PATIENCE };
+    const uint64_t *exhausted = &self->exhausted[open - self->pool->splits];
+    for (uint32_t turns = 0; turns < PATIENCE && atomic_load(&open->unfinished) != STARTER; turns++) {
+        bool has_more = atomic_load_explicit(&self->has_queued, memory_order_relaxed), is_claimed = *exhausted == word;
+        if (seat_must_leave(self) || (has_more && is_claimed)) break;
+        if (is_claimed || !steal(self, open, word, has_more || turns >= SHARE_PATIENCE)) spin_pause();
+    }
+    leave(self, open, STARTER);
+}
+
 bool split_start(seat *self, task *ready, const load *forecast) {
     pool *shared = self->pool;
     ticket held = {.parts = choose_parts(shared->seat_count, forecast->cost)};
     size_t units = held.parts > 1 ? execute_unit_count(ready->operation) : 1;
-    split *open = units > 1 ? take_split(shared) : NULL;
+    split *open = is_better_whole(self, forecast, units > 1) ? NULL : take_split(shared);
     if (!open) return false;
     if (units < held.parts) held.parts = (uint32_t)units;
     float chunks = forecast->cost / (CHUNK_COST * (float)held.parts);
@@ -259,27 +289,32 @@ bool split_start(seat *self, task *ready, const load *forecast) {
     held = unpack(word);
     if (held.serial % REFRESH_INTERVAL == 0) refresh_parts(shared, open, held.serial - 1);
 
+    /* Other threads keep reading the ticket's line, so it is written in one burst. */
     const run *owner = ready->run;
+    const operation *next = ready->operation,
+                    *upcoming = owner->work.nodes[ready->node + (ready->node + 1 < owner->work.count)];
+    const void *wanted = atomic_load_explicit(&task_purpose(ready)->wanted, memory_order_relaxed);
+    float part_cost = forecast->cost / (float)held.parts;
+    bool is_timed = seat_samples(self, forecast, held.parts), waits = part_cost < COST_BRIEF;
+    bool is_brief = part_cost < 4 * COST_BRIEF && forecast->cost != COST_UNKNOWN && !execute_calls_back(next);
     open->task = ready;
-    open->operation = ready->operation;
-    open->upcoming = owner->work.nodes[ready->node + (ready->node + 1 < owner->work.count)];
+    open->operation = next;
+    open->upcoming = upcoming;
     open->device = owner->device;
     open->units = units;
-    open->part_cost = forecast->cost / (float)held.parts;
-    open->is_timed = seat_samples(self, forecast, held.parts);
-    atomic_store_explicit(&open->is_brief,
-                          open->part_cost < 4 * COST_BRIEF && forecast->cost != COST_UNKNOWN &&
-                              !execute_calls_back(ready->operation),
-                          memory_order_relaxed);
-    atomic_store_explicit(&open->wanted, atomic_load_explicit(&task_purpose(ready)->wanted, memory_order_relaxed),
-                          memory_order_relaxed);
+    open->part_cost = part_cost;
+    open->block_size = (uint16_t)next->block_size;
+    open->is_timed = is_timed;
+    atomic_store_explicit(&open->is_brief, is_brief, memory_order_relaxed);
+    atomic_store_explicit(&open->wanted, wanted, memory_order_relaxed);
     atomic_store_explicit(&open->failed, false, memory_order_relaxed);
     atomic_store_explicit(&open->elapsed, 0, memory_order_relaxed);
-    atomic_store_explicit(&open->unfinished, held.parts * held.chunks, memory_order_release);
+    atomic_store_explicit(&open->unfinished, held.parts * held.chunks + (waits ? STARTER : 0), memory_order_release);
     atomic_store(&open->ticket, word);
 
-    wake_holders(shared, held, forecast->cost);
+    if (forecast->cost >= LEAST_WAKING) wake_holders(shared, held, forecast->cost);
     self->joined[open - shared->splits] = word;
     run_part(self, open, held, part_of_seat(self, held), FRONT);
+    if (waits) see_through(self, open, word);
     return true;
 }

@@ -2,7 +2,8 @@
  *
  * Its units are cut into a *part* for each seat, always the same way, so that a thread meets the data that
  * it had last time. Parts are cut into *chunks*: the seat's holder takes them from the front, and threads
- * with nothing to do from the back. Nobody waits: whoever finishes the last chunk ends the task. */
+ * with nothing to do from the back. Whoever finishes the last chunk ends the task, unless the thread that
+ * started a short split is still waiting to, which it does for some microseconds at most. */
 #ifndef SLUICE_BACKENDS_CPU_SPLIT_H
 #define SLUICE_BACKENDS_CPU_SPLIT_H
 
