@@ -133,6 +133,14 @@ void lane_close(domain *held, lane *of, close_reason reason) {
         of->unsent = closing;
 }
 
+void lane_take_back(lane *of) {
+    batch_command(of->open, 0)->batch = NULL;
+    lane_recycle_batch(of, of->open);
+    of->open = NULL;
+    list_remove(&of->busy_link);
+    cutter_wait(&of->cutter);
+}
+
 void lane_attend(domain *held) {
     lane *of = held->urgent;
     held->urgent = of->next_urgent;

@@ -100,6 +100,8 @@ static inline bool command_stands_alone(const command *of) {
 /* Gives false for want of memory. For a command that stands alone, no batch may be open. */
 bool lane_append(domain *held, lane *to, command *next);
 void lane_close(domain *held, lane *of, close_reason reason);
+/* Takes the only command of an otherwise idle lane back out of its open batch. It is then held again. */
+void lane_take_back(lane *of);
 void lane_recycle_batch(lane *of, batch *retired);
 
 static inline batch *lane_oldest(const lane *of) {

@@ -1,5 +1,6 @@
 #include "core/queue.h"
 
+#include "core/brief.h"
 #include "core/lane.h"
 #include "core/submit.h"
 #include "core/wait.h"
@@ -99,8 +100,12 @@ static slc_status wait_for(slc_queue *queue, uint64_t deadline, bool *ended) {
     slc_status status = handle_check(queue, HANDLE_QUEUE, "queue", NULL);
     if (status) return status;
     domain *held = queue_enter(queue);
-    status = queue->sink ? fail(SLC_INVALID, "the queue is recording, so its commands do not run")
-                         : wait_for_queues(&held, queue, deadline, ended);
+    if (queue->sink)
+        status = fail(SLC_INVALID, "the queue is recording, so its commands do not run");
+    else if (deadline == FOREVER && brief_run(&held, queue))
+        *ended = true;
+    else
+        status = wait_for_queues(&held, queue, deadline, ended);
     if (*ended && (queue->first_failure.status || queue->obstacles[0].cause)) {
         status = outcome_report(queue->first_failure);
         /* A failure that is only on its way, in a command submitted since, has not been reported. */

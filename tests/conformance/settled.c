@@ -82,6 +82,31 @@ DEVICE_TEST(idle_buffers_pass_from_thread_to_thread) {
     CHECK_WORDS(all.common, stepped(stepped(stepped(stepped(0, 1), 1), 1), 1));
 }
 
+typedef struct round_trips {
+    slc_queue *queue;
+    slc_buffer *x;
+} round_trips;
+
+static void step_and_wait(size_t index, void *data) {
+    const round_trips *shared = data;
+    for (int i = 0; i < 3000; i++) {
+        step(shared->queue, shared->x, 1, NULL);
+        if (!index || i % 7 == 0) CHECK_OK(slc_queue_wait(shared->queue));
+    }
+}
+
+/* On a pool the waiter comes to run its launch itself, while the other thread goes on submitting behind it. */
+DEVICE_TEST(round_trips_keep_their_order_with_another_threads_launches) {
+    set_up();
+    need_cpu_backend();
+    round_trips shared = {the.queue, new_words(1, 1)};
+    step_and_wait(0, &shared);
+    run_threads(2, step_and_wait, &shared);
+    uint32_t expected = 1;
+    for (int i = 0; i < 9000; i++) expected = stepped(expected, 1);
+    CHECK_WORDS(shared.x, expected);
+}
+
 static _Thread_local bool is_submitting;
 
 static int dawdle(const slc_call *call) {
