@@ -49,7 +49,7 @@ static song learnt_song(uint32_t queue_flags) {
 static void check_learnt_unless_replay_is_off(uint32_t queue_flags) {
     song its = start_song(queue_flags);
     for (int round = 0; round < PATIENCE; round++) run_round(&its);
-    if (!on_backend("opencl")) CHECK_EQ(run_round(&its), replay_is_on() ? LENGTH : 0);
+    CHECK_EQ(run_round(&its), replay_is_on() ? LENGTH : 0);
 }
 
 DEVICE_TEST(a_passage_that_comes_back_is_taken_whole) { check_learnt_unless_replay_is_off(0); }
