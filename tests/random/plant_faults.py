@@ -2,6 +2,7 @@
 library, and fails unless they catch each.
 
     python3 tests/random/plant_faults.py [NAME_PART...]
+    python3 tests/random/plant_faults.py --find     only checks that each still has its place
 """
 
 import os
@@ -41,7 +42,7 @@ FAULTS = {
         "",
     ),
     "coherence: an eviction drops the only copy": (
-        "if (!masks[1]) return SLC_OK;",
+        "if (!found.sources) return SLC_OK;",
         "return SLC_OK;",
     ),
     "coherence: bytes that a failed command should have written stay readable": (
@@ -108,6 +109,10 @@ def file_with(copy, right):
 
 
 def main(wanted):
+    if wanted == ["--find"]:
+        for right, _ in FAULTS.values():
+            file_with(ROOT, right)
+        return 0
     missed = 0
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder) / "sluice"

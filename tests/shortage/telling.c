@@ -33,6 +33,8 @@ __attribute__((format(printf, 1, 2))) static void note_fault(const char *format,
 
 void check_blames_the_shortage(const char *call, slc_status status) {
     bool is_blamed = *slc_last_error() && (status == SLC_NO_MEMORY || status == SLC_SKIPPED);
+    /* Want of memory halfway through handing a batch to a driver loses the device. */
+    if (status == SLC_DEVICE_FAILED && !on_backend("cpu")) is_blamed = strstr(slc_last_error(), "out of host memory");
     if (teller.coming.source != HOST_SOURCE && status != SLC_NO_MEMORY)
         is_blamed = (status == SLC_SKIPPED || status == SLC_DEVICE_FAILED || status == SLC_BUILD_FAILED) &&
                     !fnmatch(teller.driver->error_names, slc_last_error(), FNM_EXTMATCH);
