@@ -85,8 +85,8 @@ static replica *find_victim(domain *held, const request *next, slc_device *devic
 /* Any number of replicas and spare blocks may be waiting for the host. So those that are found to be are set aside,
  * until enough commands have been submitted or have ended to pay for another look. Gives false if it leaves them. */
 static bool review_pinned(domain *held, bool regardless) {
-    enum { FEW = 64, LOOKS_A_SUBMIT = 16 };
-    uint64_t now = LOOKS_A_SUBMIT * held->next_order + (held->next_order - held->outstanding);
+    enum { FEW = 64, LOOKS_EACH = 16 };
+    uint64_t ended = held->next_order - held->outstanding, now = LOOKS_EACH * (held->next_order + ended);
     if (!regardless && held->pinned_count > FEW && held->pinned_count > now - held->pinned_since) return false;
     for (slc_device *each = held->context->devices; each < held->context->devices + held->context->device_count; each++)
         if (each->is_short) list_move_all_to_front(&each->residents, &each->pinned);

@@ -34,6 +34,7 @@ static bool is_unused(domain *held, void *buffer) {
 /* A command whose range is empty counts as a user, but no interval names it. */
 static void list_all_users(domain *held, slc_buffer *buffer, ref_vector *users) {
     if (!buffer->users || !buffer_list_users(held, buffer, users)) return;
+    if (buffer->size && !atomic_load_explicit(&buffer->has_had_empty_range, memory_order_relaxed)) return;
     LIST_EACH(queue, &held->queues) {
         LIST_EACH(link, &CONTAINER(queue, slc_queue, link)->commands) {
             command *each = CONTAINER(link, command, link);

@@ -70,6 +70,7 @@ slc_status draft_use(draft *made, const slc_context *context, const slc_arg *ran
     next->buffer = buffer;
     next->slot = (uint32_t)slot;
     status = check_region(range, buffer->size, &next->region);
+    if (!status && !next->region.size) atomic_store_explicit(&buffer->has_had_empty_range, true, memory_order_relaxed);
     made->request.use_count += !status;
     return status;
 }

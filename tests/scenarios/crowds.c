@@ -2,28 +2,47 @@
  * would run out of time. */
 #include "support/fixture.h"
 
-enum { CROWD = 40000, SECONDS = 20 };
+#include <signal.h>
+#include <time.h>
+
+enum { SECONDS = 8 /* of this thread's own time, so that a busy machine does not matter */ };
+
+/* Sanitizers are here to look at the paths, and have no time for the sizes. */
+#define CROWD (under_sanitizer() ? 2000u : 40000u)
+
+static void delete_timer(void *timer) { timer_delete(*(timer_t *)timer); }
 
 /* It is all the core's doing, so one device will do. */
 static void set_up_crowd(size_t memory_limit) {
     test_setenv("SLUICE_TEST_DEVICE", "cpu:1");
-    test_time_limit(SECONDS);
     set_up_with((slc_context_options){.memory_limit = memory_limit});
+    timer_t *timer = test_memory(sizeof *timer);
+    CHECK(!timer_create(CLOCK_THREAD_CPUTIME_ID,
+                        &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGALRM}, timer));
+    test_defer(delete_timer, timer);
+    CHECK(!timer_settime(*timer, 0, &(struct itimerspec){.it_value.tv_sec = SECONDS}, NULL));
+}
+
+static slc_queue *use_once(slc_queue *queue) {
+    CHECK_OK(slc_barrier(queue, NULL));
+    CHECK_OK(slc_queue_wait(queue));
+    return queue;
 }
 
 TEST(a_crowd_of_queues_slows_neither_a_new_one_nor_a_free) {
     set_up_crowd(0);
-    for (size_t q = 0; q < CROWD; q++) {
-        slc_queue *queue = new_queue(0);
-        CHECK_OK(slc_barrier(queue, NULL));
-        CHECK_OK(slc_queue_wait(queue));
+    for (size_t q = 0; q < CROWD / 5; q++) use_once(new_queue(0));
+    for (size_t q = 0; q < (size_t)3 * CROWD; q++) {
+        slc_queue *queue;
+        CHECK_OK(slc_queue_create(the.device, 0, &queue));
+        CHECK_OK(slc_release(use_once(queue)));
     }
-    for (size_t n = 0; n < (size_t)4 * CROWD; n++) {
+    for (size_t n = 0; n < (size_t)10 * CROWD; n++) {
         void *pointer;
         CHECK_OK(slc_alloc(the.device, SLC_DEVICE_MEMORY, 4, &pointer));
         CHECK_OK(slc_free(the.device, pointer));
     }
-    CHECK_EQ(counted(SLC_COMMANDS), CROWD);
+    CHECK_EQ(counted(SLC_COMMANDS), CROWD / 5 + 3 * CROWD);
 }
 
 TEST(polling_a_queue_costs_the_same_however_much_it_holds) {
@@ -39,6 +58,21 @@ TEST(polling_a_queue_costs_the_same_however_much_it_holds) {
     open_gate(held, 0);
     for (bool ended = false; !ended;) CHECK_OK(slc_queue_wait_for(the.queue, SECOND / 100, &ended));
     CHECK_WORDS(x, stepped_through(0, 2 * CROWD));
+}
+
+TEST(a_wrap_is_given_back_at_the_same_cost_however_much_else_is_held) {
+    set_up_crowd(0);
+    slc_queue *held_up = new_queue(SLC_IN_ORDER);
+    hold(held_up, NO_RANGE, NULL);
+    for (size_t n = 0; n < (size_t)4 * CROWD; n++) CHECK_OK(slc_barrier(held_up, NULL));
+    for (uint32_t k = 1; k <= CROWD / 4; k++) {
+        uint32_t word = 0;
+        slc_buffer *wrap;
+        CHECK_OK(slc_buffer_wrap(the.context, sizeof word, &word, NULL, &wrap));
+        fill_words(the.queue, slc_in(wrap, 0), 1, k, NULL);
+        CHECK_OK(slc_release(wrap));
+        CHECK_EQ(word, k);
+    }
 }
 
 TEST(buffers_that_a_host_task_holds_up_do_not_slow_eviction) {
@@ -59,16 +93,16 @@ TEST(buffers_that_a_host_task_holds_up_do_not_slow_eviction) {
 }
 
 TEST(the_times_of_every_node_of_a_large_plan_are_read_in_linear_time) {
-    enum { NODES = 4 * CROWD };
+    const uint32_t count = 5 * CROWD;
     set_up_crowd(0);
-    slc_event **nodes = test_memory(NODES * sizeof *nodes);
+    slc_event **nodes = test_memory(count * sizeof *nodes);
     slc_buffer *x = new_words(1, 0);
     slc_graph *graph = start_recording(the.queue);
-    for (uint32_t n = 0; n < NODES; n++) step(the.queue, x, n, EVENT(&nodes[n]));
+    for (uint32_t n = 0; n < count; n++) step(the.queue, x, n, EVENT(&nodes[n]));
     slc_plan *plan = finish_recording(graph, &(slc_plan_options){.profiling = true});
     CHECK_OK(slc_replay(the.queue, plan, NULL));
     slc_times times, earlier = {0};
-    for (uint32_t n = 0; n < NODES; n++, earlier = times) {
+    for (uint32_t n = 0; n < count; n++, earlier = times) {
         CHECK_OK(slc_plan_node_times(plan, nodes[n], &times));
         CHECK_GE(times.started, earlier.ended);
         CHECK_OK(slc_release(nodes[n]));

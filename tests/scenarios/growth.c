@@ -33,7 +33,7 @@ static int64_t thread_count(void) {
 static uint32_t scaled(uint32_t count) {
     if (under_compute_sanitizer()) return count / 200;
     if (on_backend("opencl") || on_backend("level_zero")) return count / 10;
-    return __sanitizer_get_current_allocated_bytes ? count / 4 : count;
+    return under_sanitizer() ? count / 4 : count;
 }
 
 /* Runs a million turns with no wait. Memory may rise by the longest backlog, and then no further. */

@@ -1,6 +1,7 @@
 #include "support/fixture.h"
 
 #include <ctype.h>
+#include <dlfcn.h>
 
 #define COUNTERS (SLC_REPEATED_COMMANDS + 1)
 
@@ -272,6 +273,8 @@ void need_cpu_backend(void) {
 void need_own_memory(void) {
     if (the.info->shares_host_memory) SKIP("does not apply: the device works in host memory");
 }
+
+bool under_sanitizer(void) { return dlsym(RTLD_DEFAULT, "__sanitizer_get_current_allocated_bytes") != NULL; }
 
 bool under_compute_sanitizer(void) { return getenv("SLUICE_TEST_COMPUTE_SANITIZER") != NULL; }
 

@@ -45,6 +45,8 @@ bool on_backend(const char *backend);
 /* Skips the case, unless the device is as it says. */
 void need_cpu_backend(void);
 void need_own_memory(void);
+/* ASan or TSan. */
+bool under_sanitizer(void);
 /* There a launch takes about a millisecond. The second skips a case that cannot run there, for that reason. */
 bool under_compute_sanitizer(void);
 void need_no_compute_sanitizer(const char *because);
