@@ -2,6 +2,7 @@
 #include "vendor.h"
 
 DEVICE_TEST(nothing_waits_for_another_queues_kernel) {
+    need_no_compute_sanitizer("some of these calls wait for a kernel that is running");
     set_up_gpu();
     slc_program *program = new_program(spinner_source);
     slc_queue *busy = new_queue(0), *queue = new_queue(SLC_IN_ORDER | SLC_PROFILING);

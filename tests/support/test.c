@@ -232,6 +232,8 @@ int test_main(int argc, char **argv) {
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
     main_thread = pthread_self();
+    /* compute-sanitizer listens to NVTX, for which the library would leave its usual paths. */
+    if (getenv("SLUICE_TEST_COMPUTE_SANITIZER")) unsetenv("NVTX_INJECTION64_PATH");
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = time_is_up}, NULL);
 
     unsigned totals[OUTCOMES] = {0};
