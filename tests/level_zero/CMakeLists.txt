@@ -53,7 +53,7 @@ target_link_libraries(test_spirv_kernels PUBLIC test_fixture)
 
 sluice_test_program(spirv_reader SOURCES reader.c LIBRARIES test_spirv_kernels INTERNAL ONE_PROCESS)
 sluice_test_program(level_zero SOURCES on_test_driver.c batches.c plans.c memory.c kernels.c faults.c LABELS driver
-                    LIBRARIES test_spirv_kernels level_zero_test_driver ENVIRONMENT ${test_driver}
+                    LIBRARIES test_spirv_kernels level_zero_test_driver ${CMAKE_DL_LIBS} ENVIRONMENT ${test_driver}
                     FAIL_REGEX ${complaints})
 sluice_test_program(level_zero_intel SOURCES on_intel_driver.c LIBRARIES test_spirv_kernels LABELS driver
                     ENVIRONMENT ZE_ENABLE_ALT_DRIVERS=${SLUICE_INTEL_LEVEL_ZERO} NEOReadDebugKeys=1

@@ -1,6 +1,8 @@
 /* Plans, as lists that are recorded once and submitted again. */
 #include "on_test_driver.h"
 
+#include <dlfcn.h>
+
 enum { CHAIN = 50 };
 
 static slc_plan *plan_chain(slc_buffer *x, const slc_plan_options *options, slc_event **last) {
@@ -134,6 +136,13 @@ ON_BOTH_VERSIONS(other_edges_are_pooled_events_that_the_host_cannot_see) {
     CHECK_WORDS(beside, stepped_through(i, 4));
 }
 
+/* Copies its first argument to its second, through the loader that the library has opened. */
+static int append_copy(const slc_call *call) {
+    void *loader = dlopen("libze_loader.so.1", RTLD_NOW | RTLD_NOLOAD);
+    __typeof__(zeCommandListAppendMemoryCopy) *append = loader ? dlsym(loader, "zeCommandListAppendMemoryCopy") : NULL;
+    return !append || append(call->stream, call->args[1], call->args[0], call->sizes[0], NULL, 0, NULL);
+}
+
 /* The driver ends unordered commands in reverse, so each lost wait changes the result. */
 ON_BOTH_VERSIONS(every_kind_of_node_passes_an_edge_on) {
     start();
@@ -143,8 +152,9 @@ ON_BOTH_VERSIONS(every_kind_of_node_passes_an_edge_on) {
     slc_graph *graph = start_recording(the.queue);
     step(the.queue, beside, 1, NULL);
     CHECK_OK(slc_fill(the.queue, slc_in(x, 0), BYTES / sizeof pattern * sizeof pattern, pattern, sizeof pattern, NULL));
-    CHECK_OK(slc_native_task(the.queue, empty_task, SLC_ARGS(slc_write(x)), &(slc_submit){.flags = SLC_CAPTURABLE}));
-    CHECK_OK(slc_copy(the.queue, slc_in(y, 0), slc_in(x, 0), BYTES, NULL));
+    CHECK_OK(slc_native_task(the.queue, append_copy, SLC_ARGS(slc_read(x), slc_write(z)),
+                             &(slc_submit){.flags = SLC_CAPTURABLE}));
+    CHECK_OK(slc_copy(the.queue, slc_in(y, 0), slc_in(z, 0), BYTES, NULL));
     CHECK_OK(slc_prefetch(the.queue, y, 0, BYTES, EVENT(passed)));
     step_into(the.queue, y, z, 2, AFTER(passed));
     slc_plan *plan = finish_recording(graph, NULL);

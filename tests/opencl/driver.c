@@ -117,15 +117,16 @@ TEST(a_rectangle_is_one_command_wherever_drivers_take_it) {
 
 static struct {
     atomic_int *flag;
-    size_t launches, queries; /* while the device was stalled */
+    size_t launches, queries, milliseconds; /* while the device was stalled */
 } stall;
 
 static int end_stall(const slc_call *call) {
     (void)call;
     test_sleep_ms(20);
-    uint64_t before = counted(SLC_EVENT_QUERIES);
+    uint64_t began = test_now(), before = counted(SLC_EVENT_QUERIES);
     test_sleep_ms(50);
     stall.queries = counted(SLC_EVENT_QUERIES) - before;
+    stall.milliseconds = (test_now() - began) / (SECOND / 1000);
     stall.launches = SEEN(launches);
     *stall.flag = 1;
     return 0;
@@ -145,7 +146,7 @@ static void wait_behind_a_stall(uint32_t launches) {
     for (uint32_t k = 0; k < launches; k++) step(queue, buffer, k, NULL);
     CHECK_OK(slc_host_task(the.queue, end_stall, NULL, 0, NULL));
     CHECK_OK(slc_queue_wait(queue));
-    CHECK_LE(stall.queries, 40); /* polling would ask 250 times */
+    CHECK_LE(stall.queries, stall.milliseconds / 2); /* a doze asks every 5 ms, and polling every 0.2 */
     CHECK_WORDS(buffer, stepped_through(stepped(i, 1), launches));
 }
 

@@ -97,8 +97,6 @@ static slc_status make_program(opencl_device *device, slc_language language, con
 
 static slc_status build_checked(backend_module *module, const lang_kernel *checked, cl_program *program) {
     opencl_device *device = module->device;
-    if (checked->uses_double && !device->base.info.has_double)
-        return fail(SLC_BUILD_FAILED, "%s uses double, which %s lacks", checked->name, device->base.info.name);
     size_t size = sizeof(lang_packed_range) + sizeof(cl_ulong2); /* with room to align it */
     for (size_t i = 0; i < checked->parameter_count; i++)
         size += checked->parameters[i].size + (checked->parameters[i].kind == LANG_POINTER ? sizeof(cl_ulong) : 0);
@@ -122,7 +120,8 @@ static slc_status build_spirv(backend_module *module, const backend_source *sour
     opencl_device *device = module->device;
     if (!device->takes_spirv) return fail(SLC_UNSUPPORTED, "%s takes no SPIR-V", device->base.info.name);
     slc_status status = spirv_read(source->data, source->size, &module->signatures);
-    return status ? status : make_program(device, SLC_SPIRV, source->data, source->size, "", &module->program);
+    const char *flags = source->flags && strstr(source->flags, "-cl-fast-relaxed-math") ? "-cl-fast-relaxed-math" : "";
+    return status ? status : make_program(device, SLC_SPIRV, source->data, source->size, flags, &module->program);
 }
 
 slc_status opencl_build(backend_device *base, const backend_source *source, backend_module **module) {
