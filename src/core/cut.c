@@ -106,7 +106,8 @@ cut cutter_add(cutter *stream, uint64_t shape, uint32_t count, size_t batch_leng
         end_segment(stream, false);
         return CUT_SEGMENT;
     }
-    bool is_in_phase = length >= SHORTEST && (stream->window == stream->phase || count >= SHORTEST);
+    bool is_in_phase = count >= SHORTEST ? !stream->joins_refrains || length + count > LONGEST
+                                         : length >= SHORTEST && stream->window == stream->phase;
     if (is_in_phase || is_on_ramp(stream) || length >= LONGEST ||
         (length >= ANCHORED && !(stream->window >> (64 - LANDMARK_BITS)))) {
         end_segment(stream, is_in_phase);

@@ -33,6 +33,7 @@ typedef struct cutter {
     uint32_t length, since_wait, between_waits; /* the last two count no further than the window */
     bool is_known, is_periodic;
     bool ramps; /* the first segments after a wait are short, so that a driver starts while the rest is submitted */
+    bool joins_refrains; /* as many as fit share a segment, where each is not replayed but only costs a fence */
     batch_size rule;
     uint32_t size, closed_full, closed_early;
     opening openings[CUT_OPENINGS];

@@ -18,6 +18,7 @@ static lane *create(domain *held, slc_device *device) {
     list_init(&made->batches);
     list_init(&made->spares);
     cutter_init(&made->cutter, device->batch_size, device->native->info.is_gpu && !device->table->batch_size);
+    made->cutter.joins_refrains = !device->table->prepare && !device->table->pace;
     list_append(&held->lanes, &made->link);
     lane_disown(held, made);
     return made;
