@@ -179,11 +179,13 @@ bool plain_accept_refrain(domain *held, slc_queue *queue, refrain *known) {
     return true;
 }
 
+/* A launch that is to be skipped is never owed, since that stops an in-order queue there and then. */
 static bool is_where_it_was(const domain *held, const refrain *known, size_t index) {
     const use *its = &known->footprint.items[index];
     uint32_t memory = known->device->memory;
     return is_in_place(held, its->buffer, memory, its->flags) && its->buffer->size == its->region.size &&
-           its->buffer->replicas[memory].address == known->addresses.items[index];
+           its->buffer->replicas[memory].address == known->addresses.items[index] &&
+           !(its->flags & USE_NEEDS && its->buffer->intervals.whole->failure);
 }
 
 static inline bool is_same_range(const slc_range *a, const slc_range *b) {
@@ -259,9 +261,12 @@ __attribute__((hot)) bool plain_launch(slc_queue *queue, slc_kernel *kernel, con
         return false;
     domain *held = domain_enter_aside(queue->handle.context, &queue->domain);
     const passage *current = &held->passage;
-    bool is_taken = !queue->sink && !queue->obstacles[0].cause && !device->is_short &&
-                    ((current->followed && current->queue == queue && follow(held, built, range, args, count)) ||
-                     take_anew(held, queue, built, range, args, count));
+    bool is_taken = !queue->sink && !queue->obstacles[0].cause && !device->is_short;
+    if (is_taken && current->followed && current->queue == queue) /* a launch that was owed may then fail */
+        is_taken = follow(held, built, range, args, count) ||
+                   (!queue->obstacles[0].cause && take_anew(held, queue, built, range, args, count));
+    else if (is_taken)
+        is_taken = take_anew(held, queue, built, range, args, count);
     if (is_taken) submit_count(held, device, 1);
     if (is_taken && !current->followed) submit_limit_backlog(&held, queue);
     domain_leave(held);

@@ -46,6 +46,11 @@ static song learnt_song(uint32_t queue_flags) {
     return made;
 }
 
+static void check_taken_whole(uint64_t launches) {
+    if (!replay_is_on()) SKIP("does not apply: replay is off");
+    CHECK_EQ(counted(SLC_REPEATED_COMMANDS), launches);
+}
+
 static void check_learnt_unless_replay_is_off(uint32_t queue_flags) {
     song its = start_song(queue_flags);
     for (int round = 0; round < PATIENCE; round++) run_round(&its);
@@ -54,6 +59,37 @@ static void check_learnt_unless_replay_is_off(uint32_t queue_flags) {
 
 DEVICE_TEST(a_passage_that_comes_back_is_taken_whole) { check_learnt_unless_replay_is_off(0); }
 DEVICE_TEST(a_passage_on_an_in_order_queue_is_taken_whole) { check_learnt_unless_replay_is_off(SLC_IN_ORDER); }
+
+DEVICE_TEST(a_passage_that_was_learnt_out_of_order_is_not_taken_for_one_in_order) {
+    song its = learnt_song(0);
+    its.queue = new_queue(SLC_IN_ORDER);
+    CHECK_EQ(run_round(&its), 0);
+}
+
+/* Each launch overwrites what the last one read, and nothing else joins the two. */
+DEVICE_TEST(a_passage_keeps_its_writers_behind_its_readers) {
+    enum { RING = 4 };
+    set_up_counting();
+    slc_buffer *ring[RING];
+    uint32_t expected[RING];
+    for (uint32_t n = 0; n < RING; n++) ring[n] = new_words(LOOP_WORDS, expected[n] = n);
+    for (int round = 0; round < PATIENCE; round++) {
+        mark();
+        for (uint32_t k = 0; k < LENGTH; k++) {
+            step_into(the.queue, ring[(k + 1) % RING], ring[k % RING], k, NULL);
+            expected[k % RING] = stepped(expected[(k + 1) % RING], k);
+        }
+        for (uint32_t n = RING; n--;) CHECK_EQ(first_word(ring[n]), expected[n]);
+    }
+    check_taken_whole(LENGTH);
+}
+
+DEVICE_TEST(a_loop_that_never_waits_is_cut_into_passages) {
+    song its = start_song(0);
+    for (int round = 0; round < 200; round++) launch_part(&its, 0, 8);
+    if (replay_is_on()) CHECK_GT(counted(SLC_REPEATED_COMMANDS), 0);
+    CHECK_EQ(first_word(its.x), its.expected);
+}
 
 static void one_round(loop *running) { launch_part(running->data, 0, LENGTH); }
 
@@ -139,6 +175,42 @@ DEVICE_TEST(a_passage_notices_another_range_or_access) {
     CHECK_EQ(first_word(its.x), expected);
 }
 
+/* Steps of word 0, of which the last may be of another kernel, or start at another word. */
+static void launch_with_last(song *its, slc_kernel *last, size_t word) {
+    for (uint32_t k = 1; k <= LENGTH; k++) {
+        slc_arg words = slc_part(its->x, SLC_WRITE, k < LENGTH ? 0 : word * 4, SLC_TO_END);
+        CHECK_OK(
+            slc_launch(its->queue, k < LENGTH ? kernels.step : last, slc_range1(1), SLC_ARGS(words, slc_i32(k)), NULL));
+        if (k < LENGTH || !word)
+            its->expected = k == LENGTH && last == kernels.count_from ? k : stepped(its->expected, k);
+    }
+    CHECK_EQ(first_word(its->x), its->expected);
+}
+
+DEVICE_TEST(a_passage_notices_another_kernel_or_offset) {
+    song its = start_song(0);
+    CHECK_OK(slc_kernel_build(kernels.count_from, the.device, NULL));
+    for (int round = 0; round < PATIENCE; round++) {
+        mark();
+        launch_with_last(&its, kernels.step, 0);
+    }
+    check_taken_whole(LENGTH);
+    launch_with_last(&its, kernels.count_from, 0);
+    launch_with_last(&its, kernels.step, 1);
+}
+
+DEVICE_TEST(a_passage_stays_behind_a_barrier) {
+    song its = learnt_song(0);
+    gate *closed = hold(its.queue, NO_RANGE, NULL);
+    CHECK_OK(slc_barrier(its.queue, NULL));
+    launch_part(&its, 0, LENGTH);
+    slc_event **read = new_slot();
+    step_into(the.queue, its.x, its.y, 0, EVENT(read));
+    CHECK_PENDING(*read);
+    open_gate(closed, 0);
+    CHECK_EQ(first_word(its.x), its.expected);
+}
+
 DEVICE_TEST(a_passage_fetches_what_the_host_has_changed) {
     song its = learnt_song(0);
     for (uint32_t value = 1; value < 4; value++) {
@@ -183,28 +255,84 @@ DEVICE_TEST(launches_of_a_passage_outlast_the_release_of_all_that_they_name) {
     CHECK_EQ(first_word(its.x), its.expected);
 }
 
+/* A round with one more launch, which is the only one to need z. */
+static void launch_and_join(song *its, slc_buffer *z) {
+    launch_part(its, 0, LENGTH);
+    CHECK_OK(slc_launch(its->queue, kernels.join, slc_range1(LOOP_WORDS),
+                        SLC_ARGS(slc_read(its->x), slc_read(z), slc_write(z)), NULL));
+}
+
+DEVICE_TEST(a_task_ahead_of_a_passage_holds_up_only_the_launches_that_need_it) {
+    song its = start_song(0);
+    slc_buffer *z = new_words(LOOP_WORDS, 0);
+    for (int round = 0; round < PATIENCE; round++) {
+        mark();
+        launch_and_join(&its, z);
+        CHECK_OK(slc_queue_wait(its.queue));
+    }
+    check_taken_whole(LENGTH + 1);
+    gate *closed = hold(the.queue, slc_read(z), NULL);
+    launch_and_join(&its, z);
+    CHECK_EQ(first_word(its.x), its.expected);
+    open_gate(closed, 0);
+}
+
+static int fail_if_set(const slc_call *call) {
+    return *(const int32_t *)call->args[1] ? failing_task(call) : empty_task(call);
+}
+
 DEVICE_TEST(a_failure_ahead_of_a_passage_skips_only_the_launches_that_need_it) {
     song its = start_song(0);
     slc_buffer *z = new_words(LOOP_WORDS, 0);
-    gate *failing = NULL;
-    for (int round = 0; round <= PATIENCE; round++) {
+    for (int round = 0; round <= 2 * PATIENCE; round++) {
         CHECK_OK(slc_queue_wait(its.queue));
-        if (round == PATIENCE) failing = hold(the.queue, slc_read(z), NULL);
-        launch_part(&its, 0, LENGTH);
-        CHECK_OK(slc_launch(its.queue, kernels.join, slc_range1(LOOP_WORDS),
-                            SLC_ARGS(slc_read(its.x), slc_read(z), slc_write(z)), NULL));
+        mark();
+        CHECK_OK(slc_native_task(its.queue, fail_if_set, SLC_ARGS(slc_write(z), slc_i32(round == 2 * PATIENCE)), NULL));
+        launch_and_join(&its, z);
     }
-    CHECK_EQ(first_word(its.x), its.expected); /* though the last launch is still held up */
-    open_gate(failing, 0);
-    CHECK_OK(slc_queue_wait(its.queue));
-
-    CHECK_OK(slc_native_task(its.queue, failing_task, SLC_ARGS(slc_write(z)), NULL));
-    launch_part(&its, 0, LENGTH);
-    CHECK_OK(slc_launch(its.queue, kernels.join, slc_range1(LOOP_WORDS),
-                        SLC_ARGS(slc_read(its.x), slc_read(z), slc_write(z)), NULL));
     CHECK_ERROR(slc_queue_wait(its.queue), SLC_TASK_FAILED, FAILURE_MESSAGE);
     CHECK_EQ(first_word(its.x), its.expected);
     CHECK_ERROR(slc_map(z, SLC_READ, 0, 4, &(void *){NULL}), SLC_SKIPPED, FAILURE_MESSAGE);
+}
+
+/* Learns a round on an in-order queue that opens by reading z. Then spoils z, and makes that first launch again. */
+static slc_event *open_a_passage_with_failed_bytes(song *its) {
+    slc_buffer *z = new_words(LOOP_WORDS, 0), *copy = new_words(LOOP_WORDS, 0);
+    slc_event **failed = new_slot();
+    for (int round = 0; round < PATIENCE; round++) {
+        mark();
+        step_into(its->queue, z, copy, 0, NULL);
+        launch_part(its, 0, LENGTH);
+        CHECK_OK(slc_queue_wait(its->queue));
+    }
+    check_taken_whole(LENGTH + 1);
+    CHECK_OK(slc_native_task(the.queue, failing_task, SLC_ARGS(slc_write(z)), EVENT(failed)));
+    CHECK_ERROR(slc_queue_wait(the.queue), SLC_TASK_FAILED, FAILURE_MESSAGE);
+    step_into(its->queue, z, copy, 0, NULL);
+    return *failed;
+}
+
+DEVICE_TEST(a_skipped_launch_of_a_passage_stops_an_in_order_queue) {
+    song its = start_song(SLC_IN_ORDER);
+    open_a_passage_with_failed_bytes(&its);
+    step_into(its.queue, its.x, its.y, 99, NULL); /* which differs from the next cue */
+    CHECK_ERROR(slc_queue_wait(its.queue), SLC_SKIPPED, FAILURE_MESSAGE);
+    CHECK_ERROR(slc_map(its.y, SLC_READ, 0, 4, &(void *){NULL}), SLC_SKIPPED, FAILURE_MESSAGE);
+}
+
+DEVICE_TEST(a_report_in_the_middle_of_a_passage_lets_an_in_order_queue_go_on) {
+    song its = start_song(SLC_IN_ORDER);
+    CHECK_ERROR(slc_event_wait(open_a_passage_with_failed_bytes(&its)), SLC_TASK_FAILED, FAILURE_MESSAGE);
+    launch_part(&its, 0, LENGTH);
+    CHECK_ERROR(slc_queue_wait(its.queue), SLC_SKIPPED, FAILURE_MESSAGE);
+    CHECK_EQ(first_word(its.x), its.expected);
+}
+
+DEVICE_TEST(launches_of_a_passage_outlast_the_release_of_their_queue) {
+    song its = learnt_song(0);
+    launch_part(&its, 0, LENGTH / 2);
+    drop(its.queue);
+    CHECK_EQ(first_word(its.x), its.expected);
 }
 
 static void step_from_another_thread(size_t index, void *data) {
