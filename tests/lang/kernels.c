@@ -12,11 +12,12 @@ static const lang_kernel *kernel_with(const char *parameters, const char *body) 
 TEST(parameters_are_laid_out_as_the_argument_block) {
     const lang_kernel *k = kernel_with("char c, float3 v, global const double2 *x, local int *t, float f", "");
     const lang_parameter expected[] = {
-        {"c", "char c", LANG_INTEGER, 0, 1, 0, .lanes = 1, 1},
-        {"v", "float3 v", LANG_AGGREGATE, 16, 16, 0, .is_floating = true, 3, 4},
-        {"x", "global const double2 *x", LANG_POINTER, 32, 8, 16, .is_const = true, true, 2, 8},
-        {"t", "local int *t", LANG_LOCAL, 40, 8, 4, .lanes = 1, 4},
-        {"f", "float f", LANG_FLOATING, 48, 4, 0, .is_floating = true, 1, 4}};
+        {"c", "char c", LANG_INTEGER, 0, 1, 0, .lanes = 1, .lane_size = 1},
+        {"v", "float3 v", LANG_AGGREGATE, 16, 16, 0, .is_floating = true, .lanes = 3, .lane_size = 4},
+        {"x", "global const double2 *x", LANG_POINTER, 32, 8, 16, .is_const = true, .is_floating = true, .lanes = 2,
+         .lane_size = 8},
+        {"t", "local int *t", LANG_LOCAL, 40, 8, 4, .lanes = 1, .lane_size = 4},
+        {"f", "float f", LANG_FLOATING, 48, 4, 0, .is_floating = true, .lanes = 1, .lane_size = 4}};
     CHECK_EQ(k->parameter_count, COUNT_OF(expected));
     CHECK_EQ(k->block_size, 56);
     for (size_t i = 0; i < COUNT_OF(expected); i++) {
