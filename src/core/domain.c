@@ -19,6 +19,7 @@ void domain_init(domain *made, slc_context *context) {
 void domain_free(domain *unused) {
     commands_free_slabs(unused);
     vector_free(&unused->pieces);
+    vector_free(&unused->rectangles);
 }
 
 static domain *claim(slc_context *context, domain_slot *slot) {

@@ -77,6 +77,7 @@ typedef struct interval_map {
 } interval_map;
 
 typedef VECTOR(interval *) interval_vector;
+typedef VECTOR(rectangle) rectangle_vector;
 typedef bool interval_visitor(interval *state, rectangle where, void *data);
 
 /* Functions that give a bool give false for want of memory, with what the map says unchanged. */

@@ -50,7 +50,7 @@ void passage_begin(domain *held, slc_queue *queue, uint64_t hash) {
     if (is_wanted) current->written = refrain_create(queue);
     if (!found || found->device != queue->device || found->is_in_order != ((queue->flags & SLC_IN_ORDER) != 0)) return;
     current->followed = found;
-    current->expected = refrain_first_cue(found);
+    current->expected = found->cues.items;
     current->ticks = 0;
     progress_notice(held->context);
 }
@@ -88,9 +88,9 @@ static void lose(domain *held, slc_queue *queue, const request *lost, slc_status
 void passage_stop_following(domain *held) {
     passage *current = &held->passage;
     const refrain *followed = current->followed;
-    const cue *met = refrain_first_cue(followed);
+    const cue *met = followed->cues.items;
     current->followed = NULL;
-    for (uint32_t i = 0; i < current->length; i++, met = cue_next(met)) {
+    for (uint32_t i = 0; i < current->length; i++, met++) {
         operation *launch = followed->whole.nodes.nodes[i];
         request owed = {COMMAND_LAUNCH, met->use_count, launch, refrain_uses(launch), .shape = launch_shape(launch)};
         slc_status status = submit_owed(held, current->queue, &owed);

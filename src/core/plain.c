@@ -188,26 +188,12 @@ static bool is_where_it_was(const domain *held, const refrain *known, size_t ind
            !(its->flags & USE_NEEDS && its->buffer->intervals.whole->failure);
 }
 
-static inline bool is_same_range(const slc_range *a, const slc_range *b) {
-    uint64_t differs = (a->dimensions ^ b->dimensions) | a->reserved[0] | a->reserved[1];
-    for (size_t d = 0; d < b->dimensions; d++)
-        differs |= (a->size[d] ^ b->size[d]) | (a->group[d] ^ b->group[d]) | (a->offset[d] ^ b->offset[d]);
-    return !differs;
-}
-
 static inline bool meets_cue(const domain *held, const built_kernel *built, const slc_range *range, const slc_arg *args,
                              size_t count) {
     const cue *expected = held->passage.expected;
-    if (built->native->id != expected->kernel_id || count != expected->argument_count ||
-        !is_same_range(range, &expected->range))
-        return false;
-    const cue_argument *was = expected->arguments;
-    for (const slc_arg *arg = args; arg < args + count; arg++, was++) {
-        if (arg->kind != was->kind || arg->access != was->access ||
-            (cue_value(arg) ^ was->value) | (arg->size ^ was->size) | arg->offset | arg->rows | arg->pitch)
-            return false;
-        if (was->introduces && !is_where_it_was(held, held->passage.followed, was->introduces - 1)) return false;
-    }
+    if (!cue_is_met(held->passage.followed, expected, built->native->id, range, args, count)) return false;
+    for (size_t i = expected->first_new; i < expected->end_new; i++)
+        if (!is_where_it_was(held, held->passage.followed, i)) return false;
     return true;
 }
 
@@ -219,7 +205,7 @@ static inline __attribute__((always_inline)) bool follow(domain *held, const bui
         passage_stop_following(held);
         return false;
     }
-    current->expected = cue_next(current->expected);
+    current->expected++;
     if (++current->length == current->followed->whole.nodes.count) passage_complete(held);
     return true;
 }
@@ -227,7 +213,7 @@ static inline __attribute__((always_inline)) bool follow(domain *held, const bui
 static inline uint64_t hash_launch(const built_kernel *built, const slc_range *range, const slc_arg *args,
                                    size_t count) {
     uint64_t sum = range->size[0] + (range->size[1] << 20) + (range->offset[0] << 40);
-    for (size_t i = 0; i < count; i++) sum = (sum << 13 | sum >> 51) + cue_value(&args[i]);
+    for (size_t i = 0; i < count; i++) sum = (sum << 13 | sum >> 51) + (uint64_t)args[i].value.i64;
     return mix(mix(0, built->native->id), sum);
 }
 

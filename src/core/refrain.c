@@ -9,11 +9,14 @@
 
 #include <string.h>
 
+enum { SHARING_REACH = 64 }; /* how many cues back one looks for the same wording */
+
 static void destroy(chore *self) {
     refrain *unused = CONTAINER(self, refrain, whole.kept.chore);
-    void *arrays[] = {unused->cues.items,        unused->launches.items,    unused->footprint.items,
-                      unused->addresses.items,   unused->whole.nodes.nodes, unused->whole.nodes.edge_start,
-                      unused->whole.nodes.edges, unused->whole.kernel_ids};
+    void *arrays[] = {
+        unused->cues.items,      unused->wordings.items,    unused->launches.items,         unused->footprint.items,
+        unused->addresses.items, unused->whole.nodes.nodes, unused->whole.nodes.edge_start, unused->whole.nodes.edges,
+        unused->whole.kernel_ids};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) free(arrays[i]);
     free(unused);
 }
@@ -36,19 +39,31 @@ static size_t launch_size(const operation *launch, size_t use_count) {
     return launch->size + (use_count * sizeof(use) + 15) / 16 * 16;
 }
 
+/* Sharing keeps a loop's cues in the nearest cache. */
+static bool take_wording(refrain *open, cue *made, const slc_range *range, const slc_arg *args) {
+    size_t size = made->argument_count * sizeof *args;
+    for (const cue *earlier = made; earlier > open->cues.items && made - earlier < SHARING_REACH;) {
+        if (!cue_is_met(open, --earlier, made->kernel_id, range, args, made->argument_count)) continue;
+        made->wording = earlier->wording;
+        return true;
+    }
+    if (!vector_reserve(&open->wordings, sizeof(wording) + size)) return false;
+    made->wording = (uint32_t)open->wordings.count;
+    wording *copy = (wording *)cue_wording(open, made);
+    copy->range = *range;
+    if (size) memcpy(copy->args, args, size);
+    open->wordings.count += sizeof(wording) + size;
+    return true;
+}
+
 bool refrain_add(refrain *open, command *launch, const slc_range *range, const slc_arg *args, uint64_t hash) {
     const operation *does = &launch->operation;
-    size_t count = does->argument_count, size = launch_size(does, launch->use_count);
-    if (!vector_reserve(&open->cues, sizeof(cue) + count * sizeof(cue_argument)) ||
+    size_t size = launch_size(does, launch->use_count);
+    cue made = {does->launch.kernel->id, hash, .argument_count = does->argument_count,
+                .use_count = (uint16_t)launch->use_count};
+    if (!vector_push(&open->cues, made) || !take_wording(open, &vector_last(&open->cues), range, args) ||
         !vector_reserve(&open->launches, size))
         return false;
-
-    cue *made = (cue *)(void *)(open->cues.items + open->cues.count);
-    *made = (cue){does->launch.kernel->id, *range, hash, (uint32_t)count, launch->use_count};
-    for (size_t i = 0; i < count; i++)
-        made->arguments[i] = (cue_argument){cue_value(&args[i]), args[i].size, args[i].kind, args[i].access, 0};
-    open->cues.count += sizeof(cue) + count * sizeof(cue_argument);
-
     operation *copy = memset(open->launches.items + open->launches.count, 0, offsetof(operation, kind));
     operation_copy(copy, does);
     memcpy(refrain_uses(copy), command_uses(launch), launch->use_count * sizeof(use));
@@ -91,14 +106,13 @@ static bool introduce(sealing *state, const operation *launch, const use *first)
            vector_push(&state->open->addresses, address) && vector_push(&state->users, (buffer_users){NOBODY, NOBODY});
 }
 
-static bool take_use(sealing *state, uint32_t node, const use *next, cue_argument *named_by) {
+static bool take_use(sealing *state, uint32_t node, const use *next) {
     refrain *open = state->open;
     uint32_t *place = table_at(&state->places, (uintptr_t)next->buffer);
     if (!place) return false;
     if (*place == TABLE_NEW) {
         if (!introduce(state, open->whole.nodes.nodes[node], next)) return false;
         *place = (uint32_t)open->footprint.count - 1;
-        named_by->introduces = *place + 1;
     }
     buffer_users *earlier = &state->users.items[*place];
     /* Only what an earlier launch has written is no longer needed from outside. */
@@ -118,18 +132,19 @@ static bool take_use(sealing *state, uint32_t node, const use *next, cue_argumen
 static bool take_launches(sealing *state) {
     refrain *open = state->open;
     work *nodes = &open->whole.nodes;
-    cue *next = (cue *)(void *)open->cues.items;
+    cue *next = open->cues.items;
     unsigned char *at = open->launches.items;
     nodes->single_path = true;
-    for (uint32_t i = 0; i < nodes->count; i++, next = (cue *)cue_next(next)) {
+    for (uint32_t i = 0; i < nodes->count; i++, next++) {
         operation *launch = nodes->nodes[i] = (operation *)(void *)at;
         at += launch_size(launch, next->use_count);
         open->whole.kernel_ids[i] = next->kernel_id;
         open->shape = mix(open->shape, launch_shape(launch));
         nodes->edge_start[i] = (uint32_t)state->edges.count;
-        const use *each = refrain_uses(launch);
-        for (cue_argument *given = next->arguments; given < next->arguments + next->argument_count; given++)
-            if (given->kind == SLC_ARG_BUFFER && !take_use(state, i, each++, given)) return false;
+        next->first_new = (uint32_t)open->footprint.count;
+        for (uint32_t k = 0; k < next->use_count; k++)
+            if (!take_use(state, i, &refrain_uses(launch)[k])) return false;
+        next->end_new = (uint32_t)open->footprint.count;
         nodes->single_path &= open->is_in_order || !i || state->followed_by[i - 1] == i + 1;
     }
     nodes->edge_start[nodes->count] = (uint32_t)state->edges.count;

@@ -8,19 +8,18 @@
 
 #include "core/prepared.h"
 
-typedef struct cue_argument {
-    uint64_t value; /* see cue_value */
-    size_t size;
-    uint16_t kind, access;
-    uint32_t introduces; /* one more than its place in the footprint, if no earlier argument has its buffer */
-} cue_argument;
+/* A launch's range and arguments, byte for byte as the caller gave them. */
+typedef struct wording {
+    slc_range range;
+    slc_arg args[];
+} wording;
 
 struct cue {
     uint64_t kernel_id;
-    slc_range range;
-    uint64_t hash; /* of the passage up to here */
-    uint32_t argument_count, use_count;
-    cue_argument arguments[];
+    uint64_t hash;    /* of the passage up to here */
+    uint32_t wording; /* its place in the refrain's `wordings`, which the turns of a loop share */
+    uint16_t argument_count, use_count;
+    uint32_t first_new, end_new; /* the stretch of the footprint that no earlier launch names */
 };
 
 struct refrain {
@@ -28,20 +27,23 @@ struct refrain {
     const slc_device *device;
     bool is_in_order;
     uint64_t shape; /* a hash of its kernels and edges */
-    VECTOR(unsigned char) cues;
+    VECTOR(cue) cues;
+    VECTOR(unsigned char) wordings;
     VECTOR(unsigned char) launches; /* each is an operation and then its uses */
     VECTOR(use) footprint;          /* each buffer once, with what the launches together need and do */
     VECTOR(char *) addresses;       /* of those buffers on the device */
 };
 
-/* Of a plain launch's argument: a handle, a pointer or a number. */
-static inline uint64_t cue_value(const slc_arg *arg) {
-    return arg->size == 4 && arg->kind == SLC_ARG_SCALAR ? (uint32_t)arg->value.i32 : (uint64_t)arg->value.i64;
+static inline const wording *cue_wording(const refrain *within, const cue *of) {
+    return (const wording *)(const void *)(within->wordings.items + of->wording);
 }
-static inline const cue *cue_next(const cue *of) {
-    return (const cue *)(const void *)(of->arguments + of->argument_count);
+/* Unused bytes that differ, as in a union that was filled by hand, only cost the caller the refrain. */
+static inline bool cue_is_met(const refrain *within, const cue *of, uint64_t kernel_id, const slc_range *range,
+                              const slc_arg *args, size_t count) {
+    const wording *was = cue_wording(within, of);
+    return kernel_id == of->kernel_id && count == of->argument_count && !memcmp(range, &was->range, sizeof *range) &&
+           (!count || !memcmp(args, was->args, count * sizeof *args));
 }
-static inline const cue *refrain_first_cue(const refrain *of) { return (const cue *)(const void *)of->cues.items; }
 static inline use *refrain_uses(operation *launch) { return (use *)(void *)((char *)launch + launch->size); }
 
 /* An empty one, or NULL for want of memory. */

@@ -11,7 +11,7 @@ enum { STACKING_REACH = 16 }; /* how many rectangles back one looks for the one 
 
 typedef struct stale_bytes {
     uint64_t source, unless;
-    VECTOR(rectangle) found;
+    rectangle_vector found;
 } stale_bytes;
 
 static bool add_if_stale(interval *state, rectangle where, void *data) {
@@ -122,7 +122,7 @@ static slc_status transfer(domain *held, slc_buffer *buffer, region bytes, uint3
 
 slc_status transfer_stale(domain *held, slc_buffer *buffer, region where, uint32_t from, uint32_t to, uint64_t unless,
                           slc_queue *queue) {
-    stale_bytes stale = {.source = UINT64_C(1) << from, .unless = unless};
+    stale_bytes stale = {.source = UINT64_C(1) << from, .unless = unless, .found = held->rectangles};
     slc_status status =
         intervals_visit(&buffer->intervals, where, true, add_if_stale, &stale) ? SLC_OK : fail_no_memory();
     stack(&stale);
@@ -135,6 +135,6 @@ slc_status transfer_stale(domain *held, slc_buffer *buffer, region where, uint32
         }
         status = transfer(held, buffer, bytes, from, to, queue);
     }
-    vector_free(&stale.found);
+    held->rectangles = (rectangle_vector){stale.found.items, 0, stale.found.capacity};
     return status;
 }

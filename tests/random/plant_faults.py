@@ -58,8 +58,8 @@ FAULTS = {
         "<< (i - nodes->edges[e] - 1);",
     ),
     "replay: a refrain misses a changed value": (
-        "(cue_value(arg) ^ was->value) |",
-        "",
+        "was->args, count * sizeof *args",
+        "was->args, (count < 2 ? count : 2) * sizeof *args",
     ),
     "replay: a refrain leaves the buffers that it writes later out of its writes": (
         "earlier->writer < node ? next->flags & USE_DISCARD : next->flags;",
