@@ -163,8 +163,14 @@ bool plain_accept_refrain(domain *held, slc_queue *queue, refrain *known) {
     for (size_t i = 0; is_at_hand && i < count; i++) {
         const use *each = &known->footprint.items[i];
         command_uses(made)[i] = *each;
-        is_at_hand = is_in_place(held, each->buffer, made->memory, each->flags); /* a transfer may have failed since */
-        if (is_at_hand) find_in_whole(&found, each->buffer, made->memory, each->flags);
+        /* It was in place at its first cue, but a transfer may have failed since. */
+        is_at_hand = !(each->flags & USE_FETCHES) || each->buffer->intervals.whole->valid >> made->memory & 1;
+        if (each->flags == USE_READ)
+            find_in_whole(&found, each->buffer, made->memory, USE_READ);
+        else if (each->flags == USE_WRITE)
+            find_in_whole(&found, each->buffer, made->memory, USE_WRITE);
+        else
+            find_in_whole(&found, each->buffer, made->memory, USE_DISCARD);
     }
     if (!is_at_hand || !follow_queue(&found, queue) || !only_follows_its_lane(held, made, queue)) {
         order_abandon(&found);
@@ -180,7 +186,7 @@ bool plain_accept_refrain(domain *held, slc_queue *queue, refrain *known) {
 }
 
 /* A launch that is to be skipped is never owed, since that stops an in-order queue there and then. */
-static bool is_where_it_was(const domain *held, const refrain *known, size_t index) {
+static inline bool is_where_it_was(const domain *held, const refrain *known, size_t index) {
     const use *its = &known->footprint.items[index];
     uint32_t memory = known->device->memory;
     return is_in_place(held, its->buffer, memory, its->flags) && its->buffer->size == its->region.size &&

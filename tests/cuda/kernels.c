@@ -177,3 +177,22 @@ DEVICE_TEST(a_lone_launch_that_is_waited_for_replays_only_while_it_stays_the_sam
     run_turns(&running, step_and_wait, 64);
     CHECK_EQ(counted(SLC_REPLAYED_COMMANDS), 0);
 }
+
+/* Sizes that are tagged and sizes that are not take turns in one graph. */
+static void step_and_read_some(loop *running) {
+    uint32_t *expected = running->data;
+    unsigned char found[80];
+    size_t size = 1 + running->turn * 7 % sizeof found, offset = running->turn / 3 % 2 * 4 + running->turn % 11 / 10;
+    step(running->queue, running->x, 7, NULL);
+    CHECK_OK(slc_copy(running->queue, slc_at(found), slc_in(running->x, offset), size, NULL));
+    CHECK_OK(slc_queue_wait(running->queue));
+    for (size_t i = 0; i < LOOP_WORDS; i++) expected[i] = stepped(expected[i], 7);
+    CHECK_BYTES(found, (char *)expected + offset, size);
+}
+
+DEVICE_TEST(a_replayed_read_back_of_any_small_size_arrives_whole) {
+    set_up_gpu();
+    loop running = set_up_loop(0);
+    running.data = host_words(LOOP_WORDS, 0);
+    for (int round = 0; round < 4; round++) run_until_replayed(&running, step_and_read_some, 400, 90);
+}

@@ -147,6 +147,26 @@ TEST(only_awaited_work_with_no_read_back_ends_in_a_signal) {
     CHECK(!lay_out(pair)->ends_in_signal);
 }
 
+TEST(a_read_back_is_tagged_only_behind_our_own_kernels_on_buffers) {
+    operation *with_pointer = test_memory(sizeof *with_pointer + sizeof(argument));
+    memcpy(with_pointer, make_launch(make_kernel(8), 1), sizeof *with_pointer);
+    with_pointer->argument_count = 1;
+    memcpy(with_pointer->data, &(argument){.kind = SLC_ARG_POINTER}, sizeof(argument));
+    operation *ahead[] = {make_launch(make_kernel(8), 1), make_launch(make_kernel(0), 1), with_pointer,
+                          make_copy(ADDRESS_PINNED, ADDRESS_DEVICE, 8), make_operation(OPERATION_TASK)};
+    for (size_t i = 0; i < COUNT_OF(ahead); i++) {
+        work *pair = make_work(2);
+        pair->is_awaited = true;
+        add_node(pair, ahead[i]);
+        add_node(pair, make_copy(ADDRESS_PAGEABLE, ADDRESS_DEVICE, 8));
+        CHECK_EQ(lay_out(pair)->may_tag, i == 0);
+    }
+    CHECK(gpu_can_tag(&(gpu_box){.row_size = 64, .rows = 1}));
+    CHECK(!gpu_can_tag(&(gpu_box){.row_size = 68, .rows = 1}));
+    CHECK(!gpu_can_tag(&(gpu_box){.row_size = 6, .rows = 1}));
+    CHECK(!gpu_can_tag(&(gpu_box){.from = (void *)2, .row_size = 4, .rows = 1}));
+}
+
 /* ---- Random work ---- */
 
 static uint32_t random_below(uint32_t bound) {

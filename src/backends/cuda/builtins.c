@@ -46,6 +46,11 @@ const char gpu_builtins_source[] =
     "    __threadfence_system();\n"
     "    *(volatile unsigned *)c.flag = c.flag_value;\n"
     "}\n"
+    "extern \"C\" __global__ void sluice_tag(const Copy c) {\n"
+    "    follow();\n"
+    "    u64 word = threadIdx.x < c.row_units ? ((const unsigned *)c.from)[threadIdx.x] : 0;\n"
+    "    ((volatile u64 *)c.flag)[threadIdx.x] = word << 32 | 1;\n"
+    "}\n"
     "extern \"C\" __global__ void sluice_fill(const Fill f) {\n"
     "    follow();\n"
     "    unsigned char *body = (unsigned char *)f.to + f.head;\n"
@@ -66,7 +71,7 @@ const char gpu_builtins_source[] =
     "}\n";
 
 slc_status gpu_builtins_load(gpu_device *device) {
-    static const char *const symbols[BUILTIN_COUNT] = {"sluice_copy", "sluice_fill", "sluice_wait"};
+    static const char *const symbols[BUILTIN_COUNT] = {"sluice_copy", "sluice_fill", "sluice_wait", "sluice_tag"};
     slc_status status = SLC_OK;
     if (!device->builtin_module) {
         gpu_image image;
@@ -109,6 +114,14 @@ gpu_launch gpu_builtin_copy(const gpu_device *device, const gpu_box *box, gpu_fl
         launch.grid[0] = 1;
         launch.group[0] = (uint32_t)device->builtins[BUILTIN_COPY].max_group_size;
     }
+    return launch;
+}
+
+gpu_launch gpu_builtin_tag(const gpu_device *device, const gpu_box *box, gpu_flag *flags, builtin_space *space) {
+    space->copy = (__typeof__(space->copy)){
+        .from = (uintptr_t)box->from, .row_units = box->row_size / 4, .flag = (uintptr_t)flags};
+    gpu_launch launch = launch_over(device, BUILTIN_TAG, 1, space);
+    launch.group[0] = gpu_tag_count(box);
     return launch;
 }
 

@@ -37,6 +37,9 @@ slc_status gpu_builtins_load(gpu_device *device);
  * came before on its stream. The box may then be empty. */
 gpu_launch gpu_builtin_copy(const gpu_device *device, const gpu_box *box, gpu_flag *flag, uint32_t value,
                             builtin_space *space);
+/* Sends each word of the box to the host beside a flag of its own, in one store of eight bytes, and so needs no fence.
+ * The flags say nothing of other host memory. An empty box has one flag. See gpu_can_tag. */
+gpu_launch gpu_builtin_tag(const gpu_device *device, const gpu_box *box, gpu_flag *flags, builtin_space *space);
 /* For patterns up to PATTERN_LIMIT. */
 gpu_launch gpu_builtin_fill(const gpu_device *device, void *to, size_t size, const unsigned char *pattern,
                             size_t pattern_size, builtin_space *space);

@@ -45,7 +45,7 @@ static slc_status download(backend_lane *lane, stage *through, const gpu_box *bo
         gpu_launch launch = gpu_builtin_copy(device, &half, through->flag, 1, &space);
         atomic_store_explicit(through->flag, 0, memory_order_relaxed);
         status = run(lane, &launch, dependent, "copy");
-        if (!status) lane->last_flag = through->flag;
+        if (!status) lane->last_stage = through;
     } else {
         status = gpu_check(device, gpu_copy_known(device, lane->stream, &half, ADDRESS_PINNED, ADDRESS_DEVICE, false),
                            "copy");

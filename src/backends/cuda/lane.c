@@ -11,8 +11,8 @@ struct backend_mark {
     backend_mark *next;
     void *events[2]; /* plain and timed, made when first needed and kept for reuse */
 
-    gpu_flag *flag; /* has ended once this reaches `value`; or NULL, and the plain event tells */
-    uint32_t value;
+    gpu_flag *flag;         /* has ended once this reaches `value`; or NULL, and the plain event tells */
+    uint32_t value, tags;   /* the second: of the flag's stage */
     uint64_t fence, stages; /* the lane's counts, up to here */
     bool printed;
     bool exposes; /* a lane that awaits it follows writes to pageable memory */
@@ -107,7 +107,9 @@ static slc_status make_mark(backend_lane *lane, mark_kind kind, backend_mark **m
         made->fence = ++lane->fences;
         made->stages = lane->stages.added;
         made->printed = lane->printed;
-        made->flag = device->rules.flag_fences && !lane->printed ? lane->last_flag : NULL;
+        const stage *last = device->rules.flag_fences && !lane->printed ? lane->last_stage : NULL;
+        made->flag = last ? last->flag : NULL;
+        made->tags = last ? last->tags : 0;
         made->value = 1;
         lane->printed = false;
     }
@@ -143,7 +145,9 @@ slc_status gpu_await(backend_lane *lane, backend_mark *mark) {
 }
 
 static bool flag_is_up(const backend_mark *mark) {
-    return (int32_t)(atomic_load_explicit(mark->flag, memory_order_acquire) - mark->value) >= 0;
+    for (size_t i = 0; !i || i < mark->tags; i++)
+        if ((int32_t)(atomic_load_explicit(&mark->flag[2 * i], memory_order_acquire) - mark->value) < 0) return false;
+    return true;
 }
 
 static bool time_to_ask(backend_mark *mark) {

@@ -17,10 +17,10 @@ struct backend_lane {
     uint64_t fences; /* made so far */
     /* Until this fence has ended, others' code in the stream may yet write pageable memory. */
     uint64_t exposed_until;
-    gpu_flag *last_flag; /* becomes 1 when all that the lane was given has ended; or NULL */
-    bool after_small;    /* the last thing given was a small grid: see gpu_is_small */
-    bool after_graph;    /* or it was a graph */
-    bool printed;        /* since the last fence */
+    stage *last_stage; /* its flags become 1 when all that the lane was given has ended; or NULL */
+    bool after_small;  /* the last thing given was a small grid: see gpu_is_small */
+    bool after_graph;  /* or it was a graph */
+    bool printed;      /* since the last fence */
 
     _Atomic uint64_t fences_ended; /* poll's release pairs with the acquire in gpu_lane_is_exposed */
 };
@@ -33,7 +33,7 @@ static inline bool gpu_lane_is_exposed(backend_lane *lane) {
 
 /* Before giving the stream anything. */
 static inline void gpu_lane_extend(backend_lane *lane) {
-    lane->last_flag = NULL;
+    lane->last_stage = NULL;
     lane->after_small = lane->after_graph = false;
 }
 

@@ -171,6 +171,9 @@ static void plot(plotter *self) {
     if (layout->ends_in_download) place(self, self->download, layout->step_count);
     if (self->work->changes && self->rules->argument_tables) fill_table(self);
     layout->ends_in_signal = self->work->is_awaited && self->rules->flag_fences && !layout->ends_in_download;
+    layout->may_tag = self->work->is_awaited && self->rules->flag_fences;
+    for (uint32_t i = 0; layout->may_tag && i < self->work->count; i++)
+        layout->may_tag = i == self->download || gpu_stays_on_device(self->work->nodes[i]);
     if (layout->ends_in_signal)
         layout->steps[layout->step_count++] = (layout_step){.node = NO_STEP, .rows = 1, .table_offset = NO_ROWS};
 

@@ -34,6 +34,7 @@ typedef struct gpu_layout {
     uint32_t step_count, table_size;
     bool ends_in_download; /* the last step is one, and follows all the others */
     bool ends_in_signal;   /* likewise a step with no node, which only raises a flag */
+    bool may_tag;          /* either of those, since every other node stays on the device: see gpu_can_tag */
 } gpu_layout;
 
 /* The caller frees the layout, whatever the status. */

@@ -82,7 +82,10 @@ static void describe_staged(const backend_prepared *self, const step *staged, no
     bool is_last = staged == flag_step(self);
     gpu_box half = gpu_stage_box(staged->stage, &staged->box, staged->is_download);
     node->kind = GPU_NODE_LAUNCH;
-    node->launch = gpu_builtin_copy(self->device, &half, is_last ? staged->stage->flag : NULL, 1, &space->builtin);
+    staged->stage->tags = is_last && self->layout.may_tag && gpu_can_tag(&half) ? gpu_tag_count(&half) : 0;
+    node->launch = staged->stage->tags ? gpu_builtin_tag(self->device, &half, staged->stage->flag, &space->builtin)
+                                       : gpu_builtin_copy(self->device, &half, is_last ? staged->stage->flag : NULL, 1,
+                                                          &space->builtin);
 }
 
 static slc_status check_copy(gpu_device *device, const operation *copy) {
@@ -437,6 +440,10 @@ slc_status gpu_patch(backend_prepared *prepared, uint32_t node, const operation 
     layout_place place = prepared->layout.places[node];
     if (place.step == NO_STEP) return SLC_OK;
     step *at = &prepared->steps[place.step];
+    if (prepared->layout.may_tag && !at->stage && !gpu_stays_on_device(changed)) {
+        prepared->layout.may_tag = false;
+        flag_step(prepared)->stale = true;
+    }
     if (at->table) return patch_row(prepared, place, changed);
     void *previous;
     slc_status status = gpu_enter(prepared->device, &previous);
@@ -463,12 +470,16 @@ static slc_status renew_stage(backend_prepared *self, step *staged) {
         gpu_stage_drop(self->device, old);
         staged->stale = true;
     }
-    atomic_store_explicit(staged->stage->flag, 0, memory_order_relaxed);
-    if (!staged->stale) return SLC_OK;
-    node_space space;
-    gpu_node node;
-    describe_staged(self, staged, &space, &node);
-    return tell_driver(self, staged, &node);
+    slc_status status = SLC_OK;
+    if (staged->stale) {
+        node_space space;
+        gpu_node node;
+        describe_staged(self, staged, &space, &node);
+        status = tell_driver(self, staged, &node);
+    }
+    for (size_t i = 0; !i || i < staged->stage->tags; i++)
+        atomic_store_explicit(&staged->stage->flag[2 * i], 0, memory_order_relaxed);
+    return status;
 }
 
 static slc_status bring_up_to_date(backend_prepared *self) {
@@ -513,7 +524,7 @@ static slc_status launch(backend_lane *lane, backend_prepared *self) {
         if (at->is_download) gpu_stages_download(&lane->stages, at->stage, &at->box);
     }
     if (self->layout.ends_in_signal) gpu_stages_hold(&lane->stages, flag_step(self)->stage);
-    if (flag_step(self)) lane->last_flag = flag_step(self)->stage->flag;
+    if (flag_step(self)) lane->last_stage = flag_step(self)->stage;
     if (self->uses_host) gpu_lane_expose(lane);
     lane->printed |= self->prints;
     lane->after_graph = true;

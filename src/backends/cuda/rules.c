@@ -74,6 +74,14 @@ bool gpu_feeds(const gpu_box *writer, const gpu_box *reader) {
            read < written + (writer->rows - 1) * writer->to_pitch + writer->row_size;
 }
 
+bool gpu_stays_on_device(const operation *next) {
+    if (next->kind != OPERATION_LAUNCH) return next->kind == OPERATION_NONE;
+    bool stays = gpu_kernel_of(next)->checked && !gpu_kernel_of(next)->prints;
+    for (size_t i = 0; stays && i < next->argument_count; i++)
+        stays = operation_arguments(next)[i].kind != SLC_ARG_POINTER;
+    return stays;
+}
+
 uint32_t gpu_feeders(const gpu_rules *rules, size_t size) {
     size_t useful = size < BYTES_A_FEEDER ? 1 : size / BYTES_A_FEEDER;
     return useful < rules->copy_threads ? (uint32_t)useful : rules->copy_threads;

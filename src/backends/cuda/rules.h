@@ -8,7 +8,8 @@
 enum {
     STAGE_LIMIT = 64 << 10,       /* the most bytes of a pageable copy that does not block */
     KERNEL_COPY_LIMIT = 64 << 10, /* up to here a kernel copies sooner than a copy engine starts */
-    MAX_FEEDERS = 32
+    MAX_FEEDERS = 32,
+    MAX_TAGS = 16
 };
 
 typedef struct gpu_rules {
@@ -41,6 +42,14 @@ bool gpu_blocks(const operation *next);
 bool gpu_kernel_copies(const gpu_box *box, address_kind to, address_kind from);
 /* Whether the host bytes that one copy writes may be among those that another reads. */
 bool gpu_feeds(const gpu_box *writer, const gpu_box *reader);
+/* A fence for the host costs a read-back a trip over the bus. Tags spare that, where the work ahead of it is known to
+ * write no memory that the host could see: the first of these says so of an operation, and the second that a box fits.
+ */
+bool gpu_stays_on_device(const operation *next);
+static inline bool gpu_can_tag(const gpu_box *box) {
+    return box->rows == 1 && box->row_size <= (size_t)4 * MAX_TAGS && ((uintptr_t)box->from | box->row_size) % 4 == 0;
+}
+static inline uint32_t gpu_tag_count(const gpu_box *box) { return box->row_size ? (uint32_t)box->row_size / 4 : 1; }
 /* The threads that feed a transfer through the ring. */
 uint32_t gpu_feeders(const gpu_rules *rules, size_t size);
 

@@ -10,6 +10,7 @@ enum {
     SEARCH_LIMIT = 256 /* queued stages that an upload compares itself with, before it assumes the worst */
 };
 _Static_assert(LINE << (STAGE_CLASSES - 1) == STAGE_LIMIT, "the last class is the limit");
+_Static_assert(MAX_TAGS * 8 <= 2 * LINE, "the smallest stage has room for every tag");
 
 typedef struct stage_slab {
     struct stage_slab *next;
@@ -69,6 +70,7 @@ slc_status gpu_stage_take(gpu_device *device, size_t size, stage **taken) {
         found->flag = (gpu_flag *)(void *)memory;
         found->bytes = memory + FLAG_ROOM;
     }
+    found->tags = 0;
     atomic_store_explicit(&found->references, 1, memory_order_relaxed);
     *taken = found;
     return SLC_OK;
@@ -131,9 +133,16 @@ static void append(stage_queue *queue, stage *added, gpu_box move, bool is_downl
     if (!queue->unmoved) queue->unmoved = added;
 }
 
+static void make_move(const stage *through) {
+    const gpu_box *move = &through->move;
+    if (!through->tags) gpu_move_rows(move);
+    for (size_t i = 0; through->tags && i < move->row_size / 4; i++)
+        memcpy((char *)move->to + 4 * i, (const void *)&through->flag[2 * i + 1], 4);
+}
+
 static void move_up_to(stage_queue *queue, uint64_t number, bool failed) {
     for (stage *at; (at = queue->unmoved) && at->number <= number; queue->unmoved = at->next) {
-        if (!failed) gpu_move_rows(&at->move);
+        if (!failed) make_move(at);
         queue->downloads -= at->is_download;
     }
 }

@@ -14,6 +14,7 @@ typedef struct stage {
     unsigned char *bytes;
     gpu_flag *flag;
     size_t capacity;
+    uint32_t tags; /* if not zero, so many flags each have a word of a download behind them, in place of `bytes` */
     _Atomic uint32_t references; /* a release pairs with the acquire of whoever finds itself the only holder */
     /* Under the lock of its queue, which is one at most, or of the device's free list. */
     struct stage *next;
