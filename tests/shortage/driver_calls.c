@@ -31,11 +31,11 @@ static struct {
     long change;
 } kinds[MOST_KINDS];
 
-static const driver_rules *const DRIVERS[] = {&cuda_rules, &hip_rules, &opencl_rules};
+static const driver_rules *const DRIVERS[] = {&gpu_call_rules, &opencl_rules};
 
 const driver_rules *driver_rules_of(const char *backend) {
     for (size_t i = 0; i < COUNT_OF(DRIVERS); i++)
-        if (!strcmp(DRIVERS[i]->backend, backend)) return DRIVERS[i];
+        if (!fnmatch(DRIVERS[i]->backends, backend, FNM_EXTMATCH)) return DRIVERS[i];
     return NULL;
 }
 

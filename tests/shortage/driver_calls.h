@@ -29,13 +29,13 @@ typedef struct call_rule {
 } call_rule;
 
 typedef struct driver_rules {
-    const char *backend;
+    const char *backends;    /* a pattern */
     const call_rule *rules;  /* up to one with no names */
     int no_memory, broken;   /* the errors of a call that is refused once, and of a shortage that lasts */
     const char *error_names; /* a pattern for a message that passes either on */
 } driver_rules;
 
-extern const driver_rules cuda_rules, hip_rules, opencl_rules;
+extern const driver_rules gpu_call_rules, opencl_rules;
 
 /* NULL if that back end's calls are not followed. */
 const driver_rules *driver_rules_of(const char *backend);
