@@ -4,7 +4,7 @@
 
 enum {
     REST_FACTOR = 64, /* times as long as the challenger had, so that trials cost about a hundredth */
-    FIRST_LAPS = 2    /* after which running whole, which has nobody to wake, has shown what it can do */
+    FIRST_LAPS = 2    /* in which caches fill and workers wake */
 };
 
 static void change_ways(trial *of) {
@@ -17,23 +17,33 @@ static void begin_laps(trial *of, const void *subject, uint64_t now) {
     atomic_store_explicit(&of->due, now + TRIAL_LONGEST_LAP, memory_order_relaxed);
     of->launches = 0;
     of->began = of->lap_began = now;
-    of->quickest = UINT64_MAX;
+}
+
+/* Their mean, since brief interruptions hurt more when every core is needed. A long one is only bad luck. */
+static uint64_t usual_lap(const uint64_t *laps, uint32_t count) {
+    uint64_t quickest = UINT64_MAX, sum = 0;
+    for (uint32_t i = 0; i < count; i++) quickest = laps[i] < quickest ? laps[i] : quickest;
+    for (uint32_t i = 0; i < count; i++) sum += laps[i] < quickest + quickest / 2 ? laps[i] : quickest + quickest / 2;
+    return sum / count;
 }
 
 static void end_lap(trial *of, const void *subject, uint64_t now) {
-    if (now - of->lap_began < of->quickest) of->quickest = now - of->lap_began;
+    uint32_t count = of->launches / TRIAL_LAP;
+    of->laps[count - 1] = now - of->lap_began;
     of->lap_began = now;
     atomic_store_explicit(&of->due, now + TRIAL_LONGEST_LAP, memory_order_relaxed);
-    bool is_hopeless = of->is_challenging && trial_runs_whole(of) && of->launches >= FIRST_LAPS * TRIAL_LAP &&
-                       of->quickest > of->to_beat + of->to_beat / 4;
-    if (of->launches < TRIAL_LAPS * TRIAL_LAP && !is_hopeless) return;
+    /* Running whole has nobody to wake, so it soon shows what it can do. */
+    bool is_hopeless = of->is_challenging && trial_runs_whole(of) && count == FIRST_LAPS &&
+                       usual_lap(of->laps, count) > of->to_beat + of->to_beat / 2;
+    if (count < TRIAL_LAPS && !is_hopeless) return;
+    uint64_t lap = is_hopeless ? UINT64_MAX : usual_lap(of->laps + FIRST_LAPS, count - FIRST_LAPS);
     if (!of->is_challenging) {
-        of->to_beat = of->quickest;
+        of->to_beat = lap;
         change_ways(of);
         begin_laps(of, subject, now);
         return;
     }
-    if (of->quickest >= of->to_beat) change_ways(of);
+    if (lap >= of->to_beat) change_ways(of);
     of->is_challenging = false;
     atomic_store_explicit(&of->subject, NULL, memory_order_relaxed);
     atomic_store_explicit(&of->due, now + REST_FACTOR * (now - of->began), memory_order_relaxed);

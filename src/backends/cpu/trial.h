@@ -3,7 +3,7 @@
  * That depends on how much data they pass between cores, and on how far apart the cores are, which in a virtual
  * machine changes by the minute. One answer holds for all, since a kernel that is cut unlike its neighbours makes
  * them pay. So now and then a *trial* times some *laps* each way, a lap being a few launches of one kernel, its
- * *subject*, and whatever the program does in between. The way with the quickest lap wins. */
+ * *subject*, and whatever the program does in between. The way with the quicker laps wins. */
 #ifndef SLUICE_BACKENDS_CPU_TRIAL_H
 #define SLUICE_BACKENDS_CPU_TRIAL_H
 
@@ -23,7 +23,7 @@ typedef struct trial {
     atomic_bool is_locked; /* guards the rest. Nobody waits for it. */
     bool is_challenging;   /* the way that won last time has had its laps */
     uint32_t launches;
-    uint64_t began, lap_began, quickest, to_beat;
+    uint64_t began, lap_began, laps[TRIAL_LAPS], to_beat;
 } trial;
 
 static inline bool trial_runs_whole(const trial *of) {
