@@ -198,6 +198,34 @@ TEST(threads_start_on_need_and_an_idle_pool_sleeps) {
     CHECK_LT(clock() - before, CLOCKS_PER_SEC / 100);
 }
 
+static int count_cores(const slc_call *call) {
+    cpu_set_t allowed;
+    *(int *)call->args[0] = sched_getaffinity(0, sizeof allowed, &allowed) ? -1 : CPU_COUNT(&allowed);
+    return 0;
+}
+
+TEST(a_worker_wakes_away_from_busy_cores_and_then_may_use_them_all) {
+    cpu_set_t allowed, busy, found;
+    CHECK(!sched_getaffinity(0, sizeof allowed, &allowed));
+    if (CPU_COUNT(&allowed) < 2) SKIP("it needs two cores");
+    int core = sched_getcpu();
+    CPU_ZERO(&busy);
+    berth own = {0};
+    for (int is_asleep = 0; is_asleep < 2; is_asleep++) {
+        if (is_asleep) berth_enter(&own);
+        berth_bar(&own, pthread_self(), &busy, core);
+        CHECK(!sched_getaffinity(0, sizeof found, &found));
+        CHECK_EQ(CPU_ISSET(core, &found) != 0, !is_asleep);
+        berth_leave(&own);
+    }
+
+    backend_device *device = rig_device(2);
+    for (int round = 0, count = 0; round < 3; round++, test_sleep_ms(5)) {
+        run_alone(device, rig_launch(rig_kernel(device, count_cores), 1, &count));
+        CHECK_EQ(count, CPU_COUNT(&allowed));
+    }
+}
+
 TEST(a_watched_job_reports_before_its_end) {
     backend_device *device = rig_device(1);
     probe first = {0}, held = {0};

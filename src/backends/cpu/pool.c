@@ -143,11 +143,30 @@ static void note_demand(seat *reserved) {
         atomic_store_explicit(&reserved->in_demand, true, memory_order_relaxed);
 }
 
+static void note_core(seat *self) { atomic_store_explicit(&self->core, sched_getcpu(), memory_order_relaxed); }
+
+/* A caller with no seat may go on submitting, or may be about to sleep. */
+static void keep_off_busy_cores(seat *sleeper) {
+    pool *shared = sleeper->pool;
+    cpu_set_t busy;
+    CPU_ZERO(&busy);
+    for (const seat *each = shared->seats; each < shared->seats + shared->seat_count; each++) {
+        if (atomic_load_explicit(&each->holder, memory_order_relaxed) < SEAT_WORKER) continue;
+        int core = atomic_load_explicit(&each->core, memory_order_relaxed);
+        if (core >= 0) CPU_SET(core, &busy);
+    }
+    if (!thread_is_ours()) atomic_store_explicit(&shared->callers_core, sched_getcpu(), memory_order_relaxed);
+    berth_bar(&sleeper->berth, sleeper->thread, &busy,
+              atomic_load_explicit(&shared->callers_core, memory_order_relaxed));
+}
+
 bool seat_wake(seat *sleeper, bool urgent) {
     uint32_t holder = atomic_load(&sleeper->holder);
     if (holder != SEAT_VACANT && (holder != SEAT_RESERVED || !urgent)) return false;
     if (!change_holder(sleeper, holder, SEAT_WAKING)) return false;
-    if (atomic_load(&sleeper->started) || !start_worker(sleeper))
+    bool is_started = atomic_load(&sleeper->started);
+    if (is_started) keep_off_busy_cores(sleeper);
+    if (is_started || !start_worker(sleeper))
         ring(sleeper); /* even a new one: another thread may have started it, long enough ago for it to be asleep */
     else
         change_holder(sleeper, SEAT_WAKING, SEAT_VACANT); /* the first worker gets round to it */
@@ -280,6 +299,7 @@ typedef struct idling {
 static bool keep_idling(idling *idle, uint64_t patience, seat *held) {
     spin_pause();
     if (++idle->turns % CLOCK_INTERVAL) return true;
+    if (held) note_core(held);
     uint64_t now = clock_now();
     if (idle->turns == CLOCK_INTERVAL) idle->since = idle->yielded = now;
     if (now - idle->since > patience) return false;
@@ -336,6 +356,7 @@ static void review_reservation(seat *self) {
 
 /* Sleeps until the seat is the worker's, or gives false when the pool closes. */
 static bool await_seat(seat *self) {
+    berth_enter(&self->berth);
     for (;;) {
         uint32_t bell = atomic_load(&self->bell), holder = atomic_load(&self->holder);
         if (holder == SEAT_CLOSED) return false;
@@ -354,6 +375,8 @@ static void *work_in(void *data) {
     pool *shared = self->pool;
     bool is_last = self->index && self->index == shared->seat_count - 1;
     while (await_seat(self)) {
+        berth_leave(&self->berth);
+        note_core(self);
         self->is_caller = false;
         self->pulse = &self->holder;
         self->seen = SEAT_WORKER;
@@ -367,6 +390,7 @@ static void *work_in(void *data) {
             else
                 seated = !change_holder(self, SEAT_WORKER, reserve ? SEAT_RESERVED : SEAT_VACANT);
             if (atomic_load(&self->holder) == SEAT_CLOSED) return NULL;
+            if (asked && !seated) word_wake(&self->holder, 1);
         }
         pass_on_work(shared);
     }
@@ -388,22 +412,37 @@ static void share_parked(visitor *own) {
     for (task *parked; (parked = list_take(&own->parked));) pool_submit(task_pool(parked), parked, false);
 }
 
-/* Takes an empty seat, or else asks a worker for one: an idle one if it can. A caller that has just found nothing
- * to do displaces no worker, since it may be waiting for what only a worker may run. */
+typedef enum claim { CLAIM_NONE, CLAIM_BUSY, CLAIM_IDLE, CLAIM_SAME_CORE } claim;
+
+/* How good a seat is to ask for. With any but that of the worker on its own core, a caller would go on sharing it. */
+static claim claim_on(seat *other, int core) {
+    if (atomic_load(&other->holder) != SEAT_WORKER) return CLAIM_NONE;
+    if (core >= 0 && atomic_load_explicit(&other->core, memory_order_relaxed) == core) return CLAIM_SAME_CORE;
+    return is_looking(other) ? CLAIM_IDLE : CLAIM_BUSY;
+}
+
+/* Takes an empty seat, or else asks a worker for one. A caller that has just found nothing to do displaces no
+ * worker, since it may be waiting for what only a worker may run. */
 static seat *find_seat(pool *shared, visitor *own, const _Atomic uint32_t *pulse, uint32_t seen) {
     seat *usual = seat_from_end(shared, own->seat_from_end), *asked = NULL;
     bool defers = own->has_given_up && own->given_up_at == seen && !own->parked.first;
     seat_holder least_empty = defers ? SEAT_RESERVED : SEAT_WAKING;
     if (take_if_empty(usual, least_empty)) return usual;
+    claim best = CLAIM_NONE;
+    int core = sched_getcpu();
     for (uint32_t distance = 0; distance < shared->seat_count; distance++) {
         seat *other = seat_from_end(shared, distance);
         if (take_if_empty(other, least_empty)) return other;
-        if (atomic_load(&other->holder) == SEAT_WORKER && (!asked || (!is_looking(asked) && is_looking(other))))
-            asked = other;
+        claim its = claim_on(other, core);
+        if (its > best) best = its, asked = other;
     }
     if (defers) return NULL;
     if (asked && !change_holder(asked, SEAT_WORKER, SEAT_ASKED)) asked = NULL;
-    for (idling idle = {0}; atomic_load(pulse) == seen && keep_idling(&idle, BRIEF_PATIENCE, NULL);) {
+    bool sleeps = asked && best == CLAIM_SAME_CORE && atomic_load(pulse) == seen;
+    if (sleeps) { /* the worker needs this core to finish its task, and a yield need not give it that */
+        word_wait(&asked->holder, SEAT_ASKED, clock_now() + BRIEF_PATIENCE);
+    }
+    for (idling idle = {0}; !sleeps && atomic_load(pulse) == seen && keep_idling(&idle, BRIEF_PATIENCE, NULL);) {
         if (asked && atomic_load(&asked->holder) == SEAT_CALLER) break;
         if (idle.turns == SHARE_PATIENCE) share_parked(own);
     }
@@ -424,6 +463,7 @@ bool pool_help(backend_device *device, const void *token, const _Atomic uint32_t
         return atomic_load(pulse) != seen;
     }
     own->seat_from_end = shared->seat_count - 1 - self->index;
+    note_core(self);
     self->is_caller = true;
     self->token = token;
     self->has_worked = false;
@@ -486,6 +526,7 @@ pool *pool_create(uint32_t seat_count) {
         return NULL;
     }
     atomic_init(&made->references, 1);
+    atomic_init(&made->callers_core, -1);
     pthread_mutex_init(&made->start_lock, NULL);
     for (uint32_t i = 0; i < seat_count; i++) {
         made->seats[i].pool = made;

@@ -11,6 +11,7 @@
 #ifndef SLUICE_BACKENDS_CPU_POOL_H
 #define SLUICE_BACKENDS_CPU_POOL_H
 
+#include "backends/cpu/berth.h"
 #include "backends/cpu/execute.h"
 #include "backends/cpu/trial.h"
 #include "base/threads.h"
@@ -53,8 +54,10 @@ typedef struct seat {
     atomic_bool in_demand; /* the reservation has been of use since the worker last looked */
     atomic_bool started;   /* set under start_lock, after `thread` */
     pthread_t thread;
+    berth berth;
 
     alignas(APART) _Atomic uint32_t outlook;
+    atomic_int core; /* where its holder last found itself. A hint. */
 
     /* An idle holder opens its hand, and whoever closes it on a task releases that to the holder. */
     alignas(APART) _Atomic(task *) hand;
@@ -92,7 +95,8 @@ struct pool {
     bool closing; /* start_lock */
 
     alignas(APART) atomic_uint heavy_runs; /* unfinished runs that have set a heavy node aside. A hint. */
-    atomic_uint submits; /* nodes scheduled while the last seat was reserved, since its worker looked. A hint. */
+    atomic_uint submits;     /* nodes scheduled while the last seat was reserved, since its worker looked. A hint. */
+    atomic_int callers_core; /* of the last caller to wake a worker, or -1. A hint. */
     _Atomic(run *) spare_runs[POOL_SPARE_RUNS];
 
     alignas(APART) trial trial;
