@@ -8,7 +8,7 @@
 typedef struct probe {
     _Atomic uint32_t calls, released;
     uint32_t company; /* calls that must be under way together */
-    pthread_t thread;
+    _Atomic pthread_t thread;
 } probe;
 
 static int note(const slc_call *call) {
