@@ -2,6 +2,7 @@
 
 #include "backends/unwritten.h"
 #include "core/interruption.h"
+#include "core/lane.h"
 #include "core/place.h"
 #include "core/retire.h"
 #include "core/submit.h"
@@ -113,6 +114,22 @@ static void abandon_mapping(domain *held, command *mapping) {
         if (each->from) retire_watch(held, each->from, false);
 }
 
+/* The device is often idle until the batch that this fetch ends has gone out. So that goes first, and the mapping is
+ * drawn up while it runs. If the fetch cannot be made, the mapping's own attempt says why. */
+static void send_fetch_ahead(domain **held, slc_buffer *buffer, region where, holder_kind as) {
+    const interval *state = buffer->intervals.whole;
+    const command *writer = state ? ref_command(state->writer) : NULL;
+    if (!writer || !writer->batch || !device_has_lanes(writer->device) || state->valid >> HOST_MEMORY & 1 ||
+        !buffer->replicas[HOST_MEMORY].address || buffer->is_abandoned || !where.size)
+        return;
+    lane *its = writer->batch->lane;
+    if (its->open != writer->batch || place_fetch(*held, buffer, where, HOST_MEMORY, NULL)) return;
+    lane_flush(*held, its);
+    (*held)->holder = as;
+    domain_leave(*held);
+    *held = domain_enter(buffer->handle.context, &buffer->domain);
+}
+
 slc_status mapping_open(slc_device *device, slc_buffer *buffer, slc_access access, size_t offset, size_t size,
                         const interruption *unless, void **pointer) {
     draft made;
@@ -125,6 +142,8 @@ slc_status mapping_open(slc_device *device, slc_buffer *buffer, slc_access acces
     if (access == SLC_WRITE) made.request.uses->flags &= ~(uint32_t)USE_PRODUCES;
 
     domain *held = domain_enter(buffer->handle.context, &buffer->domain);
+    if (!device && access != SLC_DISCARD)
+        send_fetch_ahead(&held, buffer, made.request.uses->region, unless ? HOLDER_CALLER : HOLDER_WAITER);
     command *mapping;
     status = submit_mapping(&held, &made.request, device ? device->memory : HOST_MEMORY, &mapping);
     if (!status) {
