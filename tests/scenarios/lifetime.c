@@ -67,6 +67,7 @@ DEVICE_TEST(the_last_handle_of_a_context_is_released_without_waiting_for_a_clean
 }
 
 static void check_child_exits(const char *name) {
+    need_no_compute_sanitizer("an exit with kernels in flight can end in an internal error of the tool");
     int status = run_child_case(name);
     CHECK(WIFEXITED(status));
     CHECK_EQ(WEXITSTATUS(status), CHILD_STATUS);
