@@ -1,6 +1,7 @@
 #include "backends/level_zero/lane.h"
 
 #include "backends/level_zero/channel.h"
+#include "base/spares.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,6 +20,7 @@ struct backend_lane {
     _Atomic uint64_t ended;
     /* After a refused submission, commands that the lane had accepted are gone, and so it takes no more. */
     char failure[128];
+    spares marks;
 };
 
 struct backend_mark {
@@ -45,6 +47,7 @@ slc_status zero_lane_create(backend_device *device, backend_lane **lane) {
 
 void zero_lane_free(backend_lane *lane) {
     for (int engine = 0; engine < ENGINE_KINDS; engine++) channel_close(&lane->channels[engine]);
+    spares_free(&lane->marks);
     free(lane);
 }
 
@@ -152,7 +155,7 @@ static slc_status take_time(backend_lane *lane, zero_event **event) {
 static slc_status add_mark(backend_lane *lane, mark_kind kind, backend_mark **mark) {
     slc_status status = check_lane(lane);
     if (status) return status;
-    backend_mark *made = calloc(1, sizeof *made);
+    backend_mark *made = spares_take(&lane->marks, sizeof *made);
     if (!made) return fail_no_memory();
     switch (kind) {
     case MARK_FENCE: status = submit(lane); break;
@@ -198,5 +201,5 @@ slc_status zero_mark_time(backend_mark *mark, uint64_t *nanoseconds) {
 
 void zero_mark_free(backend_mark *mark) {
     zero_event_release(&mark->lane->device->events, mark->event);
-    free(mark);
+    spares_give(&mark->lane->marks, mark);
 }

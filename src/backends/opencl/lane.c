@@ -68,6 +68,7 @@ void opencl_lane_free(backend_lane *lane) {
     opencl_strides_free(&lane->strides, lane->device);
     OPENCL_RELEASE(lane->device, ReleaseCommandQueue, lane->queue);
     text_free(&lane->tear);
+    spares_free(&lane->marks);
     free(lane);
 }
 

@@ -4,6 +4,7 @@
 
 #include "backends/opencl/pace.h"
 #include "base/list.h"
+#include "base/spares.h"
 
 struct backend_lane {
     opencl_device *device;
@@ -12,6 +13,7 @@ struct backend_lane {
     bool may_write_host;    /* something that it was given since it was last finished */
     bool is_timed;          /* profiling slows every command, so a queue has it only from the lane's first MARK_TIME */
     opencl_strides strides;
+    spares marks;
     /* Why prepared work failed part of the way, after which its nodes can be neither run again nor left out. */
     text tear;
     /* The host's clock less the device's, as near as this lane's marks have shown it. Relaxed. */

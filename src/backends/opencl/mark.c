@@ -56,7 +56,7 @@ static slc_status add_mark(backend_lane *lane, mark_kind kind, backend_mark **ma
     bool is_time = kind == MARK_TIME;
     slc_status status = is_time && !lane->is_timed ? start_timing(lane) : SLC_OK;
     if (status) return status;
-    backend_mark *made = malloc(sizeof *made);
+    backend_mark *made = spares_take(&lane->marks, sizeof *made);
     if (!made) return fail_no_memory();
     *made = (backend_mark){.device = lane->device, .lane = lane, .before = is_time ? clock_now() : 0};
     status = add_marker(lane, !is_time, &made->event);
@@ -155,5 +155,5 @@ void opencl_mark_free(backend_mark *mark) {
         is_shared = mark->is_pending;
         pthread_mutex_unlock(&alarm_lock);
     }
-    if (!is_shared) free(mark);
+    if (!is_shared) spares_give(&mark->lane->marks, mark);
 }
