@@ -84,7 +84,7 @@ void domain_init(domain *made, slc_context *context);
 void domain_free(domain *unused);
 
 /* Each way to lock a domain ends its passage (passage.h), so that the holder finds every command that was submitted.
- * The ways *aside* do not. They are for those who only move earlier commands along, and fail none. */
+ * The ways *aside* do not. They are for those who only move earlier commands along, and report no task's failure. */
 static inline domain *domain_end_passage(domain *held) {
     if (held->passage.queue) passage_end(held);
     return held;
