@@ -60,8 +60,10 @@ void open_stretch(gang *g, const node *stretch) {
         const lifetime *life = &g->version->lifetimes[v->id];
         declare_variable(g, v, false);
         if (life->declared > stretch->notes->begin) continue;
+        /* Knowing its range, gcc would vectorize strided loads again, and badly. */
         if (v->placement->is_local_x)
-            gang_line(g, "%s = slc_x;", g->variables[v->id].leaf->text);
+            gang_line(g, "%s",
+                      fill_in(p, "$n = slc_x; __asm__(\"\" : \"+r\"($n));", "n", &g->variables[v->id].leaf->text));
         else if (life->crosses)
             move_variable(g, v, false);
     }
