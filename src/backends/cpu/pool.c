@@ -12,7 +12,9 @@ enum {
     BRIEF_PATIENCE = 50000, /* for a seat, or for work that the caller does not need */
     YIELD_INTERVAL = 50000,
     NAP = 2000000,
+    LATE = 700000, /* for a wake-up */
     REST = 16,
+    BARS = 64,             /* wake-ups */
     BUSY_SUBMITTER = 1000, /* nodes in a nap */
     /* In turns of a spinning loop. */
     STEAL_INTERVAL = 16,
@@ -143,21 +145,54 @@ static void note_demand(seat *reserved) {
         atomic_store_explicit(&reserved->in_demand, true, memory_order_relaxed);
 }
 
-static void note_core(seat *self) { atomic_store_explicit(&self->core, sched_getcpu(), memory_order_relaxed); }
+static void note_core(seat *self) {
+    int core = sched_getcpu();
+    if (atomic_load_explicit(&self->core, memory_order_relaxed) != core)
+        atomic_store_explicit(&self->core, core, memory_order_relaxed);
+}
 
-/* A caller with no seat may go on submitting, or may be about to sleep. */
-static void keep_off_busy_cores(seat *sleeper) {
-    pool *shared = sleeper->pool;
+/* Those of the other seats' holders. */
+static cpu_set_t cores_in_use(const seat *besides) {
+    const pool *shared = besides->pool;
     cpu_set_t busy;
     CPU_ZERO(&busy);
     for (const seat *each = shared->seats; each < shared->seats + shared->seat_count; each++) {
-        if (atomic_load_explicit(&each->holder, memory_order_relaxed) < SEAT_WORKER) continue;
+        if (each == besides || atomic_load_explicit(&each->holder, memory_order_relaxed) < SEAT_WORKER) continue;
         int core = atomic_load_explicit(&each->core, memory_order_relaxed);
         if (core >= 0) CPU_SET(core, &busy);
     }
+    return busy;
+}
+
+/* The system calls slow a wake-up, so they are made only for a while after one has gone wrong. A caller with no seat
+ * may go on submitting, or may be about to sleep. */
+static void keep_off_busy_cores(seat *sleeper) {
+    pool *shared = sleeper->pool;
     if (!thread_is_ours()) atomic_store_explicit(&shared->callers_core, sched_getcpu(), memory_order_relaxed);
+    atomic_store_explicit(&sleeper->woken_at, clock_now(), memory_order_relaxed);
+    uint32_t left = atomic_load_explicit(&shared->bars_left, memory_order_relaxed);
+    if (!left) return;
+    atomic_store_explicit(&shared->bars_left, left - 1, memory_order_relaxed);
+    cpu_set_t busy = cores_in_use(sleeper);
     berth_bar(&sleeper->berth, sleeper->thread, &busy,
               atomic_load_explicit(&shared->callers_core, memory_order_relaxed));
+}
+
+/* For a worker that has just woken. It went wrong if a core is free, and the worker is on a busy one or had to wait. */
+static void leave_berth(seat *self) {
+    pool *shared = self->pool;
+    cpu_set_t busy = cores_in_use(self);
+    int core = sched_getcpu(), callers = atomic_load_explicit(&shared->callers_core, memory_order_relaxed);
+    if (callers >= 0) CPU_SET(callers, &busy);
+    bool is_crowding = core >= 0 && CPU_ISSET(core, &busy);
+    uint64_t woken_at = atomic_exchange_explicit(&self->woken_at, 0, memory_order_relaxed);
+    if ((is_crowding || (woken_at && clock_now() - woken_at > LATE)) &&
+        (uint32_t)CPU_COUNT(&busy) < shared->seat_count) {
+        atomic_store_explicit(&shared->bars_left, BARS, memory_order_relaxed);
+        if (is_crowding) berth_bar(&self->berth, pthread_self(), &busy, -1);
+    }
+    berth_leave(&self->berth);
+    note_core(self);
 }
 
 bool seat_wake(seat *sleeper, bool urgent) {
@@ -375,8 +410,7 @@ static void *work_in(void *data) {
     pool *shared = self->pool;
     bool is_last = self->index && self->index == shared->seat_count - 1;
     while (await_seat(self)) {
-        berth_leave(&self->berth);
-        note_core(self);
+        leave_berth(self);
         self->is_caller = false;
         self->pulse = &self->holder;
         self->seen = SEAT_WORKER;

@@ -54,6 +54,7 @@ typedef struct seat {
     atomic_bool in_demand; /* the reservation has been of use since the worker last looked */
     atomic_bool started;   /* set under start_lock, after `thread` */
     pthread_t thread;
+    _Atomic uint64_t woken_at; /* when the bell last rang for work, or zero. A hint. */
     berth berth;
 
     alignas(APART) _Atomic uint32_t outlook;
@@ -97,6 +98,7 @@ struct pool {
     alignas(APART) atomic_uint heavy_runs; /* unfinished runs that have set a heavy node aside. A hint. */
     atomic_uint submits;     /* nodes scheduled while the last seat was reserved, since its worker looked. A hint. */
     atomic_int callers_core; /* of the last caller to wake a worker, or -1. A hint. */
+    atomic_uint bars_left;   /* wake-ups that are still to be kept off busy cores. A hint. */
     _Atomic(run *) spare_runs[POOL_SPARE_RUNS];
 
     alignas(APART) trial trial;

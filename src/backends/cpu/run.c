@@ -335,7 +335,7 @@ static void walk(seat *self, run *owner) {
     operation *const *nodes = owner->work.nodes;
     uint32_t count = owner->work.count, node = owner->walk.node;
     bool has_outside_links = atomic_load_explicit(&owner->has_outside_links, memory_order_relaxed);
-    bool is_bare_path = owner->outer && owner->work.single_path && !owner->times;
+    bool is_bare_path = !owner->job && owner->work.single_path && !owner->times;
     seat_expect(self, 0);
     for (uint32_t i = node + 1; i < count && i < node + PREFETCH_DISTANCE; i++) execute_prefetch(nodes[i], 0);
     for (; node < count; node++) {
