@@ -154,7 +154,7 @@ TEST(an_idle_caller_is_given_what_it_wants_and_nothing_else) {
     probe pairs[PAIRS] = {0}, others[PAIRS] = {0};
     rig_job *ladder = rig_job_create();
     for (uint32_t node = 0; node < 3 * PAIRS; node++) {
-        bool is_wanted = node % 3 < 2;
+        bool is_wanted = node % 3 != 1;
         probe *own = is_wanted ? &pairs[node / 3] : &others[node / 3];
         own->company = 2;
         rig_add(ladder, rig_operation(OPERATION_TASK, own));
