@@ -147,6 +147,11 @@ TEST(the_starter_of_a_split_does_not_wait_long_for_its_end) {
     rig_wait(held);
 }
 
+static int note_late(const slc_call *call) {
+    for (uint64_t start = test_now(); test_now() - start < 30000;) continue; /* so that the other thread is idle */
+    return note(call);
+}
+
 /* Both threads must run one of each pair, so tasks keep passing to whichever is idle. */
 TEST(an_idle_caller_is_given_what_it_wants_and_nothing_else) {
     enum { PAIRS = 20 };
@@ -158,7 +163,7 @@ TEST(an_idle_caller_is_given_what_it_wants_and_nothing_else) {
         probe *own = is_wanted ? &pairs[node / 3] : &others[node / 3];
         own->company = 2;
         rig_add(ladder, rig_operation(OPERATION_TASK, own));
-        ladder->nodes[node]->task.function = is_wanted ? meet : note;
+        ladder->nodes[node]->task.function = is_wanted ? meet : note_late;
         ladder->nodes[node]->wanted = is_wanted ? device : NULL;
         for (uint32_t before = 1; node >= 3 && before <= 3; before++) rig_follow(ladder, ladder, node / 3 * 3 - before);
     }
