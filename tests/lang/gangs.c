@@ -63,6 +63,7 @@ TEST(gangs_agree_with_single_work_items) {
         if (!strstr(code, test_format("slc_run8_%s)", lang_kernel_at(module, k)->name)))
             FAIL("%s has no gangs", lang_kernel_at(module, k)->name);
     CHECK(strstr(code, "slc_round8_barriers_among_masks") && !strstr(code, "slc_round8_what_a_group_has_in_common"));
+    CHECK(strstr(emitted(module, WAYS[1])->data, "slc_wide"));
     compare_ways(module, WAYS, COUNT_OF(WAYS));
 }
 
@@ -80,4 +81,20 @@ TEST(gangs_yield_only_where_a_group_may_part_ways_around_a_barrier) {
     CHECK(yields_at_barriers("for (int i = me; i < n; i += 64) { p[i]++; barrier(0); }"));
     CHECK(yields_at_barriers("if (me > n) return; barrier(0); *p = 1;"));
     CHECK(yields_at_barriers("if (atomic_inc(p) >= 0) barrier(0);"));
+}
+
+static bool widens_counter(const char *term) {
+    const char *source = test_format("kernel void k(global const int *at, global float *x, global float *y) {"
+                                     "  int i = get_global_id(0); float sum = exp(y[i]); int k = at[i];"
+                                     "  for (int end = at[i + 1]; k < end; k++) sum += y[k] * %s;"
+                                     "  y[i] = sum + k; }",
+                                     term);
+    return strstr(emitted(compiled_at("k.cl", source, NULL), (lang_emit_options){.vector_bytes = 32})->data,
+                  "slc_wide");
+}
+
+TEST(a_sparse_rows_counter_is_widened_only_if_it_is_a_plain_subscript) {
+    CHECK(widens_counter("x[at[k]]"));
+    CHECK(!widens_counter("x[at[k]] * (k << 30)"));
+    CHECK(!widens_counter("x[at[k++]]"));
 }

@@ -162,3 +162,13 @@ KERNEL(what_a_group_has_in_common) {
     if (me & 1) return;
     out[12] = step;
 }
+
+KERNEL(sparse_rows) {
+    BEGIN;
+    global const uchar *column = (global const uchar *)(in + 8);
+    int k = a % 9 - 4;
+    uint sum = a, last = b % 9;
+    for (int i = 0; i < 5; i++) sum = (sum ^ sum >> 7) * 5 + (sum << 3 ^ b) * a; /* so that gangs pay */
+    for (; k < (int)last - 3; k++) sum += in[column[k]] ^ in[column[k] + 1];
+    out[0] = sum, out[1] = k;
+}

@@ -146,6 +146,59 @@ double serial_overhead(gang *g, const node *statement) {
     return cost * g->lanes;
 }
 
+static bool is_variable(const node *n, const variable *v) { return n->kind == NODE_VARIABLE && n->variable == v; }
+
+/* Whether `v` is only ever a whole subscript. Counts those that another subscript depends on. */
+static bool only_subscripts(const node *n, const variable *v, bool is_in_subscript, unsigned *indirect) {
+    if (!n) return true;
+    for (size_t i = 0; i < n->count; i++) {
+        bool is_subscript = n->kind == NODE_INDEX && i == 1;
+        if (is_subscript && is_variable(n->child[i], v))
+            *indirect += is_in_subscript;
+        else if (!only_subscripts(n->child[i], v, is_in_subscript || is_subscript, indirect))
+            return false;
+    }
+    return !is_variable(n, v);
+}
+
+/* The k of `for (; k < end; k++) ... x[column[k]]`, or NULL. */
+static const variable *sparse_counter(const node *loop) {
+    if (loop->kind != NODE_LOOP || loop->op || loop->integer || !loop->child[0] || !loop->child[2]) return NULL;
+    const node *test = loop->child[0], *step = loop->child[2];
+    if (test->kind != NODE_BINARY || test->op != '<' || test->child[0]->kind != NODE_VARIABLE) return NULL;
+    const variable *k = test->child[0]->variable;
+    bool adds_one = step->kind == NODE_POSTFIX
+                        ? step->op == TOKEN_INCREMENT
+                        : step->kind == NODE_ASSIGN && step->op == '+' && step->child[1]->kind == NODE_INTEGER &&
+                              step->child[1]->integer == 1;
+    if (!adds_one || !is_variable(step->child[0], k) || k->is_addressed ||
+        (k->type->kind != TYPE_INT && k->type->kind != TYPE_UINT))
+        return NULL;
+    unsigned indirect = 0;
+    bool is_plain =
+        only_subscripts(test->child[1], k, false, &indirect) && only_subscripts(loop->child[1], k, false, &indirect);
+    return is_plain && indirect ? k : NULL;
+}
+
+/* Such loops are short, and gcc would spend much of each on a pointer for every array. A wide counter that it cannot
+ * see through serves them all, and takes the same values, since it stops at a narrow bound. */
+static void print_sparse_loop(gang *g, const node *loop, const variable *counter) {
+    printer *p = g->printer;
+    const char *name = variable_name(p, counter);
+    print_position(p, loop->file, loop->line);
+    gang_line(g, "long slc_wide = %s;", name);
+    begin_line(p);
+    put_format(p, "for (long %s = slc_wide; ", name);
+    print_expression(p, loop->child[0]);
+    put_format(p, "; slc_wide = ++%s) {", name);
+    end_line(p);
+    p->indent++;
+    gang_line(g, "__asm__(\"\" : \"+r\"(%s));", name);
+    print_statement(p, loop->child[1]);
+    close_brace(p);
+    gang_line(g, "%s = slc_wide;", name);
+}
+
 static void declare_crossing(gang *g, const crossing *c) {
     const variable *v = c->variable;
     const char *name = variable_name(g->printer, v);
@@ -176,7 +229,11 @@ void print_serially(gang *g, const node *statement) {
     open_lanes(g);
     gang_line(g, "const int slc_next_x = slc_x + slc_lane, slc_x = slc_next_x;");
     for (size_t i = 0; i < crossings.count; i++) declare_crossing(g, &crossings.items[i]);
-    print_statement(g->printer, statement);
+    const variable *counter = sparse_counter(statement);
+    if (counter)
+        print_sparse_loop(g, statement, counter);
+    else
+        print_statement(g->printer, statement);
     for (size_t i = 0; i < crossings.count; i++) {
         const crossing *c = &crossings.items[i];
         c->variable->placement->is_indirect = false;
