@@ -90,7 +90,16 @@ void run_threads(size_t count, void (*function)(size_t index, void *data), void 
     for (size_t i = 0; i < count; i++) CHECK_EQ(pthread_join(starts[i].thread, NULL), 0);
 }
 
+/* An OpenCL loader may cut this list up in place, which would leave a child with only its first driver. */
+static char opencl_drivers[4096];
+
+__attribute__((constructor)) static void remember_opencl_drivers(void) {
+    const char *listed = getenv("OCL_ICD_FILENAMES");
+    snprintf(opencl_drivers, sizeof opencl_drivers, "%s", listed ? listed : "");
+}
+
 int run_child_case(const char *name) {
+    if (*opencl_drivers) test_setenv("OCL_ICD_FILENAMES", opencl_drivers);
     char *path = realpath("/proc/self/exe", test_memory(4096));
     CHECK(path);
     char *arguments[] = {path, test_format("%s", name), NULL};
