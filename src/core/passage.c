@@ -42,6 +42,7 @@ void passage_begin(domain *held, slc_queue *queue, uint64_t hash) {
     passage *current = &held->passage;
     current->queue = queue;
     current->opening = hash;
+    current->launches_before += current->length;
     current->length = 0;
     current->hash = 0;
     current->is_after_wait = !queue->current || !queue->current->cutter.since_wait;
@@ -58,7 +59,7 @@ void passage_begin(domain *held, slc_queue *queue, uint64_t hash) {
 static void learn(passage *current) {
     if (!current->known && may_have_refrains(current->queue->device)) current->known = repertoire_create();
     bool repeats = current->known && may_have_refrains(current->queue->device) &&
-                   repertoire_note(current->known, key_of(current), current->hash);
+                   repertoire_note(current->known, key_of(current), current->hash, current->launches_before);
     if (!repeats || !current->written) return;
     bool is_of_use = refrain_seal(current->written) && suits_device(current->written);
     repertoire_add(current->known, key_of(current), is_of_use ? current->written : NULL);

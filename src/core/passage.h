@@ -20,9 +20,10 @@ typedef struct repertoire repertoire;
 typedef struct passage {
     slc_queue *queue; /* NULL between passages */
     uint32_t length;
-    bool is_after_wait;     /* nothing has come before it since */
-    uint64_t opening, hash; /* of its first launch, and of all so far */
-    refrain *followed;      /* the repertoire's */
+    uint64_t launches_before; /* in all earlier passages */
+    bool is_after_wait;       /* nothing has come before it since */
+    uint64_t opening, hash;   /* of its first launch, and of all so far */
+    refrain *followed;        /* the repertoire's */
     const cue *expected;
     refrain *written;               /* its own, while it is being written down */
     uint32_t ticks, length_at_tick; /* of the progress thread, while a refrain is followed */

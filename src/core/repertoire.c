@@ -4,6 +4,8 @@ enum {
     OPENINGS = 256,
     SIGHTINGS = 512,
     MOST_LAUNCHES = 16384, /* in all of its refrains, at about 1 KB each */
+    /* A passage that comes back less often belongs to a loop that would not fit, and would only push others out. */
+    HORIZON = MOST_LAUNCHES / 2,
     FIRST_CREDIT = 4,
     COMPLETION_CREDIT = 2, /* a long loop's last passage is a false start, and that must not cost it its refrain */
     MOST_CREDIT = 16,
@@ -18,9 +20,13 @@ typedef struct opening_entry {
     bool is_wanted;
 } opening_entry;
 
+typedef struct sighting {
+    uint64_t hash, when;
+} sighting;
+
 struct repertoire {
     opening_entry entries[OPENINGS];
-    uint64_t sightings[SIGHTINGS];
+    sighting sightings[SIGHTINGS];
     size_t launches, next_to_drop;
 };
 
@@ -53,12 +59,10 @@ refrain *repertoire_find(repertoire *known, uint64_t hash, bool *is_wanted) {
     return entry->known;
 }
 
-bool repertoire_note(repertoire *known, uint64_t hash, uint64_t passage_hash) {
-    uint64_t *seen = &known->sightings[passage_hash % SIGHTINGS];
-    if (*seen != passage_hash) {
-        *seen = passage_hash;
-        return false;
-    }
+bool repertoire_note(repertoire *known, uint64_t hash, uint64_t passage_hash, uint64_t now) {
+    sighting *seen = &known->sightings[passage_hash % SIGHTINGS], before = *seen;
+    *seen = (sighting){passage_hash, now};
+    if (before.hash != passage_hash || now - before.when > HORIZON) return false;
     opening_entry *entry = entry_for(known, hash);
     if (entry->opening != hash) {
         if (entry->known && --entry->credit) return true;

@@ -13,8 +13,8 @@ void repertoire_free(repertoire *unused);
 
 /* At a passage's start: the refrain that opens so, or else whether to write this passage down. */
 refrain *repertoire_find(repertoire *known, uint64_t opening, bool *is_wanted);
-/* At the end of one that is long enough. Gives true if the same has been seen before. */
-bool repertoire_note(repertoire *known, uint64_t opening, uint64_t hash);
+/* At the end of one that is long enough. `now` counts launches. Gives true if the same has been seen lately. */
+bool repertoire_note(repertoire *known, uint64_t opening, uint64_t hash, uint64_t now);
 /* Takes the sealed refrain of a passage that was wanted. With NULL, that passage was of no use. */
 void repertoire_add(repertoire *known, uint64_t opening, refrain *sealed);
 /* For a refrain that was followed, which this may release. */

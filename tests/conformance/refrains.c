@@ -133,6 +133,16 @@ DEVICE_TEST(steps_that_come_back_in_any_order_still_replay) {
     }
 }
 
+DEVICE_TEST(a_loop_too_long_to_be_kept_whole_is_left_to_patching) {
+    need_cpu_backend();
+    song its = start_song(0);
+    for (int round = 0; round < 7; round++) {
+        launch_part(&its, 0, 20000);
+        CHECK_EQ(first_word(its.x), its.expected);
+    }
+    CHECK_EQ(counted(SLC_REPEATED_COMMANDS), 0);
+}
+
 DEVICE_TEST(a_passage_whose_values_change_is_not_taken_whole) {
     song its = start_song(0);
     for (uint32_t round = 0; round < 2 * PATIENCE; round++) {
