@@ -132,6 +132,9 @@ void tell_with_each_failing(void (*tell)(void)) {
     const char *given = getenv("SLUICE_TEST_STRIDE");
     size_t stride = given ? strtoul(given, NULL, 10) : on_backend("cpu") ? 1 : DRIVER_STRIDE;
     CHECK_GT(stride, 0);
+    if (!given && on_backend("opencl") && the.info->is_gpu)
+        SKIP("does not apply: each telling makes a context, which takes a GPU's OpenCL too long; set "
+             "SLUICE_TEST_STRIDE");
     teller.selector = fixture_selector();
     teller.backend = the.info->backend;
     teller.driver = driver_rules_of(teller.backend);
