@@ -8,21 +8,22 @@
 #define LEAST(a, b) ((b) < (a) ? (b) : (a))
 #define MOST(a, b) ((b) > (a) ? (b) : (a))
 
-enum { STRIDE = 128, LOOKAHEAD = 2048 }; /* bytes */
+enum { STRIDE = 128 /* bytes */, STREAMS = 4 };
 
-/* Separate running results let the compiler use vectors without changing any order. */
+/* Separate running results let the compiler use vectors without changing any order. A stretch is read as a few streams
+ * side by side, since a core fetches more from memory that way than along one. */
 #define DEFINE_REDUCER(name, type, COMBINE, identity)                                                                  \
     static type name##_stretch(const type *from, size_t count) {                                                       \
         enum { LANES = STRIDE / sizeof(type) };                                                                        \
         type lanes[LANES], result = (identity);                                                                        \
-        size_t done = 0;                                                                                               \
+        size_t each = count / STREAMS / LANES * LANES, done = STREAMS * each;                                          \
         for (size_t lane = 0; lane < LANES; lane++) lanes[lane] = (identity);                                          \
-        for (; count - done >= LANES; done += LANES) {                                                                 \
-            __builtin_prefetch((const char *)(from + done) + LOOKAHEAD);                                               \
-            __builtin_prefetch((const char *)(from + done) + LOOKAHEAD + STRIDE / 2);                                  \
-            _Pragma("GCC unroll 8") for (size_t lane = 0; lane < LANES; lane++) lanes[lane] =                          \
-                COMBINE(lanes[lane], from[done + lane]);                                                               \
-        }                                                                                                              \
+        for (size_t at = 0; at < each; at += LANES)                                                                    \
+            for (size_t stream = 0; stream < STREAMS; stream++) {                                                      \
+                const type *next = from + stream * each + at;                                                          \
+                _Pragma("GCC unroll 8") for (size_t lane = 0; lane < LANES; lane++) lanes[lane] =                      \
+                    COMBINE(lanes[lane], next[lane]);                                                                  \
+            }                                                                                                          \
         for (size_t lane = 0; done && lane < LANES; lane++) result = COMBINE(result, lanes[lane]);                     \
         for (; done < count; done++) result = COMBINE(result, from[done]);                                             \
         return result;                                                                                                 \
