@@ -27,5 +27,6 @@ bool brief_run(domain **held, slc_queue *queue) {
     *held = domain_lock_aside(*held);
     command_end(*held, only);
     command_recycle(*held, only);
+    (*held)->passage.order_at_wait = (*held)->next_order;
     return true;
 }

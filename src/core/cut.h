@@ -51,8 +51,6 @@ void cutter_init(cutter *made, batch_size rule, bool ramps);
 cut cutter_add(cutter *stream, uint64_t shape, uint32_t count, size_t batch_length);
 /* Something waits for the latest command: the segment ends. */
 void cutter_wait(cutter *stream);
-/* A command has gone by in a batch of its own, so what follows does not come straight after a wait. */
-static inline void cutter_pass_over(cutter *stream) { stream->since_wait += !stream->since_wait; }
 /* A batch closed before it was full. `was_stalled`: because the caller paused. */
 void cutter_closed_early(cutter *stream, size_t batch_length, bool was_stalled);
 

@@ -100,7 +100,6 @@ bool lane_append(domain *held, lane *to, command *next) {
     if (next->is_awaited) lane_flush(held, to);
     if (command_stands_alone(next)) {
         lane_close(held, to, CLOSE_WAITED);
-        cutter_pass_over(&to->cutter);
         return true;
     }
 

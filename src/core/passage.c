@@ -45,7 +45,7 @@ void passage_begin(domain *held, slc_queue *queue, uint64_t hash) {
     current->launches_before += current->length;
     current->length = 0;
     current->hash = 0;
-    current->is_after_wait = !queue->current || !queue->current->cutter.since_wait;
+    current->is_after_wait = held->next_order == current->order_at_wait && !(queue->current && queue->current->open);
     bool is_wanted = false;
     refrain *found = current->known ? repertoire_find(current->known, key_of(current), &is_wanted) : NULL;
     if (is_wanted) current->written = refrain_create(queue);

@@ -21,7 +21,8 @@ typedef struct passage {
     slc_queue *queue; /* NULL between passages */
     uint32_t length;
     uint64_t launches_before; /* in all earlier passages */
-    bool is_after_wait;       /* nothing has come before it since */
+    bool is_after_wait;       /* nothing has come before it since, and it opens a batch */
+    uint64_t order_at_wait;   /* the domain's next order when a caller's wait last ended */
     uint64_t opening, hash;   /* of its first launch, and of all so far */
     refrain *followed;        /* the repertoire's */
     const cue *expected;

@@ -185,6 +185,7 @@ bool wait_until(domain **held, waiting *until) {
     (*held)->pollers--;
     (*held)->holder = HOLDER_CALLER;
     if ((*held)->watched) (*held)->is_unsettled = true; /* for the progress thread to take over */
+    if (until->name) (*held)->passage.order_at_wait = (*held)->next_order;
     if (traced_since) trace_wait(context->trace, until->name, traced_since);
     return is_over;
 }
