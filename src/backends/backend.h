@@ -36,7 +36,8 @@ typedef struct backend_device {
     const backend *table; /* NULL for the back end's; else a variant, where devices differ in what they offer */
     slc_device_info info;
     memory_sharing sharing;
-    bool is_accelerator; /* what the selector calls fpga */
+    lang_features features; /* of OpenCL C */
+    bool is_accelerator;    /* what the selector calls fpga */
     slc_device *handle;
     pthread_mutex_t task_lock; /* native tasks run one at a time: see call.h */
     /* Relaxed. The core counts submissions, bytes, calls of `poll` and marks. A back end counts its

@@ -6,14 +6,17 @@
 
 #include <string.h>
 
+/* A version of the program on one device. */
 typedef struct module_slot {
+    backend_source source;
+    lang_module *owned; /* `source.checked`, unless that is shared with an earlier device */
     backend_module *module;
     failure *failure; /* diagnostics, kept so that a bad source is compiled once */
 } module_slot;
 
 typedef struct version {
-    backend_source source;
-    lang_module *checked;
+    slc_language language;
+    bool is_checked; /* OpenCL C */
     text data;
     char *path, *flags;
     module_slot *modules; /* by device */
@@ -39,7 +42,7 @@ static void destroy(deferred *due) {
             if (each->modules[i].module) context->devices[i].table->module_free(each->modules[i].module);
             failure_release(each->modules[i].failure);
         }
-        if (each->checked) lang_free(each->checked);
+        for (size_t i = 0; each->modules && i < context->device_count; i++) lang_free(each->modules[i].owned);
         text_free(&each->data);
         free(each->path);
         free(each->flags);
@@ -75,7 +78,36 @@ static slc_status make_program(slc_context *context, size_t count, slc_program *
     return SLC_OK;
 }
 
-static slc_status take_source(version *made, const slc_source *given) {
+/* Shares the module, or the diagnostics, of an earlier device that the source cannot tell from this one. */
+static slc_status check_for_device(const slc_context *context, version *made, size_t index) {
+    module_slot *slot = &made->modules[index];
+    lang_features features = context->devices[index].native->features;
+    for (size_t i = 0; i < index; i++) {
+        const module_slot *earlier = &made->modules[i];
+        if (earlier->owned ? !lang_suits(earlier->owned, features) : context->devices[i].native->features != features)
+            continue;
+        slot->source.checked = earlier->source.checked;
+        return earlier->failure ? fail(earlier->failure->status, "%s", earlier->failure->message) : SLC_OK;
+    }
+    lang_source source = {text_string(&made->data), made->data.size, made->path, made->flags};
+    slc_status status = lang_compile_for(&source, features, &slot->owned);
+    slot->source.checked = slot->owned;
+    return status;
+}
+
+/* A source may refuse some devices, as with #error. Those keep the diagnostics for their first launch. */
+static slc_status check_source(const slc_context *context, version *made) {
+    for (size_t i = 0; i < context->device_count; i++) {
+        slc_status status = check_for_device(context, made, i);
+        if (status == SLC_BUILD_FAILED) status = (made->modules[i].failure = failure_create(status))->status;
+        if (status && status != SLC_BUILD_FAILED) return status;
+        made->is_checked |= !status;
+    }
+    const failure *first = made->modules[0].failure;
+    return made->is_checked ? SLC_OK : fail(first->status, "%s", first->message);
+}
+
+static slc_status take_source(const slc_context *context, version *made, const slc_source *given) {
     slc_status status = check_reserved(given->reserved, sizeof given->reserved, "source");
     if (status) return status;
     if ((unsigned)given->language > SLC_SPIRV)
@@ -93,11 +125,11 @@ static slc_status take_source(version *made, const slc_source *given) {
     made->flags = given->flags ? strdup(given->flags) : NULL;
     if (made->data.failed || !made->path != !given->path || !made->flags != !given->flags) return fail_no_memory();
 
-    if (given->language == SLC_OPENCL_C)
-        status = lang_compile(text_string(&made->data), made->data.size, made->path, made->flags, &made->checked);
-    made->source = (backend_source){given->language, made->checked, text_string(&made->data),
-                                    made->data.size, made->path,    made->flags};
-    return status;
+    made->language = given->language;
+    for (size_t i = 0; i < context->device_count; i++)
+        made->modules[i].source =
+            (backend_source){given->language, NULL, text_string(&made->data), made->data.size, made->path, made->flags};
+    return given->language == SLC_OPENCL_C ? check_source(context, made) : SLC_OK;
 }
 
 slc_status slc_program_create(slc_context *context, const slc_source *sources, size_t count, slc_program **program) {
@@ -109,7 +141,7 @@ slc_status slc_program_create(slc_context *context, const slc_source *sources, s
     if (!status && count > MAX_SOURCES)
         status = fail(SLC_LIMIT, "there are %zu sources, but the limit is %d", count, MAX_SOURCES);
     if (!status) status = make_program(context, count, &made);
-    for (size_t i = 0; !status && i < count; i++) status = take_source(&made->versions[i], &sources[i]);
+    for (size_t i = 0; !status && i < count; i++) status = take_source(context, &made->versions[i], &sources[i]);
     if (status)
         slc_release(made);
     else
@@ -119,18 +151,23 @@ slc_status slc_program_create(slc_context *context, const slc_source *sources, s
 
 /* ---- Kernels ---- */
 
-static const lang_kernel *find_checked(const version *within, const char *name) {
-    for (size_t i = 0; within->checked && i < lang_kernel_count(within->checked); i++)
-        if (!strcmp(lang_kernel_at(within->checked, i)->name, name)) return lang_kernel_at(within->checked, i);
+static const lang_kernel *find_checked(const lang_module *within, const char *name) {
+    for (size_t i = 0; within && i < lang_kernel_count(within); i++)
+        if (!strcmp(lang_kernel_at(within, i)->name, name)) return lang_kernel_at(within, i);
     return NULL;
 }
 
 /* Other languages show their names only once they are built. */
 static slc_status check_name(const slc_program *program, const char *name) {
-    for (size_t i = 0; i < program->version_count; i++)
-        if (!program->versions[i].checked || find_checked(&program->versions[i], name)) return SLC_OK;
+    const lang_module *first = NULL;
+    for (const version *each = program->versions; each < program->versions + program->version_count; each++) {
+        if (!each->is_checked) return SLC_OK;
+        for (size_t i = 0; i < program->handle.context->device_count; i++) {
+            if (find_checked(each->modules[i].owned, name)) return SLC_OK;
+            if (!first) first = each->modules[i].owned;
+        }
+    }
     text names = {0};
-    const lang_module *first = program->versions[0].checked;
     for (size_t i = 0; i < lang_kernel_count(first); i++)
         text_format(&names, "%s%s", i ? ", " : "", lang_kernel_at(first, i)->name);
     error_set("the program has no kernel named \"%s\"; it has %s", name, names.size ? text_string(&names) : "none");
@@ -186,7 +223,7 @@ slc_status kernel_create(slc_context *context, slc_function *function, const cha
     slc_program *program = NULL;
     slc_status status = make_program(context, 1, &program);
     if (!status) program->function = function;
-    if (!status && !function) status = take_source(program->versions, &(slc_source){.data = opencl_c});
+    if (!status && !function) status = take_source(context, program->versions, &(slc_source){.data = opencl_c});
     if (!status) status = make_kernel(program, name, made);
     slc_release(program);
     return status;
@@ -220,7 +257,7 @@ static slc_status build_module(const slc_program *program, version *from, slc_de
     if (slot->failure) return fail(slot->failure->status, "%s", slot->failure->message);
     backend_module *module = NULL;
     slc_status status = program->function ? device->table->build_function(device->native, program->function, &module)
-                                          : device->table->build(device->native, &from->source, &module);
+                                          : device->table->build(device->native, &slot->source, &module);
     if (status == SLC_BUILD_FAILED) slot->failure = failure_create(status);
     if (!status) slot->module = module;
     return status;
@@ -231,9 +268,11 @@ static slc_status build_version(slc_kernel *kernel, version *from, slc_device *d
     const slc_program *program = kernel->program;
     const char *name = kernel->named->name;
     built_kernel *built = &kernel->named->built[device->index];
-    built->checked = find_checked(from, name);
-    if (built->checked && built->checked->uses_double && !device->native->info.has_double)
-        return fail(SLC_UNSUPPORTED, "%s uses double, which %s lacks", name, device->native->info.name);
+    built->checked = find_checked(from->modules[device->index].source.checked, name);
+    lang_features missing = built->checked ? built->checked->needs & ~device->native->features : 0;
+    if (missing)
+        return fail(SLC_UNSUPPORTED, "%s uses %s, which %s lacks", name, lang_feature_name(missing),
+                    device->native->info.name);
     slc_status status = build_module(program, from, device);
     if (!status)
         status = device->table->kernel(from->modules[device->index].module, program->function ? "" : name,
@@ -259,11 +298,17 @@ static slc_status build_best(slc_kernel *kernel, slc_device *device) {
                     info->backend);
 
     slc_status status = fail(SLC_UNSUPPORTED, "the program has %s in %s, which the %s back end does not take",
-                             kernel->named->name, LANGUAGE_NAMES[program->versions[0].source.language], info->backend);
+                             kernel->named->name, LANGUAGE_NAMES[program->versions[0].language], info->backend);
     for (int language = SLC_SPIRV; language >= SLC_OPENCL_C; language--) {
         for (version *each = program->versions; each < program->versions + program->version_count; each++) {
-            if ((int)each->source.language != language || !(device->table->languages >> language & 1)) continue;
-            if (each->checked && !find_checked(each, kernel->named->name)) continue;
+            if ((int)each->language != language || !(device->table->languages >> language & 1)) continue;
+            const lang_module *checked = each->modules[device->index].source.checked;
+            if (checked && !find_checked(checked, kernel->named->name)) {
+                if (program->version_count == 1) /* the preprocessor left it out for this device */
+                    return fail(SLC_UNSUPPORTED, "the source does not define %s for %s", kernel->named->name,
+                                info->name);
+                continue;
+            }
             status = build_version(kernel, each, device);
             if (!status || status == SLC_NO_MEMORY) return status;
             if (status != SLC_INVALID && status != SLC_UNSUPPORTED && language != SLC_CUBIN) return status;

@@ -44,6 +44,13 @@ static inline char *buffer_take(compiler *c) {
     return arena_copy(&c->scratch, c->buffer.data, size);
 }
 
+/* ---- parse/scope.c ---- */
+
+/* Whether the device has the feature. The module then suits only the devices that agree. */
+bool has_feature(compiler *c, lang_features feature);
+/* Records that the function being read, and so every kernel that reaches it, needs these features. */
+void use_feature(compiler *c, lang_features features);
+
 /* ---- flags.c ---- */
 
 void read_flags(compiler *c, const char *flags);

@@ -4,6 +4,7 @@
 #define SLUICE_LANG_LANG_H
 
 #include "base/text.h"
+#include "lang/features.h"
 
 typedef struct lang_module lang_module;
 
@@ -41,12 +42,23 @@ typedef struct lang_kernel {
     /* It asks for a local id, a local size or a group, or uses local memory, a barrier or a group
      * function. Other kernels take any size, and may be cut anywhere. */
     bool uses_group;
-    bool uses_double, uses_printf;
+    bool uses_printf;
+    lang_features needs; /* what a device must have to run it */
 } lang_kernel;
 
-/* Preprocesses, parses and checks. `path` may be NULL, and `flags` too. On SLC_BUILD_FAILED and
+typedef struct lang_source {
+    const char *text;
+    size_t size;
+    const char *path, *flags; /* or NULL */
+} lang_source;
+
+/* Preprocesses, parses and checks, for a device with these features. On SLC_BUILD_FAILED and
  * SLC_LIMIT the error message holds the diagnostics; a bad flag is SLC_INVALID. */
+slc_status lang_compile_for(const lang_source *source, lang_features features, lang_module **module);
+/* The same, for a device that has every feature. */
 slc_status lang_compile(const char *source, size_t size, const char *path, const char *flags, lang_module **module);
+/* Whether checking the source for a device with these features would give the same module. */
+bool lang_suits(const lang_module *module, lang_features features);
 void lang_free(lang_module *module);
 
 size_t lang_kernel_count(const lang_module *module);
@@ -55,8 +67,6 @@ const lang_kernel *lang_kernel_at(const lang_module *module, size_t index);
 bool lang_fast_math(const lang_module *module);
 
 /* ---- Emitted code ---- */
-
-typedef enum lang_target { LANG_CPU, LANG_CUDA, LANG_HIP, LANG_OPENCL } lang_target;
 
 typedef struct lang_emit_options {
     lang_target target;

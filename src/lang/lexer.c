@@ -180,6 +180,7 @@ void lex(compiler *c, lexer *from, token *t) {
         t->kind = TOKEN_NAME;
         while (is_word_character(*at)) at++;
         t->name = intern(c, t->text, (size_t)(at - t->text));
+        if (t->name->feature) c->module->tested |= 1U << (t->name->feature - 1);
     } else {
         at = *at == '"' || *at == '\'' ? scan_quoted(t) : scan_punctuator(t);
     }

@@ -5,29 +5,42 @@
 
 typedef struct compilation {
     compiler compiler;
-    const char *source, *path, *flags;
-    size_t size;
+    const lang_source *source;
 } compilation;
+
+/* Callees come before their callers. */
+static void gather_needs(lang_module *module) {
+    for (size_t id = 0; id < module->functions.count; id++) {
+        function *f = module->functions.items[id];
+        if (f->effects & EFFECT_DOUBLE) f->needs |= LANG_HAS_DOUBLE;
+        for (size_t i = 0; i < f->callees.count; i++) f->needs |= f->callees.items[i]->needs;
+    }
+    for (size_t i = 0; i < module->kernels.count; i++)
+        module->kernels.items[i].described.needs = module->kernels.items[i].function->needs;
+}
 
 static void compile(void *data) {
     compilation *job = data;
     compiler *c = &job->compiler;
-    read_flags(c, job->flags);
+    const lang_source *source = job->source;
+    read_flags(c, source->flags);
     declare_keywords(c);
-    const char *name = arena_format(c->memory, "%s", job->path ? job->path : "<source>");
-    source_file *file = source_make(c, name, job->source, job->size);
-    file->path = job->path;
+    const char *name = arena_format(c->memory, "%s", source->path ? source->path : "<source>");
+    source_file *file = source_make(c, name, source->text, source->size);
+    file->path = source->path;
     parse_program(c, preprocess(c, file));
     summarize(c);
+    gather_needs(c->module);
 }
 
-slc_status lang_compile(const char *source, size_t size, const char *path, const char *flags, lang_module **module) {
+slc_status lang_compile_for(const lang_source *source, lang_features features, lang_module **module) {
     *module = NULL;
-    if (size > LIMIT_SOURCE_BYTES)
-        return fail(SLC_LIMIT, "the source has %zu bytes, past the limit of %d", size, LIMIT_SOURCE_BYTES);
+    if (source->size > LIMIT_SOURCE_BYTES)
+        return fail(SLC_LIMIT, "the source has %zu bytes, past the limit of %d", source->size, LIMIT_SOURCE_BYTES);
     lang_module *made = calloc(1, sizeof *made);
     if (!made) return fail_no_memory();
-    compilation job = {{.module = made, .memory = &made->memory, .source_bytes = size}, source, path, flags, size};
+    made->features = features;
+    compilation job = {{.module = made, .memory = &made->memory, .source_bytes = source->size}, source};
     compiler *c = &job.compiler;
     c->scratch.escape = made->memory.escape = &c->escape;
     slc_status status = escape_catch(&c->escape, compile, &job);
@@ -39,6 +52,14 @@ slc_status lang_compile(const char *source, size_t size, const char *path, const
     else
         *module = made;
     return status;
+}
+
+slc_status lang_compile(const char *source, size_t size, const char *path, const char *flags, lang_module **module) {
+    return lang_compile_for(&(lang_source){source, size, path, flags}, LANG_HAS_ALL, module);
+}
+
+bool lang_suits(const lang_module *module, lang_features features) {
+    return !((module->features ^ features) & module->tested);
 }
 
 void lang_free(lang_module *module) {

@@ -120,7 +120,6 @@ static lang_kernel describe_kernel(compiler *c, const function *f) {
                      .required_group = {f->required_group[0], f->required_group[1], f->required_group[2]},
                      .local_size = local_size_of(f),
                      .uses_group = f->effects & EFFECT_GROUP,
-                     .uses_double = f->effects & EFFECT_DOUBLE && c->module->names_double,
                      .uses_printf = f->effects & EFFECT_PRINTS};
     for (size_t i = 0; i < f->parameter_count; i++) {
         parameters[i] = describe_parameter(c, f, f->variables.items[i], k.block_size);

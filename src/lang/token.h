@@ -100,6 +100,7 @@ typedef struct symbol {
     struct symbol *next; /* in its bucket */
     uint32_t size, hash;
     uint8_t keyword;
+    uint8_t feature;    /* one more than the row of the feature that has this macro, or zero */
     uint16_t parameter; /* while a macro is being defined: one more than its place among the parameters */
     struct macro *macro;
     struct binding *binding, *tag;

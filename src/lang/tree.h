@@ -114,6 +114,7 @@ typedef struct function {
     uint32_t id; /* callees have lower ones */
     uint32_t label_count;
     unsigned effects;    /* its callees' included */
+    lang_features needs; /* likewise */
     size_t weight;       /* roughly its nodes, were every call inlined; it stops growing at LIMIT_INLINED_NODES */
     size_t private_size; /* with its deepest callees' */
     bool is_kernel;
@@ -165,7 +166,8 @@ struct lang_module {
     LIST(record *) records;   /* the complete ones, each after those that it holds */
     uint32_t record_count;
     bool fast_math, no_contraction;
-    bool names_double; /* if not, doubles come only from literals, and a device without them may use floats */
+    lang_features features; /* of the device that it was checked for */
+    lang_features tested;   /* those whose presence the source could tell */
 };
 
 node *node_make(arena *memory, node_kind kind, const type *t, size_t count, node *const *children);

@@ -56,8 +56,6 @@ TEST(a_kernel_uses_its_group_only_if_it_can_tell) {
 
 TEST(a_kernel_says_what_it_needs_of_a_device) {
     CHECK_EQ(kernel_with("", "local char c[3]; local float4 v[2];")->local_size, 48);
-    CHECK(kernel_with("global double *x", "x[0] = 1;")->uses_double);
-    CHECK(!kernel_with("global float *x", "x[0] = pown(x[1] * 0.5, 2) + rootn(x[1], 3);")->uses_double);
     CHECK(kernel_with("", "printf(\"\");")->uses_printf);
     const lang_module *module =
         compiled("__attribute__((reqd_work_group_size(8, 2 * 2, 1))) kernel void k(); kernel void k() {}");

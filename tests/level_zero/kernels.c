@@ -78,3 +78,26 @@ TEST(without_double_only_the_kernels_that_need_it_are_refused) {
     CHECK_OK(slc_launch(the.queue, kernel_of(program, "narrow"), slc_range1(1), SLC_ARGS(slc_write(x)), NULL));
     CHECK_WORDS(x, 3);
 }
+
+TEST(each_device_takes_its_own_branch_of_a_test_for_double) {
+    use_driver("1.7", "no_double");
+    start();
+    slc_program *program = new_program("#ifdef cl_khr_fp64\n"
+                                       "typedef double real;\n"
+                                       "kernel void only_wide(void) {}\n"
+                                       "#else\n"
+                                       "typedef float real;\n"
+                                       "#endif\n"
+                                       "kernel void k(global uint *x) { real r = *x; *x = r + sizeof r; }\n");
+    slc_buffer *x = new_words(1, 0);
+    CHECK_OK(slc_launch(the.queue, kernel_of(program, "k"), slc_range1(1), SLC_ARGS(slc_write(x)), NULL));
+    CHECK_WORDS(x, 4);
+    CHECK_OK(
+        slc_launch(new_queue_on(the.host, 0), kernel_of(program, "k"), slc_range1(1), SLC_ARGS(slc_write(x)), NULL));
+    CHECK_WORDS(x, 4 + 8);
+    CHECK_ERROR(slc_kernel_build(kernel_of(program, "only_wide"), the.device, NULL), SLC_UNSUPPORTED, "not define");
+
+    program = new_program("#ifndef cl_khr_fp64\n#error needs double\n#endif\nkernel void k(void) {}");
+    CHECK_OK(slc_kernel_build(kernel_of(program, "k"), the.host, NULL));
+    CHECK_ERROR(slc_kernel_build(kernel_of(program, "k"), the.device, NULL), SLC_BUILD_FAILED, "error: needs double");
+}

@@ -74,8 +74,9 @@ static int compile(const request *wanted) {
     slc_status status =
         wanted->flags.failed ? fail_no_memory() : text_add_file(&source, is_piped ? "/dev/stdin" : wanted->path);
     if (!status)
-        status = lang_compile(text_string(&source), source.size, is_piped ? NULL : wanted->path,
-                              text_string(&wanted->flags), &module);
+        status = lang_compile_for(&(lang_source){text_string(&source), source.size, is_piped ? NULL : wanted->path,
+                                                 text_string(&wanted->flags)},
+                                  lang_features_of(wanted->target), &module);
     if (!status) status = emit(wanted, module, &code);
 
     if (!status)

@@ -18,6 +18,7 @@ static void close_device(backend_device *device) {
 static void describe(cpu_device *device, uint32_t index, size_t memory) {
     snprintf(device->name, sizeof device->name, index ? "%s (discrete)" : "%s", processor_name());
     device->base.table = &cpu_backend;
+    device->base.features = lang_features_of(LANG_CPU);
     device->base.sharing = index ? MEMORY_OWN : MEMORY_HOST;
     device->base.info = (slc_device_info){.backend = "cpu",
                                           .name = device->name,

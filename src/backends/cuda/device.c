@@ -36,6 +36,7 @@ static slc_status open_device(const backend *table, const gpu_driver *driver, in
     }
     device->base.table = table;
     device->base.sharing = MEMORY_OWN;
+    device->base.features = lang_features_of(driver->target);
     device->base.info = (slc_device_info){.backend = driver->name,
                                           .name = properties->name,
                                           .memory = properties->memory,

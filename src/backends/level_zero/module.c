@@ -90,7 +90,7 @@ static slc_status build_spirv(backend_module *module, const backend_source *sour
 /* One build for all is much the cheaper, but a kernel that needs double must not fail those that do not. */
 static bool builds_as_one(const backend_module *module) {
     for (size_t i = 0; i < lang_kernel_count(module->checked); i++)
-        if (lang_kernel_at(module->checked, i)->uses_double && !module->device->base.info.has_double) return false;
+        if (lang_kernel_at(module->checked, i)->needs & ~module->device->base.features) return false;
     return true;
 }
 
@@ -154,9 +154,6 @@ static slc_status open_kernel(const zero_device *device, ze_module_handle_t modu
 }
 
 static slc_status from_source(const backend_module *module, const lang_kernel *checked, zero_kernel *kernel) {
-    const slc_device_info *info = &module->device->base.info;
-    if (checked->uses_double && !info->has_double)
-        return fail(SLC_UNSUPPORTED, "%s uses double, which %s lacks", checked->name, info->name);
     kernel->takes_range = true;
     kernel->prints = checked->uses_printf;
     kernel->base.any_size = !checked->uses_group;

@@ -50,6 +50,15 @@ static slc_status read_languages(opencl_device *device) {
     return status;
 }
 
+static slc_status read_features(opencl_device *device) {
+    text extensions = {0};
+    slc_status status = opencl_device_property(device, CL_DEVICE_EXTENSIONS, &extensions);
+    device->base.features = lang_features_listed(text_string(&extensions));
+    if (device->base.info.has_double) device->base.features |= LANG_HAS_DOUBLE;
+    text_free(&extensions);
+    return status;
+}
+
 static slc_status read_identity(opencl_device *device) {
     slc_status status = opencl_device_property(device, CL_DEVICE_NAME, &device->name);
     if (!status) status = opencl_device_property(device, CL_DEVICE_VERSION, &device->identity);
@@ -109,6 +118,7 @@ static slc_status describe(opencl_device *device, uint32_t index) {
     if (device->version >= 20 && device->api.SVMAlloc)
         device->svm = number(device, CL_DEVICE_SVM_CAPABILITIES, &status);
     if (!status) status = read_languages(device);
+    if (!status) status = read_features(device);
     if (status) return status;
 
     device->table = opencl_backend;

@@ -215,7 +215,6 @@ function *instantiate(compiler *c, const builtin_request *r, const char *spelled
 }
 
 void parse_pending_bodies(compiler *c) {
-    c->single_precision_constants = false;
     while (c->pending.count) {
         pending_body pending = c->pending.items[--c->pending.count];
         function *f = pending.function;

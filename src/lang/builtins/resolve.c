@@ -192,8 +192,7 @@ static node *call_named(compiler *c, const token *at, symbol *name, size_t count
         r.parameters[i] = t;
         converted[i] = convert(c, arguments[i], t);
     }
-    if (r.result->kind == TYPE_DOUBLE && r.destination && c->inside && c->inside->function->file)
-        c->module->names_double = true;
+    if (!strncmp(r.name, "atom", strlen("atom")) && type_bits(r.type) == 64) use_feature(c, LANG_HAS_LONG_ATOMICS);
     return call_function(c, instantiate(c, &r, name->text), converted);
 }
 

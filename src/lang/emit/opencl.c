@@ -8,8 +8,6 @@ static void print_prelude(printer *p) {
     for (size_t i = 0; i < LENGTH_OF(extensions); i++)
         put_format(p, "#ifdef cl_khr_%s\n#pragma OPENCL EXTENSION cl_khr_%s : enable\n#endif\n", extensions[i],
                    extensions[i]);
-    if (p->effects & EFFECT_DOUBLE && !p->module->names_double)
-        put(p, "#ifndef cl_khr_fp64\n#define double float\n#endif\n");
     if (p->module->no_contraction) put(p, "#pragma OPENCL FP_CONTRACT OFF\n");
     put(p, "typedef struct { ulong size[3], offset[3], dimensions; } slc_range;\n");
 }

@@ -73,7 +73,9 @@ static node *real_value(compiler *c, const token *t, const char *digits) {
     bool is_float = !strcasecmp(suffix, "f");
     if (*suffix && !is_float && strcasecmp(suffix, "l") != 0)
         error_at(c, t, "invalid suffix '%s' on floating constant", suffix);
-    if (is_float || c->single_precision_constants) /* read again, so as not to round twice */
+    bool is_users = !c->inside || c->inside->function->file;
+    if (!is_float && is_users) is_float = c->single_precision_constants || !has_feature(c, LANG_HAS_DOUBLE);
+    if (is_float) /* read again, so as not to round twice */
         return node_real(c->memory, type_scalar(TYPE_FLOAT), strtof(digits, NULL));
     return node_real(c->memory, type_scalar(TYPE_DOUBLE), value);
 }

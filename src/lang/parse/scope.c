@@ -81,3 +81,12 @@ node *make_temporary(compiler *c, const type *t) {
     if (c->inside) LIST_ADD(&c->scratch, c->inside->temporaries, node_declare(c->memory, v, NULL));
     return node_variable(c->memory, v);
 }
+
+bool has_feature(compiler *c, lang_features feature) {
+    c->module->tested |= feature;
+    return c->module->features & feature;
+}
+
+void use_feature(compiler *c, lang_features features) {
+    if (c->inside) c->inside->function->needs |= features;
+}

@@ -159,7 +159,6 @@ specifiers parse_specifiers(compiler *c) {
     if (!s.type) error_at(c, c->next, "expected a type");
     if (q.space && s.type->space && q.space != s.type->space)
         error_at(c, first, "multiple address spaces specified for type");
-    if (s.type->kind == TYPE_DOUBLE && (!c->inside || c->inside->function->file)) c->module->names_double = true;
     s.type = type_qualify(c->memory, s.type, q.qualifiers, q.space);
     return s;
 }

@@ -274,6 +274,7 @@ const token *preprocess(compiler *c, const source_file *file) {
         macro *m = intern(c, special[kind], strlen(special[kind]))->macro = ARENA_NEW(&c->scratch, macro);
         m->kind = kind;
     }
+    define_feature_macros(c);
     const char *predefined = predefined_macros(c);
     open_source(c, file);
     open_source(c, source_make(c, "<command line>", c->flag_macros, strlen(c->flag_macros)));

@@ -1,6 +1,8 @@
 /* The macros that every OpenCL C source starts with. */
 #include "lang/preprocess/preprocessor.h"
 
+#include <string.h>
+
 /* __DATE__ and __TIME__ are fixed, so that a source always means the same and can be cached. */
 static const char *const definitions[] = {"__OPENCL_VERSION__ 120",
                                           "CL_VERSION_1_0 100",
@@ -60,14 +62,10 @@ static const char *const definitions[] = {"__OPENCL_VERSION__ 120",
                                           "FP_ILOGB0 (-2147483647 - 1)",
                                           "FP_ILOGBNAN 2147483647"};
 
-static const char *const extensions[] = {"fp64",
-                                         "byte_addressable_store",
-                                         "global_int32_base_atomics",
-                                         "global_int32_extended_atomics",
-                                         "local_int32_base_atomics",
-                                         "local_int32_extended_atomics",
-                                         "int64_base_atomics",
-                                         "int64_extended_atomics"};
+/* Those that every device has. The rest are in features.h. */
+static const char *const extensions[] = {"byte_addressable_store", "global_int32_base_atomics",
+                                         "global_int32_extended_atomics", "local_int32_base_atomics",
+                                         "local_int32_extended_atomics"};
 
 static const struct {
     const char *name, *digits;
@@ -89,4 +87,20 @@ const char *predefined_macros(compiler *c) {
     text_format(out, "#define __OPENCL_C_VERSION__ %d\n", c->version);
     if (c->module->fast_math) text_add(out, "#define __FAST_RELAXED_MATH__ 1\n");
     return buffer_take(c);
+}
+
+/* Not by directives, since the lexer takes any sight of one of these names for a test of its feature. */
+void define_feature_macros(compiler *c) {
+    token one;
+    lexer from = lexer_start(source_make(c, "<built-in>", "1", 1));
+    lex(c, &from, &one);
+    macro defined = {.body = {arena_copy(&c->scratch, &one, sizeof one), 1, 0},
+                     .parameter_of = arena_take(&c->scratch, 2 * sizeof(uint16_t))};
+    for (unsigned row = 0; row < LANG_FEATURE_COUNT; row++)
+        for (const char *names = lang_feature_macros(1U << row); *(names += strspn(names, " "));) {
+            symbol *name = intern(c, names, strcspn(names, " "));
+            name->feature = (uint8_t)(row + 1);
+            if (c->module->features >> row & 1) name->macro = arena_copy(&c->scratch, &defined, sizeof defined);
+            names += name->size;
+        }
 }

@@ -60,5 +60,6 @@ void read_expanded(compiler *c, token *t);
 token_list expand_tokens(compiler *c, const token *at, const token *tokens, size_t count);
 /* The macros that OpenCL C defines, as directives. */
 const char *predefined_macros(compiler *c);
+void define_feature_macros(compiler *c);
 
 #endif

@@ -1,0 +1,46 @@
+/* The parts of OpenCL C that only some devices have. A source sees a feature's macros only when it is checked for a
+ * device that has the feature, and a kernel that uses a feature is refused on a device that lacks it.
+ *
+ * To add one: give it a row, and call use_feature (compiler.h) where the checker meets it. What every device has needs
+ * no row: its macros are in preprocess/predefined.c. */
+#ifndef SLUICE_LANG_FEATURES_H
+#define SLUICE_LANG_FEATURES_H
+
+#include <stdint.h>
+
+typedef enum lang_target { LANG_CPU, LANG_CUDA, LANG_HIP, LANG_OPENCL } lang_target;
+
+enum { LANG_EVERY_TARGET = (2 << LANG_OPENCL) - 1 };
+
+/* X(name, its name in messages, its macros, a bit for each target that can have it, the extensions that an OpenCL
+ * driver must list for it). With NULL for the extensions, the OpenCL back end finds out in another way. */
+#define LANG_FEATURES(X)                                                                                               \
+    X(DOUBLE, "double", "cl_khr_fp64 __opencl_c_fp64", LANG_EVERY_TARGET, NULL)                                        \
+    X(LONG_ATOMICS, "64-bit atomics", "cl_khr_int64_base_atomics cl_khr_int64_extended_atomics", LANG_EVERY_TARGET,    \
+      "cl_khr_int64_base_atomics cl_khr_int64_extended_atomics")
+
+enum {
+#define X(name, ...) LANG_ROW_##name,
+    LANG_FEATURES(X)
+#undef X
+        LANG_FEATURE_COUNT
+};
+
+enum {
+#define X(name, ...) LANG_HAS_##name = 1 << LANG_ROW_##name,
+    LANG_FEATURES(X)
+#undef X
+        LANG_HAS_ALL = (1 << LANG_FEATURE_COUNT) - 1
+};
+
+typedef uint32_t lang_features; /* LANG_HAS_ bits */
+
+/* All that a device of this target can have. */
+lang_features lang_features_of(lang_target target);
+/* Those that follow from an OpenCL driver's list of extensions. */
+lang_features lang_features_listed(const char *extensions);
+/* Of the lowest feature in the set, which must not be empty. */
+const char *lang_feature_name(lang_features features);
+const char *lang_feature_macros(lang_features features); /* with spaces between */
+
+#endif
