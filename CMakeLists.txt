@@ -7,7 +7,8 @@ find_package(Threads REQUIRED)
 set(system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)
 
 # Every object of the library. Tools and unit tests link it to reach what the libraries hide.
-file(GLOB sources CONFIGURE_DEPENDS src/base/*.c src/lang/*.c src/lang/*/*.c src/core/*.c src/graph/*.c src/backends/*.c)
+file(GLOB sources CONFIGURE_DEPENDS src/base/*.c src/lang/*.c src/lang/*/*.c src/core/*/*.c src/graph/*.c
+                                    src/backends/*.c)
 add_library(sluice_objects OBJECT ${sources})
 set_target_properties(sluice_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 # The static library hides symbols in machine code, which link-time optimization would not leave it.
@@ -26,7 +27,7 @@ endforeach()
 file(GLOB nvtx_packages ${SLUICE_DEPS}/python/lib/python*/site-packages/nvidia/*/include)
 find_path(SLUICE_NVTX_INCLUDE nvtx3/nvToolsExt.h HINTS ${SLUICE_CUDA_INCLUDE_DIR} PATHS ${nvtx_packages})
 if(SLUICE_NVTX_INCLUDE)
-    set_source_files_properties(src/core/ranges.c PROPERTIES COMPILE_DEFINITIONS SLUICE_HAS_NVTX
+    set_source_files_properties(src/core/trace/ranges.c PROPERTIES COMPILE_DEFINITIONS SLUICE_HAS_NVTX
                                                              COMPILE_OPTIONS "-isystem;${SLUICE_NVTX_INCLUDE}")
 endif()
 

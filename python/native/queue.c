@@ -1,7 +1,7 @@
 /* Queues and their commands. `launch` is the public one; the package checks and shapes what the others are given. */
 #include "binding.h"
 
-#include "core/interruption.h"
+#include "core/api/interruption.h"
 
 typedef struct queue {
     handle base;

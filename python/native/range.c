@@ -1,7 +1,7 @@
 /* Ranges of buffers, as arguments and as mappings. */
 #include "binding.h"
 
-#include "core/interruption.h"
+#include "core/api/interruption.h"
 
 static PyObject *range_new(PyTypeObject *type, handle *storage, slc_arg arg, char element_kind, size_t element_size) {
     range *made = (range *)type->tp_alloc(type, 0);

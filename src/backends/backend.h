@@ -212,11 +212,6 @@ struct backend {
      * to be brief and calls no function of the caller's. */
     bool (*help)(backend_device *device, const void *token, const _Atomic uint32_t *pulse, uint32_t seen);
     void (*job_free)(void *state);
-    /* Quick. Whether it is known to cost less than scheduling it would, cannot fail, and calls no function of the
-     * caller's. */
-    bool (*is_brief)(const operation *next);
-    /* Runs such a one on the calling thread. */
-    void (*run_brief)(backend_device *device, const operation *next);
 
     /* ---- Optional: the batch size, in SLUICE_BATCH_SIZE's form, where the driver has its own variables ---- */
     const char *(*batch_size)(const char **variable);

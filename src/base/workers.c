@@ -16,7 +16,7 @@ static slc_status add_thread(workers *pool, void *(*function)(void *)) {
     return status;
 }
 
-/* If no thread can be started, the chore waits for one of those that there are. */
+/* If no thread can be started, the runnable waits for one of those that there are. */
 static void find_thread(workers *pool) {
     if (pool->pending <= pool->available) return;
     if (pool->sleeping) {
@@ -60,7 +60,7 @@ static void *serve(void *data) {
     workers *pool = data;
     pthread_mutex_lock(&pool->lock);
     for (bool has_worked = false; pool->first || !pool->stopping;) {
-        chore *next = pool->first;
+        runnable *next = pool->first;
         if (!next) {
             if (has_worked && !pool->has_spinner)
                 spin_for_work(pool);
@@ -120,7 +120,7 @@ slc_status workers_start(workers *pool, const char *name, size_t eager, size_t l
     return status;
 }
 
-void workers_post(workers *pool, chore *next) {
+void workers_post(workers *pool, runnable *next) {
     next->next = NULL;
     pthread_mutex_lock(&pool->lock);
     *(pool->first ? &pool->last->next : &pool->first) = next;

@@ -1,23 +1,23 @@
-/* Threads for chores that may block. A few start as soon as they are needed. Past those, one more
- * starts only when chores are waiting and none has been begun for a while, so that a hundred
- * thousand short chores need few threads and a few hundred blocked ones hold nothing up. */
+/* Threads for runnables that may block. A few start as soon as they are needed. Past those, one more
+ * starts only when runnables are waiting and none has been begun for a while, so that a hundred
+ * thousand short runnables need few threads and a few hundred blocked ones hold nothing up. */
 #ifndef SLUICE_BASE_WORKERS_H
 #define SLUICE_BASE_WORKERS_H
 
 #include "base/threads.h"
 #include "base/vector.h"
 
-typedef struct chore {
-    struct chore *next;
-    void (*run)(struct chore *self);
-} chore;
+typedef struct runnable {
+    struct runnable *next;
+    void (*run)(struct runnable *self);
+} runnable;
 
 typedef struct workers {
     const char *name;
     size_t eager, limit;
     pthread_mutex_t lock; /* a leaf; it owns all that follows */
     pthread_cond_t work, backlog;
-    chore *first, *last;
+    runnable *first, *last;
     _Atomic size_t pending; /* also read, relaxed, by a spinning thread */
     size_t available;       /* threads that will look at the queue without being woken */
     size_t sleeping, wakes;
@@ -28,10 +28,10 @@ typedef struct workers {
 
 /* Starts the first thread, so that posting cannot fail. Whatever it returns, call workers_stop. */
 slc_status workers_start(workers *pool, const char *name, size_t eager, size_t limit);
-void workers_post(workers *pool, chore *next);
-/* Says, from inside a chore, that it will not block again: what it posts next needs no other thread. */
+void workers_post(workers *pool, runnable *next);
+/* Says, from inside a runnable, that it will not block again: what it posts next needs no other thread. */
 void workers_nearly_done(workers *pool);
-/* Whether no chore is waiting, and none that is running may still block. */
+/* Whether no runnable is waiting, and none that is running may still block. */
 bool workers_are_idle(workers *pool);
 /* Runs what is posted, and joins the threads. */
 void workers_stop(workers *pool);

@@ -1,7 +1,7 @@
 /* Draws a graph in Graphviz's DOT language: a box for each node, with its label and its ranges, in a
  * cluster for each partition that a plan with default options would have. */
 #include "base/utf8.h"
-#include "core/buffer.h"
+#include "core/objects/buffer.h"
 #include "graph/graph.h"
 #include "graph/layout.h"
 

@@ -1,6 +1,10 @@
 #include "graph/graph.h"
 
-#include "core/event.h"
+#include "core/api/context.h"
+#include "core/objects/event.h"
+#include "core/sched/dispatch.h"
+#include "core/sched/lane.h"
+#include "core/sched/merge.h"
 #include "graph/topology.h"
 
 slc_status graph_find_node(const slc_event *event, const char *name, uint64_t id, size_t count, uint32_t *index) {
@@ -155,7 +159,7 @@ slc_status graph_nest(slc_graph *graph, submission *next, const outline *inner, 
 /* ---- The handle ---- */
 
 static void stop(slc_graph *graph) {
-    domain *held = domain_enter(graph->handle.context, &graph->domain);
+    domain *held = flush_deferred(lock_domain_of(graph->handle.context, &graph->domain));
     pthread_mutex_lock(&graph->lock);
     for (recorder *each = graph->recorders.items; each < graph->recorders.items + graph->recorders.count; each++) {
         if (!each->queue) continue;
@@ -164,7 +168,7 @@ static void stop(slc_graph *graph) {
         each->queue = NULL;
     }
     pthread_mutex_unlock(&graph->lock);
-    domain_leave(held);
+    dispatch_and_unlock(held);
 }
 
 static slc_status release(handle *last) {
@@ -202,7 +206,7 @@ slc_status slc_graph_record(slc_graph *graph, slc_queue *queue) {
     if (!status && queue->device != graph->device)
         status = fail(SLC_INVALID, "the queue is on another device than the graph");
     if (status) return answer(__func__, status);
-    domain *held = queue_enter(queue);
+    domain *held = flush_deferred(lock_queue(queue));
     domain_join(&held, &graph->domain);
     pthread_mutex_lock(&graph->lock);
     if (queue->sink && queue->sink != &graph->sink)
@@ -214,7 +218,7 @@ slc_status slc_graph_record(slc_graph *graph, slc_queue *queue) {
         queue->sink = &graph->sink;
     }
     pthread_mutex_unlock(&graph->lock);
-    domain_leave(held);
+    dispatch_and_unlock(held);
     return answer(__func__, status);
 }
 

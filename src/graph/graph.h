@@ -2,7 +2,7 @@
 #ifndef SLUICE_GRAPH_GRAPH_H
 #define SLUICE_GRAPH_GRAPH_H
 
-#include "core/submit.h"
+#include "core/api/submission.h"
 #include "graph/tracker.h"
 
 /* A queue that records, or did: its order carries on if it starts again. Slots count from one. */

@@ -1,6 +1,6 @@
 #include "graph/layout.h"
 
-#include "core/work.h"
+#include "core/replay/work.h"
 #include "graph/split.h"
 
 void layout_free(layout *unused, slc_context *context) {
@@ -9,7 +9,7 @@ void layout_free(layout *unused, slc_context *context) {
         vector_free(&each->edges);
         vector_free(&each->footprint);
         free(each->addresses);
-        if (each->image) kept_release_later(context, &each->image->kept);
+        if (each->snapshot) kept_release_later(context, &each->snapshot->kept);
     }
     vector_free(&unused->stages);
     topology_free(&unused->among);

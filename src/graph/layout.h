@@ -4,7 +4,7 @@
 #ifndef SLUICE_GRAPH_LAYOUT_H
 #define SLUICE_GRAPH_LAYOUT_H
 
-#include "core/prepared.h"
+#include "core/replay/prepared.h"
 #include "graph/topology.h"
 
 typedef struct stage {
@@ -14,9 +14,9 @@ typedef struct stage {
     index_vector edge_start, edges; /* among its members, as in `work` */
     use_vector footprint;
     /* The plan's: */
-    partition *image; /* what it last ran as */
-    char **addresses; /* of the footprint's buffers then */
-    bool has_changed; /* since */
+    partition *snapshot; /* what it last ran as */
+    char **addresses;    /* of the footprint's buffers then */
+    bool has_changed;    /* since */
 } stage;
 
 static inline work stage_edges(const stage *of) {
@@ -32,7 +32,7 @@ typedef struct layout {                         /* zero is empty */
 
 /* `derived` has caught up with `nodes`. A cycle is SLC_INVALID. Whatever it returns, call layout_free. */
 slc_status layout_make(layout *made, const outline *nodes, tracker *derived, const slc_plan_options *options);
-/* Under any lock: images are released on another thread. */
+/* Under any lock: snapshots are released on another thread. */
 void layout_free(layout *unused, slc_context *context);
 
 static inline bool layout_is_one_stretch(const layout *of) {

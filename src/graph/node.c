@@ -1,7 +1,8 @@
 #include "graph/node.h"
 
 #include "base/arguments.h"
-#include "core/buffer.h"
+#include "core/api/buffer.h"
+#include "core/objects/buffer.h"
 
 #include <string.h>
 
@@ -51,8 +52,8 @@ typedef struct kept_cleanup {
     slc_cleanup callback;
 } kept_cleanup;
 
-static void call_cleanup(chore *self) {
-    kept_cleanup *due = CONTAINER(self, kept_cleanup, kept.chore);
+static void call_cleanup(runnable *self) {
+    kept_cleanup *due = CONTAINER(self, kept_cleanup, kept.runnable);
     due->callback.function(due->callback.data);
     free(due);
 }
@@ -61,7 +62,7 @@ bool node_take_cleanup(node *made, slc_cleanup callback) {
     if (!callback.function) return true;
     kept_cleanup *later = malloc(sizeof *later);
     if (!later) return false;
-    *later = (kept_cleanup){{.chore.run = call_cleanup, .references = 1}, callback};
+    *later = (kept_cleanup){{.runnable.run = call_cleanup, .references = 1}, callback};
     made->cleanup = &later->kept;
     return true;
 }

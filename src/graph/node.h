@@ -3,7 +3,7 @@
 #ifndef SLUICE_GRAPH_NODE_H
 #define SLUICE_GRAPH_NODE_H
 
-#include "core/command.h"
+#include "core/objects/command.h"
 
 /* It never changes, so graphs and plans share it. It keeps its buffers and its kernel. */
 typedef struct node {

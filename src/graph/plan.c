@@ -1,12 +1,15 @@
 #include "graph/plan.h"
 
-#include "core/buffer.h"
-#include "core/place.h"
+#include "core/api/context.h"
+#include "core/objects/buffer.h"
+#include "core/place/place.h"
+#include "core/sched/dispatch.h"
+#include "core/sched/merge.h"
 #include "graph/graph.h"
-#include "graph/image.h"
+#include "graph/snapshot.h"
 
-static void return_loan(chore *self) {
-    plan_loan *loan = CONTAINER(self, plan_loan, kept.chore);
+static void return_loan(runnable *self) {
+    plan_loan *loan = CONTAINER(self, plan_loan, kept.runnable);
     for (size_t i = 0; i < loan->cleanups.count; i++) kept_release(loan->cleanups.items[i]);
     vector_free(&loan->cleanups);
     free(loan->times);
@@ -16,7 +19,7 @@ static void return_loan(chore *self) {
 slc_status plan_loan_create(const slc_plan *plan, const outline *nodes, plan_loan **made) {
     plan_loan *loan = malloc(sizeof *loan);
     if (!loan) return fail_no_memory();
-    *loan = (plan_loan){.kept = {.chore.run = return_loan, .references = 1}};
+    *loan = (plan_loan){.kept = {.runnable.run = return_loan, .references = 1}};
     bool has_memory = true;
     if (plan->options.profiling && nodes->task_count) {
         loan->times = calloc(nodes->slots.count, sizeof *loan->times);
@@ -44,9 +47,9 @@ slc_status plan_lay_out(slc_plan *plan, outline *nodes) {
     if (!status) {
         layout before = plan->layout;
         for (size_t i = 0; i < made.stages.count && i < before.stages.count; i++) {
-            made.stages.items[i].image = before.stages.items[i].image;
+            made.stages.items[i].snapshot = before.stages.items[i].snapshot;
             made.stages.items[i].has_changed = true;
-            before.stages.items[i].image = NULL;
+            before.stages.items[i].snapshot = NULL;
         }
         plan->layout = made;
         plan->is_stale = false;
@@ -63,9 +66,9 @@ static slc_status release(handle *last) {
     slc_context *context = handle_close(last);
     for (stage *each = plan->layout.stages.items; each < plan->layout.stages.items + plan->layout.stages.count;
          each++) {
-        if (each->image)
-            kept_release(&each->image->kept); /* here, so that clean-ups are called by the time it returns */
-        each->image = NULL;
+        if (each->snapshot)
+            kept_release(&each->snapshot->kept); /* here, so that clean-ups are called by the time it returns */
+        each->snapshot = NULL;
     }
     layout_free(&plan->layout, context);
     if (plan->loan) kept_release(&plan->loan->kept);
@@ -80,15 +83,16 @@ static slc_status release(handle *last) {
  * no such step. Whatever fails here, the replay tries again and reports. */
 static void prepare_ahead(slc_plan *plan, stage *stretch) {
     request needs = {.uses = stretch->footprint.items, .use_count = (uint32_t)stretch->footprint.count};
-    domain *held = domain_enter(plan->handle.context, &plan->domain);
+    domain *held = flush_deferred(lock_domain_of(plan->handle.context, &plan->domain));
     for (size_t i = 0; i < needs.use_count; i++) domain_join(&held, &needs.uses[i].buffer->domain);
-    bool has_room = !place_make_room(&held, &needs, plan->device->memory, NULL) && !image_note_addresses(plan, stretch);
-    domain_leave(held);
-    if (!has_room || image_renew(plan, stretch)) return;
-    partition *image = stretch->image;
+    bool has_room =
+        !place_make_room(&held, &needs, plan->device->memory, NULL) && !snapshot_note_addresses(plan, stretch);
+    dispatch_and_unlock(held);
+    if (!has_room || snapshot_renew(plan, stretch)) return;
+    partition *snapshot = stretch->snapshot;
     /* Capturing calls a task, and nothing is to be called before a replay. */
-    if (image->prepared && !image->calls_back && prepared_state_of(image->prepared) == PREPARED_UNBUILT)
-        prepared_build(image->prepared, &image->nodes);
+    if (snapshot->prepared && !snapshot->calls_back && prepared_state_of(snapshot->prepared) == PREPARED_UNBUILT)
+        prepared_build(snapshot->prepared, &snapshot->nodes);
 }
 
 static slc_status finalize(slc_graph *graph, const slc_plan_options *options, slc_plan **made) {

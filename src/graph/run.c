@@ -1,10 +1,12 @@
 /* Replays a plan. One stretch of device work is one command. Anything else is a command for each stage,
  * between a head that waits as the whole must and a tail that ends as the whole does. */
-#include "core/buffer.h"
-#include "core/event.h"
-#include "core/wait.h"
+#include "core/objects/buffer.h"
+#include "core/objects/event.h"
+#include "core/sched/dispatch.h"
+#include "core/sched/merge.h"
+#include "core/sched/wait.h"
 #include "graph/graph.h"
-#include "graph/image.h"
+#include "graph/snapshot.h"
 
 #include <string.h>
 
@@ -46,14 +48,15 @@ static slc_status bind(void *data, request *next, uint32_t memory) {
     const binding *to = data;
     witness_tell(to->watching);
     if (!to->stretch) return SLC_OK;
-    slc_status status = image_note_addresses(to->plan, to->stretch);
-    if (!status) status = image_renew(to->plan, to->stretch);
+    slc_status status = snapshot_note_addresses(to->plan, to->stretch);
+    if (!status) status = snapshot_renew(to->plan, to->stretch);
     if (status) return status;
-    partition *image = to->stretch->image;
-    next->operation->work.nodes = &image->nodes;
-    next->operation->work.prepared =
-        image->prepared && prepared_state_of(image->prepared) == PREPARED_READY ? image->prepared->native : NULL;
-    next->kept = &image->kept;
+    partition *snapshot = to->stretch->snapshot;
+    next->operation->work.nodes = &snapshot->nodes;
+    next->operation->work.prepared = snapshot->prepared && prepared_state_of(snapshot->prepared) == PREPARED_READY
+                                         ? snapshot->prepared->native
+                                         : NULL;
+    next->kept = &snapshot->kept;
     return SLC_OK;
 }
 
@@ -185,21 +188,21 @@ static slc_status read_times(const slc_plan *plan, uint32_t index, slc_times *ti
         return SLC_OK;
     }
     uint32_t position = plan->layout.position_of[index];
-    const prepared *form = its->image ? its->image->prepared : NULL;
+    const prepared *form = its->snapshot ? its->snapshot->prepared : NULL;
     if (form && prepared_state_of(form) == PREPARED_READY)
         return plan->device->table->node_times(form->native, position, times);
-    *times = its->image ? its->image->times[position] : (slc_times){0};
+    *times = its->snapshot ? its->snapshot->times[position] : (slc_times){0};
     return SLC_OK;
 }
 
 /* With the plan locked, which it gives up while it waits. */
 static slc_status wait_for_replays(slc_plan *plan) {
     for (;;) {
-        domain *held = domain_enter(plan->handle.context, &plan->domain);
+        domain *held = flush_deferred(lock_domain_of(plan->handle.context, &plan->domain));
         command *last = ref_command(plan->last_replay);
         if (last) pthread_mutex_unlock(&plan->lock);
         slc_status status = last ? wait_for_command(&held, last, FOREVER) : SLC_OK;
-        domain_leave(held);
+        dispatch_and_unlock(held);
         if (last) pthread_mutex_lock(&plan->lock);
         if (!last || status) return status;
     }

@@ -1,6 +1,6 @@
 #include "graph/tracker.h"
 
-#include "core/buffer.h"
+#include "core/objects/buffer.h"
 
 enum { TOUCHED = 1 << 16 }; /* beside the use_flags, of which a use may have none */
 

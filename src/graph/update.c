@@ -1,11 +1,11 @@
 /* Changes to a plan. Nodes are replaced, never altered, so replays in flight keep what they were given.
- * New values only call for a new image. New ranges call for a new layout too, which waits for the next
+ * New values only call for a new snapshot. New ranges call for a new layout too, which waits for the next
  * replay unless they could close a cycle. */
 #include "graph/graph.h"
 #include "graph/plan.h"
 
-#include "core/launch.h"
-#include "core/program.h"
+#include "core/api/launch.h"
+#include "core/api/program.h"
 
 #include <string.h>
 

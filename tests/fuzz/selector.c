@@ -1,6 +1,6 @@
 /* A selector is refused with a cause, or means the same in capitals, and never accepts a device of a
  * back end that it would not load. */
-#include "core/selector.h"
+#include "core/api/selector.h"
 
 #include <ctype.h>
 #include <stdlib.h>

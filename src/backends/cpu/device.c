@@ -76,7 +76,5 @@ const backend cpu_backend = {
     .prepared_free = cpu_prepared_free,
     .schedule = run_schedule,
     .help = pool_help,
-    .is_brief = execute_is_brief,
-    .run_brief = execute_brief,
     .job_free = run_free,
 };

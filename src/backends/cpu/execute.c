@@ -91,23 +91,6 @@ static slc_status launch_units(cpu_device *device, const operation *launch, size
     return status;
 }
 
-bool execute_is_brief(const operation *of) {
-    if (of->kind != OPERATION_LAUNCH || !kernel_of(of)->is_bare || of->launch.local_size) return false;
-    load forecast = execute_load(of);
-    return forecast.cost < COST_LIGHT && !cost_is_in_doubt(forecast.estimate);
-}
-
-/* One in sixteen is timed, at random, so that a kernel that grows heavy goes back to the pool. */
-void execute_brief(backend_device *device, const operation *of) {
-    static _Thread_local uint32_t random;
-    random = random * 1664525 + 1013904223;
-    uint64_t start = random >> 28 ? 0 : clock_now();
-    execute_whole((cpu_device *)device, of, &(scratch){0});
-    if (!start) return;
-    load forecast = execute_load(of);
-    cost_record(forecast.estimate, forecast.items, (float)(clock_now() - start));
-}
-
 /* ---- Copies and fills ---- */
 
 static void copy_bytes(const operation *copy, size_t first, size_t end) {

@@ -49,9 +49,6 @@ static inline bool execute_calls_back(const operation *of) {
     return of->kind == OPERATION_TASK || of->kind == OPERATION_WORK;
 }
 
-bool execute_is_brief(const operation *of);
-void execute_brief(backend_device *device, const operation *of);
-
 size_t execute_unit_count(const operation *of);
 slc_status execute_units(cpu_device *device, const operation *of, size_t first, size_t end, scratch *room);
 slc_status execute_all_units(cpu_device *device, const operation *of, scratch *room);

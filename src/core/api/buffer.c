@@ -1,0 +1,125 @@
+#include "core/api/buffer.h"
+
+#include "core/api/context.h"
+#include "core/api/mapping.h"
+#include "core/memory/destroy.h"
+#include "core/memory/pool.h"
+#include "core/place/place.h"
+#include "core/sched/dispatch.h"
+
+#include <string.h>
+
+static bool has_alias(const slc_buffer *buffer) {
+    for (size_t memory = 1; memory < buffer->handle.context->memory_count; memory++)
+        if (buffer->replicas[memory].is_alias) return true;
+    return false;
+}
+
+void buffer_unkeep(slc_buffer *buffer) {
+    if (atomic_fetch_sub(&buffer->keepers, 1) != 1) return;
+    slc_context *context = buffer->handle.context;
+    domain *held = flush_deferred(lock_domain_of(context, &buffer->domain));
+    /* Nobody is left to tell if this fails, which takes a lost device or no host memory at all. */
+    if (buffer->is_wrapped && !buffer->is_abandoned)
+        place_fetch(held, buffer, buffer_whole(buffer), buffer->home, NULL);
+    /* Its memory can go to a new owner now, whose commands will follow its own. */
+    if (buffer->users && !has_alias(buffer))
+        for (uint32_t memory = 0; memory < context->memory_count; memory++)
+            pool_take_back(held, &buffer->replicas[memory], memory);
+    buffer->is_finished = true;
+    bool has_cleanup = !buffer->users && buffer_empty_out(held, buffer);
+    dispatch_and_unlock(held);
+    if (has_cleanup) buffer_call_cleanup(buffer);
+    context_drop(context);
+}
+
+static slc_status release(handle *last) {
+    slc_buffer *buffer = (slc_buffer *)last;
+    domain *held = flush_deferred(lock_domain_of(last->context, &buffer->domain));
+    slc_status status = buffer->is_wrapped && !buffer->cleanup.function ? mapping_give_back(&held, buffer) : SLC_OK;
+    if (!status) mappings_end(held, buffer);
+    dispatch_and_unlock(held);
+    if (status == SLC_DEADLOCK) return status;
+    handle_close(last);
+    buffer_unkeep(buffer);
+    return status;
+}
+
+static slc_status create(slc_context *context, size_t size, uint64_t valid, slc_buffer **made) {
+    if (size > PTRDIFF_MAX / 2) return fail(SLC_NO_MEMORY, "no memory has room for a buffer of %zu bytes", size);
+    /* Buffers that are made together may be used by different threads, so they share no line. */
+    size_t own_size = sizeof(slc_buffer) + context->memory_count * sizeof(replica);
+    slc_buffer *buffer = malloc(own_size + 64);
+    if (!buffer) return fail_no_memory();
+    memset(buffer, 0, own_size);
+    if (!intervals_init(&buffer->intervals, size, valid)) {
+        handle_free(buffer);
+        return fail_no_memory();
+    }
+    buffer->size = size;
+    if (context->checks) buffer->marks = calloc(size + 1, 1); /* one that is too large for the host goes without */
+    atomic_init(&buffer->keepers, 1);
+    list_init(&buffer->mappings);
+    for (size_t memory = 0; memory < context->memory_count; memory++) {
+        buffer->replicas[memory].buffer = buffer;
+        list_init(&buffer->replicas[memory].link);
+    }
+    handle_open(&buffer->handle, HANDLE_BUFFER, context, release);
+    *made = buffer;
+    return SLC_OK;
+}
+
+slc_status buffer_create_scratch(slc_context *context, size_t size, slc_buffer **made) {
+    slc_status status = create(context, size, 0, made);
+    if (!status) (*made)->is_scratch = true;
+    return status;
+}
+
+slc_status slc_buffer_create(slc_context *context, size_t size, const void *initial, slc_buffer **buffer) {
+    slc_buffer *made = NULL;
+    slc_status status = check_result(buffer, "buffer");
+    if (!status) status = handle_check(context, HANDLE_CONTEXT, "context", NULL);
+    if (!status) status = create(context, size, initial ? 1U << HOST_MEMORY : 0, &made);
+    if (!status && initial) status = pool_allocate(context, &made->replicas[HOST_MEMORY], HOST_MEMORY, false);
+    if (status) {
+        slc_release(made);
+        return answer(__func__, status);
+    }
+    if (initial) memcpy(made->replicas[HOST_MEMORY].address, initial, size);
+    *buffer = made;
+    return SLC_OK;
+}
+
+static slc_status wrap(slc_context *context, size_t size, void *memory, const slc_wrap_options *options,
+                       slc_buffer **made) {
+    static char nothing;
+    slc_status status = check_reserved(options->reserved, sizeof options->reserved, "options");
+    if (!status && options->device) status = handle_check(options->device, HANDLE_DEVICE, "options.device", context);
+    if (status) return status;
+    if (!memory && size) return fail(SLC_INVALID, "memory is NULL");
+    if (size > UINTPTR_MAX - (uintptr_t)memory)
+        return fail(SLC_INVALID, "%zu bytes from %p overflow the address space", size, memory);
+
+    uint32_t home = options->device ? options->device->memory : HOST_MEMORY;
+    status = create(context, size, UINT64_C(1) << home, made);
+    if (status) return status;
+    slc_buffer *buffer = *made;
+    buffer->is_wrapped = true;
+    buffer->is_read_only = options->read_only;
+    buffer->home = home;
+    buffer->cleanup = options->cleanup;
+    buffer->replicas[home].address = memory ? memory : &nothing;
+    return SLC_OK;
+}
+
+slc_status slc_buffer_wrap(slc_context *context, size_t size, void *memory, const slc_wrap_options *options,
+                           slc_buffer **buffer) {
+    slc_status status = check_result(buffer, "buffer");
+    if (!status) status = handle_check(context, HANDLE_CONTEXT, "context", NULL);
+    if (!status) status = wrap(context, size, memory, options ? options : &(slc_wrap_options){0}, buffer);
+    return answer(__func__, status);
+}
+
+size_t slc_buffer_size(slc_buffer *buffer) {
+    return answer(__func__, handle_check(buffer, HANDLE_BUFFER, "buffer", NULL)) ? 0 : buffer->size;
+}

@@ -1,0 +1,129 @@
+#include "core/api/devices.h"
+
+#include "core/api/selector.h"
+#include "core/replay/cut.h"
+
+#include <string.h>
+
+typedef struct found_devices {
+    backend_device *items[BACKEND_MAX_DEVICES];
+    size_t count;
+} found_devices;
+
+/* A back end that fails is a problem to note, and stops nothing, unless memory ran out. */
+static slc_status discover(slc_context *context, size_t index, const selector *wanted, const backend_options *options,
+                           found_devices *found) {
+    const backend *table = backends[index].table;
+    backend_device *devices[BACKEND_MAX_DEVICES];
+    size_t count = 0, before = found->count;
+    const char *problem = "the selector leaves it out";
+    if (!table) {
+        problem = backends[index].absence;
+    } else if (selector_wants(wanted, index)) {
+        slc_status status = table->discover(options, devices, &count);
+        if (status == SLC_NO_MEMORY) return status;
+        if (status) count = 0;
+        problem = status ? error_message() : "the selector leaves out its devices";
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!devices[i]->table) devices[i]->table = table;
+        if (selector_accepts(wanted, index, devices[i]) && found->count < BACKEND_MAX_DEVICES)
+            found->items[found->count++] = devices[i];
+        else
+            table->close(devices[i]);
+    }
+    if (found->count > before) return SLC_OK;
+    context->problems[index] = strdup(problem);
+    return context->problems[index] ? SLC_OK : fail_no_memory();
+}
+
+static slc_status refuse_for_none(const slc_context *context, const char *source, const selector *wanted) {
+    text message = {0};
+    text_format(&message, "no device matches \"%s\"", source ? source : "*:*");
+    for (size_t i = 0; i < BACKEND_COUNT; i++)
+        if (selector_wants(wanted, i)) text_format(&message, "; %s: %s", backends[i].name, context->problems[i]);
+    error_set("%s", message.failed ? "no device matches the selector" : text_string(&message));
+    text_free(&message);
+    return SLC_NO_DEVICE;
+}
+
+static void add_device(slc_context *context, backend_device *native) {
+    slc_device *device = &context->devices[context->device_count];
+    handle_open(&device->handle, HANDLE_DEVICE, context, NULL);
+    device->native = native;
+    device->table = native->table;
+    device->index = (uint32_t)context->device_count++;
+    device->memory = native->sharing == MEMORY_HOST ? HOST_MEMORY : (uint32_t)context->memory_count++;
+    list_init(&device->residents);
+    list_init(&device->pinned);
+    native->handle = device;
+    pthread_mutex_init(&native->task_lock, NULL);
+
+    if (device->memory != HOST_MEMORY) context->owners[device->memory] = device;
+    /* An integrated GPU comes first, so that it gets to allocate the host memory that it can then use in place. */
+    if (!context->owners[HOST_MEMORY] && (native->sharing == MEMORY_HOST || native->sharing == MEMORY_ALIAS_OWNED))
+        context->owners[HOST_MEMORY] = device;
+}
+
+static int rank(const backend_device *device) { return device->info.is_gpu ? 0 : device->table->schedule ? 1 : 2; }
+
+slc_status devices_open(slc_context *context, const char *source, const backend_options *options) {
+    const char *origin = source ? "options.devices" : "ONEAPI_DEVICE_SELECTOR";
+    if (!source) source = getenv(origin);
+    selector wanted;
+    slc_status status = selector_parse(source, &wanted);
+    if (status) return fail_in(origin, status);
+
+    context->devices = calloc(BACKEND_MAX_DEVICES, sizeof *context->devices);
+    if (!context->devices) return fail_no_memory();
+    found_devices found = {0};
+    for (size_t i = 0; !status && i < BACKEND_COUNT; i++) status = discover(context, i, &wanted, options, &found);
+
+    context->memory_count = 1;
+    for (int place = 0; place < 3; place++)
+        for (size_t i = 0; i < found.count; i++)
+            if (rank(found.items[i]) == place) add_device(context, found.items[i]);
+    for (size_t i = 0; !status && i < context->device_count; i++)
+        status = batch_size_read(context->devices[i].table, &context->devices[i].batch_size);
+    return status || found.count ? status : refuse_for_none(context, source, &wanted);
+}
+
+void devices_close(slc_context *context) {
+    for (size_t i = 0; i < context->device_count; i++) {
+        slc_device *device = &context->devices[i];
+        pthread_mutex_destroy(&device->native->task_lock);
+        device->table->close(device->native);
+        failure_release(device->lost);
+    }
+    for (size_t i = 0; i < BACKEND_COUNT; i++) free(context->problems[i]);
+}
+
+size_t slc_device_count(slc_context *context) {
+    return answer(__func__, handle_check(context, HANDLE_CONTEXT, "context", NULL)) ? 0 : context->device_count;
+}
+
+slc_device *slc_device_at(slc_context *context, size_t index) {
+    if (answer(__func__, handle_check(context, HANDLE_CONTEXT, "context", NULL))) return NULL;
+    return index < context->device_count ? &context->devices[index] : NULL;
+}
+
+const slc_device_info *slc_device_describe(slc_device *device) {
+    return answer(__func__, handle_check(device, HANDLE_DEVICE, "device", NULL)) ? NULL : &device->native->info;
+}
+
+const char *slc_backend_problem(slc_context *context, const char *name) {
+    if (answer(__func__, handle_check(context, HANDLE_CONTEXT, "context", NULL))) return error_message();
+    for (size_t i = 0; name && i < BACKEND_COUNT; i++)
+        if (!strcmp(name, backends[i].name)) return context->problems[i];
+    return "there is no such back end";
+}
+
+uint64_t slc_device_counter(slc_device *device, slc_counter counter) {
+    if (answer(__func__, handle_check(device, HANDLE_DEVICE, "device", NULL)) || (unsigned)counter >= COUNTER_COUNT)
+        return 0;
+    uint64_t total = atomic_load_explicit(&device->native->counters[counter], memory_order_relaxed);
+    for (size_t i = 0; counter == SLC_COMMANDS && i < DOMAIN_COUNT; i++)
+        total +=
+            atomic_load_explicit(&device->handle.context->domains[i].accepted[device->index], memory_order_relaxed);
+    return total;
+}

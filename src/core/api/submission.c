@@ -1,0 +1,64 @@
+#include "core/api/submission.h"
+
+#include "core/api/context.h"
+#include "core/objects/event.h"
+#include "core/sched/dispatch.h"
+#include "core/submit/backlog.h"
+
+static slc_status release_event(handle *last) {
+    slc_context *context = handle_close(last);
+    event_disown((slc_event *)last);
+    context_drop(context);
+    return SLC_OK;
+}
+
+static slc_status event_create(slc_context *context, slc_event **made) {
+    slc_event *event = malloc(sizeof *event);
+    if (!event) return fail_no_memory();
+    *event = (slc_event){.owners = 1, .untimed = "its queue was made without SLC_PROFILING"};
+    handle_open(&event->handle, HANDLE_EVENT, context, release_event);
+    *made = event;
+    return SLC_OK;
+}
+
+static slc_status check_options(const slc_queue *queue, const slc_submit *options, uint32_t flags) {
+    slc_status status = check_reserved(options->reserved, sizeof options->reserved, "submit");
+    if (status) return status;
+    if (options->flags & SLC_CAPTURABLE & ~flags) return fail(SLC_INVALID, "SLC_CAPTURABLE is for native tasks only");
+    if (options->flags & ~flags)
+        return fail(SLC_INVALID, "submit.flags has the unknown bits 0x%x", options->flags & ~flags);
+    if (options->after_count && !options->after)
+        return fail(SLC_INVALID, "submit.after is NULL, but after_count is %zu", options->after_count);
+    for (size_t i = 0; i < options->after_count; i++)
+        if (handle_check(options->after[i], HANDLE_EVENT, "the event", queue->handle.context))
+            return fail(SLC_INVALID, "submit.after[%zu]: %s", i, error_message());
+    return SLC_OK;
+}
+
+slc_status submit_begin(submission *next, slc_queue *queue, const slc_submit *options, uint32_t flags) {
+    clear_fixed(next, sizeof *next);
+    next->queue = queue;
+    next->options = options ? options : &NO_OPTIONS;
+    next->weight = 1;
+    slc_status status = handle_check(queue, HANDLE_QUEUE, "queue", NULL);
+    if (status || !options) return status;
+    status = check_options(queue, options, flags);
+    if (!status && options->event) status = event_create(queue->handle.context, &next->event);
+    if (next->event && queue->flags & SLC_PROFILING) {
+        next->event->untimed = NULL;
+        next->event->times.submitted = clock_now();
+    }
+    return status;
+}
+
+slc_status submit_end(submission *next, slc_status status) {
+    if (next->domain) {
+        if (!status) submit_limit_backlog(&next->domain, next->queue);
+        dispatch_and_unlock(next->domain);
+    }
+    if (next->failed.cause) failure_release(next->failed.cause);
+    if (next->is_published) return status;
+    if (next->options->event) *next->options->event = NULL;
+    slc_release(next->event);
+    return status;
+}

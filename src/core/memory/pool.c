@@ -1,0 +1,184 @@
+#include "core/memory/pool.h"
+
+#include "base/arguments.h"
+#include "core/deps/order.h"
+#include "core/objects/batch.h"
+#include "core/objects/queue.h"
+
+enum { ALIGNMENT = 256, SEARCH_DEPTH = 64, SPARE_COUNT = 256, SPARE_BYTES = 256 << 20 };
+
+size_t pool_block_size(const slc_buffer *buffer) { return round_up(buffer->size ? buffer->size : 1, ALIGNMENT); }
+
+static void give(slc_context *context, replica *place, block *given) {
+    place->block = given;
+    place->address = given->address;
+    place->is_used = false;
+    if (given->memory == HOST_MEMORY) return;
+    slc_device *device = context->owners[given->memory];
+    lock_take(&device->residents_lock);
+    list_append(&device->residents, &place->link);
+    lock_give(&device->residents_lock);
+}
+
+static slc_status allocate_on(slc_device *device, size_t size, size_t limit, void **address) {
+    size_t before = atomic_fetch_add_explicit(&device->held, size, memory_order_relaxed);
+    slc_status status = before + size > limit
+                            ? fail(SLC_NO_MEMORY, "%zu more bytes would pass the memory_limit of %zu", size, limit)
+                            : device->table->buffer_allocate(device->native, size, address);
+    if (status) atomic_fetch_sub_explicit(&device->held, size, memory_order_relaxed);
+    return status;
+}
+
+slc_status pool_allocate(slc_context *context, replica *place, uint32_t memory, bool may_exceed) {
+    block *made = calloc(1, sizeof *made);
+    if (!made) return fail_no_memory();
+    made->size = pool_block_size(place->buffer);
+    made->memory = memory;
+    slc_device *owner = context->owners[memory];
+    void *address = NULL;
+    slc_status status;
+    if (memory != HOST_MEMORY) {
+        /* The limit counts buffers' own bytes, so rounding must not tip one over it. */
+        size_t limit = may_exceed ? SIZE_MAX : context->memory_limit;
+        status =
+            allocate_on(owner, made->size, limit > SIZE_MAX - ALIGNMENT ? limit : round_up(limit, ALIGNMENT), &address);
+    } else if (owner) {
+        status = owner->table->buffer_allocate(owner->native, made->size, &address);
+    } else {
+        address = aligned_alloc(ALIGNMENT, made->size);
+        status = address ? SLC_OK : fail(SLC_NO_MEMORY, "the host has no room for a buffer of %zu bytes", made->size);
+    }
+    if (status) {
+        free(made);
+        return status;
+    }
+    made->address = address;
+    give(context, place, made);
+    return SLC_OK;
+}
+
+static void unlist(domain *held, block *spare) {
+    list_remove(&spare->link);
+    held->spare_bytes -= spare->size;
+    held->spare_count--;
+}
+
+static void block_free(domain *held, block *spare) {
+    unlist(held, spare);
+    slc_device *owner = held->context->owners[spare->memory];
+    if (owner)
+        owner->table->buffer_free(owner->native, spare->address, spare->size);
+    else
+        free(spare->address);
+    if (spare->memory != HOST_MEMORY) atomic_fetch_sub_explicit(&owner->held, spare->size, memory_order_relaxed);
+    vector_free(&spare->users);
+    free(spare);
+}
+
+static bool waits_for_host(const block *spare) {
+    for (size_t i = 0; i < spare->users.count; i++) {
+        const command *each = ref_command(spare->users.items[i]);
+        if (each && each->is_behind_host && !each->batch) return true;
+    }
+    return false;
+}
+
+/* Whether a command of the queue would in any case come after all of the block's users, or their lane. */
+static bool suits(const block *spare, const slc_queue *queue) {
+    for (size_t i = 0; i < spare->users.count; i++) {
+        const command *each = ref_command(spare->users.items[i]);
+        if (!each) continue;
+        if (!queue) return false;
+        if (each->batch ? each->batch->lane != queue->current : each->queue != queue || !(queue->flags & SLC_IN_ORDER))
+            return false;
+    }
+    return true;
+}
+
+bool pool_reuse(domain *held, replica *place, uint32_t memory, const slc_queue *queue, bool is_short) {
+    size_t size = pool_block_size(place->buffer), depth = 0;
+    for (list *link = held->spare_blocks.previous; link != &held->spare_blocks; link = link->previous) {
+        if (!is_short && depth++ == SEARCH_DEPTH) break;
+        block *spare = CONTAINER(link, block, link);
+        if (spare->size != size || spare->memory != memory || (is_short ? waits_for_host(spare) : !suits(spare, queue)))
+            continue;
+        unlist(held, spare);
+        give(held->context, place, spare);
+        return true;
+    }
+    return false;
+}
+
+void pool_drop_alias(slc_buffer *buffer, uint32_t memory) {
+    replica *alias = &buffer->replicas[memory];
+    if (!alias->is_alias) return;
+    slc_device *device = buffer->handle.context->owners[memory];
+    if (device->native->sharing == MEMORY_ALIAS_ANY)
+        device->table->buffer_free(device->native, alias->address, buffer->size);
+    alias->address = NULL;
+    alias->block = NULL;
+    alias->is_alias = false;
+}
+
+bool pool_take_back(domain *held, replica *place, uint32_t memory) {
+    pool_drop_alias(place->buffer, memory);
+    block *spare = place->block;
+    if (!spare) return true;
+    size_t inherited = spare->users.count;
+    if (!buffer_list_users(held, place->buffer, &spare->users)) {
+        spare->users.count = inherited;
+        return false;
+    }
+    if (place->is_used) { /* this owner's users follow the last one's */
+        for (size_t i = 0; i < inherited; i++) spare->users.items[i] = (user_ref){0};
+        refs_drop_ended(&spare->users);
+    }
+    if (memory != HOST_MEMORY) {
+        slc_device *device = held->context->owners[memory];
+        lock_take(&device->residents_lock);
+        list_remove(&place->link);
+        lock_give(&device->residents_lock);
+    }
+    place->block = NULL;
+    place->address = NULL;
+    list_append(&held->spare_blocks, &spare->link);
+    held->spare_bytes += spare->size;
+    held->spare_count++;
+    held->needs_dispatch = held->has_news = true;
+    progress_notice(held->context); /* which frees what is still spare when things go quiet */
+    return true;
+}
+
+void pool_trim(domain *held, bool all) {
+    LIST_EACH(link, &held->spare_blocks) {
+        if (!all && held->spare_count <= SPARE_COUNT && held->spare_bytes <= SPARE_BYTES) return;
+        block *spare = CONTAINER(link, block, link);
+        refs_drop_ended(&spare->users);
+        if (!spare->users.count)
+            block_free(held, spare);
+        else if (!all)
+            return;
+    }
+}
+
+size_t pool_coming_free(domain *held, uint32_t memory) {
+    size_t bytes = 0;
+    LIST_EACH(link, &held->spare_blocks) {
+        const block *spare = CONTAINER(link, block, link);
+        if (!waits_for_host(spare)) {
+            bytes += spare->memory == memory ? spare->size : 0;
+            continue;
+        }
+        list_remove(link);
+        list_append(&held->pinned_blocks, link);
+        held->pinned_count++;
+    }
+    return bytes;
+}
+
+void pool_unpin(domain *held) { list_move_all_to_front(&held->spare_blocks, &held->pinned_blocks); }
+
+void pool_free_unused(domain *held) {
+    pool_unpin(held);
+    pool_trim(held, true);
+}

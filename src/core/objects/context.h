@@ -1,0 +1,79 @@
+/* A context and its devices: settings, domains and threads. api/context.c makes and destroys them. */
+#ifndef SLUICE_CORE_OBJECTS_CONTEXT_H
+#define SLUICE_CORE_OBJECTS_CONTEXT_H
+
+#include "backends/backend.h"
+#include "base/workers.h"
+#include "core/objects/domain.h"
+#include "core/objects/handle.h"
+#include "core/objects/wake.h"
+
+enum { HOST_MEMORY = 0 }; /* memories are numbered, and each device with its own has the next number */
+
+/* SLUICE_BATCH_SIZE: a fixed size, or 0:start:max:step:early:full as DPC++ has it. */
+typedef struct batch_size {
+    uint32_t fixed, start, most, step, early, full;
+} batch_size;
+
+struct slc_device {
+    handle handle;
+    backend_device *native;
+    const backend *table;
+    uint32_t index, memory;
+    batch_size batch_size;
+    _Atomic(failure *) lost;     /* set once, by the first to see a fault */
+    _Atomic size_t held;         /* bytes of buffer memory; relaxed */
+    _Atomic size_t replay_nodes; /* in all of its lanes' caches; relaxed */
+    lock residents_lock;         /* a leaf */
+    list residents;              /* replicas that could be evicted; least recently used first, once `is_short` */
+    list pinned;                 /* those that were found to wait for the host, set aside likewise: see evict.c */
+    bool is_short;               /* it has run out of memory. Set when all domains are one, and owned by that. */
+};
+
+static inline bool device_has_lanes(const slc_device *device) { return !device->table->schedule; }
+
+typedef struct allocation allocation;
+
+/* The kernels that a context has needed so far: functions, and OpenCL C. Each is set once, by a release. */
+typedef struct reducers {
+    _Atomic(slc_kernel *) kernels[2][SLC_MAX][SLC_F64];
+} reducers;
+
+struct slc_context {
+    handle handle;
+    slc_device *devices;
+    size_t device_count, memory_count;
+    slc_device *owners[BACKEND_MAX_DEVICES + 1]; /* who allocates each memory. The host's may be NULL. */
+    char *problems[BACKEND_COUNT];               /* why a back end gave no device */
+    cache *cache;
+    size_t memory_limit;
+    uint64_t linger;            /* ns */
+    bool replays, names_ranges; /* the second: see ranges.h */
+    struct trace *trace;        /* or NULL */
+    bool checks;                /* SLUICE_CHECK: operations carry their declared ranges */
+
+    alignas(64) _Atomic size_t holds; /* the last drop pairs with every earlier one */
+    _Atomic uint32_t buffer_cleanups; /* posted to `tasks`, and not yet returned; a word to sleep on */
+    _Atomic uint32_t builds;          /* graphs being prepared in the background: see sched/deferred_free.h */
+
+    /* A waiter counts itself, reads `pulse`, and only then looks. Whoever makes progress does so, and
+     * only then reads `waiters`. All sequentially consistent, so one of them sees the other. */
+    alignas(64) _Atomic uint32_t waiters;
+    _Atomic uint32_t pulse, sleepers;
+
+    progress progress;
+    workers tasks;      /* for the caller's code: host tasks and clean-ups */
+    workers background; /* for the runtime's: hand-overs, builds, frees */
+
+    pthread_mutex_t allocations_lock; /* a leaf */
+    void *allocations;                /* a tsearch tree of slc_alloc's pointers */
+
+    reducers reducers;
+    domain domains[DOMAIN_COUNT];
+};
+
+static inline void context_hold(slc_context *context) {
+    atomic_fetch_add_explicit(&context->holds, 1, memory_order_relaxed);
+}
+
+#endif

@@ -1,0 +1,51 @@
+/* Why something failed, shared by the command that did, those it skipped and the bytes it left unwritten. */
+#ifndef SLUICE_CORE_OBJECTS_FAILURE_H
+#define SLUICE_CORE_OBJECTS_FAILURE_H
+
+#include "base/error.h"
+
+#include <stdatomic.h>
+
+typedef struct failure {
+    _Atomic size_t references; /* the last drop pairs with every earlier one */
+    _Atomic uint64_t reports;  /* how often a caller has been told of it. Queues stop skipping when this rises. */
+    slc_status status;
+    const char *message;
+} failure;
+
+/* How a command ended. With SLC_SKIPPED, `cause` is that of something it needed. Zero is success. */
+typedef struct outcome {
+    failure *cause;
+    slc_status status;
+} outcome;
+
+/* From this thread's error message. It cannot fail: with no memory it gives a failure that says so. */
+failure *failure_create(slc_status status);
+void failure_release(failure *shared);
+
+static inline failure *failure_retain(failure *shared) {
+    if (shared) atomic_fetch_add_explicit(&shared->references, 1, memory_order_relaxed);
+    return shared;
+}
+
+static inline void failure_assign(failure **slot, failure *shared) {
+    failure *before = *slot;
+    if (before == shared) return;
+    *slot = failure_retain(shared);
+    if (before) failure_release(before);
+}
+
+static inline void outcome_assign(outcome *slot, outcome given) {
+    failure_assign(&slot->cause, given.cause);
+    slot->status = given.status;
+}
+
+/* Whether `given` says more than `held`: a failure against none, or a cause against a skip. */
+static inline bool outcome_outranks(outcome given, outcome held) {
+    return given.status && (!held.status || (held.status == SLC_SKIPPED && given.status != SLC_SKIPPED));
+}
+
+/* Passes it on to the caller: sets the error message, and returns the status. */
+slc_status outcome_report(outcome ended);
+
+#endif

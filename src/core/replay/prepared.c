@@ -1,0 +1,126 @@
+#include "core/replay/prepared.h"
+
+#include "core/replay/work.h"
+
+#include <limits.h>
+#include <string.h>
+
+enum { COMPARED_FROM = offsetof(operation, kind) };
+
+static const char *compared(const operation *of) { return (const char *)of + COMPARED_FROM; }
+
+prepared *prepared_create(slc_device *device, const work *nodes) {
+    /* A pool is given each job's own operations, so only the edges matter to it. */
+    size_t count = device_has_lanes(device) ? nodes->count : 0, operations_size = 0;
+    for (size_t i = 0; i < count; i++) operations_size += nodes->nodes[i]->size;
+    work_block block = work_allocate(nodes, sizeof(prepared), count, operations_size, count * sizeof(uint64_t));
+    prepared *made = block.owner;
+    if (!made) return NULL;
+    *made = (prepared){.references = 1,
+                       .device = device,
+                       .nodes = block.nodes,
+                       .kernel_ids = block.extra,
+                       .length = work_length(nodes)};
+    char *room = block.operations;
+    for (size_t i = 0; i < count; i++) {
+        const operation *from = nodes->nodes[i];
+        made->nodes.nodes[i] = memset(room, 0, COMPARED_FROM);
+        operation_copy(made->nodes.nodes[i], from);
+        made->kernel_ids[i] = from->kind == OPERATION_LAUNCH ? from->launch.kernel->id : 0;
+        if (from->kind == OPERATION_WORK) kept_retain(&partition_of(from)->kept);
+        room += from->size;
+    }
+    return made;
+}
+
+static void destroy(runnable *self) {
+    prepared *unused = CONTAINER(self, prepared, runnable);
+    if (unused->native) unused->device->table->prepared_free(unused->native);
+    for (size_t i = 0; device_has_lanes(unused->device) && i < unused->nodes.count; i++)
+        if (unused->nodes.nodes[i]->kind == OPERATION_WORK) kept_release(&partition_of(unused->nodes.nodes[i])->kept);
+    free(unused);
+}
+
+void prepared_release(prepared *shared) {
+    if (!shared || atomic_fetch_sub(&shared->references, 1) != 1) return;
+    shared->runnable.run = destroy;
+    if (shared->native && device_has_lanes(shared->device))
+        workers_post(&shared->device->handle.context->background, &shared->runnable);
+    else
+        destroy(&shared->runnable);
+}
+
+void prepared_build(prepared *unbuilt, const work *nodes) {
+    slc_device *device = unbuilt->device;
+    for (size_t i = 0; nodes != &unbuilt->nodes && device_has_lanes(device) && i < nodes->count; i++)
+        operation_copy(unbuilt->nodes.nodes[i], nodes->nodes[i]);
+    backend_prepared *native = NULL;
+    work flat;
+    bool has_refrains = unbuilt->length != nodes->count;
+    slc_status status = !has_refrains || work_flatten(nodes, &flat) ? SLC_OK : fail_no_memory();
+    if (!status) {
+        status = device->table->prepare(device->native, has_refrains ? &flat : nodes, &native);
+        if (has_refrains) free((void *)flat.nodes);
+    }
+    if (!status) unbuilt->native = native;
+    atomic_store_explicit(&unbuilt->state, status ? PREPARED_REFUSED : PREPARED_READY, memory_order_release);
+}
+
+static void build(runnable *self) {
+    prepared *unbuilt = CONTAINER(self, prepared, runnable);
+    slc_context *context = unbuilt->device->handle.context;
+    prepared_build(unbuilt, &unbuilt->nodes);
+    prepared_release(unbuilt);
+    if (atomic_fetch_sub(&context->builds, 1) == 1) word_wake(&context->builds, INT_MAX);
+}
+
+void prepared_build_in_background(prepared *unbuilt) {
+    slc_context *context = unbuilt->device->handle.context;
+    atomic_store_explicit(&unbuilt->state, PREPARED_BUILDING, memory_order_relaxed);
+    atomic_fetch_add(&unbuilt->references, 1);
+    atomic_fetch_add(&context->builds, 1);
+    unbuilt->runnable.run = build;
+    workers_post(&context->background, &unbuilt->runnable);
+}
+
+bool prepared_fits(const prepared *candidate, const work *nodes) {
+    return work_fits(candidate->device, &candidate->nodes, candidate->kernel_ids, nodes);
+}
+
+static bool differs(const operation *held, const operation *next) {
+    return next->kind != OPERATION_NONE && memcmp(compared(held), compared(next), next->size - COMPARED_FROM) != 0;
+}
+
+static slc_status patch(prepared *ready, uint32_t node, const operation *next) {
+    ready->patched++;
+    return ready->device->table->patch(ready->native, node, next);
+}
+
+/* To another of the same shapes. `first` is its first node in the driver's form. */
+static slc_status patch_refrain(prepared *ready, uint32_t first, const operation *held, const operation *next) {
+    const work *before = held->work.nodes, *after = next->work.nodes;
+    slc_status status = SLC_OK;
+    for (uint32_t i = 0; !status && i < after->count; i++)
+        if (differs(before->nodes[i], after->nodes[i])) status = patch(ready, first + i, after->nodes[i]);
+    kept_retain(&partition_of(next)->kept);
+    kept_release(&partition_of(held)->kept);
+    return status;
+}
+
+bool prepared_launch(prepared *ready, backend_lane *on, const work *nodes, uint64_t serial) {
+    slc_status status = SLC_OK;
+    ready->patched = 0;
+    uint32_t count = !serial || serial != ready->serial ? nodes->count : 0;
+    for (uint32_t i = 0, spelt_out = 0; !status && i < count; spelt_out += operation_length(nodes->nodes[i++])) {
+        operation *held = ready->nodes.nodes[i];
+        const operation *next = nodes->nodes[i];
+        if (!differs(held, next)) continue;
+        status =
+            next->kind == OPERATION_WORK ? patch_refrain(ready, spelt_out, held, next) : patch(ready, spelt_out, next);
+        operation_copy(held, next);
+    }
+    ready->serial = serial;
+    if (!status) status = ready->device->table->launch(on, ready->native);
+    if (status) atomic_store_explicit(&ready->state, PREPARED_REFUSED, memory_order_relaxed);
+    return !status;
+}

@@ -1,0 +1,204 @@
+#include "core/replay/replay.h"
+
+#include "base/mix.h"
+#include "core/objects/batch.h"
+#include "core/replay/work.h"
+
+#include <string.h>
+
+enum {
+    DEVICE_NODES = 32768, /* a CUDA node takes about 10 KB */
+    RECENT_VALUES = 8,
+    MAX_WASTE = 200,
+    MAX_REFUSALS = 6,
+    MANY_PATCHES = 4, /* in one launch */
+    RESTLESS = 8      /* such launches, after which a form for changing arguments is worth building */
+};
+
+struct replay_entry {
+    prepared *forms[REPLAY_FORMS + 1];
+    uint64_t values[REPLAY_FORMS + 1]; /* a hash of the arguments that each form now has */
+    uint64_t recent[RECENT_VALUES];    /* and of those that needed a patch lately */
+    size_t form_count, patch_count, restless_count;
+    uint64_t last_use, hits;
+    uint32_t refusals, rest;  /* after a refusal it sits out twice as many sightings as last time */
+    _Atomic size_t in_flight; /* batches; the retiring thread's release pairs with the evicting one's acquire */
+};
+
+static void drop_form(replay_entry *entry, size_t index, slc_device *device) {
+    atomic_fetch_sub_explicit(&device->replay_nodes, entry->forms[index]->length, memory_order_relaxed);
+    prepared_release(entry->forms[index]);
+    entry->forms[index] = entry->forms[--entry->form_count];
+    entry->values[index] = entry->values[entry->form_count];
+}
+
+static void drop_entry(replay_cache *known, size_t index, slc_device *device) {
+    replay_entry *entry = known->entries[index];
+    while (entry->form_count) drop_form(entry, 0, device);
+    free(entry);
+    known->entries[index] = known->entries[--known->count];
+    known->keys[index] = known->keys[known->count];
+}
+
+void replay_clear(replay_cache *known, slc_device *device) {
+    while (known->count) drop_entry(known, 0, device);
+}
+
+void replay_end(replay_entry *used) { atomic_fetch_sub_explicit(&used->in_flight, 1, memory_order_release); }
+
+static bool is_idle(replay_entry *entry) { return !atomic_load_explicit(&entry->in_flight, memory_order_acquire); }
+
+static bool evict_one(replay_cache *known, slc_device *device, const replay_entry *keep) {
+    size_t oldest = known->count;
+    for (size_t i = 0; i < known->count; i++) {
+        replay_entry *each = known->entries[i];
+        if (each != keep && is_idle(each) &&
+            (oldest == known->count || each->last_use < known->entries[oldest]->last_use))
+            oldest = i;
+    }
+    if (oldest == known->count) return false;
+    if (!known->entries[oldest]->hits && known->waste < MAX_WASTE) known->waste++;
+    drop_entry(known, oldest, device);
+    return true;
+}
+
+static void add_form(replay_cache *known, replay_entry *entry, const batch *next, uint64_t values, bool changes) {
+    slc_device *device = next->device;
+    const work *nodes = &next->job.work;
+    /* A lane may always have one entry, so that others' caches cannot shut it out. */
+    while (device->replay_nodes + next->length > DEVICE_NODES && known->count > 1)
+        if (!evict_one(known, device, entry)) return;
+    prepared *made = prepared_create(device, nodes);
+    if (!made) return;
+    made->nodes.changes = changes;
+    made->nodes.is_awaited = next->closed_by == CLOSE_WAITED;
+    atomic_fetch_add_explicit(&device->replay_nodes, made->length, memory_order_relaxed);
+    entry->values[entry->form_count] = values;
+    entry->forms[entry->form_count++] = made;
+    /* Capturing calls a task, whose data is alive only while its command is. A pool's form is quickly made. */
+    if (next->has_tasks || !device_has_lanes(device))
+        prepared_build(made, device_has_lanes(device) ? &made->nodes : nodes);
+    else
+        prepared_build_in_background(made);
+}
+
+static replay_entry *add_entry(replay_cache *known, const batch *next) {
+    size_t slot = next->signature % REPLAY_SIGHTINGS;
+    if (known->sighting_keys[slot] != next->signature) known->sighting_counts[slot] = 0;
+    known->sighting_keys[slot] = next->signature;
+    /* A known segment was sighted as a segment before it was as a batch. Others may be chance,
+     * and so may its tasks' values. */
+    if (++known->sighting_counts[slot] < (next->is_known ? 1 : 3) + next->has_tasks + known->waste) return NULL;
+    known->sighting_counts[slot] = 0;
+    if (known->count == REPLAY_ENTRIES && !evict_one(known, next->device, NULL)) return NULL;
+    replay_entry *entry = calloc(1, sizeof *entry);
+    if (!entry) return NULL;
+    known->keys[known->count] = next->signature;
+    return known->entries[known->count++] = entry;
+}
+
+static replay_entry *find_entry(replay_cache *known, const batch *next) {
+    for (size_t i = 0; i < known->count; i++) {
+        replay_entry *entry = known->entries[i];
+        if (known->keys[i] == next->signature &&
+            (!entry->form_count || prepared_fits(entry->forms[0], &next->job.work)))
+            return entry;
+    }
+    return add_entry(known, next);
+}
+
+static uint64_t hash_values(const work *nodes) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < nodes->count; i++) hash = mix(hash, work_hash_values(nodes->nodes[i]));
+    return hash;
+}
+
+/* Gives false while a refused form is still in flight, or the entry is sitting a refusal out. */
+static bool clear_refusals(replay_entry *entry, slc_device *device) {
+    for (size_t i = entry->form_count; i--;) {
+        if (prepared_state_of(entry->forms[i]) != PREPARED_REFUSED) continue;
+        if (!is_idle(entry)) return false;
+        drop_form(entry, i, device);
+        entry->rest = entry->refusals < MAX_REFUSALS ? 4U << (2 * entry->refusals++) : UINT32_MAX;
+    }
+    return !entry->rest || !entry->rest--;
+}
+
+static prepared *choose_to_patch(replay_cache *known, replay_entry *entry, const batch *next, uint64_t values) {
+    size_t ready = entry->form_count;
+    bool has_changing_form = false;
+    for (size_t i = 0; i < entry->form_count; i++) {
+        const prepared *each = entry->forms[i];
+        has_changing_form |= each->nodes.changes;
+        if (prepared_state_of(each) == PREPARED_READY && (ready == entry->form_count || each->nodes.changes)) ready = i;
+    }
+    if (ready == entry->form_count) return NULL;
+    entry->values[ready] = values;
+    if (next->device->table->heeds_changes && !has_changing_form && entry->forms[ready]->patched >= MANY_PATCHES &&
+        ++entry->restless_count % RESTLESS == 0)
+        add_form(known, entry, next, values, true);
+    return entry->forms[ready];
+}
+
+static prepared *choose_form(replay_cache *known, replay_entry *entry, const batch *next) {
+    uint64_t values = device_has_lanes(next->device) ? hash_values(&next->job.work) : 0;
+    size_t same = 0;
+    while (same < entry->form_count && entry->values[same] != values) same++;
+    if (same == entry->form_count) {
+        bool has_come_round = false;
+        for (size_t i = 0; i < RECENT_VALUES; i++) has_come_round |= entry->recent[i] == values;
+        entry->recent[entry->patch_count++ % RECENT_VALUES] = values;
+        if (next->length == 1 && !has_come_round) return NULL; /* a patch would cost it what a form gains */
+        if (!entry->form_count || (has_come_round && entry->form_count < REPLAY_FORMS))
+            add_form(known, entry, next, values, false);
+    }
+    if (same < entry->form_count && prepared_state_of(entry->forms[same]) == PREPARED_READY) return entry->forms[same];
+    return choose_to_patch(known, entry, next, values);
+}
+
+/* One command gains only if it is a launch that the caller keeps waiting for. */
+static bool is_alone(const batch *next) {
+    const command *first = batch_command(next, 0);
+    if (next->length > 1) return command_stands_alone(first);
+    return !(next->device->table->replays_lone && first->operation.kind == OPERATION_LAUNCH && next->is_known &&
+             next->closed_by == CLOSE_WAITED);
+}
+
+static replay_obstacle find_obstacle(const batch *next) {
+    const slc_device *device = next->device;
+    const work *nodes = &next->job.work;
+    if (!device->handle.context->replays) return OBSTACLE_OFF;
+    if (!device->table->prepare) return OBSTACLE_DEVICE;
+    if (is_alone(next)) return OBSTACLE_ALONE;
+    if (!device_has_lanes(device)) return OBSTACLE_NONE;
+    if (next->may_block) return OBSTACLE_BLOCKS;
+    if (next->has_times) return OBSTACLE_TIMES;
+    for (size_t i = 0; i < nodes->count; i++) {
+        const operation *each = nodes->nodes[i];
+        if (atomic_load_explicit(&each->skipped, memory_order_relaxed)) return OBSTACLE_SKIPPED;
+        if (each->kind == OPERATION_STREAM) return OBSTACLE_STREAM;
+        if (each->kind == OPERATION_TASK && !each->capturable) return OBSTACLE_TASK;
+    }
+    return OBSTACLE_NONE;
+}
+
+prepared *replay_find(replay_cache *known, batch *next) {
+    next->obstacle = find_obstacle(next);
+    if (next->obstacle) return NULL;
+    replay_entry *entry = find_entry(known, next);
+    if (!entry) {
+        next->obstacle = OBSTACLE_UNSEEN;
+        return NULL;
+    }
+    entry->last_use = ++known->clock;
+    bool is_new = !entry->form_count;
+    prepared *form = clear_refusals(entry, next->device) ? choose_form(known, entry, next) : NULL;
+    if (!form) {
+        next->obstacle = entry->refusals ? OBSTACLE_REFUSED : OBSTACLE_UNBUILT;
+        return NULL;
+    }
+    if (!is_new && entry->hits++ < 16 && known->waste) known->waste--;
+    atomic_fetch_add_explicit(&entry->in_flight, 1, memory_order_relaxed);
+    next->replay = entry;
+    return form;
+}

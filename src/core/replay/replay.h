@@ -1,0 +1,30 @@
+/* Automatic replay: a lane's cache of prepared batches. A batch is prepared at its second sighting,
+ * in the background, and later ones with the same shapes and edges launch that, patched. A shape whose
+ * arguments come round again gets a few forms, so that alternating buffers need no patch. One whose
+ * arguments keep changing gets a form that is made for that, where the back end has such a thing.
+ * The cache is bounded for the lane and for the device, and gives up what was used longest ago. */
+#ifndef SLUICE_CORE_REPLAY_REPLAY_H
+#define SLUICE_CORE_REPLAY_REPLAY_H
+
+#include "core/objects/batch.h"
+#include "core/replay/prepared.h"
+
+enum { REPLAY_ENTRIES = 128, REPLAY_SIGHTINGS = 512, REPLAY_FORMS = 4 };
+
+typedef struct replay_cache {
+    uint64_t keys[REPLAY_ENTRIES]; /* apart from the entries, to be searched quickly */
+    replay_entry *entries[REPLAY_ENTRIES];
+    size_t count;
+    uint64_t clock;
+    uint32_t waste; /* forms lately built and never used, for each of which it waits longer to build again */
+    uint64_t sighting_keys[REPLAY_SIGHTINGS];
+    uint8_t sighting_counts[REPLAY_SIGHTINGS];
+} replay_cache;
+
+/* A ready form that fits the batch, or NULL, for its commands to go one by one. It sets `next->obstacle`. With a form,
+ * `next->replay` is set, and replay_end must be called once the batch has ended. */
+prepared *replay_find(replay_cache *known, batch *next);
+void replay_end(replay_entry *used);
+void replay_clear(replay_cache *known, slc_device *device);
+
+#endif

@@ -1,0 +1,23 @@
+/* Bounds the commands that a queue has outstanding, by making its submits pause. */
+#ifndef SLUICE_CORE_SUBMIT_BACKLOG_H
+#define SLUICE_CORE_SUBMIT_BACKLOG_H
+
+#include "core/objects/queue.h"
+
+enum {
+    USUAL_BACKLOG = 4096,  /* of one queue, past which a submit pauses while its device is making progress */
+    MAX_BACKLOG = 1 << 18, /* past which it pauses in any case */
+};
+
+bool backlog_pause_a_while(domain **held, slc_queue *queue);
+void submit_pause_for_device(domain **held, slc_queue *queue);
+
+/* After a submit. It may leave the domain for a while. */
+static inline void submit_limit_backlog(domain **held, slc_queue *queue) {
+    if (queue->backlog > queue->allowance)
+        submit_pause_for_device(held, queue);
+    else if (queue->allowance > USUAL_BACKLOG && queue->backlog < USUAL_BACKLOG / 2)
+        queue->allowance = USUAL_BACKLOG;
+}
+
+#endif
