@@ -16,6 +16,14 @@ typedef enum lang_parameter_kind {
     LANG_AGGREGATE /* a vector, struct or union */
 } lang_parameter_kind;
 
+/* A member of a struct. Nested structs are flattened, and an array of numbers or a vector is one field. */
+typedef struct lang_field {
+    const char *name; /* "position", "inner.mass" or "parts[1].id" */
+    size_t offset, size;
+    size_t lane_size; /* of each number in it; zero for a union or a pointer */
+    bool is_floating;
+} lang_field;
+
 typedef struct lang_parameter {
     const char *name;
     const char *declaration; /* for messages: "global const float *x" */
@@ -29,6 +37,10 @@ typedef struct lang_parameter {
     /* The number or vector that it is or points to. All zero for any other type. */
     bool is_floating;
     size_t lanes, lane_size;
+    size_t element_size; /* of the value, or of what it points to; zero for void and incomplete types */
+    /* If that is a struct, its fields by rising offset. None if there would be more than 256. */
+    const lang_field *fields;
+    size_t field_count;
 } lang_parameter;
 
 typedef struct lang_kernel {

@@ -3,6 +3,8 @@
 #include "base/arguments.h"
 #include "lang/compiler.h"
 
+enum { MOST_FIELDS = 256 };
+
 static void visit(compiler *c, function *f);
 
 static void note_store_through(const node *pointer) {
@@ -89,6 +91,41 @@ static bool has_other_use(const node *n, const variable *pointer) {
     return false;
 }
 
+typedef LIST(lang_field) field_list;
+
+/* Gives false once `room`, which counts the members still to be looked at, has run out. */
+static bool list_fields(compiler *c, field_list *fields, const type *t, const char *name, size_t offset, int *room) {
+    const type *held = type_innermost(t);
+    if (--*room < 0) return false;
+    if (held->kind != TYPE_RECORD || held->record->is_union) {
+        lang_field field = {name, offset, type_size(t), 0, is_floating(held) || held->kind == TYPE_HALF};
+        if (field.is_floating || is_integer(held)) field.lane_size = type_size(type_scalar(held->kind));
+        LIST_ADD(c->memory, *fields, field);
+        return fields->count <= MOST_FIELDS;
+    }
+    for (size_t i = 0; t->kind == TYPE_ARRAY && i < t->length; i++)
+        if (!list_fields(c, fields, t->element, arena_format(c->memory, "%.200s[%zu]", name, i),
+                         offset + i * type_size(t->element), room))
+            return false;
+    for (size_t i = 0; t->kind == TYPE_RECORD && i < t->record->members.count; i++) {
+        const member *m = &t->record->members.items[i];
+        const char *path = m->name ? arena_format(c->memory, "%.200s%s%.200s", name, *name ? "." : "", m->name) : name;
+        if (!list_fields(c, fields, m->type, path, offset + m->offset, room)) return false;
+    }
+    return true;
+}
+
+static void describe_element(compiler *c, lang_parameter *p, const type *element) {
+    const type *held = type_innermost(element);
+    p->is_floating = is_floating(held) || held->kind == TYPE_HALF;
+    if (p->is_floating || is_integer(held)) p->lanes = held->lanes, p->lane_size = type_size(type_scalar(held->kind));
+    if (!type_is_complete(element)) return;
+    p->element_size = type_size(element);
+    field_list fields = {0};
+    if (held->kind == TYPE_RECORD && list_fields(c, &fields, element, "", 0, &(int){4 * MOST_FIELDS}))
+        p->fields = fields.items, p->field_count = fields.count;
+}
+
 static lang_parameter describe_parameter(compiler *c, const function *f, const variable *v, size_t end) {
     const type *t = v->type;
     lang_parameter p = {.name = v->name, .declaration = type_describe(c->memory, t, v->name), .size = type_size(t)};
@@ -105,9 +142,7 @@ static lang_parameter describe_parameter(compiler *c, const function *f, const v
     } else {
         p.kind = !is_scalar(t) ? LANG_AGGREGATE : is_integer(t) ? LANG_INTEGER : LANG_FLOATING;
     }
-    const type *held = is_pointer(t) ? type_innermost(t->element) : t;
-    p.is_floating = is_floating(held) || held->kind == TYPE_HALF;
-    if (p.is_floating || is_integer(held)) p.lanes = held->lanes, p.lane_size = type_size(type_scalar(held->kind));
+    describe_element(c, &p, is_pointer(t) ? t->element : t);
     return p;
 }
 

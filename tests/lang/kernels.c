@@ -35,6 +35,31 @@ TEST(parameters_are_laid_out_as_the_argument_block) {
     }
 }
 
+TEST(a_struct_is_described_field_by_field) {
+    const lang_module *module = compiled("typedef struct { char tag; struct { float3 at; } parts[2];\n"
+                                         "                 union { int i; float f; } either; short counts[3]; } body;\n"
+                                         "typedef struct { body many[100]; } crowd;\n"
+                                         "kernel void k(global body *b, global crowd *c, global void *v) {}");
+    const lang_parameter *p = lang_kernel_at(module, 0)->parameters;
+    const lang_field expected[] = {{"tag", 0, 1, 1, false},
+                                   {"parts[0].at", 16, 16, 4, true},
+                                   {"parts[1].at", 32, 16, 4, true},
+                                   {"either", 48, 4, 0, false},
+                                   {"counts", 52, 6, 2, false}};
+    CHECK_EQ(p[0].element_size, 64);
+    CHECK_EQ(p[0].field_count, COUNT_OF(expected));
+    for (size_t i = 0; i < COUNT_OF(expected); i++) {
+        CHECK_TEXT(p[0].fields[i].name, expected[i].name);
+        CHECK_EQ(p[0].fields[i].offset, expected[i].offset);
+        CHECK_EQ(p[0].fields[i].size, expected[i].size);
+        CHECK_EQ(p[0].fields[i].lane_size, expected[i].lane_size);
+        CHECK_EQ(p[0].fields[i].is_floating, expected[i].is_floating);
+    }
+    CHECK_EQ(p[1].element_size, 6400);
+    CHECK_EQ(p[1].field_count, 0);
+    CHECK_EQ(p[2].element_size, 0);
+}
+
 TEST(only_plain_stores_mark_a_parameter_written) {
     static const char *const writes[] = {"p[1] = 0;",      "(*(p + 1))++;",           "if (*q) set(&p[2]);",
                                          "atomic_inc(p);", "vstore2((int2)0, 0, p);", "((global int4 *)p)->yz = 1;"};
