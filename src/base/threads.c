@@ -1,5 +1,6 @@
 #include "base/threads.h"
 
+#include <fenv.h>
 #include <linux/futex.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -39,6 +40,7 @@ static void *enter(void *data) {
     start given = *(start *)data;
     free(data);
     ours = true;
+    fesetenv(FE_DFL_ENV);
     prctl(PR_SET_NAME, given.name);
     prctl(PR_SET_TIMERSLACK, TIMER_SLACK);
     return given.function(given.data);

@@ -34,7 +34,8 @@ static inline void prefetch_to_write(const void *address) {
 void word_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t deadline);
 void word_wake(_Atomic uint32_t *word, int sleepers);
 
-/* Starts a named thread that takes none of the program's asynchronous signals. */
+/* Starts a named thread that takes none of the program's asynchronous signals, and does not inherit its creator's
+ * floating-point mode. */
 slc_status thread_start(pthread_t *thread, const char *name, void *(*function)(void *), void *data);
 /* Whether thread_start made the calling thread. */
 bool thread_is_ours(void);

@@ -1,8 +1,8 @@
 #include "lang/arena.h"
 
 #include "base/arguments.h"
+#include "base/isolate.h"
 
-#include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,16 +14,21 @@ struct arena_block {
     struct arena_block *next;
 };
 
+typedef struct guarded_work {
+    escape *to;
+    void (*work)(void *data);
+    void *data;
+} guarded_work;
+
+static slc_status run_guarded(void *data) {
+    const guarded_work *guarded = data;
+    guarded->to->status = SLC_OK;
+    if (!setjmp(guarded->to->jump)) guarded->work(guarded->data);
+    return guarded->to->status;
+}
+
 slc_status escape_catch(escape *to, void (*work)(void *data), void *data) {
-    /* Numbers are read and written with a point, whatever the program's locale. */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain) return fail_no_memory();
-    locale_t before = uselocale(plain);
-    to->status = SLC_OK;
-    if (!setjmp(to->jump)) work(data);
-    uselocale(before);
-    freelocale(plain);
-    return to->status;
+    return isolate(run_guarded, &(guarded_work){to, work, data});
 }
 
 void escape_with(escape *to, slc_status status) {

@@ -19,7 +19,7 @@ typedef struct arena { /* zero, with `escape` set, is empty */
     escape *escape;
 } arena;
 
-/* Runs `work` in the C locale, and returns the status with which it escaped, or SLC_OK. */
+/* Runs `work` in isolation (base/isolate.h), and returns the status with which it escaped, or SLC_OK. */
 slc_status escape_catch(escape *to, void (*work)(void *data), void *data);
 /* The caller has set the error message. */
 _Noreturn void escape_with(escape *to, slc_status status);

@@ -165,6 +165,7 @@ typedef void lang_cpu_entry(const void *block, const lang_cpu_range *range, cons
 typedef struct lang_cpu_kernel {
     lang_cpu_entry *entry;
     size_t scratch_size, scratch_per_item; /* a call needs the first, and the second for each work-item of a group */
+    size_t stack_size;                     /* a generous estimate, without what printf and a checker take */
 } lang_cpu_kernel;
 
 /* The flags, ending in NULL, with which emitted C keeps OpenCL C's meaning and vectorizes under gcc

@@ -105,6 +105,12 @@ TEST(a_failing_compiler_is_quoted) {
     CHECK_CONTAINS(failure_of("int x;"), "made no library");
 }
 
+/* As when the linker is killed, in a program that cannot see how its children end. */
+TEST(part_of_a_library_is_not_loaded) {
+    use_script("cc \"$@\"; while [ \"$1\" != -o ]; do shift; done; truncate -s 5000 \"$2\"");
+    CHECK_CONTAINS(failure_of("int x;"), "only part of a library");
+}
+
 TEST(a_build_leaves_no_files) {
     const char *folder = test_format("%s/temporary", test_folder());
     cpu_device *device = cached_device();

@@ -4,21 +4,32 @@
 #include "compiling.h"
 
 #include <dlfcn.h>
+#include <signal.h>
+#include <unistd.h>
 
 enum { GROUPS = 4, GROUP = 32, EACH = 16, ITEMS = GROUPS * GROUP, VALUES = ITEMS * EACH, POISON = 0xa5 };
 
 static void close_cache(void *opened) { cache_close(opened); }
 static void close_library(void *library) { dlclose(library); }
 
-static void *build(const lang_module *module, lang_emit_options options) {
+/* `added` are more flags for the C compiler, and end in NULL. */
+static void *build_with(const lang_module *module, lang_emit_options options, const char *const *added) {
+    const char *flags[32] = {0};
+    size_t count = 0;
+    for (const char *const *flag = lang_cpu_flags(module); *flag; flag++) flags[count++] = *flag;
+    while (*added) flags[count++] = *added++;
     cpu_device *device = test_memory(sizeof *device);
     CHECK_OK(cache_open(NULL, &device->cache));
     test_defer(close_cache, device->cache);
     const text *code = emitted(module, options);
     void *library;
-    CHECK_OK(compiler_load(device, code, lang_cpu_flags(module), &library));
+    CHECK_OK(compiler_load(device, code, flags, &library));
     test_defer(close_library, library);
     return library;
+}
+
+static void *build(const lang_module *module, lang_emit_options options) {
+    return build_with(module, options, (const char *[]){NULL});
 }
 
 /* A kernel that ignores its group gets ragged ends. */
@@ -66,6 +77,36 @@ TEST(gangs_agree_with_single_work_items) {
     CHECK(strstr(emitted(module, WAYS[1])->data, "slc_wide"));
     compare_ways(module, WAYS, COUNT_OF(WAYS));
 }
+
+static const char *running_kernel;
+
+static void report_trap(int signal_number) {
+    (void)signal_number;
+    // NOLINTNEXTLINE(bugprone-signal-handler): only a kernel is interrupted, and it holds no lock
+    dprintf(STDERR_FILENO, "the C for %s has undefined behaviour\n", running_kernel);
+    _exit(EXIT_FAILURE);
+}
+
+/* Traps need no run-time library, which would clash with that of a sanitized test. */
+static void run_under_ubsan(const char *compiler) {
+    static const char *const flags[] = {"-O0", "-fsanitize=undefined,float-cast-overflow",
+                                        "-fsanitize-undefined-trap-on-error", NULL};
+    const char *path = SOURCE_ROOT "/tests/lang/gangs.cl";
+    const lang_module *module = compiled_at(path, test_read_file(path, NULL), NULL);
+    test_setenv("SLUICE_CC", compiler);
+    void *wide = build_with(module, WAYS[0], flags);
+    void *single = build_with(module, (lang_emit_options){.vector_bytes = 1}, flags);
+    signal(SIGILL, report_trap);
+    signal(SIGTRAP, report_trap);
+    for (size_t k = 0; k < lang_kernel_count(module); k++) {
+        const lang_kernel *kernel = lang_kernel_at(module, k);
+        running_kernel = kernel->name;
+        CHECK_BYTES(run(wide, kernel), run(single, kernel), VALUES * sizeof(uint64_t));
+    }
+}
+
+TEST(emitted_c_has_no_undefined_behaviour_under_gcc) { run_under_ubsan("gcc"); }
+TEST(emitted_c_has_no_undefined_behaviour_under_clang) { run_under_ubsan("clang"); }
 
 static bool yields_at_barriers(const char *body) {
     const char *source = test_format("kernel void k(global int *p, int n) { int me = get_local_id(0); %s }", body);

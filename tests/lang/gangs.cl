@@ -172,3 +172,45 @@ KERNEL(sparse_rows) {
     for (; k < (int)last - 3; k++) sum += in[column[k]] ^ in[column[k] + 1];
     out[0] = sum, out[1] = k;
 }
+
+KERNEL(pointers_that_differ) {
+    BEGIN;
+    int first[4] = {a, 2, 3, 4}, second[4] = {5, b}, *walker = first;
+    int *chosen = a & 1 ? first : second;
+    for (int i = 0; i < b % 3; i++) walker++;
+    chosen[b & 3] += 50;
+    out[0] = *walker, out[1] = first[1] + second[1], out[2] = make(a).weight[b % 3];
+    global const ulong *absent = 0;
+    if (id == 1000) out[3] = absent[id - 1];
+    item pair[2] = {make(a), make(b)};
+    pair[a & 1].tag = 7;
+    out[4] = id > 1000 ? pair[1].tag : 3;
+}
+
+typedef struct __attribute__((packed)) { char tag; int count; double weight; } tight;
+typedef ulong2 loose_pair __attribute__((aligned(1)));
+
+KERNEL(odd_alignments) {
+    BEGIN;
+    char line[7] __attribute__((aligned(64))), wide[3] __attribute__((aligned(1024)));
+    local char odd[3], shared[5] __attribute__((aligned(512)));
+    bool unset;
+    tight own[2] = {{1, a, 2}};
+    own[a & 1].count += 3;
+    line[a % 7] = wide[a % 3] = odd[0] = shared[0] = 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    unset = b & 1;
+    out[0] = (size_t)line % 64 + (size_t)wide % 1024 + (size_t)shared % 512, out[1] = own[0].count + unset;
+    out[2] = ((global const tight *)in)[id].count, out[3] = ((global const loose_pair *)((global const char *)in + 3))[id].y;
+}
+
+KERNEL(values_that_do_not_fit) {
+    BEGIN;
+    float real = as_float(a);
+    int scaled = b, near_top = (int)id + 0x7ffffffc;
+    scaled *= real;
+    out[0] = (int)real, out[1] = (uint)real, out[2] = (long)real, out[3] = (ulong)real, out[4] = (uchar)real;
+    out[5] = scaled, out[6] = convert_int_sat(real), out[7] = fabs(real) < 100 ? (short)real : 0;
+    out[8] = (int)a * (int)b + 1 > (int)a * (int)b, out[9] = near_top, out[10] = (int)a << (b & 31), out[11] = -(int)(a << 31);
+    out[12] = as_uint((ushort2)(a, b) * (ushort2)(b, a)), out[13] = (int)(a << 31) / ((int)(b % 3) - 1);
+}

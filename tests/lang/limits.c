@@ -72,7 +72,7 @@ static void *emit_everywhere(void *source) {
     return NULL;
 }
 
-TEST(sources_near_the_limits_fit_an_ordinary_stack) {
+TEST(sources_near_the_limits_need_none_of_the_callers_stack) {
     const char *sources[] = {
         repeated(BODY "p[0] = x", " + p[%1$d]", 2000, "", "", ";}"),
         repeated(BODY, "if (x == %1$d) p[0] = %2$d; else ", 2000, ";", "", "}"),
@@ -81,7 +81,7 @@ TEST(sources_near_the_limits_fit_an_ordinary_stack) {
         repeated("void f0() { barrier(0); }", "void f%2$d() { f%1$d(); }", 240, "kernel void k() { f240(); }", "", "")};
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, 8 << 20);
+    pthread_attr_setstacksize(&attributes, 128 << 10);
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
         pthread_t thread;
         CHECK_EQ(pthread_create(&thread, &attributes, emit_everywhere, (void *)sources[i]), 0);

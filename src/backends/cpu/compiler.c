@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <link.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -101,13 +102,14 @@ static slc_status write_file(const char *path, const text *bytes) {
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0700);
     bool written = file >= 0 && write_all(file, bytes);
     int cause = errno;
-    if (file >= 0) close(file);
+    if (file >= 0 && close(file) && written && errno != EINTR) written = false, cause = errno;
     return written ? SLC_OK : fail(SLC_IO_FAILED, "cannot write %s: %s", path, strerror(cause));
 }
 
 /* ---- Running the compiler ---- */
 
-/* Gives an errno. The child has no input, writes to the log, and blocks no signal, as runtime threads do. */
+/* Gives an errno. The child has no input, writes to the log, and blocks no signal, though runtime threads do. It has a
+ * process group of its own, so that the terminal's Ctrl-C reaches only the program, which may well handle it. */
 static int spawn(const char *const *arguments, const char *log, pid_t *child) {
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
@@ -119,7 +121,7 @@ static int spawn(const char *const *arguments, const char *log, pid_t *child) {
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setsigdefault(&attributes, &restored);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
     int cause = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     if (!cause) cause = posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log, O_WRONLY | O_CREAT, 0600);
     if (!cause) cause = posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
@@ -161,6 +163,16 @@ static slc_status run_compiler(const compiler *with, const workspace *files, con
     return outcome || access(files->library, R_OK) ? explain_failure(with, files, outcome) : SLC_OK;
 }
 
+/* A linker that was killed, or that ran out of disk, may leave part of a library, and the loader would crash on it.
+ * The table of sections comes last in the file. */
+static bool is_whole_library(const text *image) {
+    ElfW(Ehdr) header;
+    if (image->size < sizeof header) return false;
+    memcpy(&header, image->data, sizeof header);
+    return !memcmp(header.e_ident, ELFMAG, SELFMAG) && header.e_shoff <= image->size &&
+           (size_t)header.e_shnum * header.e_shentsize <= image->size - header.e_shoff;
+}
+
 static slc_status compile(const compiler *with, const text *code, const char *const *flags, text *image) {
     workspace files;
     slc_status status = workspace_open(&files);
@@ -169,6 +181,9 @@ static slc_status compile(const compiler *with, const text *code, const char *co
     if (!status) status = run_compiler(with, &files, flags);
     if (!status) status = text_add_file(image, files.library);
     if (!status && image->failed) status = fail_no_memory();
+    if (!status && !is_whole_library(image))
+        status =
+            fail(SLC_BUILD_FAILED, "the C compiler %s left only part of a library, in %s", with->path, files.folder);
     workspace_close(&files);
     return status;
 }

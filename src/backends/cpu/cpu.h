@@ -6,6 +6,8 @@
 #include "backends/cpu/cost.h"
 
 enum { CPU_MAX_GROUP_SIZE = 1024, CPU_LOCAL_MEMORY = 256 << 10 };
+/* Bytes that a kernel may take of the stack of whichever thread runs it: half of the least that a thread can have. */
+enum { CPU_BORROWED_STACK = 8 << 10 };
 
 typedef struct pool pool;
 
@@ -23,7 +25,8 @@ typedef struct cpu_kernel {
     lang_cpu_kernel compiled;
     void *library; /* if it was built apart from the rest of its module */
     bool uses_group;
-    bool is_bare; /* compiled and unchecked, with no groups and no scratch memory */
+    bool needs_stack, prints;
+    bool is_bare; /* compiled and unchecked, with no groups, no scratch memory and no stack of its own */
     /* NULL unless it was built to be checked. */
     const lang_kernel *described;
     const lang_cpu_kernel *exported;

@@ -3,8 +3,10 @@
 #include "backends/call.h"
 #include "backends/cpu/check.h"
 #include "base/arguments.h"
+#include "base/float_mode.h"
 #include "base/threads.h"
 
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,8 +29,14 @@ static slc_status grow(scratch *room, size_t size) {
     if (posix_memalign(&larger, LOCAL_ALIGNMENT, size))
         return fail(SLC_NO_MEMORY, "cannot allocate %zu bytes for a group's local and private memory", size);
     free(room->memory);
-    *room = (scratch){larger, size};
+    room->memory = larger;
+    room->size = size;
     return SLC_OK;
+}
+
+void scratch_free(scratch *room) {
+    free(room->memory);
+    stack_free(&room->stack);
 }
 
 static slc_status call_groups(cpu_device *device, const operation *launch, const size_t begin[3], const size_t end[3],
@@ -38,7 +46,11 @@ static slc_status call_groups(cpu_device *device, const operation *launch, const
         first[i] = launch->launch.offset[i] + begin[i] * launch->launch.group[i];
         last[i] = launch->launch.offset[i] + least(end[i] * launch->launch.group[i], launch->launch.size[i]);
     }
-    return call_kernel(&device->base, kernel_of(launch)->function, launch, first, last, local);
+    float_mode mode; /* the function may change it */
+    float_mode_enter(&mode);
+    slc_status status = call_kernel(&device->base, kernel_of(launch)->function, launch, first, last, local);
+    float_mode_leave(&mode);
+    return status;
 }
 
 /* Local memory is one group's, so a function that takes some gets a call for each. */
@@ -50,6 +62,46 @@ static slc_status call_each_group(cpu_device *device, const operation *launch, c
             for (size_t x = begin[0]; x < end[0] && !status; x++)
                 status = call_groups(device, launch, (size_t[]){x, y, z}, (size_t[]){x + 1, y + 1, z + 1}, local);
     return status;
+}
+
+/* One call of a compiled kernel's entry. */
+typedef struct entry_call {
+    const operation *launch;
+    const size_t *begin, *end;
+    void *local, *scratch;
+    slc_status status;
+} entry_call;
+
+static inline void call_entry(void *data) {
+    entry_call *box = data;
+    const cpu_kernel *kernel = kernel_of(box->launch);
+    lang_cpu_range range = execute_range(box->launch);
+    if (kernel->described)
+        box->status = check_launch(box->launch, range, box->end, box->local, box->scratch);
+    else
+        kernel->compiled.entry(box->launch->data, &range, box->begin, box->end, box->local, box->scratch);
+}
+
+/* A kernel's printf writes numbers with a point, whatever the program's locale. */
+static void call_printing_entry(void *data) {
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain) {
+        ((entry_call *)data)->status = fail_no_memory();
+        return;
+    }
+    locale_t before = uselocale(plain);
+    call_entry(data);
+    uselocale(before);
+    freelocale(plain);
+}
+
+static slc_status call_on_own_stack(entry_call *box, call_stack *stack) {
+    enum { MARGIN = 1 << 20 /* bytes, for the C library, the checker and signal handlers */ };
+    const cpu_kernel *kernel = kernel_of(box->launch);
+    slc_status status = stack_reserve(stack, 2 * kernel->compiled.stack_size + MARGIN);
+    if (status) return status;
+    stack_call(stack, kernel->prints ? call_printing_entry : call_entry, box);
+    return box->status;
 }
 
 static inline slc_status launch_box(cpu_device *device, const operation *launch, const size_t begin[3],
@@ -65,11 +117,10 @@ static inline slc_status launch_box(cpu_device *device, const operation *launch,
     }
     if (kernel->function && local_size) return call_each_group(device, launch, begin, end, room->memory);
     if (kernel->function) return call_groups(device, launch, begin, end, NULL);
-    lang_cpu_range range = execute_range(launch);
-    void *rest = needed ? (char *)room->memory + local_size : NULL;
-    if (kernel->described) return check_launch(launch, range, end, room->memory, rest);
-    kernel->compiled.entry(launch->data, &range, begin, end, room->memory, rest);
-    return SLC_OK;
+    entry_call box = {launch, begin, end, room->memory, needed ? (char *)room->memory + local_size : NULL, SLC_OK};
+    if (kernel->needs_stack) return call_on_own_stack(&box, &room->stack);
+    call_entry(&box);
+    return box.status;
 }
 
 /* Units are numbered row by row, so a stretch is at most five boxes: the rest of a row, the rest of a
@@ -125,6 +176,14 @@ static void fill_bytes(const operation *fill, size_t first, size_t end) {
 
 /* ---- Any operation ---- */
 
+static slc_status call_task(cpu_device *device, const operation *task) {
+    float_mode mode; /* the function may change it */
+    float_mode_enter(&mode);
+    slc_status status = call_native(&device->base, task, NULL);
+    float_mode_leave(&mode);
+    return status;
+}
+
 size_t execute_unit_count(const operation *of) {
     size_t units[3];
     switch (of->kind) {
@@ -142,7 +201,7 @@ slc_status execute_units(cpu_device *device, const operation *of, size_t first, 
     case OPERATION_LAUNCH: return launch_units(device, of, first, end, room);
     case OPERATION_COPY: copy_bytes(of, first, end); return SLC_OK;
     case OPERATION_FILL: fill_bytes(of, first, end); return SLC_OK;
-    case OPERATION_TASK: return call_native(&device->base, of, NULL);
+    case OPERATION_TASK: return call_task(device, of);
     default: return SLC_OK;
     }
 }

@@ -1,15 +1,21 @@
 /* Does what one operation says, on the calling thread: all of it, or a stretch of its units.
- * A unit is the least that can be run alone: a work-item, a group, or a byte of a copy or fill. */
+ * A unit is the least that can be run alone: a work-item, a group, or a byte of a copy or fill.
+ * The thread must be in the default floating-point mode, and is left in it. */
 #ifndef SLUICE_BACKENDS_CPU_EXECUTE_H
 #define SLUICE_BACKENDS_CPU_EXECUTE_H
 
 #include "backends/cpu/cpu.h"
+#include "base/stack.h"
 
-/* A thread's room for local memory and for values that cross barriers. It only grows. Zero is empty. */
+/* A thread's room for local memory and for values that cross barriers, and its stack for kernels that need more than
+ * CPU_BORROWED_STACK. Both only grow. Zero is empty. */
 typedef struct scratch {
     void *memory;
     size_t size;
+    call_stack stack;
 } scratch;
+
+void scratch_free(scratch *room);
 
 /* A forecast for one operation. */
 typedef struct load {

@@ -1,5 +1,6 @@
 #include "backends/cpu/run.h"
 #include "backends/cpu/split.h"
+#include "base/float_mode.h"
 
 #include <sched.h>
 #include <stdlib.h>
@@ -504,6 +505,8 @@ bool pool_help(backend_device *device, const void *token, const _Atomic uint32_t
     self->pulse = pulse;
     self->seen = seen;
     atomic_store_explicit(&self->outlook, OUTLOOK_NOW, memory_order_relaxed);
+    float_mode callers_mode;
+    float_mode_enter(&callers_mode);
     for (task *parked; (parked = list_take(&own->parked));) {
         if (task_pool(parked) == shared)
             seat_accept(self, parked, true);
@@ -511,6 +514,7 @@ bool pool_help(backend_device *device, const void *token, const _Atomic uint32_t
             pool_submit(task_pool(parked), parked, false);
     }
     bool pulsed = serve(self, token ? CALLER_PATIENCE : BRIEF_PATIENCE);
+    float_mode_leave(&callers_mode);
     own->has_given_up = !pulsed;
     own->given_up_at = seen;
     if (!token && !self->has_worked) own->rest = REST;
@@ -590,7 +594,7 @@ void pool_release(pool *shared) {
     }
     for (seat *each = shared->seats; each < end; each++) {
         if (atomic_load(&each->started)) pthread_join(each->thread, NULL);
-        free(each->scratch.memory);
+        scratch_free(&each->scratch);
     }
     for (size_t i = 0; i < POOL_SPARE_RUNS; i++) run_free(atomic_load(&shared->spare_runs[i]));
     pthread_mutex_destroy(&shared->start_lock);

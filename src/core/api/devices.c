@@ -1,5 +1,6 @@
 #include "core/api/devices.h"
 
+#include "base/float_mode.h"
 #include "core/api/selector.h"
 #include "core/replay/cut.h"
 
@@ -20,7 +21,10 @@ static slc_status discover(slc_context *context, size_t index, const selector *w
     if (!table) {
         problem = backends[index].absence;
     } else if (selector_wants(wanted, index)) {
+        float_mode callers_mode; /* the threads that a driver starts would inherit it */
+        float_mode_enter(&callers_mode);
         slc_status status = table->discover(options, devices, &count);
+        float_mode_leave(&callers_mode);
         if (status == SLC_NO_MEMORY) return status;
         if (status) count = 0;
         problem = status ? error_message() : "the selector leaves out its devices";

@@ -1,5 +1,6 @@
 #include "core/api/program.h"
 
+#include "base/isolate.h"
 #include "core/api/context.h"
 #include "core/api/launch.h"
 #include "core/objects/registry.h"
@@ -259,7 +260,9 @@ static slc_status build_module(const slc_program *program, version *from, slc_de
     backend_module *module = NULL;
     slc_status status = program->function ? device->table->build_function(device->native, program->function, &module)
                                           : device->table->build(device->native, &slot->source, &module);
-    if (status == SLC_BUILD_FAILED) slot->failure = failure_create(status);
+    /* OpenCL C has been checked already. So the fault is the tools', as when a signal ends the compiler or the disk is
+     * full, and the next attempt may succeed. */
+    if (status == SLC_BUILD_FAILED && !slot->source.checked) slot->failure = failure_create(status);
     if (!status) slot->module = module;
     return status;
 }
@@ -318,9 +321,20 @@ static slc_status build_best(slc_kernel *kernel, slc_device *device) {
     return status;
 }
 
+typedef struct build_request {
+    slc_kernel *kernel;
+    slc_device *device;
+} build_request;
+
+static slc_status build_requested(void *data) {
+    const build_request *request = data;
+    return build_best(request->kernel, request->device);
+}
+
 slc_status kernel_build(slc_kernel *kernel, slc_device *device) {
     pthread_mutex_lock(&kernel->program->lock);
-    slc_status status = kernel->named->built[device->index].is_ready ? SLC_OK : build_best(kernel, device);
+    bool is_ready = kernel->named->built[device->index].is_ready;
+    slc_status status = is_ready ? SLC_OK : isolate(build_requested, &(build_request){kernel, device});
     pthread_mutex_unlock(&kernel->program->lock);
     return status;
 }

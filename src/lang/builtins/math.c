@@ -76,7 +76,7 @@ const builtin_row math_builtins[] = {
      .cpu = "extern $T lgamma$f_r($T, int *); int sign; return lgamma$f_r(x, &sign);"},
     {"lgamma_r", "T:TQ", REALS,
      .body = "$T whole = floor(x);"
-             "*y = x == 0 ? 1 - 2 * signbit(x) : x > 0 ? 1 : x == whole || x != x ? 0 : fmod(whole, 2.0$f) != 0 ? -1 : 1;"
+             "*y = x > 0 ? 1 : x == whole || x != x ? 0 : fmod(whole, 2.0$f) != 0 ? -1 : 1;"
              "return lgamma(x);"},
 
 #define RELAXED(name, signature, exact, quick)                                                                         \

@@ -54,7 +54,16 @@ const node *last_local_x(const node *statement);
 enum { BLOCK_IS_STRETCH = 1 }; /* its `op`. What it declares stays in scope after it. */
 static inline bool is_stretch(const node *n) { return n->kind == NODE_BLOCK && n->op == BLOCK_IS_STRETCH; }
 
+/* stack_size.c: a generous estimate of the bytes of stack that a call of the version's entry takes. */
+size_t stack_needed(printer *p, const cpu_version *version);
+
 /* entry.c */
+/* Reals from `least` to below `limit` convert to the type, or to int on the way to a narrower one. Any other, and a
+ * NaN, gives `least`, as x86 does for signed types. */
+typedef struct integer_range {
+    const char *least, *limit;
+} integer_range;
+integer_range range_of_conversion(type_kind to);
 const char *frame_name(printer *p, const cpu_version *version);
 void print_total(printer *p, const variable *running);
 /* Between the stores and the loads that a barrier needs. */

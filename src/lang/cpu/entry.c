@@ -6,7 +6,8 @@ enum { LARGEST_COPIED = 64 /* bytes: a larger variable that crosses a barrier li
 
 const char *const *lang_cpu_flags(const lang_module *module) {
 #define FLAGS                                                                                                          \
-    "-O3", "-std=gnu11", "-w", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing", "-fno-stack-protector"
+    "-O3", "-std=gnu11", "-w", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing", "-fwrapv",             \
+        "-fno-stack-protector"
     static const char *const usual[] = {FLAGS, "-ffp-contract=fast", "-lm", NULL};
     static const char *const exact[] = {FLAGS, "-ffp-contract=off", "-lm", NULL};
     /* Not -ffast-math: it would undo the built-ins' own arithmetic, and set flush-to-zero for the whole process. */
@@ -23,12 +24,32 @@ static void print_prelude(printer *p) {
         "typedef struct { ulong dimensions, size[3], group[3], offset[3]; struct slc_checker *checker; } slc_range;\n"
         "typedef struct { slc_range range; ulong groups[3], group[3], first[3]; } slc_place;\n"
         "typedef void slc_entry(const void *, const slc_range *, const ulong *, const ulong *, void *, void *);\n"
-        "typedef struct { slc_entry *entry; ulong scratch_size, scratch_per_item; } slc_export;\n"
+        "typedef struct { slc_entry *entry; ulong scratch_size, scratch_per_item, stack_size; } slc_export;\n"
         "#define SLC_ENTRY(name) static void name(const void *slc_block, const slc_range *slc_whole, \\\n"
         "    const ulong *slc_begin, const ulong *slc_end, void *slc_local, void *slc_scratch)\n");
+    /* C leaves the conversion of a real that does not fit undefined, and OpenCL C does not. */
+    put(p, "#define slc_to_integer(T, R, least, limit, ...) ({ R slc_r = (__VA_ARGS__); (T)((slc_r > least) & (slc_r < "
+           "limit) ? slc_r : least); })\n");
     if (p->effects & EFFECT_PRINTS) put(p, "int printf(const char *, ...);\n");
     if (p->options->checked) print_checked_prelude(p);
     gang_print_prelude(p);
+}
+
+/* ---- Conversions ---- */
+
+integer_range range_of_conversion(type_kind to) {
+    switch (to) {
+    case TYPE_UINT: return (integer_range){"0", "0x1p32f"};
+    case TYPE_LONG: return (integer_range){"-0x1p63f", "0x1p63f"};
+    case TYPE_ULONG: return (integer_range){"0", "0x1p64f"};
+    default: return (integer_range){"-0x1p31f", "0x1p31f"};
+    }
+}
+
+const char *begin_real_to_integer(printer *p, type_kind from, type_kind to) {
+    integer_range range = range_of_conversion(to);
+    return arena_format(&p->memory, "slc_to_integer(%s, %s, %s, %s, ", type_kind_name(to < TYPE_INT ? TYPE_INT : to),
+                        from == TYPE_DOUBLE ? "double" : "float", range.least, range.limit);
 }
 
 /* ---- Barriers ---- */
@@ -56,7 +77,17 @@ const char *frame_name(printer *p, const cpu_version *version) {
     return arena_format(&p->memory, "struct slc_frame%u_%s", version->lanes, version->flat->name);
 }
 
+/* A barrier saves a variable whether or not it has a value yet, and C does not allow reading one that has none. */
+static void initialize_saved(printer *p, const cpu_version *version, node *n) {
+    if (!n || !node_is_statement(n)) return;
+    if (n->kind == NODE_DECLARE && !n->child[0] && version->lifetimes[n->variable->id].crosses &&
+        is_scalar(n->variable->type))
+        n->child[0] = node_integer(&p->memory, type_scalar(TYPE_INT), 0);
+    for (size_t i = 0; i < n->count; i++) initialize_saved(p, version, n->child[i]);
+}
+
 static void print_frame(printer *p, const cpu_version *version) {
+    if (!version->gang) initialize_saved(p, version, version->flat->body);
     open_brace(p, "%s ", frame_name(p, version));
     if (version->gang) gang_print_frame(version);
     for (size_t i = 0; !version->gang && i < version->flat->variables.count; i++) {
@@ -165,10 +196,22 @@ static void print_place(printer *p, const cpu_version *version) {
     }
 }
 
-/* Returns how much of the scratch memory the local variables take. */
+/* What the local variables and the frames need, which `aligned` can raise past what the scratch memory has. */
+static size_t scratch_alignment(const cpu_version *version) {
+    size_t most = LOCAL_ALIGNMENT;
+    for (size_t i = 0; i < version->flat->variables.count; i++) {
+        const variable *v = version->flat->variables.items[i];
+        if (v->alignment > most && (v->type->space == SPACE_LOCAL || version->lifetimes[i].crosses))
+            most = v->alignment;
+    }
+    return most;
+}
+
+/* Returns how much of the scratch memory comes before the frames. */
 static size_t print_variables(printer *p, const cpu_version *version) {
     const lang_kernel *k = &version->kernel->described;
-    size_t used = 0;
+    size_t used = 0, alignment = scratch_alignment(version);
+    if (alignment > LOCAL_ALIGNMENT) print_line(p, "slc_scratch += -(ulong)slc_scratch %% %zu;", alignment);
     for (size_t i = 0; i < version->flat->variables.count; i++) {
         variable *v = version->flat->variables.items[i];
         const char *name = variable_name(p, v);
@@ -178,6 +221,7 @@ static size_t print_variables(printer *p, const cpu_version *version) {
             if (k->parameters[i].kind == LANG_LOCAL) print_line(p, "%s = slc_local + (ulong)%s;", name, name);
         } else if (v->type->space == SPACE_LOCAL) {
             v->placement->is_indirect = true;
+            used = round_up(used, v->alignment);
             print_line(p, "%s = slc_scratch + %zu;", pointer_to(p, v), used);
             if (p->options->checked) print_checked_local(p, v);
             used += round_up(type_size(v->type), LOCAL_ALIGNMENT);
@@ -186,8 +230,9 @@ static size_t print_variables(printer *p, const cpu_version *version) {
                        version->has_rounds ? arena_format(&p->memory, "slc_shared->%s", name) : "0");
         }
     }
+    used = round_up(used, alignment);
     if (has_frames(version)) print_line(p, "slc_scratch += %zu;", used);
-    return used;
+    return used + alignment - LOCAL_ALIGNMENT;
 }
 
 static const char GROUP_SIZES[] =
@@ -278,6 +323,8 @@ static const char row_dispatch[] =
     "        (slc_block, slc_whole, slc_begin, slc_end, slc_local, slc_scratch);\n"
     "}\n";
 
+static size_t greater(size_t a, size_t b) { return a > b ? a : b; }
+
 static void print_entry(printer *p, const kernel_entry *kernel) {
     enum { HEAVIEST_GANG = 20000 /* nodes */ };
     const lang_kernel *k = &kernel->described;
@@ -287,15 +334,17 @@ static void print_entry(printer *p, const kernel_entry *kernel) {
     if (wide.flat) cut_into_stretches(p, &wide);
     bool has_gangs = wide.flat && gang_plan(p, &wide);
     size_t scratch = print_version(p, &single, has_gangs);
+    size_t stack = stack_needed(p, &single);
     const char *per_item = single.barriers ? arena_format(&p->memory, "sizeof(%s)", frame_name(p, &single)) : "0";
     if (has_gangs) {
-        print_version(p, &wide, false);
+        scratch = greater(scratch, print_version(p, &wide, false));
+        stack = greater(stack, stack_needed(p, &wide));
         const char *values[] = {k->name, arena_format(&p->memory, "%u", wide.lanes), frame_name(p, &wide), per_item};
         put_lines(p, fill_in(p, k->uses_group ? group_dispatch : row_dispatch, "KW", values));
         if (has_frames(&wide)) per_item = fill_in(p, "sizeof($F) / $W < $S ? $S : sizeof($F) / $W + 1", "KWFS", values);
     }
-    print_line(p, "__attribute__((visibility(\"default\"))) const slc_export %s = {slc_run%s_%s, %zu, %s};", k->symbol,
-               has_gangs ? "" : "1", k->name, scratch, per_item);
+    print_line(p, "__attribute__((visibility(\"default\"))) const slc_export %s = {slc_run%s_%s, %zu, %s, %zu};",
+               k->symbol, has_gangs ? "" : "1", k->name, scratch, per_item, stack);
 }
 
 const dialect cpu_dialect = {.print_prelude = print_prelude,

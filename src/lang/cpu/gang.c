@@ -1,11 +1,13 @@
 /* Decides whether a kernel runs in gangs, and of what size. */
 #include "lang/cpu/gang.h"
 
+#include "base/arguments.h"
+
 #include <string.h>
 
 enum {
     MOST_WALKS = 24,
-    LARGEST_ITEM = 64 << 10 /* bytes of private memory, of which a gang has several on its stack */
+    LARGEST_ITEM = 64 << 10 /* bytes of private memory, of which a gang has a copy for each lane */
 };
 
 static size_t vector_bytes(const printer *p) {
@@ -74,14 +76,15 @@ void declare_variable(gang *g, const variable *v, bool in_frame) {
     const lifetime *life = &g->version->lifetimes[v->id];
     if (!is_per_item(g->version, v) || !life->declared || (in_frame && !life->crosses)) return;
     for (size_t leaf = 0; kept->storage == STORAGE_SEPARATE && leaf < kept->layout.count; leaf++)
-        gang_line(g, "%s %s;", type_of_value(g, kept->leaf[leaf]), kept->leaf[leaf].text);
+        gang_line(g, "%s %s%s;", type_of_value(g, kept->leaf[leaf]), kept->leaf[leaf].text, in_frame ? "" : " = {0}");
     if (kept->storage == STORAGE_SEPARATE || life->crosses != in_frame) return;
     const char *name = storage_name(g, v) + (in_frame ? strlen("slc_frame->") : 0);
     if (kept->storage == STORAGE_ARRAY)
         gang_line(g, "%s %s[%zu];", vector_type(g, kept->layout.items[0].kind), name, kept->layout.count);
     else
-        gang_line(g, "%s __attribute__((aligned(128)));",
-                  declaration(g->printer, v->type, format(g, "%s[%u]", name, g->lanes)));
+        gang_line(g, "struct { %s __attribute__((aligned(%zu))); } %s[%u] __attribute__((aligned(%zu)));",
+                  declaration(g->printer, v->type, "copy"), copy_alignment(v), name, g->lanes,
+                  round_up(LOCAL_ALIGNMENT, copy_alignment(v)));
 }
 
 /* A stretch declares its own. */

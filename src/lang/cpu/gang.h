@@ -50,9 +50,10 @@ typedef enum storage {
 
 typedef struct gang_variable {
     storage storage;
-    layout layout;  /* empty if it has too many leaves */
-    value *leaf;    /* separate: each one's name, and the shape of all that is stored there */
-    bool is_summed; /* a shared one that a stretch only adds reals to */
+    layout layout;   /* empty if it has too many leaves */
+    value *leaf;     /* separate: each one's name, and the shape of all that is stored there */
+    bool is_blended; /* an array that is stored to under a mask, which reads what was there */
+    bool is_summed;  /* a shared one that a stretch only adds reals to */
 } gang_variable;
 
 /* Where an lvalue is: among a variable's leaves, or else in memory. */
@@ -60,7 +61,7 @@ typedef struct place {
     const type *type;
     const variable *variable;
     size_t first;     /* leaf */
-    const char *base; /* a `char *`, the same in every lane */
+    const char *base; /* a `char *`, the same in every lane; or a ulong, if `index` holds whole addresses */
     value index;      /* adds leaves to `first`, or `scale` bytes to `base`; unset if there is none */
     size_t scale;
 } place;
@@ -142,6 +143,7 @@ leaves make_leaves(gang *g, size_t count);
 void prepare_variables(gang *g);
 /* Of an array or a copy in memory. */
 const char *storage_name(gang *g, const variable *v);
+size_t copy_alignment(const variable *v); /* of each lane's copy in memory */
 place place_of_variable(gang *g, const variable *v);
 place place_at(gang *g, value pointer, const type *t);
 place part_of_place(gang *g, place whole, const node *selector); /* a member or a lane */
@@ -156,6 +158,8 @@ value scaled_offset(gang *g, value index, size_t scale);
 
 /* ---- gang_memory.c ---- */
 
+/* An lvalue. The address need not be aligned, as in a packed struct. */
+const char *scalar_at(gang *g, type_kind kind, const char *address);
 /* As a `char *`, with `index` for the place's own. */
 const char *address_in_lane(gang *g, place at, value index, const char *lane);
 leaves load_from_memory(gang *g, place at);

@@ -30,14 +30,20 @@ static const char *resize(gang *g, const char *vector, type_kind from, type_kind
     return convert_text(g, vector, to);
 }
 
+/* A bool is read as a byte, since it may be part of a struct that is copied before it has a value. */
+const char *scalar_at(gang *g, type_kind kind, const char *address) {
+    return format(g, "slc_load(slc_%s, %s)", type_kind_name(kind == TYPE_BOOL ? TYPE_UCHAR : kind), address);
+}
+
+/* The sum is of integers, since a lane that is off may have an address outside any object. */
 const char *address_in_lane(gang *g, place at, value index, const char *lane) {
-    return index.text ? format(g, "%s + (long)%s * %zu", at.base, in_lane(g, index, lane), at.scale) : at.base;
+    if (!index.text) return at.base;
+    return format(g, "(char *)((ulong)(%s) + (long)%s * %zuUL)", at.base, in_lane(g, index, lane), at.scale);
 }
 
 static const char *leaf_at(gang *g, const access *a, size_t leaf, value index, const char *lane) {
     leaf_layout part = a->layout.items[leaf];
-    return format(g, "*(%s *)(%s + %zu)", scalar_type(g, part.kind), address_in_lane(g, a->at, index, lane),
-                  part.offset);
+    return scalar_at(g, part.kind, format(g, "%s + %zu", address_in_lane(g, a->at, index, lane), part.offset));
 }
 
 static bool is_pair(const access *a) {
@@ -114,13 +120,15 @@ static void load_vectors(gang *g, const access *a, leaves to) {
         gang_line(g, "%s = %s;", to.leaf[i].text, shuffle(g, kind, low, high, i ? "2 * $l + 1" : "2 * $l"));
 }
 
-/* Lanes that are off repeat the first that is on. */
+/* Lanes that are off repeat the first that is on. Only a private variable is ever read with none on, and then any
+ * lane's copy will do. */
 static void gather(gang *g, const access *a, leaves to) {
     value index = a->at.index;
     double cost = g->cost, serial_cost = g->serial_cost;
     if (g->region->mask) {
-        value safe =
-            define_uniform(g, index.kind, in_lane(g, copy_value(g, index), format(g, "__builtin_ctz(%s)", a->bits)));
+        value safe = define_uniform(
+            g, index.kind,
+            in_lane(g, copy_value(g, index), format(g, "__builtin_ctz(%s | %u)", a->bits, 1U << (g->lanes - 1))));
         index = select_value(g, (value){.shape = {.kind = SHAPE_VARYING}, .kind = TYPE_INT, .text = g->region->mask},
                              index, safe);
     }

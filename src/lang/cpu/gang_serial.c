@@ -10,7 +10,7 @@ void open_lanes(gang *g) {
 
 static value new_array(gang *g, type_kind kind) {
     value array = {.shape = {.kind = SHAPE_VARYING}, .kind = kind, .text = format(g, "t%u", ++g->names)};
-    gang_line(g, "%s %s[%u];", scalar_type(g, kind < TYPE_INT ? TYPE_INT : kind), array.text, g->lanes);
+    gang_line(g, "%s %s[%u] = {0};", scalar_type(g, kind < TYPE_INT ? TYPE_INT : kind), array.text, g->lanes);
     return array;
 }
 
@@ -32,7 +32,7 @@ static value from_lanes(gang *g, value array) {
 
 /* An lvalue for one leaf of a C variable. */
 static const char *leaf_of(gang *g, const char *name, leaf_layout leaf) {
-    return format(g, "*(%s *)((char *)&%s + %zu)", scalar_type(g, leaf.kind), name, leaf.offset);
+    return scalar_at(g, leaf.kind, format(g, "(char *)&%s + %zu", name, leaf.offset));
 }
 
 /* Declares a C variable with one lane's value. */
@@ -204,12 +204,12 @@ static void declare_crossing(gang *g, const crossing *c) {
     const char *name = variable_name(g->printer, v);
     v->placement->is_indirect = g->variables[v->id].storage == STORAGE_MEMORY;
     if (v->placement->is_indirect)
-        gang_line(g, "%s = &%s[slc_lane];", declaration(g->printer, type_pointer(g->memory, v->type), name),
+        gang_line(g, "%s = &%s[slc_lane].copy;", declaration(g->printer, type_pointer(g->memory, v->type), name),
                   storage_name(g, v));
     else if (c->arrays)
         declare_for_lane(g, v->type, name, c->arrays);
     else
-        gang_line(g, "%s;", declaration(g->printer, v->type, name));
+        gang_line(g, "%s;", variable_declaration(g->printer, v));
 }
 
 void print_serially(gang *g, const node *statement) {

@@ -215,6 +215,8 @@ static void run_declaration(gang *g, const node *n) {
         initialize_memory(g, place_of_variable(g, v), n->child[0]);
         return;
     }
+    if (kept->storage == STORAGE_ARRAY && kept->is_blended && !n->child[0])
+        gang_line(g, "__builtin_memset(%s, 0, sizeof %s);", storage_name(g, v), storage_name(g, v));
     leaves initial = n->child[0] ? gang_evaluate(g, n->child[0]) : (leaves){0};
     if (n->child[0] && g->version->lifetimes[v->id].home == n->notes->begin) {
         store_place(g, place_of_variable(g, v), initial);

@@ -14,8 +14,8 @@ static const char macros[] =
     "#define slc_each(bits) for (uint slc_bits = (bits), slc_lane; slc_bits && (slc_lane = __builtin_ctz(slc_bits), "
     "1); "
     "slc_bits &= slc_bits - 1)\n"
-    "#define slc_load(V, at) ({ V slc_v; __builtin_memcpy(&slc_v, at, sizeof slc_v); slc_v; })\n"
-    "#define slc_store(V, at, v) ({ V slc_v = v; __builtin_memcpy(at, &slc_v, sizeof slc_v); })\n"
+    "#define slc_load(T, at) (*(T##_unaligned *)(at))\n"
+    "#define slc_store(T, at, v) (slc_load(T, at) = (v))\n"
     "#if defined(__clang__) || __GNUC__ >= 12\n"
     "#define slc_shuffle(I, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)\n"
     "#else\n"
@@ -41,7 +41,8 @@ static const char masked_access[] =
     "#else\n"
     "    if (slc_bits_x$W(mask) == (1 << $W) - 1) return slc_load(slc_$T_x$W, at);\n"
     "    $T some[$W] = {0};\n"
-    "    slc_each(slc_bits_x$W(mask)) __builtin_memcpy(&some[slc_lane], (const $T *)at + slc_lane, sizeof($T));\n"
+    "    slc_each(slc_bits_x$W(mask)) __builtin_memcpy(&some[slc_lane], (void *)((ulong)at + slc_lane * sizeof($T)), "
+    "sizeof($T));\n"
     "    return slc_load(slc_$T_x$W, some);\n"
     "#endif\n"
     "}\n"
@@ -54,18 +55,24 @@ static const char masked_access[] =
     "#else\n"
     "    $T some[$W];\n"
     "    slc_store(slc_$T_x$W, some, v);\n"
-    "    slc_each(slc_bits_x$W(mask)) __builtin_memcpy(($T *)at + slc_lane, &some[slc_lane], sizeof($T));\n"
+    "    slc_each(slc_bits_x$W(mask)) __builtin_memcpy((void *)((ulong)at + slc_lane * sizeof($T)), &some[slc_lane], "
+    "sizeof($T));\n"
     "#endif\n"
     "}\n";
 
 void gang_print_prelude(printer *p) {
     if (p->gang_sizes) put(p, macros);
+    for (type_kind kind = TYPE_CHAR; p->gang_sizes && kind <= TYPE_DOUBLE; kind++)
+        put_format(p, "typedef %s slc_%s_unaligned __attribute__((aligned(1)));\n",
+                   declaration(p, type_scalar(kind), ""), type_kind_name(kind));
     for (unsigned lanes = 4; lanes <= 8; lanes *= 2) {
         if (!(p->gang_sizes & lanes)) continue;
-        for (type_kind kind = TYPE_CHAR; kind <= TYPE_DOUBLE; kind++)
-            put_format(p, "typedef %s slc_%s_x%u __attribute__((vector_size(%zu)));\n",
-                       declaration(p, type_scalar(kind), ""), type_kind_name(kind), lanes,
-                       lanes * type_size(type_scalar(kind)));
+        for (type_kind kind = TYPE_CHAR; kind <= TYPE_DOUBLE; kind++) {
+            const char *name = arena_format(&p->memory, "slc_%s_x%u", type_kind_name(kind), lanes);
+            put_format(p, "typedef %s %s __attribute__((vector_size(%zu)));\n", declaration(p, type_scalar(kind), ""),
+                       name, lanes * type_size(type_scalar(kind)));
+            put_format(p, "typedef %s %s_unaligned __attribute__((aligned(1)));\n", name, name);
+        }
         const char *values[2][3] = {{"4", "__SSE__", ""}, {"8", "__AVX__", "256"}};
         put(p, fill_in(p, lane_bits, "WXY", values[lanes == 8]));
         const char *accesses[][5] = {{"4", "float", "int", "128", "ps"},
@@ -170,8 +177,22 @@ static value narrow(gang *g, value v, type_kind to) {
     return define_varying(g, to, format(g, "%s << %u >> %u", v.text, spare, spare));
 }
 
+/* Replaces the reals that do not fit the integer type, as slc_to_integer does. */
+static value bring_in_range(gang *g, value v, type_kind to) {
+    integer_range range = range_of_conversion(to);
+    value least = define_uniform(g, v.kind, range.least), limit = define_uniform(g, v.kind, range.limit);
+    value above = compare_values(g, '>', v, least);
+    return select_value(g, gang_arithmetic(g, '&', above, compare_values(g, '<', v, limit)), v, least);
+}
+
 value convert_value(gang *g, value v, type_kind to) {
     if (v.kind == to) return v;
+    if (v.kind >= TYPE_FLOAT && to > TYPE_BOOL && to < TYPE_FLOAT) {
+        if (to < TYPE_INT) return convert_value(g, convert_value(g, v, TYPE_INT), to);
+        double cost = g->cost, serial_cost = g->serial_cost;
+        v = bring_in_range(g, v, to);
+        g->cost = cost, g->serial_cost = serial_cost; /* a lane at a time pays as much */
+    }
     bool widens = is_wide(to) && !is_wide(v.kind);
     if (is_uniform(v) || (!is_varying(v) && can_step(to) && (v.shape.is_exact || !widens))) {
         if (v.is_known && can_step(to) && v.known <= INT32_MAX) return known_value(g, to, v.known);
@@ -219,7 +240,6 @@ static shape shape_of_result(const gang *g, int op, value a, value b) {
         s.stride = a.shape.stride * (int64_t)b.known;
     } else if (op == TOKEN_SHIFT_LEFT && b.is_known && b.known < 24) {
         s.stride = a.shape.stride * (1 << b.known);
-        a.shape.is_exact = false;
     } else if ((op == '&' && is_block && ~b.known % lanes == 0) || (op == '%' && divides)) {
         s.stride = 1;
         s.is_aligned = op == '&' || !(b.known & (b.known - 1));
@@ -230,7 +250,7 @@ static shape shape_of_result(const gang *g, int op, value a, value b) {
     if (llabs(s.stride) > LARGEST_STRIDE) return (shape){.kind = SHAPE_VARYING};
     if (!s.stride) s.kind = SHAPE_UNIFORM;
     s.is_aligned &= s.stride == 0 || s.stride == 1;
-    s.is_exact = !s.stride || s.is_aligned || (has_sign(a.kind) && a.shape.is_exact && b.shape.is_exact);
+    s.is_exact = !s.stride || s.is_aligned;
     return s;
 }
 

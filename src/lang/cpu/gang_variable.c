@@ -1,6 +1,8 @@
 /* Where a gang keeps its variables, and how it finds the parts of an object. */
 #include "lang/cpu/gang.h"
 
+#include "base/arguments.h"
+
 /* ---- Leaves ---- */
 
 size_t count_leaves(const type *t) {
@@ -76,6 +78,12 @@ static void widen_shape(gang *g, shape *kept, shape seen) {
 
 /* ---- Places ---- */
 
+/* As in variable_declaration: programs load vectors from arrays of scalars. */
+size_t copy_alignment(const variable *v) {
+    size_t least = v->type->kind == TYPE_ARRAY && v->is_addressed ? 16 : 1;
+    return round_up(round_up(least, v->alignment), type_natural_alignment(v->type));
+}
+
 place place_of_variable(gang *g, const variable *v) {
     if (!is_per_item(g->version, v))
         return (place){
@@ -86,12 +94,12 @@ place place_of_variable(gang *g, const variable *v) {
     return (place){.type = v->type,
                    .base = format(g, "(char *)%s", storage_name(g, v)),
                    .index = lane,
-                   .scale = type_size(v->type)};
+                   .scale = round_up(type_size(v->type), copy_alignment(v))};
 }
 
 place place_at(gang *g, value pointer, const type *t) {
     if (is_uniform(pointer)) return (place){.type = t, .base = format(g, "(char *)%s", pointer.text)};
-    return (place){.type = t, .base = "(char *)0", .index = pointer, .scale = 1};
+    return (place){.type = t, .base = "0UL", .index = pointer, .scale = 1};
 }
 
 size_t leaves_before(const node *selector) {
@@ -211,6 +219,7 @@ void store_leaf(gang *g, place at, size_t leaf, value v, bool is_masked) {
         kept->leaf[leaf].is_known = v.is_known && !at.variable->is_changed;
         kept->leaf[leaf].known = v.known;
     }
+    if (is_masked && !kept->is_blended) kept->is_blended = true, g->has_learned |= kept->storage == STORAGE_ARRAY;
     value to = leaf_in_variable(g, at, leaf);
     if (is_masked)
         v = select_value(g, (value){.shape = {.kind = SHAPE_VARYING}, .kind = TYPE_INT, .text = g->region->mask}, v,

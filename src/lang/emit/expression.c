@@ -230,6 +230,17 @@ static void print_item(printer *p, const node *n) {
     put(p, fill_in(p, dialect_of(p)->queries[n->op], "dx", names[n->integer]));
 }
 
+static void print_conversion(printer *p, const node *n) {
+    const type *from = n->child[0]->type;
+    bool to_integer = is_integer(n->type) && n->type->kind != TYPE_BOOL;
+    bool is_guarded = p->target == LANG_CPU && to_integer && is_floating(from);
+    if (needs_cast(p, n)) print_cast(p, n->type);
+    if (is_pointer(from) && to_integer) put(p, "(ulong)");
+    if (is_guarded) put(p, begin_real_to_integer(p, from->kind, n->type->kind));
+    print_at(p, n->child[0], LEVEL_PREFIX);
+    if (is_guarded) put(p, ")");
+}
+
 static void print_plain(printer *p, const node *n) {
     switch (n->kind) {
     case NODE_INTEGER: print_integer(p, n); break;
@@ -262,11 +273,7 @@ static void print_plain(printer *p, const node *n) {
         put(p, " : ");
         print_at(p, n->child[2], LEVEL_CONDITIONAL);
         break;
-    case NODE_CAST:
-        if (needs_cast(p, n)) print_cast(p, n->type);
-        if (is_pointer(n->child[0]->type) && is_integer(n->type) && n->type->kind != TYPE_BOOL) put(p, "(ulong)");
-        print_at(p, n->child[0], LEVEL_PREFIX);
-        break;
+    case NODE_CAST: print_conversion(p, n); break;
     case NODE_ADDRESS:
         if (needs_cast(p, n)) print_cast(p, n->type);
         put(p, "&");
@@ -297,6 +304,15 @@ static void print_plain(printer *p, const node *n) {
     }
 }
 
+/* Emitted types lack the attributes of typedefs, so a packed struct stands in for one that lowers an alignment. */
+static void print_object(printer *p, const node *n) {
+    bool is_unaligned = p->target == LANG_CPU && (n->kind == NODE_DEREFERENCE || n->kind == NODE_INDEX) &&
+                        type_is_complete(n->type) && type_alignment(n->type) < type_natural_alignment(n->type);
+    if (is_unaligned) put_format(p, "((struct __attribute__((packed)) { %s; } *)&", declaration(p, n->type, "object"));
+    print_plain(p, n);
+    if (is_unaligned) put(p, ")->object");
+}
+
 /* `use` is what happens to the object, if `n` is one: nothing, where only its address or a part is wanted. */
 static void print_use(printer *p, const node *n, int level, int use) {
     bool is_checked = use && is_checked_object(p, n);
@@ -306,7 +322,7 @@ static void print_use(printer *p, const node *n, int level, int use) {
     if (is_volatile) put_format(p, "(%s)", declaration(p, n->type, "volatile *"));
     if (is_checked) begin_checked_object(p, n, use);
     if (is_volatile || is_checked) put(p, "&");
-    print_plain(p, n);
+    print_object(p, n);
     if (is_checked) put(p, ")");
     if (is_enclosed) put(p, ")");
 }

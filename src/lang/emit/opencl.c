@@ -84,6 +84,11 @@ static void print_unpacking(printer *p) {
                    d, d, d * LANG_EXCESS_BITS, (1U << LANG_EXCESS_BITS) - 1);
 }
 
+/* PoCL gives all work-items of a group one copy of a struct that is passed by value, even if they write to it. */
+static bool needs_copy(const variable *parameter) {
+    return parameter->type->record && (parameter->is_changed || parameter->is_addressed);
+}
+
 static void print_entry(printer *p, const kernel_entry *kernel) {
     const lang_kernel *k = &kernel->described;
     const function *f = kernel->function;
@@ -98,7 +103,9 @@ static void print_entry(printer *p, const kernel_entry *kernel) {
                    k->required_group[1], k->required_group[2]);
     put_format(p, "void %s(", k->symbol);
     for (size_t i = 0; i < k->parameter_count; i++) {
-        put_format(p, "%s, ", declaration(p, f->variables.items[i]->type, variable_name(p, f->variables.items[i])));
+        const variable *v = f->variables.items[i];
+        const char *name = needs_copy(v) ? arena_format(&p->memory, "slc_given%zu", i) : variable_name(p, v);
+        put_format(p, "%s, ", declaration(p, v->type, name));
         if (k->parameters[i].kind == LANG_POINTER && p->options->pointer_offsets)
             put_format(p, "ulong slc_offset%zu, ", i);
     }
@@ -106,6 +113,9 @@ static void print_entry(printer *p, const kernel_entry *kernel) {
     if (p->options->packed_range) print_unpacking(p);
     if (needs_exchange) print_line(p, "local ulong slc_exchange[" EXCHANGE_SLOTS "];");
     if (!k->uses_group) print_guard(p);
+    for (size_t i = 0; i < k->parameter_count; i++)
+        if (needs_copy(f->variables.items[i]))
+            print_line(p, "%s = slc_given%zu;", variable_declaration(p, f->variables.items[i]), i);
     for (size_t i = 0; i < k->parameter_count && p->options->pointer_offsets; i++) {
         const variable *v = f->variables.items[i];
         if (k->parameters[i].kind != LANG_POINTER) continue;

@@ -38,6 +38,7 @@ typedef struct printer {
     LIST(const node *) collectives; /* one NODE_GROUP of each operation and type */
     unsigned effects;               /* of all the kernels printed */
     unsigned gang_sizes;            /* on the CPU: those in use, each a bit */
+    size_t *stack_sizes;            /* on the CPU: by function id, once estimated */
 } printer;
 
 static inline bool is_cplusplus(const printer *p) { return p->target == LANG_CUDA || p->target == LANG_HIP; }
@@ -117,7 +118,8 @@ void begin_checked_pointer(printer *p, const node *pointer, int use);
 bool is_checked_object(const printer *p, const node *lvalue);
 void begin_checked_object(printer *p, const node *lvalue, int use);
 const char *checked_site(printer *p); /* a file and a line, as arguments */
-/* cpu/entry.c */
+/* cpu/entry.c. The first is followed by the real, and then a parenthesis. */
+const char *begin_real_to_integer(printer *p, type_kind from, type_kind to);
 void print_cpu_barrier(printer *p, const node *barrier);
 
 #endif

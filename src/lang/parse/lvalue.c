@@ -147,6 +147,7 @@ static node *store(compiler *c, node *place, node *value) {
 static bool is_native_compound(const compiler *c, int op, const node *place, const node *result) {
     if (result->kind != NODE_BINARY || result->op != op || place->type->kind == TYPE_BOOL) return false;
     if (op == '*' && c->module->no_contraction) return false;
+    if (is_integer(place->type) && is_floating(result->type)) return false; /* emitters must see this conversion */
     const node *left = result->child[0];
     return is_pointer(place->type) == is_pointer(result->type) &&
            (left == place || (left->kind == NODE_CAST && left->child[0] == place));
