@@ -1,5 +1,6 @@
 #include "graph/plan.h"
 
+#include "core/objects/event.h"
 #include "core/api/context.h"
 #include "core/objects/buffer.h"
 #include "core/place/place.h"
@@ -71,6 +72,7 @@ static slc_status release(handle *last) {
         each->snapshot = NULL;
     }
     layout_free(&plan->layout, context);
+    if (plan->last_event) event_disown(plan->last_event);
     if (plan->loan) kept_release(&plan->loan->kept);
     outline_free(&plan->outline);
     pthread_mutex_destroy(&plan->lock);

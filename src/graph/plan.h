@@ -24,6 +24,7 @@ struct slc_plan {
     domain_slot domain;
     user_ref last_replay;
     uint64_t last_submitted; /* when that was, if it is profiled and has not been changed since */
+    slc_event *last_event;   /* tells whether it failed, if it is profiled; the plan is one of its `owners` */
 };
 
 slc_status plan_loan_create(const slc_plan *plan, const outline *nodes, plan_loan **made);

@@ -138,6 +138,14 @@ static slc_status submit_stages(submission *next, slc_plan *plan) {
     return status;
 }
 
+/* A profiling plan keeps the event of its latest replay, because a replay that failed has no times to give.
+ * If the caller asked for no event, this makes one that is not a handle. */
+static slc_event *own_event(submission *next) {
+    if (!next->event && (next->event = calloc(1, sizeof *next->event))) next->event->untimed = "it is the plan's own";
+    if (next->event) atomic_fetch_add_explicit(&next->event->owners, 1, memory_order_relaxed);
+    return next->event;
+}
+
 static slc_status run(submission *next, slc_plan *plan) {
     slc_status status = plan_refresh(plan);
     if (status) return status;
@@ -148,6 +156,8 @@ static slc_status run(submission *next, slc_plan *plan) {
 
     if (next->event && !next->event->untimed && !plan->options.profiling)
         next->event->untimed = "its plan was finalized without `profiling`";
+    slc_event *event = plan->options.profiling ? own_event(next) : NULL;
+    if (plan->options.profiling && !event) return fail_no_memory();
     step earlier = {plan->last_replay, EDGE_ORDER};
     next->follows = &earlier;
     next->follows_count = 1;
@@ -158,7 +168,11 @@ static slc_status run(submission *next, slc_plan *plan) {
                  ? submit_work(next, (binding){plan, only, NULL}, &only->footprint, ROLE_WHOLE)
                  : submit_stages(next, plan);
     next->follows = NULL;
+    if (!next->options->event) next->event = NULL;
+    slc_event *unused = status ? event : plan->last_event;
+    if (unused) event_disown(unused);
     if (status) return status;
+    plan->last_event = event;
     plan->last_replay = next->previous;
     plan->last_submitted = submitted;
     backend_count(plan->device->native, SLC_REPLAYED_COMMANDS, next->weight);
@@ -219,6 +233,7 @@ slc_status slc_plan_node_times(slc_plan *plan, slc_event *named, slc_times *time
     status = graph_find_node(named, "node", plan->graph_id, plan->outline.slots.count, &index);
     if (!status) status = wait_for_replays(plan);
     if (!status && !plan->last_submitted) status = fail(SLC_INVALID, "the plan has not been replayed as it is now");
+    if (!status) status = outcome_report(plan->last_event->outcome);
     if (!status) status = read_times(plan, plan->outline.slots.items[index].first, &first);
     if (!status) status = read_times(plan, index, &last);
     if (!status) *times = times_in_order((slc_times){plan->last_submitted, first.started, last.ended});

@@ -47,19 +47,19 @@ static slc_status add_mark(const issuing *run, size_t on, mark_kind kind, uint64
     return SLC_OK;
 }
 
-static slc_status issue_nodes(const issuing *run, const work *nodes, uint32_t most_lists);
+static void issue_nodes(const issuing *run, const work *nodes, uint32_t most_lists);
 
-static slc_status issue_partition(const issuing *run, command *replay) {
+static void issue_partition(const issuing *run, command *replay) {
     partition *part = partition_of(&replay->operation);
     prepared *form = part->prepared;
     if (form && prepared_state_of(form) == PREPARED_UNBUILT) prepared_build(form, &part->nodes);
     if (form && prepared_state_of(form) == PREPARED_READY &&
         prepared_launch(form, run->lane->lists[0], &part->nodes, part->serial))
-        return SLC_OK;
+        return;
     issuing inner = *run;
     inner.whole = replay;
     inner.times = part->times;
-    return issue_nodes(&inner, &part->nodes, part->lists);
+    issue_nodes(&inner, &part->nodes, part->lists);
 }
 
 static void issue_node(const issuing *run, const work *nodes, uint32_t index, size_t on) {
@@ -77,7 +77,7 @@ static void issue_node(const issuing *run, const work *nodes, uint32_t index, si
     if (run->names_ranges && !run->whole) range_push_command(owner);
     slc_status status = started ? add_mark(run, on, MARK_TIME, started, NULL) : SLC_OK;
     if (!status && next->kind == OPERATION_WORK)
-        status = issue_partition(run, owner);
+        issue_partition(run, owner);
     else if (!status && next->kind != OPERATION_NONE)
         status = run->table->enqueue(run->lane->lists[on], next);
     if (!status && ended) status = add_mark(run, on, MARK_TIME, ended, NULL);
@@ -101,33 +101,53 @@ static slc_status fork_lists(const issuing *run, uint32_t lists) {
     return status;
 }
 
-static slc_status issue_across(const issuing *run, const work *nodes, const spread *over) {
+/* Waits on the host for a list that the driver would not join to the first one. A failure loses the device. */
+static slc_status drain_list(const issuing *run, size_t index) {
+    enum { POLL_INTERVAL = 50000 /* ns */ };
+    backend_mark *fence;
+    slc_status status = run->table->mark(run->lane->lists[index], MARK_FENCE, &fence);
+    if (status) return status;
+    for (bool has_ended = false; !(status = run->table->poll(fence, &has_ended)) && !has_ended;)
+        word_wait(&(_Atomic uint32_t){0}, 0, clock_now() + POLL_INTERVAL);
+    run->table->mark_free(fence);
+    return status;
+}
+
+/* Makes the first list, which gets the batch's fence, follow all that the others have been given. */
+static slc_status join_lists(const issuing *run, uint32_t lists) {
+    slc_status lost = SLC_OK;
+    for (size_t i = 1; i < lists; i++) {
+        backend_mark *end = NULL;
+        slc_status status = add_mark(run, i, MARK_ORDER, NULL, &end);
+        if (!status) status = run->table->await(run->lane->lists[0], end);
+        if (status) status = drain_list(run, i);
+        if (status) lost = status;
+    }
+    return lost;
+}
+
+/* Returns how many nodes it has issued, which is fewer than all if the driver refused a mark or an await. */
+static uint32_t issue_across(const issuing *run, const work *nodes, const spread *over) {
     static char wanted; /* stands for a mark that is still to be made */
     for (uint32_t i = 0; i < nodes->count; i++)
         for (uint32_t e = nodes->edge_start[i]; e < nodes->edge_start[i + 1]; e++)
             if (over->list_of[nodes->edges[e]] != over->list_of[i])
                 over->marks[nodes->edges[e]] = (backend_mark *)(void *)&wanted;
 
-    slc_status status = SLC_OK;
-    for (uint32_t i = 0; !status && i < nodes->count; i++) {
+    for (uint32_t i = 0; i < nodes->count; i++) {
         size_t on = over->list_of[i];
-        for (uint32_t e = nodes->edge_start[i]; !status && e < nodes->edge_start[i + 1]; e++)
-            if (over->list_of[nodes->edges[e]] != on)
-                status = run->table->await(run->lane->lists[on], over->marks[nodes->edges[e]]);
-        if (!status) issue_node(run, nodes, i, on);
-        if (!status && over->marks[i]) status = add_mark(run, on, MARK_ORDER, NULL, &over->marks[i]);
+        for (uint32_t e = nodes->edge_start[i]; e < nodes->edge_start[i + 1]; e++)
+            if (over->list_of[nodes->edges[e]] != on &&
+                run->table->await(run->lane->lists[on], over->marks[nodes->edges[e]]))
+                return i;
+        issue_node(run, nodes, i, on);
+        if (over->marks[i] && add_mark(run, on, MARK_ORDER, NULL, &over->marks[i])) return i + 1;
     }
-    for (size_t i = 1; !status && i < over->lists; i++) {
-        backend_mark *end = NULL;
-        status = add_mark(run, i, MARK_ORDER, NULL, &end);
-        if (!status) status = run->table->await(run->lane->lists[0], end);
-    }
-    if (status) retire_lose_device(run->batch, status); /* lists are running that the fence would not cover */
-    return status;
+    return nodes->count;
 }
 
 /* One list is always right, so whatever stands in the way of more leaves it at that. */
-static slc_status issue_nodes(const issuing *run, const work *nodes, uint32_t most_lists) {
+static void issue_nodes(const issuing *run, const work *nodes, uint32_t most_lists) {
     spread over = {0};
     if (most_lists > 1 && !nodes->single_path)
         over.marks = calloc(nodes->count, sizeof *over.marks + sizeof *over.list_of);
@@ -136,12 +156,14 @@ static slc_status issue_nodes(const issuing *run, const work *nodes, uint32_t mo
         over.lists = work_spread(nodes, most_lists < LANE_WIDTH ? most_lists : LANE_WIDTH, over.list_of);
     }
     slc_status status = SLC_OK;
-    if (over.lists > 1 && !fork_lists(run, over.lists))
-        status = issue_across(run, nodes, &over);
-    else
-        for (uint32_t i = 0; i < nodes->count; i++) issue_node(run, nodes, i, 0);
+    uint32_t issued = 0;
+    if (over.lists > 1 && !fork_lists(run, over.lists)) {
+        issued = issue_across(run, nodes, &over);
+        status = join_lists(run, over.lists);
+    }
+    for (uint32_t i = issued; !status && i < nodes->count; i++) issue_node(run, nodes, i, 0);
+    if (status) retire_lose_device(run->batch, status);
     free(over.marks);
-    return status;
 }
 
 /* A trace gets the times of the whole, since marks between its nodes would take the replay away. */
@@ -174,9 +196,9 @@ void issue_batch(batch *next) {
     if (form && issue_form(&run, form))
         backend_count(run.device, SLC_REPLAYED_COMMANDS, next->counted);
     else /* Events between lists cost more than small kernels gain by them, but less than library calls do. */
-        status = issue_nodes(&run, nodes, next->has_tasks ? LANE_WIDTH : 1);
+        issue_nodes(&run, nodes, next->has_tasks ? LANE_WIDTH : 1);
     backend_mark *fence = NULL;
-    if (!status) status = run.table->mark(of->lists[0], next->is_visible ? MARK_VISIBLE : MARK_FENCE, &fence);
+    status = run.table->mark(of->lists[0], next->is_visible ? MARK_VISIBLE : MARK_FENCE, &fence);
     if (status)
         retire_lose_device(next, status);
     else

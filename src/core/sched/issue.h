@@ -5,7 +5,7 @@
 #include "core/sched/lane.h"
 
 /* With no lock held. What the driver refuses fails as a command. The batch is left with no fence only
- * if nothing of it can be running, or the device is lost. */
+ * if nothing of it can be running any more. */
 void issue_batch(batch *next);
 
 #endif

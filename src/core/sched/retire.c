@@ -144,7 +144,8 @@ void retire_lose_device(const batch *suspect, slc_status status) {
 static bool has_reached_fence(const batch *oldest) {
     slc_device *device = oldest->device;
     bool has_ended = true;
-    if (!oldest->fence || atomic_load_explicit(&device->lost, memory_order_relaxed)) return true;
+    /* Even a lost device is asked: one that only refused a fence on another lane is still running this one. */
+    if (!oldest->fence) return true;
     backend_count(device->native, SLC_EVENT_QUERIES, 1);
     slc_status status = device->table->poll(oldest->fence, &has_ended);
     if (status) retire_lose_device(oldest, status);

@@ -86,7 +86,7 @@ static void follow_events(ordering *found, const slc_submit *options) {
 }
 
 static slc_status join_events(submission *next) {
-    if (next->event && next->queue->flags & SLC_DISCARD_EVENTS)
+    if (next->options->event && next->queue->flags & SLC_DISCARD_EVENTS)
         return fail(SLC_INVALID, "an event was asked for, but the queue has SLC_DISCARD_EVENTS");
     for (size_t i = 0; i < next->options->after_count; i++) {
         slc_event *event = next->options->after[i];
@@ -120,7 +120,7 @@ static void attach_event(submission *next, command *made, unsigned role) {
 
 /* Before the command can start, which may read the caller's variable. */
 void submit_publish(submission *next) {
-    if (next->event) *next->options->event = next->event;
+    if (next->options->event) *next->options->event = next->event;
     next->is_published = true;
 }
 
