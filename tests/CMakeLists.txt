@@ -21,18 +21,21 @@ function(sluice_test_declare call)
     set_property(TARGET test_harness APPEND_STRING PROPERTY DECLARATIONS "${call}([==[${arguments}]==])\n")
 endfunction()
 
-# sluice_test_program(NAME SOURCES file... [INTERNAL] [ONE_PROCESS] [TIMEOUT seconds] [FAIL_REGEX regex]
+# sluice_test_program(NAME SOURCES file... [INTERNAL | SIMULATED] [ONE_PROCESS] [TIMEOUT seconds] [FAIL_REGEX regex]
 #                     [CONFIGURATIONS regex] [LIBRARIES library...] [ENVIRONMENT NAME=value...] [LABELS label...])
 # Makes the target test_NAME. It links the shared library, or with INTERNAL the library's objects and headers.
+# SIMULATED is like INTERNAL, but its back ends are the cpu one and the simulated one (simulated/simulated.h).
 # Each case gets a process and 60 s, unless ONE_PROCESS runs them together.
 # CONFIGURATIONS narrows its DEVICE_TESTs to the configurations whose names start so.
 function(sluice_test_program name)
-    cmake_parse_arguments(PARSE_ARGV 1 given "INTERNAL;ONE_PROCESS" "TIMEOUT;FAIL_REGEX;CONFIGURATIONS"
+    cmake_parse_arguments(PARSE_ARGV 1 given "INTERNAL;SIMULATED;ONE_PROCESS" "TIMEOUT;FAIL_REGEX;CONFIGURATIONS"
                           "SOURCES;LIBRARIES;ENVIRONMENT;LABELS")
     add_executable(test_${name} ${given_SOURCES})
     target_link_libraries(test_${name} PRIVATE ${given_LIBRARIES} test_harness)
     if(given_INTERNAL)
         target_link_libraries(test_${name} PRIVATE sluice_objects)
+    elseif(given_SIMULATED)
+        target_link_libraries(test_${name} PRIVATE sluice_with_simulated)
     else()
         target_link_libraries(test_${name} PRIVATE sluice)
     endif()

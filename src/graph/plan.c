@@ -1,8 +1,8 @@
 #include "graph/plan.h"
 
-#include "core/objects/event.h"
 #include "core/api/context.h"
 #include "core/objects/buffer.h"
+#include "core/objects/event.h"
 #include "core/place/place.h"
 #include "core/sched/dispatch.h"
 #include "core/sched/merge.h"

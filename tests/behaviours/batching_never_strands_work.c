@@ -12,7 +12,7 @@ static pair set_up_pair(uint32_t queue_flags) {
     pair made = {new_spinner(), new_spinner(), new_queue(queue_flags), new_queue(queue_flags)};
     stop(made.b);
     /* Elsewhere a device may run one kernel at a time, and so A has to end by itself. */
-    if (!on_backend("cpu") && !on_backend("cuda") && !on_backend("hip")) stop(made.a);
+    if (!on_backend("cpu") && !on_backend("cuda") && !on_backend("hip") && !on_backend("simulated")) stop(made.a);
     return made;
 }
 

@@ -1,5 +1,6 @@
 /* Turns an action into the command that it stands for. */
 #include "runner.h"
+#include "simulated/simulated.h"
 
 #include <time.h>
 
@@ -50,6 +51,25 @@ static int stir_task(const slc_call *call) {
     return given.command.fails;
 }
 
+typedef struct stream_work {
+    action command;
+    void *in, *out;
+} stream_work;
+
+static void stir_on_device(const void *data) {
+    const stream_work *given = data;
+    for (size_t row = 0; row < given->command.out.rows; row++)
+        stir_row(&given->command, given->in, given->out, row, 0, given->command.columns);
+}
+
+/* A native task of the simulated back end, which only puts the work on its stream. */
+static int stir_on_stream(const slc_call *call) {
+    stream_work work = {errand_of(call).command, call->args[0], call->args[1]};
+    simulated_stream *stream = call->stream;
+    CHECK(stream->add(stream, stir_on_device, &work, sizeof work));
+    return work.command.fails;
+}
+
 size_t offset_in_buffer(const runner *run, region where) {
     return where.offset + (where.store < SHARED_BUFFERS ? run->thread * WINDOW : 0);
 }
@@ -83,10 +103,11 @@ static slc_status submit_stir(runner *run, slc_queue *queue, const action *comma
                           submit->event || submit->after || submit->cleanup.function ? submit : NULL);
     errand given = {*command, run, run->gate_openings};
     slc_arg args[] = {in, out, slc_bytes(&given, sizeof given)};
-    if (command->kind == HOST_TASK || !runs_c) return slc_host_task(queue, stir_task, args, 3, submit);
+    bool has_stream = command->kind == NATIVE_TASK && !runs_c && on_backend("simulated");
+    if (command->kind == HOST_TASK || !(runs_c || has_stream)) return slc_host_task(queue, stir_task, args, 3, submit);
     if (command->kind == FUNCTION_KERNEL) return slc_launch(queue, run->shared->stir_function, items, args, 3, submit);
     if (command->variant < 3) submit->flags = SLC_CAPTURABLE;
-    return slc_native_task(queue, stir_task, args, 3, submit);
+    return slc_native_task(queue, has_stream ? stir_on_stream : stir_task, args, 3, submit);
 }
 
 static slc_status submit_other(runner *run, slc_queue *queue, const action *command, const slc_submit *submit,

@@ -14,6 +14,7 @@ static size_t requests_in_a_round(loop *running, loop_body *body) {
 
 /* What a loop keeps grows to its deepest backlog, which is a matter of timing, so it is given several rounds. */
 static void check_comes_to_allocate_nothing(loop_body *body) {
+    if (on_backend("simulated")) SKIP("does not apply: the simulated back end allocates for every operation");
     loop running = set_up_loop(0);
     size_t requests = requests_in_a_round(&running, body);
     CHECK(requests > 0);
