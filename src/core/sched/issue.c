@@ -7,6 +7,7 @@
 #include "core/trace/trace.h"
 
 #include <string.h>
+#include <time.h>
 
 typedef struct issuing {
     batch *batch;
@@ -108,7 +109,7 @@ static slc_status drain_list(const issuing *run, size_t index) {
     slc_status status = run->table->mark(run->lane->lists[index], MARK_FENCE, &fence);
     if (status) return status;
     for (bool has_ended = false; !(status = run->table->poll(fence, &has_ended)) && !has_ended;)
-        word_wait(&(_Atomic uint32_t){0}, 0, clock_now() + POLL_INTERVAL);
+        nanosleep(&(struct timespec){0, POLL_INTERVAL}, NULL);
     run->table->mark_free(fence);
     return status;
 }

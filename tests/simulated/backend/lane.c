@@ -3,6 +3,7 @@
 #include "device.h"
 
 #include <limits.h>
+#include <time.h>
 
 enum {
     SHORT_PAUSE_ODDS = 4, /* one flush in this many is followed by a pause of up to... */
@@ -54,7 +55,7 @@ static void release_mark(backend_mark *mark) {
     if (mark && atomic_fetch_sub(&mark->references, 1) == 1) free(mark);
 }
 
-static void sleep_for(uint64_t nanoseconds) { word_wait(&(_Atomic uint32_t){0}, 0, clock_now() + nanoseconds); }
+static void sleep_for(uint64_t nanoseconds) { nanosleep(&(struct timespec){0, (long)nanoseconds}, NULL); }
 
 /* ---- The lane's thread ---- */
 
