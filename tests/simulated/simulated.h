@@ -55,6 +55,8 @@ uint64_t simulated_failures(simulated_point point);
 void simulated_limit_memory(size_t bytes);
 /* While paused, lanes accept work but start none. */
 void simulated_pause(bool is_paused);
+/* Whether every lane has reached every mark that it was given. */
+bool simulated_is_idle(void);
 /* Undoes all of the above, and zeroes the counts. */
 void simulated_reset(void);
 

@@ -47,6 +47,10 @@ struct backend_mark {
     void *ring_data;
 };
 
+static atomic_size_t marks_ahead; /* of all lanes; relaxed, like the counts of control.c */
+
+bool simulated_is_idle(void) { return !atomic_load_explicit(&marks_ahead, memory_order_relaxed); }
+
 static bool ends_batch(mark_kind kind) { return kind == MARK_FENCE || kind == MARK_VISIBLE; }
 
 static bool is_reached(const backend_mark *mark) { return atomic_load_explicit(&mark->reached, memory_order_acquire); }
@@ -75,6 +79,7 @@ static void signal_mark(backend_mark *mark) {
     atomic_store_explicit(&mark->reached, 1, memory_order_release);
     if (mark->ring) mark->ring(mark->ring_data);
     pthread_mutex_unlock(&lane->lock);
+    atomic_fetch_sub_explicit(&marks_ahead, 1, memory_order_relaxed);
     if (mark->kind == MARK_ORDER) word_wake(&mark->reached, INT_MAX);
 }
 
@@ -159,6 +164,7 @@ static slc_status append(backend_lane *lane, item contents) {
     REQUIRE(!atomic_exchange_explicit(&lane->is_being_filled, true, memory_order_relaxed),
             "one thread at a time fills a lane");
     if (contents.run) lane->device->runs_in_flight++;
+    if (contents.signalled) atomic_fetch_add_explicit(&marks_ahead, 1, memory_order_relaxed);
     pthread_mutex_lock(&lane->lock);
     list_append(&lane->buffered, &added->link);
     lane->unfinished++;
