@@ -102,5 +102,6 @@ bool parse_condition(compiler *c, const token *tokens);
 void parse_program(compiler *c, const token *tokens);
 /* Orders the functions, works out their effects, and describes the kernels. */
 void summarize(compiler *c);
+void lower_halves(lang_module *module);
 
 #endif

@@ -16,6 +16,7 @@ enum { LANG_EVERY_TARGET = (2 << LANG_OPENCL) - 1 };
  * driver must list for it). With NULL for the extensions, the OpenCL back end finds out in another way. */
 #define LANG_FEATURES(X)                                                                                               \
     X(DOUBLE, "double", "cl_khr_fp64 __opencl_c_fp64", LANG_EVERY_TARGET, NULL)                                        \
+    X(HALF, "arithmetic on half", "cl_khr_fp16", LANG_EVERY_TARGET, "")                                                \
     X(LONG_ATOMICS, "64-bit atomics", "cl_khr_int64_base_atomics cl_khr_int64_extended_atomics", LANG_EVERY_TARGET,    \
       "cl_khr_int64_base_atomics cl_khr_int64_extended_atomics")
 

@@ -31,6 +31,7 @@ static void compile(void *data) {
     parse_program(c, preprocess(c, file));
     summarize(c);
     gather_needs(c->module);
+    lower_halves(c->module);
 }
 
 slc_status lang_compile_for(const lang_source *source, lang_features features, lang_module **module) {

@@ -26,7 +26,7 @@ node *node_integer(arena *memory, const type *t, uint64_t value) {
 
 node *node_real(arena *memory, const type *t, double value) {
     node *made = node_make(memory, NODE_REAL, t, 0, NULL);
-    made->real = t->kind == TYPE_FLOAT ? (float)value : value;
+    made->real = t->kind == TYPE_HALF ? round_to_half(value) : t->kind == TYPE_FLOAT ? (float)value : value;
     return made;
 }
 

@@ -122,11 +122,12 @@ typedef struct function {
     LIST(struct function *) callees;
 
     /* Built-ins: a body in the target's own language, which takes the place of `body` there. */
-    const char *native[LANG_OPENCL];
+    const char *native[LANG_OPENCL + 1];
     const char *spelling; /* how OpenCL C writes a call, with $0, $1... for the arguments, or NULL to use `body` */
 
-    bool reinterprets;   /* it is an as_ function */
-    bool is_instruction; /* processors have it for whole vectors */
+    bool is_spelled_for_halves; /* `spelling` holds when its halves have become ushorts */
+    bool reinterprets;          /* it is an as_ function */
+    bool is_instruction;        /* processors have it for whole vectors */
 
     /* Only while the module is being checked. */
     const token *declared_at, *called_at;
@@ -177,6 +178,7 @@ node *node_make(arena *memory, node_kind kind, const type *t, size_t count, node
 node *node_copy(arena *memory, const node *original);
 node *node_integer(arena *memory, const type *t, uint64_t value); /* wraps to fit */
 node *node_real(arena *memory, const type *t, double value);
+double round_to_half(double value);
 node *node_variable(arena *memory, variable *v);
 node *node_binary(arena *memory, int op, const type *t, node *left, node *right);
 node *node_assign(arena *memory, node *to, node *value);

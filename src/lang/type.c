@@ -12,9 +12,9 @@ static const type basic_types[TYPE_POINTER][6] = {
 static const struct {
     const char *name;
     size_t size;
-} kinds[] = {{"void", 1},   {"bool", 1},   {"char", 1}, {"uchar", 1},   {"short", 2},
-             {"ushort", 2}, {"int", 4},    {"uint", 4}, {"long", 8},    {"ulong", 8},
-             {"float", 4},  {"double", 8}, {"half", 2}, {"event_t", 4}, {"pointer", 8}};
+} kinds[] = {{"void", 1},   {"bool", 1},  {"char", 1},   {"uchar", 1},   {"short", 2},
+             {"ushort", 2}, {"int", 4},   {"uint", 4},   {"long", 8},    {"ulong", 8},
+             {"half", 2},   {"float", 4}, {"double", 8}, {"event_t", 4}, {"pointer", 8}};
 
 const type *type_scalar(type_kind kind) { return &basic_types[kind][0]; }
 

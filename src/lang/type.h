@@ -17,9 +17,9 @@ typedef enum type_kind {
     TYPE_UINT,
     TYPE_LONG,
     TYPE_ULONG,
+    TYPE_HALF, /* emitters never meet it: see half.c */
     TYPE_FLOAT,
     TYPE_DOUBLE,
-    TYPE_HALF, /* for storage only */
     TYPE_EVENT,
     TYPE_POINTER,
     TYPE_ARRAY,
@@ -87,7 +87,7 @@ const char *type_space_name(address_space space);
 const char *type_describe(arena *memory, const type *t, const char *name);
 
 static inline bool is_integer(const type *t) { return t->kind >= TYPE_BOOL && t->kind <= TYPE_ULONG; }
-static inline bool is_floating(const type *t) { return t->kind == TYPE_FLOAT || t->kind == TYPE_DOUBLE; }
+static inline bool is_floating(const type *t) { return t->kind >= TYPE_HALF && t->kind <= TYPE_DOUBLE; }
 static inline bool is_number(const type *t) { return is_integer(t) || is_floating(t); }
 static inline bool is_vector(const type *t) { return t->lanes > 1; }
 static inline bool is_pointer(const type *t) { return t->kind == TYPE_POINTER; }
@@ -95,6 +95,7 @@ static inline bool is_scalar(const type *t) { return (is_number(t) && !is_vector
 static inline bool is_aggregate(const type *t) { return t->kind == TYPE_ARRAY || t->kind == TYPE_RECORD; }
 static inline bool is_signed(const type *t) { return is_integer(t) && t->kind % 2 == TYPE_INT % 2; }
 static inline unsigned type_bits(const type *t) { return 8 * (unsigned)type_size(type_scalar(t->kind)); }
+static inline type_kind next_emitted_kind(type_kind kind) { return kind + 1 + (kind + 1 == TYPE_HALF); }
 
 /* The integers with a number's size and lanes. */
 const type *type_as_signed(const type *number);

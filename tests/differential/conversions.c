@@ -8,7 +8,7 @@ static const char *const ROUNDINGS[] = {"", "_rte", "_rtz", "_rtp", "_rtn"};
 /* Without saturation, a real number out of range has no defined result. This holds for every rounding. */
 static bool in_range(const lane *in) {
     long double past = ldexpl(1, 8 * (int)scalar_size(in->result) - scalar_is_signed(in->result));
-    if (in->type < FLOAT || in->result >= FLOAT) return true;
+    if (in->type < HALF || in->result >= HALF) return true;
     return ceill(in->a) < past && floorl(in->a) >= (scalar_is_signed(in->result) ? -past : 0);
 }
 
@@ -25,11 +25,11 @@ DEVICE_TEST(conversions_agree) {
                           .widths = 1u << 1};
             add_probes(&cast, 1, from, from, 24);
             /* Between integers a rounding changes nothing, so each pair tries only one. */
-            bool rounds = from >= FLOAT || to >= FLOAT;
+            bool rounds = from >= HALF || to >= HALF;
             for (size_t r = 0; r < COUNT_OF(ROUNDINGS); r++) {
                 if (!rounds && r != (from + to) % COUNT_OF(ROUNDINGS)) continue;
                 add_conversion(from, to, false, ROUNDINGS[r]);
-                if (to < FLOAT) add_conversion(from, to, true, ROUNDINGS[r]);
+                if (to < HALF) add_conversion(from, to, true, ROUNDINGS[r]);
             }
         }
     finish_probes();

@@ -31,6 +31,11 @@ DEFINE_TRUTH(radians, in->a * M_PIl / 180)
 DEFINE_TRUTH(step, in->b < in->a ? 0 : 1)
 DEFINE_TRUTH(zero, in->a - in->a)
 
+static long double true_fract(const lane *in) {
+    long double below_one = 1 - ldexpl(1, in->type == HALF ? -11 : in->type == FLOAT ? -24 : -53);
+    return isnan(in->a) ? in->a : isinf(in->a) ? 0 : fminl(in->a - floorl(in->a), below_one);
+}
+
 /* Whole turns come off exactly. Section 7.5.1 gives the signs of the zeros, and so of tanpi's infinities. */
 static long double sine_of_half_turns(long double x) {
     long double rest = remainderl(x, 2);
@@ -73,7 +78,7 @@ static const probe MATH[] = {
     /* lgamma has no bound. */
     {"lgamma(a)", {16, 16}, .slack = 64, .values = TAME}, {"lgamma_r(a, &q)", {16, 16}, .slack = 64, .values = TAME},
     {"(lgamma_r(a, &q), q)", .is_defined = off_the_poles, .result = INT},
-    {"fract(a, &p)", .any_zero = true}, {.expression = "(fract(a, &p), p)"},
+    {"fract(a, &p)", {0.5, 0.5}, true_fract, .any_zero = true}, {.expression = "(fract(a, &p), p)"},
     {.expression = "modf(a, &p)"}, {.expression = "(modf(a, &p), p)"},
     {.expression = "frexp(a, &q)"}, {"(frexp(a, &q), q)", .result = INT},
     {"remquo(a, b, &q)", .truth = true_remainder},
@@ -141,5 +146,18 @@ DEVICE_TEST(other_real_functions_and_operators_agree) {
     add_probes(GEOMETRY, COUNT_OF(GEOMETRY), FLOAT, DOUBLE, 2);
     add_probes(RELATIONS, COUNT_OF(RELATIONS), FLOAT, DOUBLE, 4);
     add_probes(FLOAT_ONLY, COUNT_OF(FLOAT_ONLY), FLOAT, FLOAT, 6);
+    finish_probes();
+}
+
+DEVICE_TEST(halves_are_correctly_rounded) {
+    add_probes(MATH, COUNT_OF(MATH), HALF, HALF, 4);
+    add_probes(COMMON, COUNT_OF(COMMON), HALF, HALF, 4);
+    for (size_t i = 0; i < COUNT_OF(GEOMETRY); i++) {
+        probe on_vectors = GEOMETRY[i]; /* Intel's driver cannot link these for one half */
+        on_vectors.widths &= VECTOR_WIDTHS;
+        on_vectors.slack /= 4;
+        add_probes(&on_vectors, 1, HALF, HALF, 2);
+    }
+    add_probes(RELATIONS, COUNT_OF(RELATIONS), HALF, HALF, 2);
     finish_probes();
 }

@@ -42,7 +42,7 @@ static const char *const INTEGER_VECTORS[] = {
     "as_$T(as_$U($e) + as_$U($e))", "as_$T(as_$U($e) * as_$U($e))", "as_$T(-as_$U($e))", "as_$T($e < $e)",
     "as_$T($e == $s || !$e)", "($e > $e ? $e : $e)", "select($e, $e, as_$U($e))", "($T)($s)",
 };
-/* Leaves are at most 2^15 and depth is bounded, so nothing overflows. */
+/* Leaves are at most 2^15 and depth is bounded, so nothing but a half overflows. */
 static const char *const REALS[] = {
     "($e + $e)", "($e - $s)", "($e * $e)", "(-$e)", "fabs($e)", "floor($e)", "rint($e)", "fmin($e, $e)", "fma($e, ($T)$n, $e)",
     "($e * ($S)0.375f)", "($e < $e ? $e : $e)", "($c ? $e : $e)",
@@ -91,8 +91,8 @@ static void write_variable(generator *g, type as) {
     unsigned chosen = below(g, VARIABLES);
     type from = g->variables[chosen];
     fputs("convert_", g->out);
-    write_type(g, as.element >= FLOAT && from.element < FLOAT ? SHORT : as.element, as.width);
-    fputs(from.element >= FLOAT && as.element < FLOAT ? "_sat_rte((" : "((", g->out);
+    write_type(g, as.element >= HALF && from.element < HALF ? SHORT : as.element, as.width);
+    fputs(from.element >= HALF && as.element < HALF ? "_sat_rte((" : "((", g->out);
     write_type(g, from.element, as.width);
     fprintf(g->out, ")(v%u%s", chosen, from.width > 1 ? ".s" : "");
     for (unsigned i = 0; from.width > 1 && i < as.width; i++) fprintf(g->out, "%x", below(g, from.width));
@@ -119,7 +119,7 @@ static void write_expression(generator *g, type of, place at) {
     at.of = of;
     if (at.expression_depth-- <= 0 || below(g, 4) == 0)
         write_leaf(g, at);
-    else if (of.element >= FLOAT)
+    else if (of.element >= HALF)
         expand(g, PICK(g, REALS), at);
     else if (below(g, 2))
         expand(g, PICK(g, INTEGERS), at);
@@ -136,7 +136,9 @@ static void write_assignment(generator *g, place at) {
         fprintf(g->out, first == second ? ".s%x" : ".s%x%x", first, second);
         at.of.width = first == second ? 1 : 2;
     }
-    if (at.of.element >= FLOAT)
+    if (at.of.element == HALF) /* it may have overflowed, and clamp need not take a NaN */
+        expand(g, " = fmin(fmax($e, ($S)-1e4f), ($S)1e4f);", at);
+    else if (at.of.element >= HALF)
         expand(g, " = clamp($e, ($S)-1e4f, ($S)1e4f);", at);
     else
         expand(g, below(g, 2) ? " ^= $e;" : " = $e;", at);
@@ -189,6 +191,7 @@ static void expand(generator *g, const char *pattern, place at) {
 void generate_preamble(FILE *out) {
     fprintf(out,
             "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+            "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
             "#pragma OPENCL FP_CONTRACT OFF\n"
             "#define GROUP %d\n"
             "uint mixed(uint a, uint b) { if (a & 1) return a + b; while (b > 1000) b /= 37; return a * b; }\n"
@@ -211,7 +214,7 @@ static void declare_variable(generator *g, unsigned index) {
     expand(g, "\n    $T $v = ($T)(", (place){.of = of, .variable = index});
     for (unsigned i = 0; i < of.width; i++)
         fprintf(g->out, "%s(%s)%s(mine[%u] >> %u)", i ? ", " : "", SCALAR_NAMES[of.element],
-                of.element >= FLOAT ? "(char)" : "", index, 3 * i);
+                of.element >= HALF ? "(char)" : "", index, 3 * i);
     fputs(");", g->out);
 }
 
@@ -219,7 +222,7 @@ static void write_result(generator *g, unsigned index) {
     type of = g->variables[index];
     fprintf(g->out, "\n    out[%u] = 0", index);
     for (unsigned i = 0; i < of.width; i++) {
-        fprintf(g->out, " + %uul * (ulong)(long)(%s v%u", 2 * i + 1, of.element >= FLOAT ? "65536 *" : "", index);
+        fprintf(g->out, " + %uul * (ulong)(long)(%s v%u", 2 * i + 1, of.element >= HALF ? "65536.0 *" : "", index);
         fprintf(g->out, of.width > 1 ? ".s%x)" : ")", i);
     }
     fputc(';', g->out);

@@ -9,10 +9,10 @@ static const unsigned WIDTHS[] = {1, 2, 3, 4, 8, 16};
 /* ---- Types ---- */
 
 const char *const SCALAR_NAMES[] = {"",     "char", "uchar", "short", "ushort", "int",
-                                    "uint", "long", "ulong", "float", "double"};
+                                    "uint", "long", "ulong", "half",  "float",  "double"};
 
-size_t scalar_size(scalar type) { return type >= FLOAT ? 4u << (type - FLOAT) : 1u << (type - CHAR) / 2; }
-bool scalar_is_signed(scalar type) { return type >= FLOAT || (type - CHAR) % 2 == 0; }
+size_t scalar_size(scalar type) { return type >= HALF ? 2u << (type - HALF) : 1u << (type - CHAR) / 2; }
+bool scalar_is_signed(scalar type) { return type >= HALF || (type - CHAR) % 2 == 0; }
 scalar integer_like(scalar type, bool is_signed) { return CHAR + 2 * __builtin_ctz(scalar_size(type)) + !is_signed; }
 
 static scalar resolve(int given, scalar type, unsigned width) {
@@ -26,6 +26,29 @@ static scalar resolve(int given, scalar type, unsigned width) {
     }
 }
 
+/* Of the reals, from half: digits, the least and greatest exponents as float.h counts them. */
+static const struct {
+    int digits, least, most;
+} FORMATS[] = {{11, -13, 16}, {FLT_MANT_DIG, FLT_MIN_EXP, FLT_MAX_EXP}, {DBL_MANT_DIG, DBL_MIN_EXP, DBL_MAX_EXP}};
+
+static double epsilon_of(scalar type) { return ldexp(1, 1 - FORMATS[type - HALF].digits); }
+
+static double half_value(uint64_t bits) {
+    int field = bits >> 10 & 31, fraction = bits & 1023;
+    double size = field == 31 ? fraction ? NAN : INFINITY
+                  : field     ? ldexp(1024 + fraction, field - 25)
+                              : ldexp(fraction, -24);
+    return bits >> 15 ? -size : size;
+}
+
+/* The first half that is no smaller in size. */
+static uint64_t half_bits(double value) {
+    uint64_t bits = 0;
+    for (uint64_t step = 0x4000; step; step /= 2)
+        if (half_value(bits + step - 1) < fabs(value)) bits += step;
+    return isnan(value) ? 0x7e00 : bits | (signbit(value) ? 0x8000 : 0);
+}
+
 static long double load(scalar type, const void *array, size_t index) {
     union {
         uint64_t bits;
@@ -34,6 +57,7 @@ static long double load(scalar type, const void *array, size_t index) {
     } value = {0};
     size_t size = scalar_size(type), unused = 64 - 8 * size;
     memcpy(&value, (const char *)array + index * size, size);
+    if (type == HALF) return half_value(value.bits);
     if (type >= FLOAT) return type == FLOAT ? value.f32 : value.f64;
     return scalar_is_signed(type) ? (long double)((int64_t)(value.bits << unused) >> unused) : value.bits;
 }
@@ -53,8 +77,8 @@ static uint64_t integer_edge(scalar type, size_t index) {
 
 static double real_edge(scalar type, size_t index) {
     bool single = type == FLOAT;
-    double most = single ? FLT_MAX : DBL_MAX, least = single ? FLT_MIN : DBL_MIN;
-    double epsilon = single ? FLT_EPSILON : DBL_EPSILON;
+    double epsilon = epsilon_of(type), least = ldexp(0.5, FORMATS[type - HALF].least);
+    double most = ldexp(1 - epsilon / 2, FORMATS[type - HALF].most);
     // clang-format off
     const double edges[EDGE_COUNT] = {
         0, -0., 1, -1, 0.5, -0.5, 1.5, -1.5, 2.5, -2.5, 2, 3, -3, INFINITY, -INFINITY, NAN, most, -most, least, -least,
@@ -65,6 +89,7 @@ static double real_edge(scalar type, size_t index) {
 }
 
 static uint64_t real_bits(scalar type, double value) {
+    if (type == HALF) return half_bits(value);
     uint64_t bits = 0;
     memcpy(&bits, type == FLOAT ? (void *)&(float){(float)value} : &value, scalar_size(type));
     return bits;
@@ -76,9 +101,9 @@ static uint64_t operand_bits(scalar type, operands values, size_t which, size_t 
     size_t first = index % EDGE_COUNT, second = index / EDGE_COUNT;
     size_t edge = which == 0 ? first : which == 1 ? second : (7 * first + 3 * second) % EDGE_COUNT;
     if (values != EDGES)
-        return type < FLOAT ? (uint64_t)(int)(sign * (1 + 7 * share)) : real_bits(type, sign * (0.125 + 7.875 * share));
-    if (second < EDGE_COUNT) return type < FLOAT ? integer_edge(type, edge) : real_bits(type, real_edge(type, edge));
-    if (type < FLOAT) return choice & 128 ? bits : (uint64_t)((int64_t)bits >> choice % 64);
+        return type < HALF ? (uint64_t)(int)(sign * (1 + 7 * share)) : real_bits(type, sign * (0.125 + 7.875 * share));
+    if (second < EDGE_COUNT) return type < HALF ? integer_edge(type, edge) : real_bits(type, real_edge(type, edge));
+    if (type < HALF) return choice & 128 ? bits : (uint64_t)((int64_t)bits >> choice % 64);
     if (choice % 4) return real_bits(type, sign * share * pow(16, (double)(choice % 4) - 1));
     return isnan(load(type, &bits, 0)) ? 0 : bits; /* signalling NaNs need not be told from quiet ones */
 }
@@ -156,6 +181,7 @@ static job *make_job(uint32_t *output) {
     FILE *out = open_memstream(&source, &size);
     CHECK(out);
     fputs("#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#pragma OPENCL FP_CONTRACT OFF\n", out);
+    fputs("#ifdef cl_khr_fp16\n#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n#endif\n", out);
     for (size_t i = 0; i < batch_count; i++) used |= 1u << batch[i].width;
     for (const unsigned *width = WIDTHS; width < WIDTHS + COUNT_OF(WIDTHS); width++) {
         if (!(used >> *width & 1)) continue;
@@ -187,8 +213,8 @@ static job *make_job(uint32_t *output) {
 
 /* In units of the last place of `right`. A result may overflow where the bound reaches past the largest number. */
 static long double ulps_between(scalar type, long double found, long double right) {
-    int digits = type == FLOAT ? FLT_MANT_DIG : DBL_MANT_DIG, least = type == FLOAT ? FLT_MIN_EXP : DBL_MIN_EXP;
-    long double beyond = ldexpl(1, type == FLOAT ? FLT_MAX_EXP : DBL_MAX_EXP);
+    int digits = FORMATS[type - HALF].digits, least = FORMATS[type - HALF].least;
+    long double beyond = ldexpl(1, FORMATS[type - HALF].most);
     if (isnan(found) || isnan(right)) return isnan(found) && isnan(right) ? 0 : INFINITY;
     if (isinf(right)) return found == right ? 0 : INFINITY;
     found = fminl(fmaxl(found, -beyond), beyond);
@@ -202,9 +228,12 @@ static bool is_right(const instance *it, const lane *in, long double found, long
     bool same = found == driver ? signbit(found) == signbit(driver) : isnan(found) && isnan(driver);
     if (same && built_ins_are_borrowed()) return true;
     long double right = what->truth ? what->truth(in) : driver;
-    if (it->result < FLOAT) return found == right;
+    if (it->result < HALF) return found == right;
     if (found == 0 && right == 0) return what->any_zero || !signbit(found) == !signbit(right);
-    if (fabsl(found - right) <= what->slack * (it->result == FLOAT ? FLT_EPSILON : DBL_EPSILON)) return true;
+    if (fabsl(found - right) <= what->slack * epsilon_of(it->result)) return true;
+    /* A half is the nearest to a float that is within its own bound. */
+    if (it->result == HALF && what->truth && what->ulps[0])
+        return ulps_between(HALF, found, right) <= 0.5 + ldexp(what->ulps[0], 11 - FLT_MANT_DIG);
     return ulps_between(it->result, found, right) <= what->ulps[it->result == DOUBLE] * (what->truth ? 1 : 2);
 }
 

@@ -9,7 +9,21 @@
 
 #include "differential/compare.h"
 
-typedef enum scalar { SAME, CHAR, UCHAR, SHORT, USHORT, INT, UINT, LONG, ULONG, FLOAT, DOUBLE, SCALAR_END } scalar;
+typedef enum scalar {
+    SAME,
+    CHAR,
+    UCHAR,
+    SHORT,
+    USHORT,
+    INT,
+    UINT,
+    LONG,
+    ULONG,
+    HALF,
+    FLOAT,
+    DOUBLE,
+    SCALAR_END
+} scalar;
 /* Relative to a's type, as SAME is. */
 enum { AS_SIGNED = SCALAR_END, AS_UNSIGNED, WIDER, TRUTH /* int for a scalar, and AS_SIGNED for a vector */ };
 

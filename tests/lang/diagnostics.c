@@ -113,7 +113,7 @@ TEST(mistakes_in_statements_are_named) {
         {"n = 1` n = 2;", "expected ';'"},
         {"int a[`n];", "must be an integer constant"},
         {"local int `t = 0;", "cannot have an initializer"},
-        {"half `h;", "half is only for storage"},
+        {"half h = 1; h `%= 2;", "invalid operands"},
         {"int *p = `out;", "changes the address space"},
         {"in[0] `= 1;", "read-only"},
         {"int4 i = `v;", "vectors need convert_ or as_"},

@@ -63,13 +63,11 @@ static void add_row(text *to, const builtin_row *row) {
 }
 
 TEST(every_built_in_compiles) {
-    const builtin_row *const tables[] = {math_builtins, elementary_builtins, integer_builtins, vector_builtins,
-                                         memory_builtins};
     text *source = new_text();
-    for (size_t i = 0; i < COUNT_OF(tables); i++)
-        for (const builtin_row *row = tables[i]; row->names; row++) {
+    for (size_t i = 0; builtin_tables[i]; i++)
+        for (const builtin_row *row = builtin_tables[i]; row->names; row++) {
             text_format(source, "kernel void k%zu_%td(global char *g, local char *l, int i) { event_t event;\n", i,
-                        row - tables[i]);
+                        row - builtin_tables[i]);
             add_row(source, row);
             text_add(source, "}\n");
         }

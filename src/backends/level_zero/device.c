@@ -85,6 +85,7 @@ static slc_status describe(zero_device *device, ze_driver_handle_t driver) {
         .shares_host_memory = integrated,
         .has_double = of_modules.flags & ZE_DEVICE_MODULE_FLAG_FP64,
     };
+    device->base.features = lang_features_listed("");
     if (device->base.info.has_double) device->base.features |= LANG_HAS_DOUBLE;
     if (of_modules.flags & ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS) device->base.features |= LANG_HAS_LONG_ATOMICS;
     status = measure_memory(device);

@@ -13,10 +13,11 @@ enum {
     INT64S = KIND(TYPE_LONG) | KIND(TYPE_ULONG),
     SIGNEDS = KIND(TYPE_CHAR) | KIND(TYPE_SHORT) | KIND(TYPE_INT) | KIND(TYPE_LONG),
     INTEGERS = SIGNEDS | SIGNEDS << 1,
+    HALF = KIND(TYPE_HALF),
     FLOAT = KIND(TYPE_FLOAT),
     DOUBLE = KIND(TYPE_DOUBLE),
-    REALS = FLOAT | DOUBLE,
-    NUMBERS = INTEGERS | REALS
+    REALS = FLOAT | DOUBLE, /* such a row serves half too, by way of float, unless half.c has its own */
+    NUMBERS = INTEGERS | HALF | REALS
 };
 
 typedef enum builtin_shape {
@@ -29,7 +30,7 @@ typedef enum builtin_shape {
  *   T     itself                                   S     its element
  *   U, J  unsigned and signed integers like it     I     ints, with its lanes
  *   R     what comparing it gives                  W     integers twice as wide
- *   F     floats or doubles of its size            V     a vector of S, with any lanes
+ *   F     floating point of its size               V     a vector of S, with any lanes
  *   D     the type in the function's name          i, u, z, e, v  int, uint, size_t, event_t, void
  * The rest are pointers, through which the call stores if the letter is a capital:
  *   P     to T, in any space                       Q     to I
@@ -41,6 +42,9 @@ typedef enum builtin_shape {
  *   $T $S $U $J $I $R $W $D   those types        $N  the lanes     $B  an element's bits    $M  its mantissa's
  *   $MIN $MAX $DMIN $DMAX     integers' limits   $f  "f" for float $A  the first pointer's space
  *   $name $mode $sat          from the name; $mode is 0 to 3 for rte, rtz, rtp and rtn, or -1
+ *   $suffix $round            the name's end, such as _sat_rtz; and its mode as PTX spells it
+ *   $K                        the letter for a PTX register that holds an element of 32 or 64 bits
+ *   $private                  1 if the first pointer is to private memory, else 0
  *   ${,text$}                 the text for each lane, joined by the character; inside, # is the lane and @ selects it
  *   $C                        the prefix of the target's C library functions */
 typedef struct builtin_row {
@@ -49,6 +53,8 @@ typedef struct builtin_row {
     unsigned kinds;                        /* of T's element */
     const char *body;                      /* in OpenCL C, for the targets that have no text below */
     const char *native, *cpu, *gpu, *cuda; /* in the target's language; the most specific one serves */
+    const char *driver;                    /* likewise, for OpenCL drivers, if `opencl` is "" */
+    const char *ptx;                       /* on half: the instruction, which serves vectors two lanes at a time */
     const char *opencl; /* how OpenCL C writes it, if not as a call by the same name; "" to use the body */
     builtin_shape shape;
     bool is_instruction;
@@ -58,8 +64,10 @@ typedef struct builtin_row {
 } builtin_row;
 
 /* Each ends in a row without names. Those whose names begin with two underscores are for other built-ins. */
-extern const builtin_row math_builtins[], elementary_builtins[], integer_builtins[], vector_builtins[],
+extern const builtin_row half_builtins[], math_builtins[], elementary_builtins[], integer_builtins[], vector_builtins[],
     memory_builtins[];
+/* All of them, in the order that they are searched, and then NULL. */
+extern const builtin_row *const builtin_tables[];
 
 /* A call, once it is resolved. */
 typedef struct builtin_request {
@@ -86,6 +94,13 @@ const type *signature_type(const builtin_request *r, char letter);
 /* ---- work_item.c: NULL unless the name is one of the functions that have a node of their own ---- */
 
 node *check_special_call(compiler *c, const token *name, const node_list *arguments);
+
+/* ---- half.c ---- */
+
+/* The template of a function on halves that calls its form for floats. */
+const char *widened_body(compiler *c, const builtin_request *r);
+/* The CUDA text of a row with `ptx`. */
+const char *half_instructions(compiler *c, const builtin_request *r);
 
 /* ---- instance.c ---- */
 

@@ -58,6 +58,10 @@ node *call_function(compiler *c, function *f, node *const *arguments) {
 
 /* ---- Texts ---- */
 
+enum { BODY = -1 }; /* in place of a lang_target: the text is for the checker */
+
+static const char *const MODES[] = {"", "_rte", "_rtz", "_rtp", "_rtn"};
+
 static void add_limit(text *to, const type *t, bool is_most) {
     uint64_t most = UINT64_MAX >> (64 - type_bits(t) + is_signed(t));
     if (is_most)
@@ -79,12 +83,19 @@ static address_space first_space(const builtin_request *r) {
 }
 
 /* After a '$'. */
-static const char *add_substitute(text *to, const builtin_request *r, lang_target target, const char *from) {
+static const char *add_substitute(text *to, const builtin_request *r, int target, const char *from) {
+    static const char *const roundings[] = {"rn", "rn", "rz", "rp", "rm"};
     const type *t = r->type;
     if (skip(&from, "name"))
         text_add(to, r->name + strspn(r->name, "_"));
     else if (skip(&from, "mode"))
         text_format(to, "%d", r->mode);
+    else if (skip(&from, "suffix"))
+        text_format(to, "%s%s", r->saturates ? "_sat" : "", MODES[r->mode + 1]);
+    else if (skip(&from, "round"))
+        text_add(to, roundings[r->mode + 1]);
+    else if (skip(&from, "private"))
+        text_format(to, "%d", first_space(r) == SPACE_PRIVATE);
     else if (skip(&from, "sat"))
         text_format(to, "%d", r->saturates);
     else if (skip(&from, "MIN") || skip(&from, "MAX"))
@@ -99,19 +110,22 @@ static const char *add_substitute(text *to, const builtin_request *r, lang_targe
         text_add(to, t->kind == TYPE_FLOAT ? "23" : "52");
     else if (skip(&from, "f"))
         text_add(to, t->kind == TYPE_FLOAT ? "f" : "");
+    else if (skip(&from, "K"))
+        text_add(to, is_floating(t) ? type_bits(t) == 64 ? "d" : "f" : type_bits(t) == 64 ? "l" : "r");
     else if (skip(&from, "A"))
         text_add(to, type_space_name(first_space(r)));
     else if (skip(&from, "C"))
         text_add(to, target == LANG_CPU ? "__builtin_" : "");
     else {
         t = signature_type(r, *from++);
-        text_format(to, "%s%.0d", type_kind_name(t->kind), is_vector(t) ? t->lanes : 0);
+        type_kind kind = t->kind == TYPE_HALF && target != BODY ? TYPE_USHORT : t->kind;
+        text_format(to, "%s%.0d", type_kind_name(kind), is_vector(t) ? t->lanes : 0);
     }
     return from;
 }
 
 /* Up to the end of the text, or of a repeated part if `lane` is not negative. */
-static const char *add_expanded(text *to, const builtin_request *r, lang_target target, const char *from, int lane) {
+static const char *add_expanded(text *to, const builtin_request *r, int target, const char *from, int lane) {
     while (*from && !skip(&from, "$}")) {
         if (skip(&from, "${")) {
             const char *joint = from;
@@ -132,7 +146,7 @@ static const char *add_expanded(text *to, const builtin_request *r, lang_target 
     return from;
 }
 
-static const char *expand(compiler *c, const builtin_request *r, lang_target target, const char *template) {
+static const char *expand(compiler *c, const builtin_request *r, int target, const char *template) {
     if (!template) return NULL;
     add_expanded(&c->buffer, r, target, template, -1);
     return arena_format(c->memory, "%s", buffer_take(c));
@@ -146,8 +160,14 @@ static void take_texts(compiler *c, const builtin_request *r, function *f) {
     f->native[LANG_CPU] = expand(c, r, LANG_CPU, either(row->cpu, row->native));
     f->native[LANG_CUDA] = expand(c, r, LANG_CUDA, either(row->cuda, gpu));
     f->native[LANG_HIP] = expand(c, r, LANG_HIP, gpu);
-    if (!row->body) return;
-    pending_body pending = {f, arena_format(&c->scratch, "{ %s }", expand(c, r, LANG_OPENCL, row->body))};
+    f->native[LANG_OPENCL] = expand(c, r, LANG_OPENCL, row->driver);
+    const char *body = row->body;
+    if (!(row->kinds & KIND(r->type->kind))) {
+        memset(f->native, 0, sizeof f->native);
+        body = widened_body(c, r);
+    }
+    if (!body) return;
+    pending_body pending = {f, arena_format(&c->scratch, "{ %s }", expand(c, r, BODY, body))};
     LIST_ADD(&c->scratch, c->pending, pending);
 }
 
@@ -186,21 +206,24 @@ static const char *spelling_of(compiler *c, const builtin_request *r, const char
     if (r->row->opencl) return *r->row->opencl ? r->row->opencl : NULL;
     if (!strncmp(spelled, "atom", strlen("atom"))) /* every driver has these names for these sizes */
         spelled = arena_format(&c->scratch, "%s%s", type_bits(r->type) == 64 ? "atom" : "atomic", strchr(spelled, '_'));
+    if (strpbrk(r->row->signature, "Hh")) /* the last parameter, which is a pointer to ushort by then */
+        return arena_format(c->memory, "%s(%s, (%s half *)($%zu))", spelled, r->count == 2 ? "$0" : "$0, $1",
+                            type_space_name(first_space(r)), r->count - 1);
     return arena_format(c->memory, "%s(%.*s)", spelled, r->count ? 4 * (int)r->count - 2 : 0, "$0, $1, $2, $3, $4");
 }
 
 function *instantiate(compiler *c, const builtin_request *r, const char *spelled) {
-    static const char *const modes[] = {"", "_rte", "_rtz", "_rtp", "_rtn"};
     const char *name = r->name;
     if (r->saturates || r->mode >= 0)
-        name = arena_format(&c->scratch, "%s%s%s", name, r->saturates ? "_sat" : "", modes[r->mode + 1]);
+        name = arena_format(&c->scratch, "%s%s%s", name, r->saturates ? "_sat" : "", MODES[r->mode + 1]);
     function *f = find_instance(c, name, r->result, r->count, r->parameters);
     if (spelled && !f->spelling) f->spelling = spelling_of(c, r, spelled);
     if (f->body || f->called_at) return f;
     f->called_at = r->at;
     f->effects = r->row->effects | (strstr(r->name, "xchg") ? EFFECT_WAITS : 0);
     f->reinterprets = r->destination && r->row->shape == WHOLE;
-    f->is_instruction = r->row->is_instruction || f->reinterprets;
+    f->is_instruction = (r->row->is_instruction && r->type->kind != TYPE_HALF) || f->reinterprets;
+    f->is_spelled_for_halves = strpbrk(r->row->signature, "Hh");
     for (size_t i = 0; i < r->count; i++) {
         char letter = r->row->signature[i + 2];
         if (!is_pointer(r->parameters[i]) || letter == 'E') continue;
@@ -211,6 +234,7 @@ function *instantiate(compiler *c, const builtin_request *r, const char *spelled
         define_instance(c, f, lift(c, r, f), f->spelling);
     else
         take_texts(c, r, f);
+    if (r->row->ptx) f->native[LANG_CUDA] = half_instructions(c, r);
     return f;
 }
 

@@ -25,24 +25,52 @@
     "size_t items = get_local_size(0) * get_local_size(1) * get_local_size(2);"                                        \
     "for (size_t i = first; i < z; i += items) x[" to "] = y[" from "];"
 
+/* A GPU moves up to 16 bytes in one access, but only at their alignment, which vload and vstore do not promise. So
+ * these test it. The words have a type of their own, which keeps the compiler from merging the two branches. */
+#define LANES_AT(pointer, offset, element, step, is_aligned)                                                           \
+    "enum { STEP = " step ", SIZE = sizeof(" element ") * STEP, WIDTH = SIZE < 16 ? SIZE : 16 };"                      \
+    " struct __attribute__((aligned(WIDTH & -WIDTH))) words { uint word[(SIZE + 3) / 4]; };"                           \
+    " union { words all; " element " lane[STEP]; } v; " element " *at = (" element " *)" pointer " + " offset          \
+    " * STEP;"                                                                                                         \
+    " bool is_wide = !$private && $N != 3 && $N > 1 && SIZE >= 4 && (" is_aligned " || (ulong)" pointer                \
+    " % WIDTH == 0);"
+#define LOAD_LANES(...)                                                                                                \
+    LANES_AT("y", "x", __VA_ARGS__) " if (is_wide) v.all = *(words *)at; else {${ v.lane[#] = at[#];$} }"
+#define STORE_LANES(fill, ...)                                                                                         \
+    LANES_AT("z", "y", __VA_ARGS__) fill " if (is_wide) *(words *)at = v.all; else {${ at[#] = v.lane[#];$} }"
+#define LOAD_HALVES(...)                                                                                               \
+    LOAD_LANES("ushort", __VA_ARGS__)                                                                                  \
+    " float wide[$N];${ asm(\"cvt.f32.f16 %0, %1;\" : \"=f\"(wide[#]) : \"h\"(v.lane[#]));$} return {${,wide[#]$}};"
+#define STORE_HALVES(...) STORE_LANES("${ " NARROW("$round", "v.lane[#]", "x@") "$}", "ushort", __VA_ARGS__)
+#define NARROW(rounding, to, from) "asm(\"cvt." rounding ".f16.f$B %0, %1;\" : \"=h\"(" to ") : \"$K\"(" from "));"
+
 enum { ATOMICS = INT32S | INT64S };
 
 /* clang-format off */
 const builtin_row memory_builtins[] = {
-    {"vload", "T:za", NUMBERS, .shape = WHOLE, .body = "y += x * $N; return ($T)(${,y[#]$});"},
-    {"vstore", "v:TzA", NUMBERS, .shape = WHOLE, .body = "z += y * $N; ${ z[#] = x@;$}"},
-    {"vload_half", "T:zh", FLOAT, .shape = WHOLE, .body = "return ($T)(${,__from_half((($A ushort *)y)[x * $N + #])$});"},
-    {"vloada_half", "T:zh", FLOAT, .shape = WHOLE,
+    {"vload", "T:za", NUMBERS, .shape = WHOLE, .body = "y += x * $N; return ($T)(${,y[#]$});",
+     .gpu = LOAD_LANES("$S", "$N", "false") " return {${,(decltype(slc_$T::s0))v.lane[#]$}};"},
+    {"vstore", "v:TzA", NUMBERS, .shape = WHOLE, .body = "z += y * $N; ${ z[#] = x@;$}",
+     .gpu = STORE_LANES("${ v.lane[#] = x@;$}", "$S", "$N", "false")},
+    {"vload_half", "T:zh", FLOAT, .shape = WHOLE, .cuda = LOAD_HALVES("$N", "false"),
+     .body = "return ($T)(${,__from_half((($A ushort *)y)[x * $N + #])$});"},
+    {"vloada_half", "T:zh", FLOAT, .shape = WHOLE, .cuda = LOAD_HALVES("$N + ($N == 3)", "true"),
      .body = "return ($T)(${,__from_half((($A ushort *)y)[x * vec_step($T) + #])$});"},
-    {"vstore_half", "v:TzH", REALS, .shape = WHOLE, .body = "${ (($A ushort *)z)[y * $N + #] = __to_half(x@, $mode);$}"},
-    {"vstorea_half", "v:TzH", REALS, .shape = WHOLE,
+    {"vstore_half", "v:TzH", REALS, .shape = WHOLE, .cuda = STORE_HALVES("$N", "false"),
+     .body = "${ (($A ushort *)z)[y * $N + #] = __to_half(x@, $mode);$}"},
+    {"vstorea_half", "v:TzH", REALS, .shape = WHOLE, .cuda = STORE_HALVES("$N + ($N == 3)", "true"),
      .body = "${ (($A ushort *)z)[y * vec_step($T) + #] = __to_half(x@, $mode);$}"},
-    {"__from_half", "T:u", FLOAT,
+    {"__from_half", "T:u", FLOAT, .opencl = "", .driver = "ushort bits = x; return vload_half(0, (private half *)&bits);",
      .cuda = "float wide; asm(\"cvt.f32.f16 %0, %1;\" : \"=f\"(wide) : \"h\"((ushort)x)); return wide;",
      .body = "uint size = x & 0x7fff;"
              "uint bits = size < 0x400 ? as_uint((int)size * 0x1p-24f) : (size << 13) + (size < 0x7c00 ? 112 << 23 : 224 << 23);"
              "return as_float(bits | (x & 0x8000) << 16);"},
-    {"__to_half", "u:Ti", REALS,
+    {"__to_half", "u:Ti", REALS, .opencl = "",
+     .driver = "ushort bits; private half *to = (private half *)&bits; if (y <= 0) vstore_half_rte(x, 0, to);"
+               " else if (y == 1) vstore_half_rtz(x, 0, to); else if (y == 2) vstore_half_rtp(x, 0, to);"
+               " else vstore_half_rtn(x, 0, to); return bits;",
+     .cuda = "ushort bits; if (y <= 0) " NARROW("rn", "bits", "x") " else if (y == 1) " NARROW("rz", "bits", "x")
+             " else if (y == 2) " NARROW("rp", "bits", "x") " else " NARROW("rm", "bits", "x") " return bits;",
      .body = "uint sign = signbit(x);"
              "if (!isfinite(x)) return sign << 15 | (x != x ? 0x7e00 : 0x7c00);"
              "$U bits = as_$U(fabs(x)), one = 1;"

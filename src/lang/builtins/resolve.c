@@ -14,6 +14,9 @@ typedef struct builtin {
     builtin_request named;
 } builtin;
 
+const builtin_row *const builtin_tables[] = {
+    half_builtins, math_builtins, elementary_builtins, integer_builtins, vector_builtins, memory_builtins, NULL};
+
 /* ---- Names ---- */
 
 static bool has_name(const char *names, const char *name) {
@@ -46,7 +49,7 @@ static bool read_family_name(const char *name, builtin_request *r) {
         name += strspn(name, "0123456789");
         if (r->named_lanes == 1) return false;
     }
-    r->saturates = converts && r->destination < TYPE_FLOAT && take_word(&name, "_sat");
+    r->saturates = converts && r->destination <= TYPE_ULONG && take_word(&name, "_sat");
     for (int mode = 0; (converts || (is_half && r->name[1] == 's')) && r->mode < 0 && mode < 4; mode++)
         if (take_word(&name, modes[mode])) r->mode = mode;
     return !*name && type_vector(TYPE_INT, r->named_lanes) &&
@@ -54,8 +57,6 @@ static bool read_family_name(const char *name, builtin_request *r) {
 }
 
 static const builtin *look_up(compiler *c, symbol *name) {
-    static const builtin_row *const tables[] = {math_builtins, elementary_builtins, integer_builtins, vector_builtins,
-                                                memory_builtins};
     if (name->builtin) return name->builtin;
     builtin *b = ARENA_NEW(&c->scratch, builtin);
     b->named.mode = -1;
@@ -63,8 +64,8 @@ static const builtin *look_up(compiler *c, symbol *name) {
         bool is_bare_family = b->named.name && !strcmp(b->named.name, name->text);
         b->named = (builtin_request){.name = is_bare_family ? "?" : name->text, .mode = -1};
     }
-    for (size_t i = 0; i < LENGTH_OF(tables); i++)
-        for (const builtin_row *row = tables[i]; row->names; row++)
+    for (size_t i = 0; builtin_tables[i]; i++)
+        for (const builtin_row *row = builtin_tables[i]; row->names; row++)
             if (has_name(row->names, b->named.name)) LIST_ADD(&c->scratch, b->rows, row);
     return name->builtin = b;
 }
@@ -80,7 +81,8 @@ const type *signature_type(const builtin_request *r, char letter) {
     case 'I': return type_vector(TYPE_INT, t->lanes);
     case 'R': return is_vector(t) ? type_as_signed(t) : type_scalar(TYPE_INT);
     case 'W': return type_vector(t->kind + 2, t->lanes);
-    case 'F': return type_vector(type_bits(t) == 32 ? TYPE_FLOAT : TYPE_DOUBLE, t->lanes);
+    case 'F':
+        return type_vector(type_bits(t) == 16 ? TYPE_HALF : type_bits(t) == 32 ? TYPE_FLOAT : TYPE_DOUBLE, t->lanes);
     case 'D': return type_vector(r->destination, r->row->shape == LIFTED ? t->lanes : r->named_lanes);
     case 'i': return type_scalar(TYPE_INT);
     case 'u': return type_scalar(TYPE_UINT);
@@ -112,7 +114,8 @@ static unsigned value_cost(char letter, const node *argument, const type *wanted
     if (!is_number(given) || !is_number(wanted) || is_vector(given)) return NO_MATCH;
     if (is_floating(given) && is_integer(wanted) && letter == 'T') return NO_MATCH;
     if (given->kind == wanted->kind) return 0;
-    if (is_floating(given) != is_floating(wanted)) return is_floating(given) ? 20 : 6;
+    if (is_floating(given) != is_floating(wanted)) return is_floating(given) ? 20 : 6 + (wanted->kind == TYPE_HALF);
+    if (given->kind == TYPE_HALF) return wanted->kind == TYPE_FLOAT ? 2 : 3;
     if (wanted->kind == TYPE_DOUBLE || (wanted->kind == TYPE_INT && given->kind < TYPE_INT)) return 1;
     return given->kind < wanted->kind ? 3 : 5;
 }
@@ -155,8 +158,9 @@ static builtin_request best_match(const builtin *b, size_t count, node *const *a
         size_t lanes = lanes_of(&r, arguments);
         if (r.row->most_lanes && lanes > r.row->most_lanes) continue;
         if (lanes < r.row->least_lanes || (r.destination && arguments[0]->type->lanes != lanes)) continue;
+        bool widens = (r.row->kinds & REALS) == REALS && !r.named_lanes;
         for (type_kind kind = TYPE_CHAR; kind <= TYPE_DOUBLE; kind++) {
-            if (!(r.row->kinds & KIND(kind))) continue;
+            if (!((r.row->kinds | (widens ? HALF : 0)) & KIND(kind))) continue;
             r.type = type_vector(kind, lanes);
             unsigned cost = cost_of(&r, arguments);
             if (cost < least) least = cost, best = r;
@@ -192,6 +196,7 @@ static node *call_named(compiler *c, const token *at, symbol *name, size_t count
         r.parameters[i] = t;
         converted[i] = convert(c, arguments[i], t);
     }
+    if (r.row->ptx) use_feature(c, LANG_HAS_HALF);
     if (!strncmp(r.name, "atom", strlen("atom")) && type_bits(r.type) == 64) use_feature(c, LANG_HAS_LONG_ATOMICS);
     return call_function(c, instantiate(c, &r, name->text), converted);
 }

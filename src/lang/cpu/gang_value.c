@@ -62,12 +62,12 @@ static const char masked_access[] =
 
 void gang_print_prelude(printer *p) {
     if (p->gang_sizes) put(p, macros);
-    for (type_kind kind = TYPE_CHAR; p->gang_sizes && kind <= TYPE_DOUBLE; kind++)
+    for (type_kind kind = TYPE_CHAR; p->gang_sizes && kind <= TYPE_DOUBLE; kind = next_emitted_kind(kind))
         put_format(p, "typedef %s slc_%s_unaligned __attribute__((aligned(1)));\n",
                    declaration(p, type_scalar(kind), ""), type_kind_name(kind));
     for (unsigned lanes = 4; lanes <= 8; lanes *= 2) {
         if (!(p->gang_sizes & lanes)) continue;
-        for (type_kind kind = TYPE_CHAR; kind <= TYPE_DOUBLE; kind++) {
+        for (type_kind kind = TYPE_CHAR; kind <= TYPE_DOUBLE; kind = next_emitted_kind(kind)) {
             const char *name = arena_format(&p->memory, "slc_%s_x%u", type_kind_name(kind), lanes);
             put_format(p, "typedef %s %s __attribute__((vector_size(%zu)));\n", declaration(p, type_scalar(kind), ""),
                        name, lanes * type_size(type_scalar(kind)));

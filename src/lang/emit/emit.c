@@ -19,7 +19,7 @@ static void end_piece(emission *e) {
 
 static void print_function(printer *p, const function *f) {
     const dialect *d = dialect_of(p);
-    const char *native = p->target == LANG_OPENCL ? NULL : f->native[p->target];
+    const char *native = f->native[p->target];
     const char *parameters = f->effects & EFFECT_ITEM ? d->item_parameters : "";
     if (p->options->checked)
         parameters = arena_format(&p->memory, "%s, const char *slc_file, uint slc_line", d->item_parameters);

@@ -32,7 +32,6 @@ static const char *basic_name(printer *p, const type *t) {
         p->needs_vector[t->kind][t->lanes] = true;
         return arena_format(&p->memory, "%s%s%d", is_native ? "" : "slc_", name, t->lanes);
     }
-    if (t->kind == TYPE_HALF && !is_native) return "ushort";
     if (t->kind == TYPE_CHAR && !is_native) return "signed char";
     return t->kind == TYPE_BOOL && p->target == LANG_CPU ? "_Bool" : name;
 }

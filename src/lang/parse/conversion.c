@@ -1,4 +1,5 @@
 /* Values, and conversions between types. */
+#include "lang/builtins/builtins.h"
 #include "lang/parse/parser.h"
 
 #include <math.h>
@@ -22,7 +23,6 @@ node *check_value(compiler *c, const token *at, node *n) {
         if (v) v->is_addressed = true;
         return NODE(c->memory, NODE_CAST, type_pointer(c->memory, n->type->element), n);
     }
-    if (n->type->kind == TYPE_HALF) error_at(c, at, "half is only for storage: read it with vload_half");
     if (n->type->kind == TYPE_RECORD && !type_is_complete(n->type))
         error_at(c, at, "incomplete type %s where a complete type is required", quote_type(c, n->type));
     return n;
@@ -45,12 +45,26 @@ static node *fold_conversion(compiler *c, const node *n, const type *to) {
     return node_integer(c->memory, to, whole < 0 ? (uint64_t)(int64_t)whole : (uint64_t)whole);
 }
 
+/* The only casts of a half in the tree are these two, to and from its bits. */
+static node *convert_half(compiler *c, node *n, const type *to) {
+    if (to->kind != TYPE_HALF) {
+        node *bits = NODE(c->memory, NODE_CAST, type_scalar(TYPE_USHORT), n);
+        return convert(c, call_builtin(c, c->next, "__from_half", 1, &bits), to);
+    }
+    node *wide = is_floating(n->type) ? n : convert(c, n, type_scalar(TYPE_FLOAT));
+    node *nearest = node_integer(c->memory, type_scalar(TYPE_INT), 0);
+    return NODE(c->memory, NODE_CAST, to, call_builtin(c, c->next, "__to_half", 2, (node *[]){wide, nearest}));
+}
+
 node *convert(compiler *c, node *n, const type *to) {
     if (type_equal(n->type, to)) return n;
     to = type_plain(c->memory, to);
     if (is_vector(to)) return splat(c, convert(c, n, type_scalar(to->kind)), to);
-    node *folded = to->kind == TYPE_VOID ? NULL : fold_conversion(c, n, to);
-    return folded ? folded : NODE(c->memory, NODE_CAST, to, n);
+    if (to->kind == TYPE_VOID) return NODE(c->memory, NODE_CAST, to, n);
+    node *folded = fold_conversion(c, n, to);
+    if (folded) return folded;
+    return n->type->kind == TYPE_HALF || to->kind == TYPE_HALF ? convert_half(c, n, to)
+                                                               : NODE(c->memory, NODE_CAST, to, n);
 }
 
 /* Between these, C converts with at most a warning. */

@@ -23,9 +23,6 @@ static void declare_typedef(compiler *c, const declarator *d) {
 
 static void check_object(compiler *c, const token *at, const type *t, const char *role) {
     if (!type_is_complete(t)) error_at(c, at, "%s has incomplete type %s", role, quote_type(c, t));
-    if (type_innermost(t)->kind == TYPE_HALF)
-        error_at(c, at, "%s has type %s, but half is only for storage: use a pointer with vload_half and vstore_half",
-                 role, quote_type(c, t));
 }
 
 static bool is_constant_value(const node *n);

@@ -69,7 +69,7 @@ static node *real_value(compiler *c, const token *t, const char *digits) {
     if (c->in_condition) error_at(c, t, "floating point literal in preprocessor expression");
     char *suffix;
     double value = strtod(digits, &suffix);
-    if (!strcasecmp(suffix, "h")) error_at(c, t, "half is only for storage: cl_khr_fp16 is not supported");
+    if (!strcasecmp(suffix, "h")) return node_real(c->memory, type_scalar(TYPE_HALF), value);
     bool is_float = !strcasecmp(suffix, "f");
     if (*suffix && !is_float && strcasecmp(suffix, "l") != 0)
         error_at(c, t, "invalid suffix '%s' on floating constant", suffix);

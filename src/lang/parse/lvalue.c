@@ -121,7 +121,6 @@ static void check_writable(compiler *c, const token *at, const node *place) {
     if (!node_is_lvalue(place) || t->kind == TYPE_ARRAY) error_at(c, at, "expression is not assignable");
     if (t->qualifiers & QUALIFIER_CONST || t->space == SPACE_CONSTANT)
         error_at(c, at, "cannot assign to read-only type %s", quote_type(c, t));
-    if (t->kind == TYPE_HALF) error_at(c, at, "half is only for storage: write it with vstore_half");
     for (size_t lane = 0, seen = 0; place->kind == NODE_SWIZZLE && lane < t->lanes; lane++) {
         if (seen >> swizzled_lane(place, lane) & 1)
             error_at(c, at, "vector is not assignable (contains duplicate components)");
@@ -173,7 +172,7 @@ node *check_assignment(compiler *c, const token *at, int op, node *to, node *val
 node *check_postfix(compiler *c, const token *at, node *n) {
     const type *t = type_plain(c->memory, n->type);
     check_writable(c, at, n);
-    if (is_pointer(t) ? type_is_complete(t->element) : is_scalar(t) && t->kind != TYPE_BOOL) {
+    if (is_pointer(t) ? type_is_complete(t->element) : is_scalar(t) && t->kind != TYPE_BOOL && t->kind != TYPE_HALF) {
         node *made = NODE(c->memory, NODE_POSTFIX, t, n);
         made->op = at->kind;
         return made;

@@ -55,7 +55,10 @@ static node *make_binary(compiler *c, int op, const type *result, node *left, no
     if (left->kind == NODE_REAL && right->kind == NODE_REAL) return fold_reals(c, op, result, left->real, right->real);
     if (left->kind == NODE_INTEGER && right->kind == NODE_INTEGER)
         return node_integer(c->memory, result, fold_integers(op, is_signed(left->type), left->integer, right->integer));
-    return node_binary(c->memory, op, result, left, right);
+    if (left->type->kind != TYPE_HALF) return node_binary(c->memory, op, result, left, right);
+    if (!is_comparison(op)) return half_operation(c, op, left, right);
+    const type *wide = type_scalar(TYPE_FLOAT);
+    return node_binary(c->memory, op, result, convert(c, left, wide), convert(c, right, wide));
 }
 
 /* ---- Unary ---- */
@@ -74,6 +77,7 @@ node *check_unary(compiler *c, const token *at, int op, node *operand) {
         uint64_t value = operand->integer;
         return node_integer(c->memory, t, op == '!' ? !value : op == '-' ? -value : ~value);
     }
+    if (t->kind == TYPE_HALF) return half_operation(c, op, operand, NULL);
     node *made = NODE(c->memory, NODE_UNARY, t, operand);
     made->op = (uint8_t)op;
     return made;

@@ -154,6 +154,9 @@ node *check_vector_literal(compiler *c, const token *at, const type *t, const no
 /* The operands have one vector type. `right` is NULL for a unary operator. */
 node *vector_operation(compiler *c, const token *at, int op, node *left, node *right);
 
+/* The same for + - * and / on halves, which may be scalars. */
+node *half_operation(compiler *c, int op, node *left, node *right);
+
 static inline size_t swizzled_lane(const node *swizzle, size_t lane) { return swizzle->integer >> 4 * lane & 15; }
 
 /* ---- printf.c ---- */

@@ -73,6 +73,7 @@ static void add_scalar(compiler *c, printing *p, const conversion *v, node *valu
         type_kind kind = (v->sized && v->letter != 'c' ? v->sized : TYPE_INT) + !strchr("dic", v->letter);
         value = convert(c, convert(c, value, type_scalar(kind)), promoted(type_scalar(kind)));
     }
+    if (t->kind == TYPE_HALF) value = convert(c, value, type_scalar(TYPE_FLOAT));
     if (p->values.count == MOST_ARGUMENTS) finish_call(c, p);
     add_text(c, p, v->start, v->prefix_size);
     add_text(c, p, "l", is_long);

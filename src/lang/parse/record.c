@@ -29,8 +29,6 @@ static void add_member(compiler *c, record *r, const declarator *d) {
     if (d->is_function || !type_is_complete(d->type))
         error_at(c, d->at, "field has incomplete type %s", quote_type(c, d->type));
     if (d->type->space) error_at(c, d->at, "field may not be qualified with an address space");
-    if (type_innermost(d->type)->kind == TYPE_HALF)
-        error_at(c, d->at, "half is only for storage: a field cannot have it");
     if (name && find_member(r, name) >= 0) error_at(c, d->at, "duplicate member '%s'", name);
     if (r->members.count == LIMIT_MEMBERS) limit_at(c, d->at, "members", LIMIT_MEMBERS);
     if (type_depth(d->type) >= r->depth) r->depth = type_depth(d->type) + 1;

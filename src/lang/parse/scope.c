@@ -54,7 +54,7 @@ void bind_standard_names(compiler *c) {
                    {"uintptr_t", TYPE_ULONG}, {"event_t", TYPE_EVENT},  {"cl_mem_fence_flags", TYPE_UINT}};
     for (size_t i = 0; i < LENGTH_OF(aliases); i++)
         bind_standard(c, aliases[i].name, BOUND_TYPE)->type = type_scalar(aliases[i].kind);
-    for (type_kind kind = TYPE_CHAR; kind <= TYPE_HALF; kind++)
+    for (type_kind kind = TYPE_CHAR; kind <= TYPE_DOUBLE; kind++)
         for (int lanes = 1; lanes <= MAX_LANES; lanes++) {
             if (!type_vector(kind, lanes)) continue;
             char name[32];

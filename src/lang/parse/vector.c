@@ -175,10 +175,16 @@ static node *lane_by_lane(compiler *c, const token *at, int op, const type *resu
     return make_vector(c, result, lanes);
 }
 
+node *half_operation(compiler *c, int op, node *left, node *right) {
+    const char *name = arena_format(&c->scratch, "__%s", operator_name(op, !right));
+    return call_builtin(c, c->next, name, right ? 2 : 1, (node *[]){left, right});
+}
+
 node *vector_operation(compiler *c, const token *at, int op, node *left, node *right) {
     const type *result = gives_truth(op) ? type_as_signed(left->type) : type_plain(c->memory, left->type);
     if (is_constant_vector(left) && (!right || is_constant_vector(right)))
         return lane_by_lane(c, at, op, result, left, right);
+    if (result->kind == TYPE_HALF) return half_operation(c, op, left, right);
     const type *types[] = {left->type, right ? right->type : NULL};
     function *f = find_instance(c, operator_name(op, !right), result, right ? 2 : 1, types);
     if (!f->body) {

@@ -54,6 +54,16 @@ static const char *const definitions[] = {"__OPENCL_VERSION__ 120",
                                           "DBL_MAX 0x1.fffffffffffffp1023",
                                           "DBL_MIN 0x1p-1022",
                                           "DBL_EPSILON 0x1p-52",
+                                          "HALF_DIG 3",
+                                          "HALF_MANT_DIG 11",
+                                          "HALF_MAX_10_EXP 4",
+                                          "HALF_MAX_EXP 16",
+                                          "HALF_MIN_10_EXP (-4)",
+                                          "HALF_MIN_EXP (-13)",
+                                          "HALF_RADIX 2",
+                                          "HALF_MAX 0x1.ffcp15h",
+                                          "HALF_MIN 0x1p-14h",
+                                          "HALF_EPSILON 0x1p-10h",
                                           "MAXFLOAT 0x1.fffffep127f",
                                           "HUGE_VALF (1.0f / 0.0f)",
                                           "HUGE_VAL (1.0 / 0.0)",
@@ -82,6 +92,7 @@ const char *predefined_macros(compiler *c) {
     for (size_t i = 0; i < LENGTH_OF(extensions); i++) text_format(out, "#define cl_khr_%s 1\n", extensions[i]);
     for (size_t i = 0; i < LENGTH_OF(constants); i++) {
         text_format(out, "#define M_%s %s\n", constants[i].name, constants[i].digits);
+        text_format(out, "#define M_%s_H %sh\n", constants[i].name, constants[i].digits);
         text_format(out, "#define M_%s_F %sf\n", constants[i].name, constants[i].digits);
     }
     text_format(out, "#define __OPENCL_C_VERSION__ %d\n", c->version);
