@@ -1,5 +1,5 @@
 # The library's own objects, with their calls for memory, threads and drivers' functions sent through here.
-add_library(shortage_objects OBJECT shortage.c driver_calls.c gpu_calls.c opencl_calls.c telling.c stories.c steady.c)
+add_library(shortage_objects OBJECT shortage.c driver_calls.c gpu_calls.c opencl_calls.c injection.c scenarios.c steady.c)
 target_include_directories(shortage_objects PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(shortage_objects PUBLIC test_fixture)
 foreach(function malloc calloc realloc aligned_alloc posix_memalign strdup strndup free pthread_create library_function)

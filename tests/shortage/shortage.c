@@ -10,7 +10,7 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* All under `lock`. */
-static bool follows, active, struck;
+static bool follows, active, has_refused;
 static shortage current;
 static size_t requests[MOST_SOURCES], most_requests[MOST_SOURCES], block_count;
 static struct {
@@ -20,20 +20,20 @@ static struct {
 
 void shortage_follow(void) {
     pthread_mutex_lock(&lock);
-    follows = true, struck = false;
+    follows = true, has_refused = false;
     pthread_mutex_unlock(&lock);
 }
 
-void shortage_begin(shortage coming) {
+void shortage_begin(shortage planned) {
     pthread_mutex_lock(&lock);
-    active = true, current = coming;
+    active = true, current = planned;
     memset(requests, 0, sizeof requests);
     pthread_mutex_unlock(&lock);
 }
 
-bool shortage_has_struck(void) {
+bool shortage_has_refused(void) {
     pthread_mutex_lock(&lock);
-    bool answer = struck;
+    bool answer = has_refused;
     pthread_mutex_unlock(&lock);
     return answer;
 }
@@ -66,21 +66,21 @@ void shortage_forget_requests(void) {
 }
 
 /* A function of its own, for a debugger to stop at. */
-__attribute__((noinline)) static void strike(void) {
-    struck = true;
+__attribute__((noinline)) static void note_refusal(void) {
+    has_refused = true;
     errno = ENOMEM;
 }
 
 verdict shortage_ask(size_t source, bool outlasts) {
     pthread_mutex_lock(&lock);
     bool refused = false;
-    if (active && struck) {
+    if (active && has_refused) {
         refused = current.lasts && !outlasts && (source == HOST_SOURCE) == (current.source == HOST_SOURCE);
     } else if (active) {
         refused = requests[source]++ == current.granted && source == current.source;
         if (most_requests[source] < requests[source]) most_requests[source] = requests[source];
     }
-    if (refused) strike();
+    if (refused) note_refusal();
     verdict given = !refused ? GRANTED : current.lasts ? REFUSED_FOR_GOOD : REFUSED_ONCE;
     pthread_mutex_unlock(&lock);
     return given;

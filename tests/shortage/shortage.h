@@ -17,14 +17,14 @@ typedef struct shortage {
 
 /* Follows blocks from now on. */
 void shortage_follow(void);
-void shortage_begin(shortage coming);
-bool shortage_has_struck(void);
+void shortage_begin(shortage planned);
+bool shortage_has_refused(void);
 /* Grants everything again, and follows no new blocks. */
 void shortage_end(void);
 /* How many blocks that were followed have not been freed, and the size of one. */
 size_t shortage_live_blocks(size_t *size_of_one);
 
-/* The most requests that a source has met in one shortage before that struck, since they were last forgotten. */
+/* The most requests that a source has received in one run before the first refusal, since shortage_forget_requests. */
 size_t shortage_requests(size_t source);
 void shortage_forget_requests(void);
 

@@ -133,18 +133,18 @@ typedef enum expectation { IS_HIDDEN, MAY_BE_REPORTED, IS_REPORTED } expectation
 static void fail_each_visit(simulated_point point, expectation expected) {
     set_up_simulated();
     CHECK_OK(run_workload());
-    uint64_t visits = simulated_visits(point), struck = 0;
+    uint64_t visits = simulated_visits(point), failed_runs = 0;
     for (uint32_t granted = 0; granted < visits; granted += granted < EACH_UP_TO ? 1 : granted / 4)
         for (int lasts = 0; lasts < 2; lasts++) {
             simulated_reset();
             simulated_fail(point, granted, lasts ? SIMULATED_ALWAYS : 1);
             slc_status status = run_workload();
-            bool has_struck = simulated_failures(point); /* timing may have saved the core that visit */
-            struck += has_struck;
-            if (expected == IS_HIDDEN || !has_struck) CHECK_OK(status);
-            if (expected == IS_REPORTED && has_struck) CHECK_NE(status, SLC_OK);
+            bool has_failed = simulated_failures(point); /* timing may have saved the core that visit */
+            failed_runs += has_failed;
+            if (expected == IS_HIDDEN || !has_failed) CHECK_OK(status);
+            if (expected == IS_REPORTED && has_failed) CHECK_NE(status, SLC_OK);
         }
-    CHECK_GT(struck, 0);
+    CHECK_GT(failed_runs, 0);
 }
 
 DEVICE_TEST(a_refused_prepare_changes_no_result) { fail_each_visit(SIMULATED_PREPARE, IS_HIDDEN); }
