@@ -26,7 +26,7 @@ DEVICE_TEST(each_work_item_has_its_own_copy_of_a_struct_argument) {
 DEVICE_TEST(private_memory_is_reached_through_pointers_that_differ) {
     set_up();
     slc_buffer *out = run("", "int id = i; float row[8]; for (int k = 0; k < 8; k++) row[k] = id + k;"
-                              "out[id] = (long)vload2(0, row + id % 5).s1;");
+                              "out[id] = (int)vload2(0, row + id % 5).s1;");
     CHECK_WORDS(out, i + i % 5 + 1);
 }
 
