@@ -156,6 +156,16 @@ module sluice
             type(slc_context_options), intent(in), optional :: options
             type(c_ptr), intent(out) :: context
         end function
+        integer(c_int) function slc_context_wait(context) bind(c)
+            import
+            type(c_ptr), value :: context
+        end function
+        integer(c_int) function slc_context_wait_for(context, nanoseconds, ended) bind(c)
+            import
+            type(c_ptr), value :: context
+            integer(c_int64_t), value :: nanoseconds
+            logical(c_bool), intent(out) :: ended
+        end function
         integer(c_size_t) function slc_device_count(context) bind(c)
             import
             type(c_ptr), value :: context

@@ -34,6 +34,8 @@ function(sluice_test_program name)
     target_link_libraries(test_${name} PRIVATE ${given_LIBRARIES} test_harness)
     if(given_INTERNAL)
         target_link_libraries(test_${name} PRIVATE sluice_objects)
+        # The harness's checks then serve for internal functions too, which publish no message.
+        target_compile_definitions(test_${name} PRIVATE slc_last_error=error_message)
     elseif(given_SIMULATED)
         target_link_libraries(test_${name} PRIVATE sluice_with_simulated)
     else()

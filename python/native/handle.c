@@ -13,7 +13,7 @@ static PyObject *set_exception_maker(PyObject *module, PyObject *maker) {
 }
 
 PyObject *raise_status(slc_status status) {
-    const char *message = slc_last_error();
+    const char *message = error_message(); /* internal calls publish none */
     if (!make_exception) return PyErr_Format(PyExc_RuntimeError, "%s", message);
     PyObject *decoded = PyUnicode_DecodeUTF8(message, (Py_ssize_t)strlen(message), "replace");
     PyObject *exception = decoded ? PyObject_CallFunction(make_exception, "iN", (int)status, decoded) : NULL;

@@ -88,6 +88,25 @@ static int open_folder(text *path) {
     return open(path->data, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
+static bool is_private_folder(int folder) {
+    struct stat found;
+    return fstat(folder, &found) == 0 && is_private(&found);
+}
+
+/* Inside a folder that others can write, such as /tmp or a group's, each user has one of their own. */
+static int open_private_folder(text *path) {
+    int given = open_folder(path);
+    if (given < 0 || is_private_folder(given)) return given;
+    char name[32];
+    snprintf(name, sizeof name, "sluice-%u", (unsigned)geteuid());
+    mkdirat(given, name, 0700);
+    int own = openat(given, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    close(given);
+    if (own < 0 || is_private_folder(own)) return own;
+    close(own);
+    return -1;
+}
+
 slc_status cache_open(const char *folder, cache **opened) {
     *opened = NULL;
     uint64_t limit;
@@ -100,27 +119,14 @@ slc_status cache_open(const char *folder, cache **opened) {
         text_add(&path, named);
     else
         add_default_folder(&path);
-    int descriptor = path.size && !path.failed ? open_folder(&path) : -1;
-    struct stat found;
-    if (path.failed) {
-        status = fail_no_memory();
-    } else if (descriptor >= 0 && fstat(descriptor, &found) == 0) {
-        if (is_private(&found)) {
-            *opened = malloc(sizeof **opened);
-            if (!*opened) status = fail_no_memory();
-        } else if (named) { /* nobody asked for the default folder, so it is left unused in silence */
-            status = fail(SLC_IO_FAILED,
-                          "others can write the cache folder %s (owner %u, mode %03o), but it must belong to user %u "
-                          "and be writable by nobody else",
-                          named, (unsigned)found.st_uid, (unsigned)found.st_mode & 0777, (unsigned)geteuid());
-        }
-    }
+    int descriptor = path.size && !path.failed ? open_private_folder(&path) : -1;
+    if (descriptor >= 0) *opened = malloc(sizeof **opened);
     if (*opened)
         **opened = (cache){descriptor, limit, limit};
     else if (descriptor >= 0)
         close(descriptor);
     text_free(&path);
-    return status;
+    return SLC_OK;
 }
 
 void cache_close(cache *opened) {

@@ -8,7 +8,7 @@
 typedef struct cache cache; /* NULL is the cache that holds nothing */
 
 /* `folder` is slc_context_options.cache_dir. Gives NULL where there is to be no cache, or can be none.
- * A folder that was asked for by name and that others can write is SLC_IO_FAILED. SLUICE_CACHE_MB bounds its size. */
+ * It fails only for a malformed SLUICE_CACHE_MB, which bounds its size. */
 slc_status cache_open(const char *folder, cache **opened);
 void cache_close(cache *opened);
 

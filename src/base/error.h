@@ -1,5 +1,6 @@
-/* The message behind slc_last_error: one for each thread, of any length.
- * Whoever returns a failing status has set it, and callers may put their own words in front. */
+/* Why something failed, in words: one message for each thread, of any length.
+ * Whoever returns a failing status has set it, and callers may put their own words in front. It is the library's own
+ * until a public call fails and publishes it, so an attempt that is recovered from never shows in slc_last_error. */
 #ifndef SLUICE_BASE_ERROR_H
 #define SLUICE_BASE_ERROR_H
 
@@ -12,6 +13,9 @@ void error_set(const char *format, ...) PRINTF_LIKE(1) __attribute__((cold));
 
 /* Never NULL. Valid until this thread next sets it. */
 const char *error_message(void);
+
+/* Makes it what slc_last_error gives. */
+void error_publish(void) __attribute__((cold));
 
 /* For `return fail(SLC_INVALID, "...")`. Macros, so that analyzers see which status comes back. */
 #define fail(status, ...) (error_set(__VA_ARGS__), (status))

@@ -237,21 +237,29 @@ TEST(the_folder_and_its_entries_are_private) {
     CHECK_EQ(mode_of(list(folder, "*").first), 0600);
 }
 
-TEST(a_folder_that_others_can_write_is_refused) {
-    const char *base = test_folder(), *folder = test_format("%s/sluice", base);
-    CHECK_EQ(mkdir(folder, 0700), 0);
-    test_setenv("SLUICE_CACHE_DIR", NULL);
-    test_setenv("XDG_CACHE_HOME", base);
+TEST(a_folder_that_others_can_write_gets_a_private_one_inside) {
     const mode_t modes[] = {0720, 0702, 01777};
     for (size_t i = 0; i < COUNT_OF(modes); i++) {
-        cache *opened;
+        const char *folder = test_folder(), *own = test_format("%s/sluice-%u", folder, (unsigned)geteuid());
         CHECK_EQ(chmod(folder, modes[i]), 0);
-        CHECK_EQ(cache_open(folder, &opened), SLC_IO_FAILED);
-        CHECK_CONTAINS(error_message(), test_format("others can write the cache folder %s", folder));
-        CHECK(!opened && !open_cache(NULL));
+        store(open_cache(folder), "key", 'a', 100);
+        CHECK_EQ(list(folder, "*").count, 1);
+        CHECK_EQ(mode_of(own), 0700);
+        CHECK_EQ(list(own, "*").count, 1);
     }
-    CHECK_EQ(chmod(folder, 0755), 0);
-    CHECK(open_cache(NULL));
+}
+
+TEST(a_folder_that_cannot_be_used_gives_no_cache_and_no_failure) {
+    const char *folder = test_folder(), *own = test_format("%s/sluice-%u", folder, (unsigned)geteuid());
+    CHECK_EQ(chmod(folder, 0777), 0);
+    CHECK_EQ(symlink(test_folder(), own), 0);
+    CHECK(!open_cache(folder));
+    CHECK_EQ(unlink(own), 0);
+    CHECK(mkdir(own, 0700) == 0 && chmod(own, 0777) == 0);
+    CHECK(!open_cache(folder));
+    const char *file = test_format("%s/file", folder);
+    test_write_file(file, "");
+    CHECK(!open_cache(file) && !open_cache(test_format("%s/below", file)));
 }
 
 TEST(the_folder_is_the_first_that_the_environment_names) {

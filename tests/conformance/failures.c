@@ -287,6 +287,6 @@ DEVICE_TEST(a_spoiled_wrap_can_be_released) {
     slc_buffer *x = new_wrap(home, BYTES, NULL);
     step(the.queue, x, 1, NULL);
     fail_task(the.queue, words_of(x, SLC_WRITE, 0, 10), NULL);
-    drop(x);
+    CHECK_ERROR(slc_release(disown(x)), SLC_TASK_FAILED, FAILURE_MESSAGE);
     CHECK_ARRAY(home, 10, WORDS - 10, stepped(i, 1));
 }

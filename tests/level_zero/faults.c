@@ -62,6 +62,7 @@ ON_BOTH_VERSIONS(each_refused_call_is_reported_or_overcome_and_leaks_nothing) {
         if (status && !strstr(slc_last_error(), "ZE_RESULT_ERROR_"))
             FAIL("after %s was refused, the message is: %s", refused, slc_last_error());
         reported += status != SLC_OK;
+        if (status && made.context) slc_context_wait(made.context); /* for failures that came after the first */
         void *handles[] = {made.event, made.plan,   made.graph,   made.x,      made.timed,
                            made.queue, made.kernel, made.program, made.context};
         for (size_t i = 0; i < COUNT_OF(handles); i++) CHECK_OK(slc_release(handles[i]));

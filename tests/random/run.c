@@ -102,7 +102,12 @@ static void look_at_event(runner *run, const action *call) {
 }
 
 static void release_wrap(runner *run) {
-    EXPECT_OK(run, slc_release(run->buffers[WRAPPED]));
+    /* It may be the first to report why bytes are spoiled. */
+    slc_status status = slc_release(run->buffers[WRAPPED]);
+    if (status == SLC_TASK_FAILED && model_is_spoiled(&run->expected, (region){WRAPPED, 0, WINDOW, 1, 0}))
+        settle(run);
+    else
+        EXPECT_OK(run, status);
     for (uint32_t n = 0; n < WINDOW; n++)
         if (!run->expected.spoiled[WRAPPED][n])
             expect_bytes(run, "after a release", (region){WRAPPED, n, 1, 1, 0}, run->home + n,

@@ -50,7 +50,8 @@ static void release_kept(void *data) {
     latest_kept = entry->earlier;
     /* Its commands may use the case's memory. Whether they fail is the case's business. */
     if (entry->handle && entry->is_queue) slc_queue_wait(entry->handle);
-    CHECK_OK(slc_release(entry->handle));
+    slc_status status = slc_release(entry->handle);
+    if (status != SLC_TASK_FAILED && status != SLC_SKIPPED && status != SLC_DEVICE_FAILED) CHECK_OK(status);
 }
 
 static kept *add_kept(void *handle) {

@@ -14,7 +14,7 @@ typedef struct command {
 
 extern const command compile_command, devices_command, report_command;
 
-/* These print to stderr, and give EXIT_USAGE and EXIT_FAILURE. The second prints slc_last_error. */
+/* These print to stderr, and give EXIT_USAGE and EXIT_FAILURE. The second prints the error message. */
 int misuse(const command *misused, const char *format, ...) PRINTF_LIKE(2);
 int report_failure(const command *failed);
 

@@ -82,7 +82,7 @@ static int compile(const request *wanted) {
     if (!status)
         fputs(text_string(&code), stdout);
     else if (status == SLC_BUILD_FAILED || status == SLC_LIMIT) /* bare, for editors to parse */
-        fprintf(stderr, "%s\n", slc_last_error());
+        fprintf(stderr, "%s\n", error_message());
     else
         report_failure(&compile_command);
     if (module) lang_free(module);

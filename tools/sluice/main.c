@@ -31,7 +31,7 @@ int misuse(const command *misused, const char *format, ...) {
 }
 
 int report_failure(const command *failed) {
-    fprintf(stderr, "sluice %s: %s\n", failed->name, slc_last_error());
+    fprintf(stderr, "sluice %s: %s\n", failed->name, error_message());
     return EXIT_FAILURE;
 }
 

@@ -19,9 +19,14 @@ void buffer_unkeep(slc_buffer *buffer) {
     if (atomic_fetch_sub(&buffer->keepers, 1) != 1) return;
     slc_context *context = buffer->handle.context;
     domain *held = flush_deferred(lock_domain_of(context, &buffer->domain));
-    /* Nobody is left to tell if this fails, which takes a lost device or no host memory at all. */
-    if (buffer->is_wrapped && !buffer->is_abandoned)
-        place_fetch(held, buffer, buffer_whole(buffer), buffer->home, NULL);
+    slc_status status = buffer->is_wrapped && !buffer->is_abandoned
+                            ? place_fetch(held, buffer, buffer_whole(buffer), buffer->home, NULL)
+                            : SLC_OK;
+    if (status) { /* only the context is left to report it */
+        failure *why = failure_create(fail_in("a wrapped buffer's memory was left out of date", status));
+        failure_log_add(&context->unreported, why, 0);
+        failure_release(why);
+    }
     /* Its memory can go to a new owner now, whose commands will follow its own. */
     if (buffer->users && !has_alias(buffer))
         for (uint32_t memory = 0; memory < context->memory_count; memory++)

@@ -119,6 +119,7 @@ void context_destroy(slc_context *context) {
     }
     free(context->devices);
     cache_close(context->cache);
+    failure_log_free(&context->unreported);
     pthread_mutex_destroy(&context->allocations_lock);
     handle_free(context);
 }
@@ -149,19 +150,47 @@ static void drop(slc_context *context, bool may_block) {
 
 void context_drop(slc_context *context) { drop(context, false); }
 
+/* Waits for each domain in turn, so that threads which keep to their own stay apart. */
+static slc_status wait_for_domains(slc_context *context, uint64_t deadline, bool *ended) {
+    slc_status status = handle_check(context, HANDLE_CONTEXT, "context", NULL);
+    bool have_all_ended = true;
+    domain *held;
+    for (size_t i = 0; !status && (held = flush_deferred(lock_next_domain(context, &i))); dispatch_and_unlock(held)) {
+        status = wait_for_queues(&held, NULL, deadline, ended);
+        have_all_ended &= *ended;
+    }
+    *ended = !status && have_all_ended;
+    return *ended ? failure_log_report(&context->unreported) : status;
+}
+
+slc_status slc_context_wait(slc_context *context) {
+    return answer(__func__, wait_for_domains(context, FOREVER, &(bool){false}));
+}
+
+slc_status slc_context_wait_for(slc_context *context, uint64_t nanoseconds, bool *ended) {
+    return answer(__func__, ended ? wait_for_domains(context, deadline_after(nanoseconds), ended)
+                                  : fail(SLC_INVALID, "ended is NULL"));
+}
+
 static slc_status release(handle *last) {
     slc_context *context = (slc_context *)last;
     domain_slot own;
     atomic_init(&own, NULL);
     domain *held = flush_deferred(lock_domain_of(context, &own));
-    domain_unite(&held);
+    domain_unite(&held); /* so that a deadlock is found before anything is waited for */
     slc_status status = wait_for_queues(&held, NULL, FOREVER, NULL);
     dispatch_and_unlock(held);
     if (status) return status;
     for (uint32_t due; !thread_is_ours() && (due = atomic_load(&context->buffer_cleanups));)
         word_wait(&context->buffer_cleanups, due, FOREVER);
     if (context->trace) status = trace_flush(context->trace); /* other handles may keep the context for long */
+    slc_status unreported = failure_log_report(&context->unreported);
+    if (unreported) status = unreported;
+    /* Taking the context down may use this thread's message. */
+    failure *why = status ? failure_create(status) : NULL;
     drop(handle_close(last), true);
+    if (why) error_set("the context is released, but %s", why->message);
+    failure_release(why);
     return status;
 }
 
@@ -182,6 +211,7 @@ static slc_status create(const slc_context_options *options, slc_context **made)
     backend_options shared = {0};
     uint64_t trace_limit = DEFAULT_TRACE_LIMIT;
     slc_status status = read_settings(context, options, &shared);
+    if (!status && !vector_reserve(&context->unreported.entries, 1)) status = fail_no_memory();
     if (!status) status = devices_open(context, options->devices, &shared);
     if (!status) status = read_number("SLUICE_TRACE_LIMIT", INT32_MAX, &trace_limit);
     if (!status) status = trace_open(context, options->trace_file, trace_limit, &context->trace);

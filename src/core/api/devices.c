@@ -116,7 +116,7 @@ const slc_device_info *slc_device_describe(slc_device *device) {
 }
 
 const char *slc_backend_problem(slc_context *context, const char *name) {
-    if (answer(__func__, handle_check(context, HANDLE_CONTEXT, "context", NULL))) return error_message();
+    if (answer(__func__, handle_check(context, HANDLE_CONTEXT, "context", NULL))) return slc_last_error();
     for (size_t i = 0; name && i < BACKEND_COUNT; i++)
         if (!strcmp(name, backends[i].name)) return context->problems[i];
     return "there is no such back end";

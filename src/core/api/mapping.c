@@ -53,8 +53,20 @@ static bool is_at_home(interval *state, rectangle where, void *home) {
     return !state->valid || state->failure || state->valid >> *(uint32_t *)home & 1;
 }
 
-/* A transfer fails only with its device, or for want of memory. */
+static bool has_no_news(interval *state, rectangle where, void *unreported) {
+    (void)where;
+    *(failure **)unreported = state->failure && state->failure->is_unreported ? state->failure : NULL;
+    return !*(failure **)unreported;
+}
+
+/* Bytes are out of date if their writer failed, or their transfer: with its device, or for want of memory. */
 static slc_status check_at_home(slc_buffer *buffer) {
+    failure *unreported = NULL;
+    intervals_visit(&buffer->intervals, buffer_whole(buffer), false, has_no_news, &unreported);
+    if (unreported) {
+        slc_status status = outcome_report((outcome){unreported, unreported->status});
+        return fail_in("the buffer is released, but its wrapped memory was not written", status);
+    }
     if (intervals_visit(&buffer->intervals, buffer_whole(buffer), false, is_at_home, &buffer->home)) return SLC_OK;
     const slc_context *context = buffer->handle.context;
     const failure *lost = NULL;

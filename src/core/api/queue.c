@@ -55,6 +55,7 @@ static slc_status wait_for(slc_queue *queue, uint64_t deadline, bool *ended) {
         status = wait_for_queues(&held, queue, deadline, ended);
     if (*ended && (queue->first_failure.status || queue->obstacles[0].cause)) {
         status = outcome_report(queue->first_failure);
+        if (status) failure_log_clear_queue(&queue->handle.context->unreported, queue->id);
         /* A failure that is only on its way, in a command submitted since, has not been reported. */
         if (status || list_is_empty(&queue->commands)) queue_clear_obstacles(queue);
         outcome_assign(&queue->first_failure, (outcome){0});

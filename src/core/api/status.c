@@ -1,5 +1,5 @@
 /* The library's version, and the words for statuses. */
-#include "base/error.h"
+#include <sluice.h>
 
 const char *slc_version(void) {
     _Static_assert(SLC_VERSION == 100, "the string below follows SLC_VERSION");
@@ -26,5 +26,3 @@ const char *slc_status_name(slc_status status) {
 #undef NAME
     return "an unknown status";
 }
-
-const char *slc_last_error(void) { return error_message(); }

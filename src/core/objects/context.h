@@ -68,6 +68,7 @@ struct slc_context {
     pthread_mutex_t allocations_lock; /* a leaf */
     void *allocations;                /* a tsearch tree of slc_alloc's pointers */
 
+    failure_log unreported;
     reducers reducers;
     domain domains[DOMAIN_COUNT];
 };

@@ -3,6 +3,8 @@
 #define SLUICE_CORE_OBJECTS_FAILURE_H
 
 #include "base/error.h"
+#include "base/lock.h"
+#include "base/vector.h"
 
 #include <stdatomic.h>
 
@@ -11,6 +13,7 @@ typedef struct failure {
     _Atomic uint64_t reports;  /* how often a caller has been told of it. Queues stop skipping when this rises. */
     slc_status status;
     const char *message;
+    atomic_bool is_unreported; /* a command has failed of it since a caller was last told. It is then in a log. */
 } failure;
 
 /* How a command ended. With SLC_SKIPPED, `cause` is that of something it needed. Zero is success. */
@@ -47,5 +50,25 @@ static inline bool outcome_outranks(outcome given, outcome held) {
 
 /* Passes it on to the caller: sets the error message, and returns the status. */
 slc_status outcome_report(outcome ended);
+
+/* ---- A context's failures that no caller has been told of, so that its wait or release can report them ---- */
+
+typedef struct logged_failure {
+    failure *cause;
+    uint64_t queue; /* the id of the queue whose wait covers it, or zero */
+} logged_failure;
+
+typedef struct failure_log { /* zero is empty */
+    lock lock;               /* a leaf */
+    VECTOR(logged_failure) entries;
+} failure_log;
+
+/* A command fails, or is skipped, for this cause. */
+void failure_log_add(failure_log *log, failure *cause, uint64_t queue);
+/* A wait on the queue has reported a failure, which stands for all of that queue's. */
+void failure_log_clear_queue(failure_log *log, uint64_t queue);
+/* Reports the first that is unreported, which stands for all of them. */
+slc_status failure_log_report(failure_log *log);
+void failure_log_free(failure_log *unused);
 
 #endif

@@ -68,8 +68,13 @@ static inline slc_status check_reserved(const uint64_t *reserved, size_t size, c
 /* Checks the place for a call's result, and clears it so that a refusal gives NULL. */
 #define check_result(result, name) ((result) ? (*(result) = NULL, SLC_OK) : fail(SLC_INVALID, "%s is NULL", name))
 
-/* How a public function returns: a failure's message gains the function's name. */
-static inline slc_status answer(const char *call, slc_status status) { return status ? fail_in(call, status) : SLC_OK; }
+/* How every public function returns: a failure's message gains the function's name, and becomes slc_last_error. */
+static inline slc_status answer(const char *call, slc_status status) {
+    if (!status) return SLC_OK;
+    error_set("%s: %s", call, error_message());
+    error_publish();
+    return status;
+}
 
 static inline bool is_handle(const handle *given) {
     return given->kind >= HANDLE_CONTEXT && given->kind < HANDLE_RELEASED;

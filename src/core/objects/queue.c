@@ -12,6 +12,7 @@ failure *queue_obstacle(slc_queue *queue) {
 }
 
 void queue_obstruct(slc_queue *queue, failure *cause) {
+    failure_log_add(&queue->handle.context->unreported, cause, queue->id);
     obstacle *slot = &queue->obstacles[queue_obstacle(queue) != NULL];
     failure_assign(&slot->cause, cause);
     slot->reports = atomic_load(&cause->reports);

@@ -237,8 +237,10 @@ static slc_status include_queue(domain *held, waiting *until, slc_queue *queue) 
 
 slc_status wait_for_queues(domain **held, slc_queue *queue, uint64_t deadline, bool *ended) {
     watermark wanted = {queue, (*held)->next_order};
-    waiting until = {
-        .is_over = has_passed, .data = &wanted, .deadline = deadline, .name = queue ? "slc_queue_wait" : "slc_release"};
+    waiting until = {.is_over = has_passed,
+                     .data = &wanted,
+                     .deadline = deadline,
+                     .name = queue ? "slc_queue_wait" : "slc_context_wait"};
     slc_status status =
         queue ? include_queue(*held, &until, queue) : include_all(*held, &until, &(*held)->transfers, 0);
     for (list *link = (*held)->queues.next; !queue && !status && link != &(*held)->queues; link = link->next)

@@ -89,7 +89,7 @@ slc_status trace_flush(trace *of) {
         clearerr(of->file);
         trace_write(of);
         if (fflush(of->file) || ferror(of->file))
-            status = fail(SLC_IO_FAILED, "the context is released, but its trace is cut short: %s", strerror(errno));
+            status = fail(SLC_IO_FAILED, "its trace is cut short: %s", strerror(errno));
     }
     of->is_written = true;
     of->is_changed = false;
