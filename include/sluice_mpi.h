@@ -8,8 +8,8 @@
  *            of them is ready first. So do receives from one rank with one tag, and all-reduces.
  *            Nothing else is held back. On an in-order queue each waits for the last, like MPI's
  *            blocking calls, so two ranks that both send first may deadlock there.
- * Failure    When one of them fails or is skipped, so are all later ones of that same sequence, since
- *            they would meet the wrong partner. Other ranks are not told: call MPI_Abort.
+ * Failure    When one of them fails or is skipped, all later ones in that same order are skipped, since MPI
+ *            would match them with the wrong messages. Other ranks are not told: call MPI_Abort.
  * Ranges     Give slc_read, slc_write, slc_part or slc_tile, of less than 2 GiB. The data passes through
  *            host memory. A tile travels as its rows end to end, so the two ends may differ in shape.
  */
@@ -28,11 +28,11 @@ typedef struct slc_mpi slc_mpi; /* not counted: see slc_mpi_destroy */
 /* Collective. Works on a duplicate of `communicator`, so its messages never meet the program's own.
  * SLC_UNSUPPORTED unless MPI provides MPI_THREAD_MULTIPLE. */
 slc_status slc_mpi_create(slc_context *context, MPI_Comm communicator, slc_mpi **mpi);
-/* Collective, and due before MPI_Finalize. Blocks until its commands have ended. A plan that holds
+/* Collective; call it before MPI_Finalize. Blocks until its commands have ended. A plan that holds
  * some of them fails from then on. NULL is ignored. */
 slc_status slc_mpi_destroy(slc_mpi *mpi);
 
-/* Collective. The ranks on each node take the devices of the best kind in turn. */
+/* Collective. Spreads each node's ranks, round robin, over the devices of device 0's back end and type. */
 slc_status slc_mpi_local_device(slc_context *context, MPI_Comm communicator, slc_device **device);
 
 /* With MPI_PROC_NULL as `rank` these touch nothing. Wildcards are SLC_INVALID. A receive overwrites the
@@ -40,7 +40,7 @@ slc_status slc_mpi_local_device(slc_context *context, MPI_Comm communicator, slc
 slc_status slc_mpi_send(slc_queue *queue, slc_mpi *mpi, slc_arg from, int rank, int tag, const slc_submit *submit);
 slc_status slc_mpi_receive(slc_queue *queue, slc_mpi *mpi, slc_arg to, int rank, int tag, const slc_submit *submit);
 
-/* Combines the ranks' ranges element by element. `to` and `from` have one size, and may overlap. */
+/* Combines the ranks' ranges element by element. `to` and `from` must be equal in size, and may overlap. */
 slc_status slc_mpi_all_reduce(slc_queue *queue, slc_mpi *mpi, slc_operation operation, slc_type type, slc_arg to,
                               slc_arg from, const slc_submit *submit);
 

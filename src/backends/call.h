@@ -1,5 +1,5 @@
-/* Calls a user's slc_function with an operation's arguments: the one way in, for function kernels,
- * native tasks and host tasks. */
+/* Calls a user's slc_function with an operation's arguments: every function kernel, native task and host task is
+ * called through here. */
 #ifndef SLUICE_BACKENDS_CALL_H
 #define SLUICE_BACKENDS_CALL_H
 
@@ -8,7 +8,7 @@
 enum { CALL_INLINE_ARGUMENTS = 16 };
 
 typedef struct call {
-    slc_call visible; /* first, so that the user's pointer leads here */
+    slc_call visible; /* first, so that the user's slc_call * can be cast to this struct */
     char *message;    /* from slc_call_fail */
     void *host_task;  /* the core's, or NULL if the call cannot be deferred */
     void *addresses[CALL_INLINE_ARGUMENTS];

@@ -1,5 +1,5 @@
-/* What the core hands to a back end: operations, whose addresses are final, and work, a flat array
- * of operations with the edges among them. */
+/* What the core hands to a back end. An *operation* is one launch, copy, fill or task, with its buffers already resolved
+ * to device addresses. *Work* is a dependency graph of operations, stored as a flat array and edge lists. */
 #ifndef SLUICE_BACKENDS_OPERATION_H
 #define SLUICE_BACKENDS_OPERATION_H
 
@@ -14,7 +14,7 @@ typedef struct backend_prepared backend_prepared;
 typedef struct work work;
 
 typedef enum operation_kind {
-    OPERATION_NONE, /* only keeps order */
+    OPERATION_NONE, /* does nothing, but has dependencies: a barrier, for example */
     OPERATION_LAUNCH,
     OPERATION_COPY,
     OPERATION_FILL,
@@ -35,7 +35,7 @@ typedef struct argument {
     uint32_t kind;   /* an slc_arg_kind */
 } argument;
 
-/* From `kind` to the end of `data` it holds no pointer into itself and no stray byte, so that it
+/* From `kind` to the end of `data` an operation holds no pointer into itself and no uninitialized padding, so that it
  * can be copied and compared as bytes. */
 typedef struct operation {
     /* These two may change while the operation waits. Relaxed loads are enough: `skipped` is set
@@ -52,7 +52,7 @@ typedef struct operation {
         struct {
             backend_kernel *kernel;
             size_t size[3], offset[3]; /* never empty; unused dimensions have size 1 */
-            /* Always chosen. It divides `size`, unless the kernel has `any_size`. */
+            /* The core always sets the group. It divides `size`, unless the kernel has `any_size`. */
             uint32_t group[3], dimensions;
             size_t local_size; /* of all local arguments together */
         } launch;
@@ -88,7 +88,7 @@ static inline const argument *operation_arguments(const operation *of) {
     return (const argument *)(const void *)(of->data + of->block_size);
 }
 
-/* All but what may change while it waits. */
+/* Copies all but `wanted` and `skipped`. */
 static inline void operation_copy(operation *to, const operation *from) {
     size_t start = offsetof(operation, kind);
     memcpy((char *)to + start, (const char *)from + start, from->size - start);
@@ -109,7 +109,7 @@ static inline const declared_range *operation_ranges(const operation *of) {
     return (const char *)end < (const char *)of + of->size ? (const declared_range *)(const void *)end : NULL;
 }
 
-/* Nodes stand in an order in which they could run one by one. */
+/* The nodes are in topological order, so running them one by one is correct. */
 struct work {
     operation **nodes;
     /* Node i follows nodes edges[edge_start[i]] up to edges[edge_start[i + 1]], each less than i and
@@ -118,12 +118,12 @@ struct work {
     uint32_t count;
     bool single_path; /* each node follows the one before it: one in-order list, with no events inside */
     bool timed;       /* a profiling plan's: every node's start and end are kept. Never with `single_path`. */
-    bool is_planned;  /* a hint to `prepare`: a plan's. Other nodes were eager, and would otherwise run one by one. */
+    bool is_planned;  /* a hint to `prepare`: the work is a plan's, and not a batch for automatic replay */
     bool changes;     /* a hint to `prepare`: many nodes will be patched before each launch */
-    bool is_awaited;  /* another: a caller will be waiting for its end */
+    bool is_awaited;  /* a hint to `prepare`: a caller will be waiting for its end */
 };
 
-/* The nodes that one follows, in either form. */
+/* A node's direct predecessors, whether or not the work is a single path. */
 static inline uint32_t work_count_before(const work *of, uint32_t node) {
     return of->single_path ? node > 0 : of->edge_start[node + 1] - of->edge_start[node];
 }
@@ -131,7 +131,7 @@ static inline uint32_t work_node_before(const work *of, uint32_t node, uint32_t 
     return of->single_path ? node - 1 : of->edges[of->edge_start[node] + index];
 }
 
-/* Drops the edges that others imply within 64 nodes. `scratch` has a word for each node. */
+/* A transitive reduction that looks only 64 nodes back. `scratch` has a word for each node. */
 void work_drop_implied_edges(work *nodes, uint64_t *scratch);
 
 #endif

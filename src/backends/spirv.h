@@ -1,5 +1,5 @@
-/* Reads the signatures of a SPIR-V module's kernels, which drivers do not tell.
- * It takes any bytes, in time and memory linear in their number, and checks only what it reads. */
+/* Reads the signatures of a SPIR-V module's kernels, which drivers do not report.
+ * It is safe on any input, takes time and memory linear in its size, and validates only the parts that it reads. */
 #ifndef SLUICE_BACKENDS_SPIRV_H
 #define SLUICE_BACKENDS_SPIRV_H
 

@@ -1,10 +1,14 @@
 /* Under SLUICE_CHECK, finds reads of bytes that one command discarded and that none has written since.
  *
- * Only a checked kernel's writes can be seen. So discarded bytes are overwritten with a poison, which as a float or a
- * double is a NaN, and are marked in a shadow of their buffer that has a byte for each of its own. Bytes count as
- * unwritten while they are marked and still hold the poison. Data could look like that by chance, so fewer than four
- * bytes never count, and four only if they lie at the end of a gap or beside four more. Marks are owned as the bytes
- * are: by the commands that may write them. */
+ * Each buffer has shadow memory, with one *mark* for each byte. Discarding marks the bytes, and a checked kernel's
+ * writes clear the marks. Other writers (tasks, copies, mappings) cannot be observed, so discarding also overwrites
+ * the bytes with a poison value, which as a float or a double is a NaN. A byte counts as unwritten while it is marked
+ * and still holds the poison; a run of marked bytes is a *gap*.
+ *
+ * Real data could equal the poison by chance. So a read of under four bytes is never reported, and one of under eight
+ * only if it is at an end of a gap or next to four more poisoned bytes.
+ *
+ * Marks need no lock: a command may change the marks of the bytes that it may write. */
 #ifndef SLUICE_BACKENDS_UNWRITTEN_H
 #define SLUICE_BACKENDS_UNWRITTEN_H
 
@@ -12,7 +16,7 @@
 
 /* Poisons and marks a range that the host can write. */
 void unwritten_discard(void *start, declared_range range);
-/* Does so for a launch's or task's discarded arguments, but for those that reach into one that it reads. */
+/* Does so for a launch's or task's discarded arguments, except those that overlap an argument that it reads. */
 void unwritten_discard_arguments(const operation *of);
 
 /* `size` bytes, from `offset` in the range, have been written. */

@@ -1,4 +1,4 @@
-/* The argument block: how a command's arguments lie in memory, on every back end.
+/* The argument block: the layout of a command's arguments in memory, on every back end.
  * Values follow one another in order. A buffer range or a pointer is an 8-byte address, and local
  * memory is an 8-byte offset into the launch's local memory. The block starts on a multiple of 16. */
 #ifndef SLUICE_BASE_ARGUMENTS_H

@@ -1,5 +1,5 @@
-/* Zeroes a hundred bytes or a few, of a size known when compiling. For those gcc would choose a string
- * instruction that takes longer to start than plain stores take to finish. */
+/* A memset to zero for a constant size of up to a few hundred bytes. For those sizes gcc would emit `rep stos`, which
+ * takes longer to start than plain stores take to finish. */
 #ifndef SLUICE_BASE_CLEAR_H
 #define SLUICE_BASE_CLEAR_H
 

@@ -6,7 +6,8 @@
 
 uint32_t core_count(void);
 
-/* The quotas alone, rounded up, or UINT32_MAX. The arguments stand for /proc/self/cgroup and /sys/fs/cgroup. */
+/* The smallest quota, rounded up to whole cores, or UINT32_MAX if there is none. The arguments are /proc/self/cgroup
+ * and /sys/fs/cgroup, except in tests. */
 uint32_t core_quota(const char *membership, const char *root);
 
 #endif

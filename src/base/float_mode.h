@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 typedef struct float_mode {
-    bool is_default; /* x86-64: so only `mxcsr` is saved, which takes a few ns where all of <fenv.h>'s take 100 */
+    bool is_default; /* x86-64: if so, only `mxcsr` was saved. That takes a few ns, and fegetenv 100. */
     uint32_t mxcsr;
     fenv_t whole;
 } float_mode;

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 
-/* One to one in each argument. */
+/* With either argument fixed, different values of the other give different results. */
 static inline uint64_t hash_word(uint64_t hash, uint64_t word) {
     hash = (hash ^ word) * 0x9e3779b97f4a7c15;
     hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93;

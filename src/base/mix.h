@@ -1,4 +1,4 @@
-/* A quick hash of words, for tables in memory. Equal hashes prove nothing. */
+/* A quick hash of 64-bit words, for tables in memory. Collisions happen, so compare the keys too. */
 #ifndef SLUICE_BASE_MIX_H
 #define SLUICE_BASE_MIX_H
 

@@ -1,5 +1,5 @@
-/* Blocks of one size that are kept for reuse, so that a steady loop asks for no memory. Any thread may take or give
- * one. Zero is empty. */
+/* A free list of blocks of one size, so that a steady loop never calls malloc. Any thread may take or give a block.
+ * A zeroed struct is an empty list. */
 #ifndef SLUICE_BASE_SPARES_H
 #define SLUICE_BASE_SPARES_H
 
@@ -8,11 +8,11 @@
 #include <stddef.h>
 
 typedef struct spares {
-    lock lock;   /* a leaf */
+    lock lock;   /* no other lock is taken while this one is held */
     void *first; /* each begins with the address of the next */
 } spares;
 
-/* A zeroed block of at least a pointer's size, which `free` takes too. NULL for want of memory. */
+/* Returns a zeroed block, or NULL if there is no memory. `size` must hold a pointer. The block may be passed to `free`. */
 void *spares_take(spares *from, size_t size);
 void spares_give(spares *to, void *block);
 void spares_free(spares *unused);

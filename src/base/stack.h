@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 
-/* Address space with a guard below it. Only the pages that are touched take memory. Zero is empty. */
+/* Address space with a guard region below it. Only touched pages take memory. A zeroed struct has no stack yet. */
 typedef struct call_stack {
     char *lowest;
     size_t size;

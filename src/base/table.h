@@ -1,4 +1,4 @@
-/* A hash table from words to indexes. Zero is empty. */
+/* A hash table from 64-bit keys to 32-bit indexes. A zeroed struct is an empty table. */
 #ifndef SLUICE_BASE_TABLE_H
 #define SLUICE_BASE_TABLE_H
 
@@ -17,7 +17,8 @@ typedef struct index_table {
     size_t count, capacity;
 } index_table;
 
-/* The key's value, which is TABLE_NEW until the caller sets it. Valid until the next call. NULL for want of memory. */
+/* Finds or adds the key, and returns the address of its value, which is TABLE_NEW until the caller sets it. The address
+ * is valid until the next call. NULL if there is no memory. */
 uint32_t *table_at(index_table *within, uint64_t key);
 void table_free(index_table *unused);
 

@@ -1,10 +1,10 @@
-/* A growing string. Running out of memory is sticky, so that a writer checks once, at the end. */
+/* A growing string. Running out of memory sets `failed`, which stays set, so a writer checks once, at the end. */
 #ifndef SLUICE_BASE_TEXT_H
 #define SLUICE_BASE_TEXT_H
 
 #include "base/error.h"
 
-typedef struct text { /* zero is empty */
+typedef struct text { /* zeroed, it is the empty string */
     char *data;       /* ends in a NUL, once anything has been added */
     size_t size, capacity;
     bool failed;

@@ -12,7 +12,7 @@
 /* Nanoseconds of CLOCK_MONOTONIC. */
 uint64_t clock_now(void);
 
-/* One turn of a spinning loop. */
+/* For each iteration of a spin loop. */
 static inline void spin_pause(void) {
 #if defined(__x86_64__) || defined(__i386__)
     __builtin_ia32_pause();
@@ -21,7 +21,7 @@ static inline void spin_pause(void) {
 #endif
 }
 
-/* Asks for a line that is about to be written. Unless told that x86 has the instruction, compilers ask only to read. */
+/* Prefetches a cache line that is about to be written. Without -mprfchw, x86 compilers would prefetch only to read. */
 static inline void prefetch_to_write(const void *address) {
 #ifdef __x86_64__
     __asm__("prefetchw (%0)" : : "r"(address));
@@ -30,7 +30,7 @@ static inline void prefetch_to_write(const void *address) {
 #endif
 }
 
-/* Sleeps while *word is `seen`, until `deadline` at the latest. It may return early. */
+/* A futex. Sleeps while *word is `seen`, until `deadline` at the latest. It may return early. */
 void word_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t deadline);
 void word_wake(_Atomic uint32_t *word, int sleepers);
 

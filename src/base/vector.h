@@ -1,5 +1,5 @@
-/* A growing array of any type. Zero is empty. Growing is a step of its own, which can fail, so that
- * a change can be made sure of first and then made without a way to fail. */
+/* A growing array of any type. A zeroed struct is empty. Only vector_reserve can fail, so a caller can reserve all
+ * that a change needs first, and then make the change with no failure to undo. */
 #ifndef SLUICE_BASE_VECTOR_H
 #define SLUICE_BASE_VECTOR_H
 
@@ -20,7 +20,7 @@ bool vector_grow(void *items_address, size_t *capacity, size_t needed, size_t it
 #define vector_reserve(vector, more)                                                                                   \
     ((more) <= (vector)->capacity - (vector)->count ||                                                                 \
      vector_grow(&(vector)->items, &(vector)->capacity, (vector)->count + (more), sizeof *(vector)->items))
-/* Into reserved room. */
+/* Appends an item for which room has been reserved. */
 #define vector_put(vector, ...) ((vector)->items[(vector)->count++] = (__VA_ARGS__))
 #define vector_push(vector, ...) (vector_reserve(vector, 1) && (vector_put(vector, __VA_ARGS__), true))
 #define vector_last(vector) ((vector)->items[(vector)->count - 1])

@@ -1,5 +1,5 @@
-/* Splits build flags into words, alike for every language. Quotes and backslashes group as a shell's do, and nothing
- * expands. */
+/* Splits build flags into words, in the same way for every language. Quotes and backslashes work as in a shell, but
+ * variables and wildcards are not expanded. */
 #ifndef SLUICE_BASE_WORDS_H
 #define SLUICE_BASE_WORDS_H
 

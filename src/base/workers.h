@@ -1,6 +1,6 @@
-/* Threads for runnables that may block. A few start as soon as they are needed. Past those, one more
- * starts only when runnables are waiting and none has been begun for a while, so that a hundred
- * thousand short runnables need few threads and a few hundred blocked ones hold nothing up. */
+/* A thread pool for work items (`runnable`) that may block. The first `eager` threads start as soon as they are needed.
+ * After those, up to `limit`, another starts only when items are waiting and none has been started for 300 us. So
+ * 100,000 short items need few threads, and a few hundred blocked ones delay no others for long. */
 #ifndef SLUICE_BASE_WORKERS_H
 #define SLUICE_BASE_WORKERS_H
 
@@ -15,7 +15,7 @@ typedef struct runnable {
 typedef struct workers {
     const char *name;
     size_t eager, limit;
-    pthread_mutex_t lock; /* a leaf; it owns all that follows */
+    pthread_mutex_t lock; /* owns all that follows; no other lock is taken while it is held */
     pthread_cond_t work, backlog;
     runnable *first, *last;
     _Atomic size_t pending; /* also read, relaxed, by a spinning thread */
@@ -29,7 +29,8 @@ typedef struct workers {
 /* Starts the first thread, so that posting cannot fail. Whatever it returns, call workers_stop. */
 slc_status workers_start(workers *pool, const char *name, size_t eager, size_t limit);
 void workers_post(workers *pool, runnable *next);
-/* Says, from inside a runnable, that it will not block again: what it posts next needs no other thread. */
+/* A runnable calls this once it will not block again. Its thread then counts as free, so what it posts next wakes
+ * no other. */
 void workers_nearly_done(workers *pool);
 /* Whether no runnable is waiting, and none that is running may still block. */
 bool workers_are_idle(workers *pool);

@@ -1,4 +1,4 @@
-/* The life of an slc_mpi, and a rank's choice of device. */
+/* Creating and destroying an slc_mpi, and a rank's choice of device. */
 #include "internal.h"
 
 #include <signal.h>

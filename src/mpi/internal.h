@@ -1,8 +1,9 @@
-/* The inside of sluice_mpi, which stands on the public API alone.
+/* What the files of sluice_mpi share. The library uses only sluice's public API.
  *
- * Each command is a deferred host task that hands a transfer to the progress thread. MPI's order comes
- * from the runtime's own: the commands of one sequence all write one byte, its token, so each starts
- * when the one before it has ended, in eager code and in plans alike. That adds no deadlock, since
+ * Each command is a deferred host task (slc_call_defer) that hands a transfer to this library's own progress thread.
+ * MPI matches messages by the order of calls, so the commands of one *sequence* (one direction, rank and tag, or all
+ * all-reduces) must run in submission order. Each of them declares a write to the same buffer byte, the sequence's
+ * *token*, and so starts when the one before it has ended, in eager code and in plans alike. That adds no deadlock, since
  * MPI could not have matched a message before the earlier ones of its sequence. */
 #ifndef SLUICE_MPI_INTERNAL_H
 #define SLUICE_MPI_INTERNAL_H
@@ -19,12 +20,12 @@ typedef struct sequence {
     int rank, tag; /* zero for all-reduces */
 } sequence;
 
-/* `rows` stretches of `size` bytes. Bytes that lie end to end are always one row. */
+/* `rows` runs of `size` bytes, `pitch` bytes apart. Contiguous bytes are always one row. */
 typedef struct shape {
     size_t size, rows, pitch;
 } shape;
 
-/* The value among a task's arguments. */
+/* What to transfer: passed by value as the host task's ORDER_ARGUMENT. */
 typedef struct order {
     slc_mpi *mpi;
     sequence sequence;
@@ -67,7 +68,7 @@ struct slc_mpi {
 /* Sets slc_last_error. A macro, so that analyzers see which status comes back. */
 #define refuse(status, ...) (set_error(__VA_ARGS__), (status))
 void set_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
-/* Gives `words`, having filled it with MPI's account of `code`. */
+/* Fills `words` with MPI's message for `code`, and returns it. */
 const char *describe_code(int code, char words[MPI_MAX_ERROR_STRING]);
 void drop_reference(slc_mpi *mpi);
 

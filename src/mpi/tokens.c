@@ -1,4 +1,4 @@
-/* One byte of a buffer for each sequence that has been used. Nothing ever looks at its value. */
+/* Tokens (internal.h): one byte of a buffer for each sequence in use. A token only orders commands; nothing reads it. */
 #include "internal.h"
 
 #include <search.h>

@@ -1,4 +1,4 @@
-/* What a trace shows could be better: needless transfers, loops that do not replay, and waits that idle a device. */
+/* The advice of `sluice report`: needless transfers, loops that do not replay, and waits that idle a device. */
 #include "tally.h"
 
 #include <math.h>
@@ -59,11 +59,11 @@ static bool by_launch_and_obstacle(const slice *of, tally *share) {
 static size_t advise_on_loops(const trace_file *trace) {
     static const phrase OBSTACLES[] = {
         {"off", "SLUICE_REPLAY=0 turns replay off."},
-        {"device", "This device has nothing to replay with: its driver offers no graphs or command buffers that gain."},
+        {"device", "This device cannot replay: its driver has no graphs or command buffers that beat direct launches."},
         {"alone",
          "It is alone in its batch. Submit several commands between waits, host tasks and other devices' commands."},
         {"paused",
-         "The caller pauses between submits, so batches leave before they are whole. SLUICE_LINGER_US lets them wait."},
+         "The caller pauses between submits, so batches are sent unfinished. Raise SLUICE_LINGER_US to let them wait."},
         {"new",
          "The commands around it never repeat. Keep kernels, their order and their group sizes the same in each step."},
         {"unbuilt", "Its sequence repeats, but the loop ended before the driver had built the replay."},
@@ -109,7 +109,7 @@ static tallies in_time_order(const trace_file *trace, const char *device) {
     return found;
 }
 
-/* A gap in a device's work is laid to the first wait that ends in it, if that began while there was still work. */
+/* A gap in a device's work is blamed on the first wait that ends in it, if that began while there was still work. */
 static void blame_gaps(const tallies *batches, const tallies *waits, tallies *blamed) {
     if (!batches->count) return;
     const slice *last = vector_last(batches).sample;

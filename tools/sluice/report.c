@@ -54,7 +54,7 @@ static void print_times(const trace_file *trace) {
         has_estimates |= row->estimated != 0;
     }
     print_rest(&rows);
-    if (has_estimates) puts(" ~ in part a share of replays, which a driver times only as a whole");
+    if (has_estimates) puts(" ~ partly estimated, because a driver times a replay only as a whole");
     vector_free(&rows);
 }
 

@@ -1,5 +1,5 @@
-/* Reads a trace that the library wrote: JSON, in the trace event format. Of its events only the slices
- * and the names of devices are kept. Unknown keys are passed over, and any text is safe to read. */
+/* Reads a trace that the library wrote: JSON, in the trace event format. Only the slices (events with a duration)
+ * and the names of devices are kept. Unknown keys are ignored, and any text is safe to read. */
 #ifndef SLUICE_TOOLS_SLICES_H
 #define SLUICE_TOOLS_SLICES_H
 
@@ -16,7 +16,7 @@ typedef struct slice {
 } slice;
 
 typedef struct trace_file {
-    text contents; /* the slices' texts lie in here, with control characters made harmless */
+    text contents; /* holds the slices' strings, with control characters replaced */
     VECTOR(slice) slices;
     double dropped;
 } trace_file;

@@ -1,4 +1,4 @@
-/* Sums over a trace's slices, by key, for the report and its advice. */
+/* Groups a trace's slices by a key and sums them, like SQL's GROUP BY, for the report and its advice. */
 #ifndef SLUICE_TOOLS_TALLY_H
 #define SLUICE_TOOLS_TALLY_H
 
@@ -15,12 +15,12 @@ typedef struct tally {
 
 typedef VECTOR(tally) tallies;
 
-/* Fills in a slice's key and what it adds, or gives false to leave it out. `count` starts as 1. */
+/* Sets `share` to a slice's key and to what it adds to the sums. Returns false to leave it out. `count` starts as 1. */
 typedef bool tally_rule(const slice *of, tally *share);
 
 /* One tally for each key, the largest amount first. Running out of memory ends the program. */
 tallies tally_slices(const trace_file *trace, tally_rule *rule);
-/* The same, from shares that the caller has gathered with tallies_add. */
+/* For a caller that makes the shares itself: add each, and then merge them into one tally for each key. */
 void tallies_add(tallies *to, tally share);
 void tallies_merge(tallies *shares);
 
