@@ -1,5 +1,5 @@
-/* What the core hands to a back end. An *operation* is one launch, copy, fill or task, with its buffers already resolved
- * to device addresses. *Work* is a dependency graph of operations, stored as a flat array and edge lists. */
+/* What the core hands to a back end. An *operation* is one launch, copy, fill or task, with its buffers already
+ * resolved to device addresses. *Work* is a dependency graph of operations, stored as a flat array and edge lists. */
 #ifndef SLUICE_BACKENDS_OPERATION_H
 #define SLUICE_BACKENDS_OPERATION_H
 

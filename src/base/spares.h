@@ -12,7 +12,7 @@ typedef struct spares {
     void *first; /* each begins with the address of the next */
 } spares;
 
-/* Returns a zeroed block, or NULL if there is no memory. `size` must hold a pointer. The block may be passed to `free`. */
+/* A zeroed block, which `free` accepts too, or NULL if there is no memory. `size` must hold a pointer. */
 void *spares_take(spares *from, size_t size);
 void spares_give(spares *to, void *block);
 void spares_free(spares *unused);

@@ -1,4 +1,4 @@
-/* A growing array of any type. A zeroed struct is empty. Only vector_reserve can fail, so a caller can reserve all
+/* A growing array of any type. A zeroed struct is empty. Only reserving room can fail, so a caller can reserve all
  * that a change needs first, and then make the change with no failure to undo. */
 #ifndef SLUICE_BASE_VECTOR_H
 #define SLUICE_BASE_VECTOR_H

@@ -3,8 +3,8 @@
  * Each command is a deferred host task (slc_call_defer) that hands a transfer to this library's own progress thread.
  * MPI matches messages by the order of calls, so the commands of one *sequence* (one direction, rank and tag, or all
  * all-reduces) must run in submission order. Each of them declares a write to the same buffer byte, the sequence's
- * *token*, and so starts when the one before it has ended, in eager code and in plans alike. That adds no deadlock, since
- * MPI could not have matched a message before the earlier ones of its sequence. */
+ * *token*, and so starts when the one before it has ended, in eager code and in plans alike. That adds no deadlock,
+ * since MPI could not have matched a message before the earlier ones of its sequence. */
 #ifndef SLUICE_MPI_INTERNAL_H
 #define SLUICE_MPI_INTERNAL_H
 

@@ -1,4 +1,4 @@
-/* Tokens (internal.h): one byte of a buffer for each sequence in use. A token only orders commands; nothing reads it. */
+/* Tokens (internal.h): one byte of a buffer for each sequence in use. Nothing reads their values. */
 #include "internal.h"
 
 #include <search.h>
