@@ -287,6 +287,8 @@ program generate_program(uint64_t seed, size_t size) {
     g.failure_permille = seed % 3 == 2 ? 40 + below(&g, 150) : 0;
     g.repeats_exactly = seed % 7 < 2;
     if (g.repeats_exactly) made.batch_size = g.tile_percent = 0;
+    /* With the usual linger, a slow build such as ThreadSanitizer's never submits a whole repeat in time. */
+    made.lingers |= g.repeats_exactly && seed % 3 != 0;
     for (size_t t = 0; t < made.threads; t++) made.scripts[t] = generate_script(&g, size / made.threads);
     return made;
 }
