@@ -20,7 +20,7 @@ fi
 build=$1
 jobs=$2
 
-for tool in git "$format" "$tidy" shellcheck ruff mypy; do
+for tool in git "$format" "$tidy" shellcheck ruff mypy python3; do
     command -v "$tool" >/dev/null || { echo "make lint needs $tool, which \`make deps\` installs" >&2 && exit 1; }
 done
 
@@ -36,20 +36,11 @@ on_files() {
     shift
     [ -z "$list" ] || echo "$list" | xargs "$@"
 }
-# Only what this machine builds has the flags and headers that clang-tidy needs.
-compiled() { files '*.c' | while read -r file; do grep -qF "/$file\"" "$build/compile_commands.json" && echo "$file"; done; }
-# The analyzer walks a heap of some hundred megabytes, and is an eighth faster with that in huge pages.
-# shellcheck disable=SC2016 # the inner shell expands these
-tidy_all() {
-    on_files "$(compiled)" -n 1 -P "$jobs" env GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864 sh -c \
-        'found=$("$0" -p "$1" --quiet --extra-arg=-Wno-unknown-warning-option "$2" 2>&1) || { echo "$found"; exit 1; }' \
-        "$tidy" "$build"
-}
 
 check clang-format on_files "$(c_files)" "$format" --dry-run --Werror
 check shellcheck on_files "$(files '*.sh' .ci/run)" shellcheck
 check ruff on_files "$(files '*.py' '*.pyi')" ruff check --quiet
 check mypy on_files "$(files '*.py' '*.pyi' ':!:tests/*' ':!:*/tests/*')" mypy --disallow-untyped-defs
-check clang-tidy tidy_all
+check clang-tidy on_files "$(files '*.c')" python3 scripts/tidy.py "$tidy" "$build" "$jobs"
 [ -z "$failures" ] || { echo "lint failed:$failures" >&2 && exit 1; }
 echo "lint passed"
