@@ -34,7 +34,7 @@ typedef struct workload {
     const char *sets; /* words that select it; one in "long" runs only when it or that set is named */
     const char *what, *work;
     const unit *unit;
-    const char *entries; /* CONTENDER or CONTENDER:FORM, parted by spaces */
+    const char *entries; /* CONTENDER or CONTENDER:FORM, separated by spaces */
     size_t size, grain;
     double grain_seconds; /* sets `grain` to what takes this long on one core of the host */
     unsigned turns;       /* fewer than usual, for slow work */

@@ -75,7 +75,7 @@ static void time_processes(const settings *how, unsigned turns, result *into, co
             process *child = e->last.outcome == OUTCOME_OK ? process_take(e->who, true, &e->last) : NULL;
             if (!child) continue;
             process_ask(child, &orders[i]);
-            if (process_hear_last(child, how->limit_seconds, &e->last) && turn)
+            if (process_receive_last(child, how->limit_seconds, &e->last) && turn)
                 e->seconds[e->turns++] = seconds_now() - began;
             memset(e->last.notes, 0, sizeof e->last.notes);
         }
@@ -86,7 +86,7 @@ static void ask_all(const settings *how, result *into, process **children, const
     for (size_t i = 0; i < into->entry_count; i++)
         if (children[i]) process_ask(children[i], &orders[i]);
     for (size_t i = 0; i < into->entry_count; i++)
-        if (children[i] && !process_hear(children[i], 2 * how->limit_seconds, &into->entries[i].last))
+        if (children[i] && !process_receive(children[i], 2 * how->limit_seconds, &into->entries[i].last))
             children[i] = NULL;
 }
 
@@ -102,7 +102,7 @@ static void time_passes(const settings *how, unsigned turns, result *into, reque
             entry *e = &into->entries[i];
             if (!children[i]) continue;
             process_ask(children[i], &(request){.kind = REQUEST_TURN});
-            if (process_hear(children[i], how->limit_seconds, &e->last))
+            if (process_receive(children[i], how->limit_seconds, &e->last))
                 e->seconds[e->turns++] = e->last.seconds;
             else
                 children[i] = NULL;

@@ -10,7 +10,7 @@ typedef struct settings {
     unsigned turns; /* zero for each workload's own number */
     unsigned cores;
     double pass_seconds, limit_seconds;
-    const char *only; /* patterns of the entries to run, parted by commas; NULL for all */
+    const char *only; /* patterns of the entries to run, separated by commas; NULL for all */
 } settings;
 
 typedef struct entry {
@@ -39,7 +39,7 @@ void measure(const workload *load, const settings *how, result *into);
 /* NULL unless the entry ran well. */
 const entry *result_find(const result *from, const char *name);
 double in_unit(const unit *to, double seconds);
-/* Whether one of the `patterns`, parted by commas or spaces, matches `name`. */
+/* Whether one of the `patterns`, separated by commas or spaces, matches `name`. */
 bool any_matches(const char *patterns, const char *name);
 
 #endif

@@ -117,7 +117,7 @@ static bool receive(process *child, double limit, reply *result) {
     return result->outcome == OUTCOME_OK;
 }
 
-bool process_hear(process *child, double limit, reply *result) {
+bool process_receive(process *child, double limit, reply *result) {
     if (!receive(child, limit, result)) return false;
     siginfo_t stopped = {0};
     kill(child->id, SIGSTOP);
@@ -126,7 +126,7 @@ bool process_hear(process *child, double limit, reply *result) {
     return true;
 }
 
-bool process_hear_last(process *child, double limit, reply *result) {
+bool process_receive_last(process *child, double limit, reply *result) {
     if (!receive(child, limit, result)) return false;
     int status = end_process(child, limit);
     if (status) explain_exit(result, status);

@@ -11,9 +11,9 @@ typedef struct process process;
 process *process_take(const contender *who, bool fresh, reply *why);
 void process_ask(process *child, const request *order);
 /* False if the contender skipped, failed, died or ran past `limit` seconds. Then it is gone, and `result` says why. */
-bool process_hear(process *child, double limit, reply *result);
+bool process_receive(process *child, double limit, reply *result);
 /* Likewise, but for REQUEST_ONCE: returns when the process has exited, and it is gone in any case. */
-bool process_hear_last(process *child, double limit, reply *result);
+bool process_receive_last(process *child, double limit, reply *result);
 void process_give_back(process *child);
 void process_end_all(void);
 

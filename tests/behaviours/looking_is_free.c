@@ -1,5 +1,5 @@
-/* A query closes a batch only if its command is in that batch, and neither it nor clean-up costs more for
- * what else is outstanding. The control queries a command of the open batch. */
+/* A query closes a batch only if its command is in that batch, and the cost of a query or of clean-up does not
+ * depend on how many commands are outstanding. The control queries a command of the open batch. */
 #include "spinner.h"
 
 typedef struct busy_device {

@@ -1,4 +1,4 @@
-/* Statuses, contexts, the selector and what devices say of themselves. */
+/* Statuses, contexts, the selector and the descriptions of devices. */
 #include "support/fixture.h"
 
 #include <dirent.h>

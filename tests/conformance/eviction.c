@@ -135,7 +135,7 @@ DEVICE_TEST(a_plan_replays_after_its_buffers_were_evicted) {
     CHECK_WORDS(blocks[4], stepped_through(4 + i, 3));
 }
 
-DEVICE_TEST(spoiled_bytes_stay_spoiled_through_an_eviction_and_others_survive) {
+DEVICE_TEST(tainted_bytes_stay_tainted_through_an_eviction_and_others_survive) {
     slc_buffer **blocks = set_up_blocks(1, 2);
     slc_event **failed = new_slot();
     step(the.queue, blocks[0], 1, NULL);

@@ -1,4 +1,5 @@
-/* How far a failure spreads, and where it stops. */
+/* How far a failure spreads, and where it stops. Bytes are *tainted* if a failed or skipped command should have written
+ * them: a command that reads them is skipped. */
 #include "support/fixture.h"
 
 static slc_status try_reading(slc_buffer *buffer, size_t offset, size_t size) {
@@ -77,7 +78,7 @@ DEVICE_TEST(a_skip_names_its_cause_and_spares_other_queues) {
 }
 
 /* The rules must not depend on whether the failure has happened by the time that its dependents are submitted. */
-static void both_early_and_late(void (*check)(slc_buffer *spoiled, slc_event **failed, gate *held)) {
+static void both_early_and_late(void (*check)(slc_buffer *tainted, slc_event **failed, gate *held)) {
     for (int early = 0; early < 2; early++) {
         slc_buffer *x = new_words(WORDS, 0);
         slc_event **failed = new_slot();
@@ -90,8 +91,8 @@ static void both_early_and_late(void (*check)(slc_buffer *spoiled, slc_event **f
     }
 }
 
-static void check_after(slc_buffer *spoiled, slc_event **failed, gate *held) {
-    (void)spoiled;
+static void check_after(slc_buffer *tainted, slc_event **failed, gate *held) {
+    (void)tainted;
     slc_event **second = new_slot(), **third = new_slot();
     slc_buffer *y = new_words(WORDS, 0);
     atomic_int *calls = new_count();
@@ -109,12 +110,12 @@ DEVICE_TEST(a_failure_skips_what_names_it_in_after) {
     both_early_and_late(check_after);
 }
 
-static void check_readers(slc_buffer *spoiled, slc_event **failed, gate *held) {
+static void check_readers(slc_buffer *tainted, slc_event **failed, gate *held) {
     (void)failed;
     slc_buffer *y = new_words(WORDS, 0), *z = new_words(WORDS, 0);
     uint32_t *plain = host_words(WORDS, 5);
     slc_event **copied = new_slot();
-    step_into(the.queue, spoiled, y, 1, NULL);
+    step_into(the.queue, tainted, y, 1, NULL);
     step_into(new_queue_on(the.other, 0), y, z, 1, NULL);
     CHECK_OK(slc_copy(the.queue, slc_at(plain), slc_in(z, 0), BYTES, EVENT(copied)));
     open_gate(held, 1);
@@ -128,39 +129,39 @@ DEVICE_TEST(a_failure_skips_readers_and_theirs_in_turn) {
     both_early_and_late(check_readers);
 }
 
-static void check_neighbours(slc_buffer *spoiled, slc_event **failed, gate *held) {
+static void check_neighbours(slc_buffer *tainted, slc_event **failed, gate *held) {
     (void)failed;
-    step_into(the.queue, spoiled, new_blank(BYTES), 0, NULL); /* skipped, and so fetches nothing */
-    step_part(the.queue, spoiled, 0, 100, 1);
-    step_part(the.queue, spoiled, 200, 100, 1);
+    step_into(the.queue, tainted, new_blank(BYTES), 0, NULL); /* skipped, and so fetches nothing */
+    step_part(the.queue, tainted, 0, 100, 1);
+    step_part(the.queue, tainted, 200, 100, 1);
     open_gate(held, 1);
-    CHECK_ARRAY(read_range(spoiled, 0, 400), 0, 100, stepped(i, 1));
-    CHECK_ARRAY(read_range(spoiled, 800, 800), 0, 200, i < 100 ? stepped(200 + i, 1) : 200 + i);
-    CHECK_ERROR(try_reading(spoiled, 0, 401), SLC_SKIPPED, FAILURE_MESSAGE);
-    CHECK_STATUS(try_reading(spoiled, 799, 1), SLC_SKIPPED);
+    CHECK_ARRAY(read_range(tainted, 0, 400), 0, 100, stepped(i, 1));
+    CHECK_ARRAY(read_range(tainted, 800, 800), 0, 200, i < 100 ? stepped(200 + i, 1) : 200 + i);
+    CHECK_ERROR(try_reading(tainted, 0, 401), SLC_SKIPPED, FAILURE_MESSAGE);
+    CHECK_STATUS(try_reading(tainted, 799, 1), SLC_SKIPPED);
 }
 
-DEVICE_TEST(a_failure_spoils_only_the_bytes_that_it_should_have_written) {
+DEVICE_TEST(a_failure_taints_only_the_bytes_that_it_should_have_written) {
     set_up();
     both_early_and_late(check_neighbours);
 }
 
-static void check_cures(slc_buffer *spoiled, slc_event **failed, gate *held) {
+static void check_cures(slc_buffer *tainted, slc_event **failed, gate *held) {
     (void)failed;
     slc_queue *queue = new_queue(0);
-    fill_words(queue, slc_in(spoiled, 400), 25, 0, NULL);
-    CHECK_OK(slc_copy(queue, slc_in(spoiled, 500), slc_at(test_memory(100)), 100, NULL));
+    fill_words(queue, slc_in(tainted, 400), 25, 0, NULL);
+    CHECK_OK(slc_copy(queue, slc_in(tainted, 500), slc_at(test_memory(100)), 100, NULL));
     CHECK_OK(slc_launch(queue, kernels.count_from, slc_range1(25),
-                        SLC_ARGS(words_of(spoiled, SLC_DISCARD, 150, 25), slc_i32(150)), NULL));
+                        SLC_ARGS(words_of(tainted, SLC_DISCARD, 150, 25), slc_i32(150)), NULL));
     open_gate(held, 1);
     CHECK_OK(slc_queue_wait(queue));
-    CHECK_STATUS(try_reading(spoiled, 0, BYTES), SLC_SKIPPED);
+    CHECK_STATUS(try_reading(tainted, 0, BYTES), SLC_SKIPPED);
     void *mapped = NULL;
-    CHECK_STATUS(slc_map(spoiled, SLC_WRITE, 700, 100, &mapped), SLC_SKIPPED);
-    CHECK_OK(slc_map(spoiled, SLC_DISCARD, 700, 100, &mapped));
-    CHECK_OK(slc_unmap(spoiled, memset(mapped, 0, 100)));
-    step(queue, spoiled, 1, NULL);
-    CHECK_WORDS(spoiled, stepped(i < 100 || i >= 200 || (i >= 150 && i < 175) ? i : 0, 1));
+    CHECK_STATUS(slc_map(tainted, SLC_WRITE, 700, 100, &mapped), SLC_SKIPPED);
+    CHECK_OK(slc_map(tainted, SLC_DISCARD, 700, 100, &mapped));
+    CHECK_OK(slc_unmap(tainted, memset(mapped, 0, 100)));
+    step(queue, tainted, 1, NULL);
+    CHECK_WORDS(tainted, stepped(i < 100 || i >= 200 || (i >= 150 && i < 175) ? i : 0, 1));
 }
 
 DEVICE_TEST(a_discard_a_copy_or_a_fill_makes_bytes_readable_again) {
@@ -168,7 +169,7 @@ DEVICE_TEST(a_discard_a_copy_or_a_fill_makes_bytes_readable_again) {
     both_early_and_late(check_cures);
 }
 
-DEVICE_TEST(a_failed_reader_spoils_nothing) {
+DEVICE_TEST(a_failed_reader_taints_nothing) {
     set_up();
     slc_buffer *x = new_words(WORDS, 0);
     gate *held = hold(the.queue, slc_read(x), NULL);
@@ -281,7 +282,7 @@ DEVICE_TEST(the_times_of_a_failed_command_give_its_failure) {
     CHECK_STATUS(slc_event_times(*failed, &(slc_times){0}), SLC_TASK_FAILED);
 }
 
-DEVICE_TEST(a_spoiled_wrap_can_be_released) {
+DEVICE_TEST(a_tainted_wrap_can_be_released) {
     set_up();
     uint32_t *home = host_words(WORDS, 0);
     slc_buffer *x = new_wrap(home, BYTES, NULL);

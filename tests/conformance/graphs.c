@@ -300,7 +300,7 @@ DEVICE_TEST(a_replay_fails_as_a_whole) {
     CHECK_WORDS(x, stepped(i, 1));
 }
 
-DEVICE_TEST(a_replay_that_reads_spoiled_bytes_is_skipped_as_a_whole) {
+DEVICE_TEST(a_replay_that_reads_tainted_bytes_is_skipped_as_a_whole) {
     set_up();
     slc_buffer *x = new_words(WORDS, 0);
     atomic_int *calls = new_count();

@@ -1,4 +1,4 @@
-/* Counted handles and clean-ups. The sanitizers see what a release got wrong. */
+/* Reference counts and clean-ups. A wrong release shows under the sanitizers. */
 #include "support/fixture.h"
 
 DEVICE_TEST(a_cleanup_runs_once_after_its_command) {
@@ -49,13 +49,13 @@ DEVICE_TEST(a_cleanup_may_free_the_source_of_a_copy) {
     CHECK_WORDS(x, i);
 }
 
-typedef struct errand {
+typedef struct task_data {
     slc_buffer *buffer;
     atomic_int done;
-} errand;
+} task_data;
 
 static void submit_and_release(void *data) {
-    errand *given = data;
+    task_data *given = data;
     step(the.queue, given->buffer, 2, NULL);
     CHECK_OK(slc_release(given->buffer));
     given->done++;
@@ -63,7 +63,7 @@ static void submit_and_release(void *data) {
 
 DEVICE_TEST(a_cleanup_may_call_the_library) {
     set_up();
-    errand *given = test_memory(sizeof *given);
+    task_data *given = test_memory(sizeof *given);
     given->buffer = new_words(WORDS, 0);
     slc_retain(given->buffer);
     step(the.queue, given->buffer, 1, &(slc_submit){.cleanup = {submit_and_release, given}});

@@ -1,4 +1,4 @@
-/* Mappings, and the waits that they would make endless. */
+/* Mappings, and the waits that they would deadlock. */
 #include "support/fixture.h"
 
 static uint32_t *map(slc_buffer *buffer, slc_access access, size_t offset, size_t size) {

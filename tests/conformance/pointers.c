@@ -1,4 +1,4 @@
-/* Memory that the caller orders. */
+/* Memory from slc_alloc, whose uses the caller must order. */
 #include "support/fixture.h"
 
 static void step_at(slc_queue *queue, uint32_t *words, size_t count, uint32_t k, const slc_submit *submit) {

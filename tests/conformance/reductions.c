@@ -95,7 +95,7 @@ DEVICE_TEST(a_reduction_takes_device_pointers) {
     CHECK_ARRAY(read_memory(memory, 8), 0, 2, i ? 3 : 3 * (WORDS - 1));
 }
 
-DEVICE_TEST(a_reduction_of_spoiled_bytes_is_skipped) {
+DEVICE_TEST(a_reduction_of_tainted_bytes_is_skipped) {
     set_up();
     slc_buffer *x = new_words(WORDS, 0), *total = new_words(1, 0);
     void *mapped = NULL;

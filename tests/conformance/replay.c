@@ -1,4 +1,4 @@
-/* Automatic replay: plain loops come to run from what was built earlier, and nobody can tell. */
+/* Automatic replay: after some rounds an ordinary loop runs from prepared work, with the same results. */
 #include "support/loops.h"
 
 #define TURNS 1024

@@ -123,14 +123,14 @@ DEVICE_TEST(spirv_that_does_not_fit_is_refused) {
 
 /* ---- Several back ends ---- */
 
-enum { MAX_STATIONS = 4 };
+enum { MAX_DEVICES = 4 };
 
-typedef struct station {
+typedef struct device_state {
     slc_device *device;
     slc_queue *queue;
     bool *holds; /* for each word, whether its memory has the latest value */
     size_t stale_bytes;
-} station;
+} device_state;
 
 /* Every device gets overlapping, unaligned ranges in turn. With a GPU that is cuda, opencl and cpu. */
 DEVICE_TEST(one_buffer_crosses_back_ends_and_only_stale_bytes_move) {
@@ -142,31 +142,31 @@ DEVICE_TEST(one_buffer_crosses_back_ends_and_only_stale_bytes_move) {
     kernels.step = kernel_of(new_program(fixture_source), "take_step");
 
     size_t count = slc_device_count(context);
-    CHECK(count == 3 || count == MAX_STATIONS);
-    station stations[MAX_STATIONS];
+    CHECK(count == 3 || count == MAX_DEVICES);
+    device_state states[MAX_DEVICES];
     for (size_t i = 0; i < count; i++) {
         slc_device *device = slc_device_at(context, i);
-        stations[i] = (station){device, new_queue_on(device, 0), test_memory(WORDS), 0};
+        states[i] = (device_state){device, new_queue_on(device, 0), test_memory(WORDS), 0};
     }
     slc_buffer *buffer = new_words(WORDS, 0);
     uint32_t *expected = host_words(WORDS, 0);
     for (uint32_t k = 0; k < 60; k++) {
-        station *next = &stations[(k + k / 5) % count];
+        device_state *next = &states[(k + k / 5) % count];
         size_t first = k * 37 % 600, length = 150 + k * 53 % 270;
         step_part(next->queue, buffer, first, length, k);
         for (size_t i = first; i < first + length; i++) {
             expected[i] = stepped(expected[i], k);
             next->stale_bytes += next->holds[i] ? 0 : 4;
-            for (size_t j = 0; j < count; j++) stations[j].holds[i] = &stations[j] == next;
+            for (size_t j = 0; j < count; j++) states[j].holds[i] = &states[j] == next;
         }
     }
     CHECK_WORDS(buffer, expected[i]);
     for (size_t i = 0; i < count; i++) {
-        const slc_device_info *info = slc_device_describe(stations[i].device);
-        printf("%s:%u lacked %zu bytes\n", info->backend, info->index, stations[i].stale_bytes);
-        uint64_t to = slc_device_counter(stations[i].device, SLC_BYTES_TO_DEVICE);
-        CHECK_EQ(to, info->shares_host_memory ? 0 : stations[i].stale_bytes);
+        const slc_device_info *info = slc_device_describe(states[i].device);
+        printf("%s:%u lacked %zu bytes\n", info->backend, info->index, states[i].stale_bytes);
+        uint64_t to = slc_device_counter(states[i].device, SLC_BYTES_TO_DEVICE);
+        CHECK_EQ(to, info->shares_host_memory ? 0 : states[i].stale_bytes);
         /* Each byte that came was written there, and so leaves exactly once. */
-        CHECK_EQ(slc_device_counter(stations[i].device, SLC_BYTES_FROM_DEVICE), to);
+        CHECK_EQ(slc_device_counter(states[i].device, SLC_BYTES_FROM_DEVICE), to);
     }
 }

@@ -180,10 +180,10 @@ TEST(a_message_of_another_size_fails_its_receive) {
 
 TEST(no_message_takes_the_place_of_a_skipped_one) {
     set_up_ranks();
-    slc_buffer *spoiled = new_words(WORDS, 0), *sound = new_words(WORDS, 0);
+    slc_buffer *tainted = new_words(WORDS, 0), *sound = new_words(WORDS, 0);
     slc_event **later = new_slot();
-    fail_task(the.queue, slc_write(spoiled), NULL);
-    send_right(slc_read(spoiled), 0);
+    fail_task(the.queue, slc_write(tainted), NULL);
+    send_right(slc_read(tainted), 0);
     CHECK_OK(slc_mpi_send(the.queue, mpi, slc_read(sound), right, 0, EVENT(later)));
     CHECK_STATUS(slc_event_wait(*later), SLC_SKIPPED);
     CHECK_ERROR(slc_queue_wait(the.queue), SLC_TASK_FAILED, FAILURE_MESSAGE);

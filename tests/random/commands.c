@@ -17,14 +17,14 @@ const char stir_source[] =
     "STIR(stir_1, 31u)\n";
 
 /* The third argument of a task or function kernel. */
-typedef struct errand {
+typedef struct task_data {
     action command;
     runner *run;
     uint64_t gate_openings; /* when it was submitted */
-} errand;
+} task_data;
 
-static errand errand_of(const slc_call *call) {
-    errand given;
+static task_data task_data_of(const slc_call *call) {
+    task_data given;
     memcpy(&given, call->args[2], sizeof given);
     /* Tiny commands would otherwise run in order by themselves, whatever edges were missing. */
     if (given.command.k % 8 == 0) nanosleep(&(struct timespec){0, 100000}, NULL);
@@ -32,14 +32,14 @@ static errand errand_of(const slc_call *call) {
 }
 
 int stir_items(const slc_call *call) {
-    action command = errand_of(call).command;
+    action command = task_data_of(call).command;
     for (size_t row = call->begin[1]; row < call->end[1]; row++)
         stir_row(&command, call->args[0], call->args[1], row, call->begin[0], call->end[0]);
     return command.fails;
 }
 
 static int stir_task(const slc_call *call) {
-    errand given = errand_of(call);
+    task_data given = task_data_of(call);
     if (given.command.gated) {
         pthread_mutex_lock(&given.run->gate_lock);
         while (given.run->gate_openings == given.gate_openings)
@@ -64,7 +64,7 @@ static void stir_on_device(const void *data) {
 
 /* A native task of the simulated back end, which only puts the work on its stream. */
 static int stir_on_stream(const slc_call *call) {
-    stream_work work = {errand_of(call).command, call->args[0], call->args[1]};
+    stream_work work = {task_data_of(call).command, call->args[0], call->args[1]};
     simulated_stream *stream = call->stream;
     CHECK(stream->add(stream, stir_on_device, &work, sizeof work));
     return work.command.fails;
@@ -101,7 +101,7 @@ static slc_status submit_stir(runner *run, slc_queue *queue, const action *comma
                           SLC_ARGS(in, out, slc_i32(command->k), slc_i32(command->in.size), slc_i32(command->in.rows),
                                    slc_i32(command->in.pitch), slc_i32(command->out.pitch), slc_i32(command->discards)),
                           submit->event || submit->after || submit->cleanup.function ? submit : NULL);
-    errand given = {*command, run, run->gate_openings};
+    task_data given = {*command, run, run->gate_openings};
     slc_arg args[] = {in, out, slc_bytes(&given, sizeof given)};
     bool has_stream = command->kind == NATIVE_TASK && !runs_c && on_backend("simulated");
     if (command->kind == HOST_TASK || !(runs_c || has_stream)) return slc_host_task(queue, stir_task, args, 3, submit);

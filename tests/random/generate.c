@@ -146,7 +146,7 @@ static void add_anything(generator *g) {
     add(g, chance(g, 12) ? any_call(g) : any_command(g, any_queue(g), false, false));
 }
 
-/* Fills every buffer, or else failures would come to spoil everything and leave nothing to compare. */
+/* Fills every buffer, or else failures would come to taint everything and leave nothing to compare. */
 static void add_fresh_start(generator *g) {
     for (uint32_t queue = 0; queue < QUEUES; queue++)
         add(g, (action){WAIT_FOR_QUEUE, queue, .after = NO_SLOT, .event = NO_SLOT});

@@ -7,16 +7,16 @@ void model_start(model *started, size_t thread) {
         for (size_t n = 0; n < WINDOW; n++) started->bytes[store][n] = (uint8_t)((noise = noise * 69069u + 1) >> 24);
 }
 
-bool model_is_spoiled(const model *state, region where) {
+bool model_is_tainted(const model *state, region where) {
     for (size_t row = 0; row < where.rows; row++)
-        if (memchr(&state->spoiled[where.store][byte_of(where, 0, row)], true, where.size)) return true;
+        if (memchr(&state->tainted[where.store][byte_of(where, 0, row)], true, where.size)) return true;
     return false;
 }
 
-void model_spoil(model *state, region where, bool spoiled) {
+void model_taint(model *state, region where, bool tainted) {
     if (where.store >= POINTER) return; /* Only buffers are tracked. */
     for (size_t row = 0; row < where.rows; row++)
-        memset(&state->spoiled[where.store][byte_of(where, 0, row)], spoiled, where.size);
+        memset(&state->tainted[where.store][byte_of(where, 0, row)], tainted, where.size);
 }
 
 void stir_row(const action *command, const uint8_t *in, uint8_t *out, size_t row, size_t begin, size_t end) {
@@ -62,10 +62,10 @@ static void change_bytes(model *state, const action *part, uint8_t *plain_target
 static slc_status status_of_parts(model *state, const action *parts, size_t count) {
     slc_status status = SLC_OK;
     for (const action *part = parts; part < parts + count; part++) {
-        if (model_is_spoiled(state, part->in) || (!part->discards && model_is_spoiled(state, part->out)))
+        if (model_is_tainted(state, part->in) || (!part->discards && model_is_tainted(state, part->out)))
             return SLC_SKIPPED;
         if (part->fails) status = SLC_TASK_FAILED;
-        model_spoil(state, part->out, false);
+        model_taint(state, part->out, false);
     }
     return status;
 }
@@ -78,7 +78,7 @@ slc_status model_run(model *state, const action *command, const action *parts, s
     slc_status status = skipped ? SLC_SKIPPED : status_of_parts(state, parts, count);
     for (const action *part = parts; part < parts + count; part++) {
         if (status)
-            model_spoil(state, part->out, true);
+            model_taint(state, part->out, true);
         else
             change_bytes(state, part, plain_target);
     }

@@ -1,4 +1,5 @@
-/* The serial model: the bytes and statuses that running one thread's commands one by one gives. */
+/* The serial model: the bytes and statuses that running one thread's commands one by one gives.
+ * Bytes are *tainted* if a failed or skipped command should have written them. */
 #ifndef SLUICE_TESTS_RANDOM_MODEL_H
 #define SLUICE_TESTS_RANDOM_MODEL_H
 
@@ -6,7 +7,7 @@
 
 typedef struct model {
     uint8_t bytes[STORES][WINDOW];
-    bool spoiled[STORES][WINDOW];
+    bool tainted[STORES][WINDOW];
     slc_status unreported[QUEUES]; /* what each queue's next wait gives */
     slc_status events[EVENT_SLOTS];
 } model;
@@ -14,8 +15,8 @@ typedef struct model {
 void model_start(model *started, size_t thread);
 /* Runs `command`, which does what `parts` do: itself, or a plan's nodes. A copy to PLAIN goes to `plain_target`. */
 slc_status model_run(model *state, const action *command, const action *parts, size_t count, uint8_t *plain_target);
-bool model_is_spoiled(const model *state, region where);
-void model_spoil(model *state, region where, bool spoiled);
+bool model_is_tainted(const model *state, region where);
+void model_taint(model *state, region where, bool tainted);
 
 /* What the first four kinds of command do to columns `begin` to `end` of one row. `in` and `out` point at the
  * regions' first bytes. The kernels in commands.c do the same. */

@@ -66,7 +66,7 @@ static void map(runner *run, const action *call) {
     slc_access access = access_of_mapping(call);
     slc_buffer *buffer = run->buffers[where.store];
     uint8_t *bytes = run->expected.bytes[where.store] + where.offset;
-    bool readable = access == SLC_DISCARD || !model_is_spoiled(&run->expected, where);
+    bool readable = access == SLC_DISCARD || !model_is_tainted(&run->expected, where);
     /* A buffer that is mapped on a device takes room that other commands may need. */
     bool on_device = (call->queue == THERE || call->queue == IN_ORDER_THERE) && !run->shared->whole->limits_memory;
     void *mapped = NULL;
@@ -84,7 +84,7 @@ static void map(runner *run, const action *call) {
     memcpy(run->bytes_when_mapped, bytes, where.size);
     if (access == SLC_READ) return;
     stir_mapped(call, bytes);
-    model_spoil(&run->expected, where, false);
+    model_taint(&run->expected, where, false);
 }
 
 static void look_at_event(runner *run, const action *call) {
@@ -102,14 +102,14 @@ static void look_at_event(runner *run, const action *call) {
 }
 
 static void release_wrap(runner *run) {
-    /* It may be the first to report why bytes are spoiled. */
+    /* It may be the first to report why bytes are tainted. */
     slc_status status = slc_release(run->buffers[WRAPPED]);
-    if (status == SLC_TASK_FAILED && model_is_spoiled(&run->expected, (region){WRAPPED, 0, WINDOW, 1, 0}))
+    if (status == SLC_TASK_FAILED && model_is_tainted(&run->expected, (region){WRAPPED, 0, WINDOW, 1, 0}))
         settle(run);
     else
         EXPECT_OK(run, status);
     for (uint32_t n = 0; n < WINDOW; n++)
-        if (!run->expected.spoiled[WRAPPED][n])
+        if (!run->expected.tainted[WRAPPED][n])
             expect_bytes(run, "after a release", (region){WRAPPED, n, 1, 1, 0}, run->home + n,
                          run->expected.bytes[WRAPPED] + n);
 }
@@ -125,7 +125,7 @@ static void renew(runner *run, const action *call) {
     if (store == WRAPPED) {
         release_wrap(run);
         wrap(run);
-        model_spoil(&run->expected, call->out, false);
+        model_taint(&run->expected, call->out, false);
         return;
     }
     EXPECT_OK(run, slc_release(run->buffers[store]));
@@ -155,12 +155,12 @@ static void perform(runner *run, const action *next) {
     }
 }
 
-/* Maps each stretch of readable bytes, and the first and last byte of each stretch of spoiled ones. */
+/* Maps each stretch of readable bytes, and the first and last byte of each stretch of tainted ones. */
 static void check_buffer(runner *run, uint32_t store) {
-    const bool *spoiled = run->expected.spoiled[store];
+    const bool *tainted = run->expected.tainted[store];
     for (uint32_t first = 0, end = 0; first < WINDOW; first = end) {
-        while (end < WINDOW && spoiled[end] == spoiled[first]) end++;
-        perform(run, &(action){MAP, .out = {store, first, spoiled[first] ? 1 : end - first, 1, 0}});
+        while (end < WINDOW && tainted[end] == tainted[first]) end++;
+        perform(run, &(action){MAP, .out = {store, first, tainted[first] ? 1 : end - first, 1, 0}});
         perform(run, &(action){MAP, .out = {store, end - 1, 1, 1, 0}});
     }
     let_go(run);

@@ -1,4 +1,4 @@
-/* Very many of a thing that programs usually have few of. The sizes are such that a walk of them all, for each,
+/* Very many of a thing that programs usually have few of. The counts are large enough that quadratic cost
  * would run out of time. */
 #include "support/fixture.h"
 

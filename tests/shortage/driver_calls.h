@@ -1,5 +1,5 @@
-/* Stands between the library and a real driver, so that a shortage can refuse any of its calls, and counts the
- * driver's objects. The linker sends the library's look-ups here, and it gets a stand-in for each function that
+/* Intercepts the library's calls of a real driver, so that a shortage can refuse any of its calls, and counts the
+ * driver's objects. The linker sends the library's look-ups here, and it gets a wrapper for each function that
  * a rule matches. Arguments and results must be integers or pointers, as all of those functions' are. */
 #ifndef SLUICE_TESTS_DRIVER_CALLS_H
 #define SLUICE_TESTS_DRIVER_CALLS_H
@@ -12,7 +12,7 @@ typedef enum call_role {
     CALL_MAKES,   /* likewise; otherwise it gives an object */
     CALL_FREES,   /* refused, it is made all the same: nobody could do anything about such a leak */
     CALL_WAITS,   /* likewise, if it succeeds: a device that has really failed no longer runs */
-    CALL_FINDS,   /* gives the address of another function, which gets a stand-in too */
+    CALL_FINDS,   /* gives the address of another function, which gets a wrapper too */
     CALL_BYSTANDS /* it has no failure that the library could meet */
 } call_role;
 

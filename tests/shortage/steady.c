@@ -1,4 +1,4 @@
-/* A loop that has settled asks for no memory, on any thread. */
+/* A loop in its steady state allocates no memory, on any thread. */
 #include "shortage.h"
 #include "support/loops.h"
 

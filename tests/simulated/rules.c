@@ -1,5 +1,5 @@
-/* The simulated back end itself: it takes the liberties that it claims, and notices when its rules are broken. These
- * cases play the core's part, through the table. */
+/* The simulated back end itself: it delays and reorders work as it claims to, and notices when its rules are broken.
+ * These cases play the core's part, through the table. */
 #include "simulated/backend/device.h"
 #include "support/test.h"
 

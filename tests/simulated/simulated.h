@@ -4,7 +4,7 @@
  *     simulated:0   like CUDA: a GPU that the core polls, with `heeds_changes` and `replays_lone`
  *     simulated:1   like an OpenCL driver for the host: not a GPU, with `alarm` and `pace`
  *
- * Both have memory of their own, and take every liberty that backends/backend.h allows: a lane starts nothing before
+ * Both have memory of their own, and are as awkward as backends/backend.h allows: a lane starts nothing before
  * its next mark, pauses at random, and runs the unordered nodes of prepared work in a random order. When the core
  * breaks a rule of backend.h, the back end prints the rule and aborts.
  *

@@ -1,5 +1,5 @@
-/* Loops that should come to be replayed. A driver may build its graphs on another thread, so how soon
- * that happens is open: these run a loop until it has, within a bound. */
+/* Loops that the runtime should replay. A driver may build its graphs on another thread, so replay starts after an
+ * unknown number of rounds: these helpers run a loop until it has started, for at most 60 rounds. */
 #ifndef SLUICE_TESTS_LOOPS_H
 #define SLUICE_TESTS_LOOPS_H
 
