@@ -16,12 +16,14 @@ target_link_libraries(test_reference PRIVATE OpenCL::OpenCL)
 target_compile_options(test_reference PRIVATE -fno-sanitize=all)
 target_link_options(test_reference PRIVATE -fno-sanitize=all)
 
-add_library(test_differential_cases OBJECT compare.c probe.c generate.c ../kernels/on_sluice.c
-            conversions.c floats.c integers.c language.c random.c realistic.c)
-target_link_libraries(test_differential_cases PUBLIC test_jobs test_fixture)
-target_compile_definitions(test_differential_cases PRIVATE REFERENCE_PROGRAM="$<TARGET_FILE:test_reference>"
-    DEPS="${SLUICE_DEPS}")
-add_dependencies(test_differential_cases test_reference)
+add_library(test_references STATIC drivers.c)
+target_link_libraries(test_references PUBLIC test_jobs test_harness)
+target_compile_definitions(test_references PRIVATE REFERENCE_PROGRAM="$<TARGET_FILE:test_reference>" DEPS="${SLUICE_DEPS}")
+add_dependencies(test_references test_reference)
+
+add_library(test_differential_cases OBJECT compare.c probe.c ../kernels/on_sluice.c
+            conversions.c floats.c integers.c language.c realistic.c)
+target_link_libraries(test_differential_cases PUBLIC test_references test_fixture)
 
 # The same cases twice. Compiling is nearly all of their time, so they run once for each kind of emitted code.
 sluice_test_program(differential LIBRARIES test_differential_cases SOURCES quick.c

@@ -3,18 +3,11 @@
 #include "kernels/on_sluice.h"
 #include "support/fixture.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <spawn.h>
 #include <stdarg.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#define KEPT_RESULTS REFERENCE_PROGRAM "-results"
-
 static size_t difference_count;
-static bool a_driver_failed;
 
 static int real_output = -1; /* while standard output goes to a file */
 
@@ -51,86 +44,6 @@ void require_no_differences(void) {
     if (count) FAIL("%zu differences from the reference driver, shown above", count);
 }
 
-/* A driver is a library to load alone, or else a device of the loader's, by name or the first. */
-typedef struct driver {
-    const char *library, *device;
-} driver;
-
-static const char *name_of(driver which) { return which.library ? which.library : "the loader's driver"; }
-
-/* The child sees only that library. */
-static char **environment_for(driver which) {
-    size_t count = 0, used = 0;
-    while (environ[count]) count++;
-    char **variables = test_memory((count + 3) * sizeof *variables);
-    if (which.library) {
-        variables[used++] = test_format("OCL_ICD_VENDORS=%s", which.library);
-        variables[used++] = test_format("OCL_ICD_FILENAMES=%s", which.library);
-    }
-    for (size_t i = 0; i < count; i++)
-        if (!(which.library && strncmp(environ[i], "OCL_ICD_", 8) == 0)) variables[used++] = environ[i];
-    return variables;
-}
-
-/* False if the driver is missing or fails. */
-static bool run_reference_program(driver which, const char *saved, uint32_t output, const char *kept) {
-    char *result = test_format("%s.%d", kept, getpid()), *text = test_format("%s.txt", result);
-    const char *arguments[] = {REFERENCE_PROGRAM, saved, test_format("%u", output), result, which.device, NULL};
-    posix_spawn_file_actions_t actions;
-    pid_t child;
-    int status;
-    if (mkdir(KEPT_RESULTS, 0777) && errno != EEXIST) FAIL("cannot make %s: %s", KEPT_RESULTS, strerror(errno));
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, text, O_WRONLY | O_CREAT | O_TRUNC, 0666);
-    CHECK_EQ(posix_spawn(&child, REFERENCE_PROGRAM, &actions, NULL, (char **)arguments, environment_for(which)), 0);
-    posix_spawn_file_actions_destroy(&actions);
-    CHECK_EQ(waitpid(child, &status, 0), child);
-    if (status == 0) {
-        CHECK(rename(text, test_format("%s.txt", kept)) == 0 && rename(result, kept) == 0);
-        return true;
-    }
-    unlink(text);
-    unlink(result);
-    if (WIFEXITED(status) && WEXITSTATUS(status) == 77) return false;
-    fprintf(stderr, "note: %s ended with wait status %d\n", name_of(which), status);
-    a_driver_failed = true;
-    return false;
-}
-
-static uint64_t hash_text(uint64_t hash, const char *text) { return text ? job_hash(hash, text, strlen(text)) : ~hash; }
-
-static uint64_t hash_age(uint64_t hash, const char *path) {
-    struct stat about;
-    return path && !stat(path, &about) ? job_hash(hash, &about.st_mtime, sizeof about.st_mtime) : hash;
-}
-
-/* It has no bytes if the driver is missing or fails. */
-static outcome on_driver(driver which, const job *work, uint32_t output) {
-    size_t size;
-    if (which.library && *which.library == '/' && access(which.library, R_OK)) return (outcome){0};
-    char *saved = test_format("%s/job", test_folder());
-    FILE *file = fopen(saved, "wb");
-    CHECK(file);
-    job_save(work, file);
-    CHECK_EQ(fclose(file), 0);
-
-    char *bytes = test_read_file(saved, &size);
-    uint64_t key = hash_age(hash_age(job_hash(output, bytes, size), REFERENCE_PROGRAM), which.library);
-    key = hash_text(hash_text(key, which.library), which.device);
-    if (!which.library) key = hash_text(hash_text(key, getenv("OCL_ICD_VENDORS")), getenv("OCL_ICD_FILENAMES"));
-    char *kept = test_format("%s/%016llx", KEPT_RESULTS, (unsigned long long)key);
-    /* The key does not cover included files. */
-    bool is_kept = !strstr(work->source, "#include") && access(kept, R_OK) == 0;
-    if (!is_kept && !run_reference_program(which, saved, output, kept)) return (outcome){0};
-    bytes = test_read_file(kept, &size);
-    CHECK_EQ(size, work->sizes[output]);
-    if (memcmp(bytes, work->contents[output], size) != 0)
-        return (outcome){bytes, test_read_file(test_format("%s.txt", kept), NULL)};
-    fprintf(stderr, "note: %s left the output as it was\n", name_of(which));
-    a_driver_failed = true;
-    return (outcome){0};
-}
-
 static outcome on_sluice(const job *work, uint32_t output) {
     sluice_run run;
     void *found = test_memory(work->sizes[output]);
@@ -151,7 +64,7 @@ static outcome on_sluice(const job *work, uint32_t output) {
     return (outcome){found, test_read_file(printed, NULL)};
 }
 
-enum { MAX_DRIVERS = 5 };
+enum { MAX_DRIVERS = 1 + MAX_REFERENCES };
 
 struct comparison {
     job *work;
@@ -162,11 +75,9 @@ struct comparison {
 };
 
 static void list_drivers(comparison *of, bool own_driver_first) {
-    static const char *const LIBRARIES[] = {DEPS "/intel-opencl/lib/intel-ocl-cpu/libintelocl.so",
-                                            "libnvidia-opencl.so.1", DEPS "/pocl/lib/libpocl.so.2", NULL};
-    const char *only = getenv("SLUICE_TEST_REFERENCE");
-    if (only || own_driver_first) of->drivers[of->driver_count++] = (driver){only, only ? NULL : the.info->name};
-    for (size_t i = 0; !only && i < COUNT_OF(LIBRARIES); i++) of->drivers[of->driver_count++].library = LIBRARIES[i];
+    if (own_driver_first && !getenv("SLUICE_TEST_REFERENCE"))
+        of->drivers[of->driver_count++] = (driver){.device = the.info->name};
+    of->driver_count += reference_drivers(of->drivers + of->driver_count);
 }
 
 static const outcome *opinion(comparison *of, size_t index) {
@@ -180,7 +91,7 @@ static void destroy_job(void *work) { job_destroy(work); }
 
 comparison *compare_job(job *work, uint32_t output) {
     static bool is_set_up;
-    driver subject = {getenv("SLUICE_TEST_SUBJECT"), NULL};
+    driver subject = {.library = getenv("SLUICE_TEST_SUBJECT")};
     comparison *of = test_memory(sizeof *of);
     *of = (comparison){.work = work, .output = output};
     test_defer(destroy_job, work);
@@ -193,10 +104,10 @@ comparison *compare_job(job *work, uint32_t output) {
     list_drivers(of, own_driver);
 
     size_t first = 0;
-    a_driver_failed = false;
+    size_t earlier_failures = driver_failures;
     while (first < of->driver_count && !opinion(of, first)) first++;
     if (own_driver && first) SKIP("this device's own driver cannot run %s", work->path);
-    if (first == of->driver_count && a_driver_failed) FAIL("no driver can run %s", work->path);
+    if (first == of->driver_count && driver_failures > earlier_failures) FAIL("no driver can run %s", work->path);
     if (first == of->driver_count) SKIP("there is no OpenCL driver to compare with");
     of->found = subject.library ? on_driver(subject, work, output) : on_sluice(work, output);
     CHECK(of->found.bytes);
@@ -210,7 +121,7 @@ void compare_part(comparison *of, judge *differs, const void *part) {
         if (!expected) continue;
         const char *difference = differs(part, &of->found, expected);
         if (!difference && first)
-            fprintf(stderr, "note: the drivers disagree, and %s agrees with sluice: %s\n", name_of(of->drivers[i]),
+            fprintf(stderr, "note: the drivers disagree, and %s agrees with sluice: %s\n", driver_name(of->drivers[i]),
                     first);
         if (!difference) return;
         if (!first) first = difference;

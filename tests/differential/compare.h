@@ -8,22 +8,17 @@
  *
  *     SLUICE_TEST_REFERENCE   the library of the only reference driver to use
  *     SLUICE_TEST_SUBJECT     the library of a driver to stand in for sluice, which tests the tests
- *     SLUICE_TEST_SEED        other random kernels and values, and other vector widths for each built-in */
+ *     SLUICE_TEST_SEED        other random values, and other vector widths for each built-in */
 #ifndef SLUICE_TESTS_COMPARE_H
 #define SLUICE_TESTS_COMPARE_H
 
-#include "kernels/job.h"
+#include "differential/drivers.h"
 #include "support/test.h"
 
 extern const bool whole_run;
 uint64_t test_seed(void);
 /* Whether the device under test takes its built-ins from a driver, faults and all. */
 bool built_ins_are_borrowed(void);
-
-typedef struct outcome {
-    const void *bytes;   /* of the output buffer */
-    const char *printed; /* by the kernels */
-} outcome;
 
 typedef struct comparison comparison;
 

@@ -1,4 +1,4 @@
-/* Every built-in on every type, and many more random kernels. */
+/* Every built-in on every type. */
 #include "differential/compare.h"
 
 const bool whole_run = true;
