@@ -223,11 +223,11 @@ static long double ulps_between(scalar type, long double found, long double righ
     return ldexpl(fabsl(found - right), digits - (exponent < least ? least : exponent));
 }
 
-static bool is_right(const instance *it, const lane *in, long double found, long double driver) {
+static bool is_right(const instance *it, const lane *in, long double found, long double reference) {
     const probe *what = &it->what;
-    bool same = found == driver ? signbit(found) == signbit(driver) : isnan(found) && isnan(driver);
+    bool same = found == reference ? signbit(found) == signbit(reference) : isnan(found) && isnan(reference);
     if (same && built_ins_are_borrowed()) return true;
-    long double right = what->truth ? what->truth(in) : driver;
+    long double right = what->truth ? what->truth(in) : reference;
     if (it->result < HALF) return found == right;
     if (found == 0 && right == 0) return what->any_zero || !signbit(found) == !signbit(right);
     if (fabsl(found - right) <= what->slack * epsilon_of(it->result)) return true;
@@ -247,11 +247,11 @@ static const char *probe_differs(const void *part, const outcome *ours, const ou
                    load(it->types[2], inputs + it->inputs[2], i), it->types[0], it->result};
         if (it->what.is_defined && !it->what.is_defined(&in)) continue;
         long double found = load(it->result, (const char *)ours->bytes + it->output, i);
-        long double driver = load(it->result, (const char *)theirs->bytes + it->output, i);
+        long double reference = load(it->result, (const char *)theirs->bytes + it->output, i);
         compared++;
-        if (!is_right(it, &in, found, driver) && !wrong++)
+        if (!is_right(it, &in, found, reference) && !wrong++)
             snprintf(first, sizeof first, "a = %.20Lg, b = %.20Lg, c = %.20Lg gives %.20Lg, not %.20Lg", in.a, in.b,
-                     in.c, found, it->what.truth ? it->what.truth(&in) : driver);
+                     in.c, found, it->what.truth ? it->what.truth(&in) : reference);
     }
     if (compared < EDGE_COUNT) FAIL("%s is defined on only %zu operands", it->expression, compared);
     if (!wrong) return NULL;
