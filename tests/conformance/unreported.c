@@ -123,10 +123,11 @@ DEVICE_TEST(calls_that_succeed_leave_the_last_error_alone) {
         words[is_long ? 1000 : 10] = '\0';
         slc_fail(SLC_INVALID, words);
         const char *before = slc_last_error();
-        slc_context *context;
-        CHECK_OK(slc_context_create(&(slc_context_options){.devices = "hip:*;cpu:*"}, &context));
-        CHECK_OK(slc_release(context));
         set_up_with((slc_context_options){.memory_limit = BYTES});
+        slc_context *context;
+        const char *devices = on_backend("simulated") ? "*:*" : "hip:*;cpu:*";
+        CHECK_OK(slc_context_create(&(slc_context_options){.devices = devices}, &context));
+        CHECK_OK(slc_release(context));
         for (int i = 0; i < 3; i++) step(the.queue, new_words(WORDS, 0), 1, NULL);
         slc_queue *failing = new_queue_on(the.host, 0);
         CHECK_OK(slc_launch(failing, new_function_kernel(failing_task, "fails"), slc_range1(1), NULL, 0, NULL));
