@@ -13,9 +13,10 @@ static PyObject *create_context(PyObject *module, PyObject *args) {
     slc_status status;
     WITHOUT_LOCK(status = slc_context_create(&options, &context));
     if (status) return raise_status(status);
-    PyObject *made = handle_new(&handle_type, CONTEXT_HANDLE, context, NULL);
-    if (made) ((handle *)made)->is_traced = options.trace_file || getenv("SLUICE_TRACE");
-    return made;
+    handle *made = (handle *)handle_new(&handle_type, CONTEXT_HANDLE, context, NULL);
+    if (made) made->context = context_open(context);
+    if (made && !made->context) Py_CLEAR(made);
+    return (PyObject *)made;
 }
 
 static PyObject *describe_device(slc_device *device, PyObject *context) {
@@ -30,15 +31,20 @@ static PyObject *describe_device(slc_device *device, PyObject *context) {
 static PyObject *list_devices(PyObject *module, PyObject *object) {
     (void)module;
     slc_context *context = handle_pointer(object, CONTEXT_HANDLE);
-    PyObject *list = context ? PyList_New((Py_ssize_t)slc_device_count(context)) : NULL;
-    for (Py_ssize_t i = 0; list && i < PyList_GET_SIZE(list); i++) {
+    PyObject *all = context ? PyList_New((Py_ssize_t)slc_device_count(context)) : NULL;
+    for (Py_ssize_t i = 0; all && i < PyList_GET_SIZE(all); i++) {
         PyObject *described = describe_device(slc_device_at(context, (size_t)i), object);
         if (described)
-            PyList_SET_ITEM(list, i, described);
+            PyList_SET_ITEM(all, i, described);
         else
-            Py_CLEAR(list);
+            Py_CLEAR(all);
     }
-    return list;
+    return all;
+}
+
+static PyObject *context_of(PyObject *module, PyObject *device) {
+    (void)module;
+    return handle_pointer(device, DEVICE_HANDLE) ? Py_NewRef(((handle *)device)->parent) : NULL;
 }
 
 static PyObject *read_counter(PyObject *module, PyObject *args) {
@@ -62,27 +68,6 @@ static PyObject *create_buffer(PyObject *module, PyObject *args) {
     return status ? raise_status(status) : handle_new(&handle_type, BUFFER_HANDLE, buffer, context.object);
 }
 
-static PyObject *wrap_buffer(PyObject *module, PyObject *args) {
-    (void)module;
-    wanted_handle context = {.kind = CONTEXT_HANDLE};
-    size_t size, address;
-    PyObject *owner, *device;
-    int read_only;
-    if (!PyArg_ParseTuple(args, "O&O&O&OOp", to_handle, &context, to_size, &size, to_size, &address, &owner, &device,
-                          &read_only))
-        return NULL;
-    slc_wrap_options options = {.device = device == Py_None ? NULL : handle_pointer(device, DEVICE_HANDLE),
-                                .read_only = read_only};
-    if (PyErr_Occurred()) return NULL;
-    options.cleanup = lend(owner);
-    if (!options.cleanup.function) return NULL;
-    slc_buffer *buffer;
-    slc_status status = slc_buffer_wrap(context.pointer, size, (void *)address, &options, &buffer);
-    if (!status) return handle_new(&handle_type, BUFFER_HANDLE, buffer, context.object);
-    options.cleanup.function(options.cleanup.data);
-    return raise_status(status);
-}
-
 static PyObject *address_of(PyObject *module, PyObject *array) {
     (void)module;
     Py_buffer view;
@@ -95,9 +80,9 @@ static PyObject *address_of(PyObject *module, PyObject *array) {
 PyMethodDef context_functions[] = {
     {"create_context", create_context, METH_VARARGS, NULL},
     {"list_devices", list_devices, METH_O, NULL},
+    {"context_of", context_of, METH_O, NULL},
     {"read_counter", read_counter, METH_VARARGS, NULL},
     {"create_buffer", create_buffer, METH_VARARGS, NULL},
-    {"wrap_buffer", wrap_buffer, METH_VARARGS, NULL},
     {"address_of", address_of, METH_O, NULL},
     {0},
 };

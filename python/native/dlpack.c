@@ -1,7 +1,7 @@
 /* DLPack's capsules, taken apart and put together. The structs follow the layout that its version 1 fixes. */
 #include "binding.h"
 
-enum { MAJOR_VERSION = 1, READ_ONLY = 1, MAX_DIMENSIONS = 64 };
+enum { MAJOR_VERSION = 1, READ_ONLY = 1, IS_COPIED = 2, MAX_DIMENSIONS = 64 };
 
 typedef struct tensor {
     void *data;
@@ -107,10 +107,10 @@ static PyObject *make_capsule(PyObject *module, PyObject *args) {
     PyObject *owner, *shape, *strides;
     size_t address;
     tensor described = {.lanes = 1};
-    int read_only, is_versioned;
-    if (!PyArg_ParseTuple(args, "OO&(ii)(bb)O!O!pp", &owner, to_size, &address, &described.device_type,
+    int read_only, is_copied, is_versioned;
+    if (!PyArg_ParseTuple(args, "OO&(ii)(bb)O!O!ppp", &owner, to_size, &address, &described.device_type,
                           &described.device_index, &described.type_code, &described.bits, &PyTuple_Type, &shape,
-                          &PyTuple_Type, &strides, &read_only, &is_versioned))
+                          &PyTuple_Type, &strides, &read_only, &is_copied, &is_versioned))
         return NULL;
     exported *made = calloc(1, sizeof *made);
     if (!made) return PyErr_NoMemory();
@@ -124,8 +124,8 @@ static PyObject *make_capsule(PyObject *module, PyObject *args) {
         return NULL;
     }
     made->plain = (plain_tensor){described, made, delete_plain};
-    made->versioned =
-        (versioned_tensor){MAJOR_VERSION, 0, made, delete_versioned, read_only ? READ_ONLY : 0, described};
+    uint64_t flags = (read_only ? READ_ONLY : 0) | (is_copied ? IS_COPIED : 0);
+    made->versioned = (versioned_tensor){MAJOR_VERSION, 0, made, delete_versioned, flags, described};
     PyObject *capsule = is_versioned ? PyCapsule_New(&made->versioned, VERSIONED, delete_tensor)
                                      : PyCapsule_New(&made->plain, PLAIN, delete_tensor);
     if (!capsule) free_exported(made);

@@ -64,9 +64,11 @@ static PyObject *set_argument(PyObject *module, PyObject *args) {
     TAKE(plan, PLAN_HANDLE, "O&O&O", to_handle, &node, to_size, &index, &value);
     PyObject *launched = ((handle *)node.object)->parent;
     if (!Py_IS_TYPE(launched, &kernel_type)) return PyErr_Format(PyExc_TypeError, "the node is not a launch");
+    slc_device *device = ((handle *)((handle *)plan.object)->parent)->pointer;
+    if (((kernel *)launched)->built_on != device && !kernel_build_on((kernel *)launched, device, NULL)) return NULL;
     arguments converted;
     PyObject *result = NULL;
-    if (arguments_convert(&converted, (kernel *)launched, index, &value, 1))
+    if (arguments_convert(&converted, ((kernel *)launched)->current, index, &value, 1))
         result = none_or_raise(slc_plan_set_arg(plan.pointer, node.pointer, index, converted.args));
     arguments_free(&converted);
     return result;

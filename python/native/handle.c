@@ -1,22 +1,34 @@
 /* What all handles share: their release, their errors and their waits. */
 #include "binding.h"
 
+#include "base/error.h"
 #include "base/threads.h"
 
-static PyObject *make_exception; /* (status, message) -> exception */
+PyObject *call_package(const char *module, const char *function, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    PyObject *args = Py_VaBuildValue(format, values);
+    va_end(values);
+    PyObject *name = args ? PyUnicode_FromFormat("sluice.%s", module) : NULL;
+    PyObject *found = name ? PyImport_GetModule(name) : NULL;
+    PyObject *callable = found ? PyObject_GetAttrString(found, function) : NULL;
+    PyObject *result = callable ? PyObject_Call(callable, args, NULL) : NULL;
+    if (!result && !PyErr_Occurred()) PyErr_Format(PyExc_RuntimeError, "sluice.%s is not loaded", module);
+    Py_XDECREF(callable);
+    Py_XDECREF(found);
+    Py_XDECREF(name);
+    Py_XDECREF(args);
+    return result;
+}
 
-static PyObject *set_exception_maker(PyObject *module, PyObject *maker) {
-    (void)module;
-    Py_INCREF(maker);
-    Py_XSETREF(make_exception, maker);
-    Py_RETURN_NONE;
+PyObject *last_message(void) {
+    const char *message = error_message(); /* internal calls publish none */
+    return PyUnicode_DecodeUTF8(message, (Py_ssize_t)strlen(message), "replace");
 }
 
 PyObject *raise_status(slc_status status) {
-    const char *message = error_message(); /* internal calls publish none */
-    if (!make_exception) return PyErr_Format(PyExc_RuntimeError, "%s", message);
-    PyObject *decoded = PyUnicode_DecodeUTF8(message, (Py_ssize_t)strlen(message), "replace");
-    PyObject *exception = decoded ? PyObject_CallFunction(make_exception, "iN", (int)status, decoded) : NULL;
+    if (PyErr_Occurred()) return NULL;
+    PyObject *exception = call_package("_errors", "make_exception", "(iN)", (int)status, last_message());
     if (exception) PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
     Py_XDECREF(exception);
     return NULL;
@@ -32,6 +44,7 @@ PyObject *handle_new(PyTypeObject *type, handle_kind kind, void *pointer, PyObje
     }
     Py_XINCREF(parent);
     made->pointer = pointer, made->parent = parent, made->kind = kind;
+    made->context = parent ? ((handle *)parent)->context : NULL;
     return &made->base;
 }
 
@@ -63,17 +76,22 @@ int to_size(PyObject *object, void *size) {
     return !PyErr_Occurred() && refuse(PyExc_ValueError, "a size cannot be negative, as %zd is", value);
 }
 
-static void release(handle *self) {
+static void release(handle *self, bool is_home) {
     void *pointer = self->pointer;
     self->pointer = NULL;
-    if (self->kind != CONTEXT_HANDLE)
+    if (self->kind == BUFFER_HANDLE)
+        release_buffer(pointer);
+    else if (self->kind != CONTEXT_HANDLE)
         slc_release(pointer);
-    else if (pointer && !should_abandon(self))
-        WITHOUT_LOCK(slc_release(pointer));
+    else if (self->context)
+        context_close(self->context);
+    wrapped *memory = self->wrapped;
+    self->wrapped = NULL;
+    if (memory) wrapped_let_go(self->context, memory, is_home);
 }
 
 void handle_dealloc(PyObject *self) {
-    release((handle *)self);
+    release((handle *)self, false);
     Py_XDECREF(((handle *)self)->parent);
     Py_TYPE(self)->tp_free(self);
 }
@@ -85,10 +103,12 @@ PyTypeObject handle_type = {
     .tp_dealloc = handle_dealloc,
 };
 
-static PyObject *close_buffer(PyObject *module, PyObject *storage) {
+static PyObject *close_buffer(PyObject *module, PyObject *args) {
     (void)module;
-    if (!handle_pointer(storage, BUFFER_HANDLE)) return NULL;
-    release((handle *)storage);
+    wanted_handle storage = {.kind = BUFFER_HANDLE};
+    int is_home;
+    if (!PyArg_ParseTuple(args, "O&p", to_handle, &storage, &is_home)) return NULL;
+    release((handle *)storage.object, is_home);
     Py_RETURN_NONE;
 }
 
@@ -100,9 +120,18 @@ static PyObject *retain_buffer(PyObject *module, PyObject *storage) {
     return handle_new(&handle_type, BUFFER_HANDLE, buffer, ((handle *)storage)->parent);
 }
 
+static PyObject *wait_for_context(PyObject *module, PyObject *args) {
+    (void)module;
+    wanted_handle context = {.kind = CONTEXT_HANDLE};
+    PyObject *rest;
+    return PyArg_ParseTuple(args, "O&O!", to_handle, &context, &PyTuple_Type, &rest)
+               ? handle_wait(context.object, rest, NULL)
+               : NULL;
+}
+
 PyMethodDef handle_functions[] = {
-    {"set_exception_maker", set_exception_maker, METH_O, NULL},
-    {"close_buffer", close_buffer, METH_O, NULL},
+    {"wait_for_context", wait_for_context, METH_VARARGS, NULL},
+    {"close_buffer", close_buffer, METH_VARARGS, NULL},
     {"retain_buffer", retain_buffer, METH_O, NULL},
     {0},
 };
@@ -124,6 +153,19 @@ static bool parse_deadline(PyObject *args, PyObject *keywords, uint64_t *deadlin
     return true;
 }
 
+/* Ends a wait or a query. */
+static PyObject *conclude(const handle *waited, slc_status status, bool ended) {
+    if (status) raise_status(status);
+    if (ended && !hand_back_wrapped(waited->context)) return NULL;
+    return status ? NULL : PyBool_FromLong(ended);
+}
+
+static slc_status wait_a_while(const handle *waited, uint64_t nanoseconds, bool *ended) {
+    if (waited->kind == QUEUE_HANDLE) return slc_queue_wait_for(waited->pointer, nanoseconds, ended);
+    if (waited->kind == EVENT_HANDLE) return slc_event_wait_for(waited->pointer, nanoseconds, ended);
+    return slc_context_wait_for(waited->pointer, nanoseconds, ended);
+}
+
 PyObject *handle_wait(PyObject *self, PyObject *args, PyObject *keywords) {
     const handle *waited = (const handle *)self;
     uint64_t deadline;
@@ -133,11 +175,9 @@ PyObject *handle_wait(PyObject *self, PyObject *args, PyObject *keywords) {
         uint64_t slice = left < SIGNAL_CHECK_NS ? left : SIGNAL_CHECK_NS;
         bool ended = false;
         slc_status status;
-        WITHOUT_LOCK(status = waited->kind == QUEUE_HANDLE ? slc_queue_wait_for(waited->pointer, slice, &ended)
-                                                           : slc_event_wait_for(waited->pointer, slice, &ended));
-        if (status) return raise_status(status);
-        collect_loans();
-        if (ended || slice == left) return PyBool_FromLong(ended);
+        WITHOUT_LOCK(status = wait_a_while(waited, slice, &ended));
+        if (!status) collect_loans();
+        if (status || ended || slice == left) return conclude(waited, status, ended);
         if (PyErr_CheckSignals()) return NULL;
     }
 }
@@ -149,7 +189,7 @@ static PyObject *event_query(PyObject *self, PyObject *unused) {
     bool ended = false;
     slc_status status;
     WITHOUT_LOCK(status = slc_event_query(((handle *)self)->pointer, &ended));
-    return status ? raise_status(status) : PyBool_FromLong(ended);
+    return conclude((handle *)self, status, ended);
 }
 
 static PyObject *event_times(PyObject *self, PyObject *unused) {

@@ -13,9 +13,7 @@ typedef struct loan {
 
 /* A stack: any thread pushes, and one with the lock takes it whole. The exchange pairs with the pushes. */
 static _Atomic(loan *) returned;
-/* Sequentially consistent: a task counts itself and then looks at `is_exiting`, and the exit does the reverse. */
-static atomic_bool is_exiting;
-static atomic_int running_tasks;
+static atomic_bool is_exiting; /* set once, under the lock; it orders nothing else */
 
 void collect_loans(void) {
     if (!atomic_load_explicit(&returned, memory_order_relaxed)) return;
@@ -76,29 +74,50 @@ static int call_with_lock(const slc_call *call) {
 }
 
 int call_python(const slc_call *call) {
-    int result;
-    running_tasks++;
-    if (is_exiting) {
-        result = slc_call_fail(call, "Python is exiting");
-    } else {
-        PyGILState_STATE state = PyGILState_Ensure();
-        result = call_with_lock(call);
-        PyGILState_Release(state);
-    }
-    running_tasks--;
+    if (is_exiting) return slc_call_fail(call, "Python is exiting");
+    PyGILState_STATE state = PyGILState_Ensure();
+    int result = call_with_lock(call);
+    PyGILState_Release(state);
     return result;
 }
 
-/* ---- The exit ---- */
-
-/* Only a trace is worth waiting for, and a task that is still running will never get the lock again. */
-bool should_abandon(const handle *context) { return is_exiting && (!context->is_traced || running_tasks); }
-
-static PyObject *begin_exit(PyObject *module, PyObject *unused) {
-    (void)module, (void)unused;
+void shut_out_runtime(void) {
     is_exiting = true;
     collect_loans();
-    Py_RETURN_NONE;
 }
 
-PyMethodDef interpreter_functions[] = {{"begin_exit", begin_exit, METH_NOARGS, NULL}, {0}};
+/* ---- Signals, and submits that wait ---- */
+
+/* A submit that waits for room lets other code run, which may close its buffers. Such releases are put off. */
+size_t waiting_submits;
+static _Thread_local bool is_submit_waiting;
+static VECTOR(slc_buffer *) put_off;
+
+void release_buffer(slc_buffer *buffer) {
+    if (!waiting_submits)
+        slc_release(buffer);
+    else
+        (void)vector_push(&put_off, buffer); /* with no memory, a leak is the lesser harm */
+}
+
+void end_waiting_submit(void) {
+    waiting_submits -= is_submit_waiting;
+    is_submit_waiting = false;
+    while (!waiting_submits && put_off.count) slc_release(put_off.items[--put_off.count]);
+}
+
+static bool has_handler_raised(void *unused) {
+    (void)unused;
+    if (!PyGILState_GetThisThreadState()) return false;
+    PyGILState_STATE state = PyGILState_Ensure();
+    bool is_submit = state == PyGILState_LOCKED, was_waiting = is_submit_waiting;
+    waiting_submits += is_submit && !was_waiting;
+    is_submit_waiting = false; /* a handler's own submit must not end this one */
+    if (is_submit) WITHOUT_LOCK((void)0);
+    bool has_raised = PyErr_CheckSignals();
+    is_submit_waiting = is_submit || was_waiting;
+    PyGILState_Release(state);
+    return has_raised;
+}
+
+const interruption on_signal = {has_handler_raised, NULL, SIGNAL_CHECK_NS};

@@ -1,18 +1,20 @@
 /* Programs and kernels. */
 #include "binding.h"
 
-typedef struct program {
-    handle base;
-    lang_module *checked; /* NULL with no OpenCL C */
-} program;
-
 /* ---- Kernels ---- */
 
 bool kernel_build_on(kernel *self, slc_device *device, size_t *max_group_size) {
     slc_status status;
     WITHOUT_LOCK(status = slc_kernel_build(self->base.pointer, device, max_group_size));
     if (status) return raise_status(status);
-    self->built_on = device;
+    signature *found = self->signatures;
+    while (found && found->device != device) found = found->next;
+    if (!found) {
+        found = signature_new(self->base.pointer, device);
+        if (!found) return false;
+        found->next = self->signatures, self->signatures = found;
+    }
+    self->built_on = device, self->current = found;
     return true;
 }
 
@@ -24,6 +26,14 @@ static PyObject *kernel_build(PyObject *self, PyObject *device) {
     bool is_built = pointer && kernel_build_on((kernel *)self, pointer, &max_group_size);
     Py_XDECREF(inner);
     return is_built ? PyLong_FromSize_t(max_group_size) : NULL;
+}
+
+static void kernel_dealloc(PyObject *self) {
+    for (signature *each = ((kernel *)self)->signatures, *next; each; each = next) {
+        next = each->next;
+        signature_free(each);
+    }
+    handle_dealloc(self);
 }
 
 static PyMethodDef kernel_methods[] = {
@@ -38,6 +48,7 @@ PyTypeObject kernel_type = {
     .tp_base = &handle_type,
     .tp_basicsize = sizeof(kernel),
     .tp_flags = Py_TPFLAGS_DEFAULT,
+    .tp_dealloc = kernel_dealloc,
     .tp_methods = kernel_methods,
 };
 
@@ -48,22 +59,7 @@ static PyObject *program_kernel(PyObject *self, PyObject *args) {
     slc_kernel *found;
     if (!PyArg_ParseTuple(args, "s", &name)) return NULL;
     slc_status status = slc_program_kernel(((handle *)self)->pointer, name, &found);
-    if (status) return raise_status(status);
-    kernel *made = (kernel *)handle_new(&kernel_type, KERNEL_HANDLE, found, self);
-    const lang_module *module = ((program *)self)->checked;
-    for (size_t i = 0; made && module && i < lang_kernel_count(module); i++)
-        if (!strcmp(lang_kernel_at(module, i)->name, name)) made->checked = lang_kernel_at(module, i);
-    return (PyObject *)made;
-}
-
-static slc_status create_program(slc_context *context, const slc_source *sources, size_t count, slc_program **created,
-                                 lang_module **checked) {
-    slc_status status = slc_program_create(context, sources, count, created);
-    for (size_t i = 0; !status && i < count; i++)
-        if (sources[i].language == SLC_OPENCL_C)
-            status = lang_compile(sources[i].data, sources[i].size, sources[i].path, sources[i].flags, checked);
-    if (status) slc_release(*created);
-    return status;
+    return status ? raise_status(status) : handle_new(&kernel_type, KERNEL_HANDLE, found, self);
 }
 
 /* Program(context, ((language, bytes, path, flags), ...)) */
@@ -84,21 +80,10 @@ static PyObject *program_construct(PyTypeObject *type, PyObject *args, PyObject 
             return NULL;
         sources[i].language = (slc_language)language, sources[i].size = (size_t)size;
     }
-    slc_program *created = NULL;
-    lang_module *checked = NULL;
+    slc_program *created;
     slc_status status;
-    WITHOUT_LOCK(status = create_program(context.pointer, sources, count, &created, &checked));
-    PyObject *made = status ? raise_status(status) : handle_new(type, PROGRAM_HANDLE, created, context.object);
-    if (made)
-        ((program *)made)->checked = checked;
-    else if (checked)
-        lang_free(checked);
-    return made;
-}
-
-static void program_dealloc(PyObject *self) {
-    if (((program *)self)->checked) lang_free(((program *)self)->checked);
-    handle_dealloc(self);
+    WITHOUT_LOCK(status = slc_program_create(context.pointer, sources, count, &created));
+    return status ? raise_status(status) : handle_new(type, PROGRAM_HANDLE, created, context.object);
 }
 
 static PyMethodDef program_methods[] = {{"kernel", program_kernel, METH_VARARGS, NULL}, {0}};
@@ -106,9 +91,7 @@ static PyMethodDef program_methods[] = {{"kernel", program_kernel, METH_VARARGS,
 PyTypeObject program_type = {
     PyVarObject_HEAD_INIT(NULL, 0).tp_name = "sluice._native.Program",
     .tp_base = &handle_type,
-    .tp_basicsize = sizeof(program),
     .tp_flags = Py_TPFLAGS_DEFAULT,
     .tp_new = program_construct,
-    .tp_dealloc = program_dealloc,
     .tp_methods = program_methods,
 };

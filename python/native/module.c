@@ -5,8 +5,8 @@ PyMODINIT_FUNC PyInit__native(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "sluice._native", .m_size = -1};
     PyTypeObject *types[] = {&handle_type,  &event_type,  &range_type, &access_type,
                              &program_type, &kernel_type, &queue_type};
-    PyMethodDef *functions[] = {handle_functions, interpreter_functions, context_functions,
-                                range_functions,  graph_functions,       dlpack_functions};
+    PyMethodDef *functions[] = {handle_functions, lifetime_functions, context_functions, wrapped_functions,
+                                range_functions,  graph_functions,    dlpack_functions};
 
     PyObject *module = PyModule_Create(&definition);
     bool failed = !module || PyModule_AddStringConstant(module, "version", slc_version());

@@ -1,12 +1,12 @@
 /* Queues and their commands. `launch` is the public one; the package checks and shapes what the others are given. */
 #include "binding.h"
 
-#include "core/api/interruption.h"
+#include "base/threads.h"
 
 typedef struct queue {
     handle base;
     slc_device *device;
-    bool must_pause; /* set by a submit, and so under the interpreter's lock */
+    bool must_pause; /* set by a submit; losing a race for it only puts the pause off by one command */
 } queue;
 
 static slc_queue *queue_of(PyObject *self) { return ((handle *)self)->pointer; }
@@ -75,7 +75,8 @@ static __attribute__((noinline)) bool pause_for_device(queue *self) {
 
 /* Ends a submission, whether or not it came as far as the call. `parent` is the event's. */
 static PyObject *finish(queue *self, submission *made, slc_status status, PyObject *parent) {
-    if (status && !PyErr_Occurred()) raise_status(status);
+    if (status) raise_status(status);
+    end_submit();
     if (status && made->submit.cleanup.function) made->submit.cleanup.function(made->submit.cleanup.data);
     if (made->after) {
         PyMem_Free((void *)made->submit.after);
@@ -121,13 +122,13 @@ bool parse_range(PyObject *size, PyObject *group, PyObject *offset, slc_range *p
 }
 
 /* `given` is the kernel, the size and the kernel's arguments. */
-static slc_status submit_launch(const queue *self, PyObject *const *given, size_t count, const slc_range *items,
-                                const slc_submit *submit) {
+static inline slc_status submit_launch(const queue *self, PyObject *const *given, size_t count, const slc_range *items,
+                                       const slc_submit *submit) {
     kernel *launched = (kernel *)given[0];
     if (launched->built_on != self->device && !kernel_build_on(launched, self->device, NULL)) return SLC_INVALID;
     arguments converted;
     slc_status status = SLC_INVALID;
-    if (arguments_convert(&converted, launched, 0, given + 2, count - 2))
+    if (arguments_convert(&converted, launched->current, 0, given + 2, count - 2))
         status = slc_launch(self->base.pointer, launched->base.pointer, *items, converted.args, count - 2, submit);
     arguments_free(&converted);
     return status;
@@ -159,7 +160,9 @@ static PyObject *queue_launch(PyObject *self, PyObject *const *given, Py_ssize_t
     slc_range items = slc_range1(1);
     if (!to_size(given[1], &items.size[0])) return NULL;
     slc_status status = submit_launch((queue *)self, given, (size_t)count, &items, NULL);
-    if (status) return PyErr_Occurred() ? NULL : raise_status(status);
+    if (status) raise_status(status);
+    end_submit();
+    if (status) return NULL;
     return ((queue *)self)->must_pause && !pause_for_device((queue *)self) ? NULL : Py_NewRef(Py_None);
 }
 
@@ -224,8 +227,9 @@ static PyObject *queue_barrier(PyObject *self, PyObject *args, PyObject *keyword
 
 static PyObject *queue_replay(PyObject *self, PyObject *args, PyObject *keywords) {
     wanted_handle plan = {.kind = PLAN_HANDLE};
-    if (!PyArg_ParseTuple(args, "O&", to_handle, &plan)) return NULL;
-    SUBMIT(Py_None, slc_replay(queue_of(self), plan.pointer, options_of(&made)));
+    PyObject *kept;
+    if (!PyArg_ParseTuple(args, "O&O", to_handle, &plan, &kept)) return NULL;
+    SUBMIT(kept, slc_replay(queue_of(self), plan.pointer, options_of(&made)));
 }
 
 static slc_status submit_host_task(slc_queue *to, PyObject *callable, PyObject *ranges, const slc_submit *submit) {
@@ -243,6 +247,7 @@ static slc_status submit_host_task(slc_queue *to, PyObject *callable, PyObject *
 static PyObject *queue_host_task(PyObject *self, PyObject *args, PyObject *keywords) {
     PyObject *callable, *ranges;
     if (!PyArg_ParseTuple(args, "OO!", &callable, &PyTuple_Type, &ranges)) return NULL;
+    ((handle *)self)->context->nested_tasks += thread_is_ours();
     SUBMIT(callable, submit_host_task(queue_of(self), callable, ranges, options_of(&made)));
 }
 
@@ -263,8 +268,10 @@ static PyObject *queue_link(PyObject *self, PyObject *args) {
     size_t stream;
     int is_queue_later;
     if (!PyArg_ParseTuple(args, "O&p", to_size, &stream, &is_queue_later)) return NULL;
-    return none_or_raise(is_queue_later ? slc_queue_after_stream(queue_of(self), (void *)stream)
-                                        : slc_stream_after_queue((void *)stream, queue_of(self)));
+    slc_status status;
+    WITHOUT_LOCK(status = is_queue_later ? slc_queue_after_stream(queue_of(self), (void *)stream)
+                                         : slc_stream_after_queue((void *)stream, queue_of(self)));
+    return none_or_raise(status);
 }
 
 /* ---- The type ---- */

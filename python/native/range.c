@@ -1,29 +1,44 @@
 /* Ranges of buffers, as arguments and as mappings. */
 #include "binding.h"
 
-#include "core/api/interruption.h"
-
-static PyObject *range_new(PyTypeObject *type, handle *storage, slc_arg arg, char element_kind, size_t element_size) {
+/* Takes every field from `model`. */
+static PyObject *range_new(PyTypeObject *type, const range *model) {
     range *made = (range *)type->tp_alloc(type, 0);
     if (!made) return NULL;
-    Py_XINCREF(storage);
-    made->storage = storage, made->arg = arg, made->element_kind = element_kind, made->element_size = element_size;
+    made->storage = (handle *)Py_XNewRef(model->storage), made->arg = model->arg;
+    made->number = model->number, made->row_size = model->row_size;
+    made->dtype = Py_XNewRef(model->dtype), made->shape = Py_XNewRef(model->shape);
     return &made->base;
 }
 
+/* `kind` is NumPy's. A complex number counts as two real ones. */
+static uint32_t code_of_elements(int kind, size_t size) {
+    if (kind == 'c') return number_code(true, size / 2);
+    return strchr("iubf", kind) ? number_code(kind == 'f', size) : 0;
+}
+
+/* Range(storage, offset, size, rows, pitch, dtype, dtype.kind, dtype.itemsize, shape) */
 static PyObject *range_construct(PyTypeObject *type, PyObject *args, PyObject *keywords) {
     (void)keywords;
     wanted_handle storage = {.kind = BUFFER_HANDLE};
-    slc_arg arg = {.kind = SLC_ARG_BUFFER};
+    range model = {.arg.kind = SLC_ARG_BUFFER};
     int element_kind;
     size_t element_size;
-    if (!PyArg_ParseTuple(args, "O&O&O&O&O&CO&", to_handle, &storage, to_size, &arg.offset, to_size, &arg.size, to_size,
-                          &arg.rows, to_size, &arg.pitch, &element_kind, to_size, &element_size))
+    if (!PyArg_ParseTuple(args, "O&O&O&O&O&OCO&O!", to_handle, &storage, to_size, &model.arg.offset, to_size,
+                          &model.arg.size, to_size, &model.arg.rows, to_size, &model.arg.pitch, &model.dtype,
+                          &element_kind, to_size, &element_size, &PyTuple_Type, &model.shape))
         return NULL;
-    return range_new(type, (handle *)storage.object, arg, (char)element_kind, element_size);
+    model.storage = (handle *)storage.object;
+    Py_ssize_t axes = PyTuple_GET_SIZE(model.shape);
+    model.number = model.arg.pitch && axes == 1 ? 0 : code_of_elements(element_kind, element_size);
+    model.row_size = axes > 1 ? PyLong_AsSize_t(PyTuple_GET_ITEM(model.shape, axes - 1)) * element_size : SIZE_MAX;
+    if (PyErr_Occurred()) return NULL;
+    return range_new(type, &model);
 }
 
 static void range_dealloc(PyObject *self) {
+    Py_XDECREF(((range *)self)->dtype);
+    Py_XDECREF(((range *)self)->shape);
     Py_XDECREF(((range *)self)->storage);
     Py_TYPE(self)->tp_free(self);
 }
@@ -76,9 +91,8 @@ static PyObject *with_access(PyObject *buffer, slc_access access) {
     if (Py_IS_TYPE(buffer, &access_type)) buffer = ((accessed *)buffer)->buffer;
     slc_arg arg;
     if (!range_argument(buffer, access, &arg)) return NULL;
-    const range *from = (const range *)buffer;
-    PyObject *made = range_new(&access_type, from->storage, arg, from->element_kind, from->element_size);
-    if (made) ((accessed *)made)->buffer = Py_NewRef(buffer);
+    PyObject *made = range_new(&access_type, (const range *)buffer);
+    if (made) ((range *)made)->arg = arg, ((accessed *)made)->buffer = Py_NewRef(buffer);
     return made;
 }
 
@@ -94,7 +108,7 @@ ACCESS_FUNCTION(discarding, SLC_DISCARD)
 static PyObject *local_memory(PyObject *module, PyObject *object) {
     (void)module;
     size_t size;
-    return to_size(object, &size) ? range_new(&range_type, NULL, slc_local(size), 0, 0) : NULL;
+    return to_size(object, &size) ? range_new(&range_type, &(range){.arg = slc_local(size)}) : NULL;
 }
 
 /* ---- Mappings ---- */
@@ -105,25 +119,16 @@ static size_t extent(const slc_arg *arg) {
     return arg->rows ? (arg->rows - 1) * arg->pitch + arg->size : 0;
 }
 
-static bool has_raised(void *thread) {
-    PyEval_RestoreThread(thread);
-    bool raised = PyErr_CheckSignals();
-    PyEval_SaveThread();
-    return raised;
-}
-
 /* On success the caller holds a reference to the buffer, since another thread may close it meanwhile. */
-static bool map_range(slc_device *device, const slc_arg *arg, void **pointer) {
+static bool map_range(const handle *storage, slc_device *device, const slc_arg *arg, void **pointer) {
     /* The bytes between a tile's rows must survive. */
     slc_access access = arg->access == SLC_DISCARD && arg->pitch ? SLC_WRITE : arg->access;
     slc_buffer *buffer = arg->value.buffer;
     slc_retain(buffer);
-    PyThreadState *saved = PyEval_SaveThread();
-    interruption on_signal = {has_raised, saved, SIGNAL_CHECK_NS};
-    slc_status status = mapping_open(device, buffer, access, arg->offset, extent(arg), &on_signal, pointer);
-    PyEval_RestoreThread(saved);
-    if (!status) return true;
-    if (!PyErr_Occurred()) raise_status(status);
+    bool is_mapped;
+    UNTIL_SIGNAL(is_mapped, mapping_open(device, buffer, access, arg->offset, extent(arg), &on_signal, pointer));
+    if (is_mapped && hand_back_mapped(storage)) return true;
+    if (is_mapped) slc_unmap(buffer, *pointer);
     slc_release(buffer);
     return false;
 }
@@ -137,7 +142,7 @@ static PyObject *map(PyObject *module, PyObject *args) {
         return NULL;
     slc_device *device = on == Py_None ? NULL : handle_pointer(on, DEVICE_HANDLE);
     void *pointer;
-    if (PyErr_Occurred() || !map_range(device, &arg, &pointer)) return NULL;
+    if (PyErr_Occurred() || !map_range(((range *)object)->storage, device, &arg, &pointer)) return NULL;
     PyObject *storage = handle_new(&handle_type, BUFFER_HANDLE, arg.value.buffer, ((range *)object)->storage->parent);
     return Py_BuildValue("NN", storage, PyLong_FromVoidPtr(pointer));
 }
@@ -145,9 +150,12 @@ static PyObject *map(PyObject *module, PyObject *args) {
 static PyObject *unmap(PyObject *module, PyObject *args) {
     (void)module;
     wanted_handle storage = {.kind = BUFFER_HANDLE};
-    PyObject *address;
-    if (!PyArg_ParseTuple(args, "O&O!", to_handle, &storage, &PyLong_Type, &address)) return NULL;
-    return none_or_raise(slc_unmap(storage.pointer, PyLong_AsVoidPtr(address)));
+    PyObject *address, *mapped;
+    if (!PyArg_ParseTuple(args, "O!O&O!", &range_type, &mapped, to_handle, &storage, &PyLong_Type, &address))
+        return NULL;
+    slc_status status = slc_unmap(storage.pointer, PyLong_AsVoidPtr(address));
+    if (status) return raise_status(status);
+    return hand_back_mapped(((range *)mapped)->storage) ? Py_NewRef(Py_None) : NULL;
 }
 
 /* One call, since a solver does this at every step. */
@@ -163,11 +171,12 @@ static PyObject *read_into(PyObject *module, PyObject *args) {
     void *mapped = NULL;
     if ((size_t)view.len != rows * arg.size) {
         PyErr_Format(PyExc_ValueError, "the array has %zd bytes, but the range has %zu", view.len, rows * arg.size);
-    } else if (map_range(NULL, &arg, &mapped)) {
+    } else if (map_range(((range *)object)->storage, NULL, &arg, &mapped)) {
         for (size_t row = 0; arg.size && row < rows; row++)
             memcpy((char *)view.buf + row * arg.size, (char *)mapped + row * arg.pitch, arg.size);
         slc_unmap(arg.value.buffer, mapped);
         slc_release(arg.value.buffer);
+        if (((range *)object)->storage->wrapped) hand_back_mapped(((range *)object)->storage);
     }
     PyBuffer_Release(&view);
     return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);

@@ -4,8 +4,6 @@ Submit commands in program order. The runtime orders them by the buffers that th
 their data, and batches and replays what repeats.
 """
 
-import atexit
-
 from . import _native
 from ._buffer import Buffer, DeviceArray
 from ._context import Context, Program
@@ -58,5 +56,3 @@ __all__ = [
     "read",
     "write",
 ]
-
-atexit.register(_native.begin_exit)

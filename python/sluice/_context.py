@@ -14,9 +14,11 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _native
+from ._arguments import convert
 from ._buffer import Buffer, Home
 from ._device import DLPACK_HOST, DLPACK_TYPES, Device, dlpack_stream, stream_number
 from ._errors import BuildError, InvalidError
+from ._exit import watch_process
 from ._layout import Foreign, is_compact, plain_dtype
 
 Source = str | bytes | os.PathLike[str]
@@ -65,6 +67,11 @@ class Context:
         files = _text(cache_dir), _text(trace_file)
         self._handle = _native.create_context(devices, *files, memory_limit, cpu_threads, discrete_cpus)
         self.devices = tuple(Device(*described) for described in _native.list_devices(self._handle))
+        watch_process()
+
+    def wait(self, timeout: float | None = None) -> bool:
+        """Waits for all of its queues, and raises the first failure that no wait has. False if the seconds ran out."""
+        return _native.wait_for_context(self._handle, (timeout,))
 
     def program(
         self,
@@ -91,7 +98,7 @@ class Context:
 
     def buffer(self, initial: ArrayLike, dtype: DTypeLike | None = None) -> Buffer:
         """A buffer that starts as a copy of an array."""
-        array = np.asarray(initial, dtype, order="C")
+        array = convert(initial, dtype)
         checked = plain_dtype(array.dtype)
         return Buffer._whole(
             _native.create_buffer(self._handle, array.nbytes, _native.address_of(array)), array.shape, checked
@@ -102,15 +109,14 @@ class Context:
         lengths = tuple(map(operator.index, shape)) if isinstance(shape, Iterable) else (operator.index(shape),)
         if any(length < 0 for length in lengths):
             raise ValueError(f"the shape {lengths} has a negative length")
-        checked = plain_dtype(dtype)
-        storage = _native.create_buffer(self._handle, math.prod(lengths) * checked.itemsize, 0)
-        return Buffer._whole(storage, lengths, checked)
+        return Buffer._empty(self._handle, lengths, plain_dtype(dtype))
 
     def wrap(self, tensor: Any, *, stream: Any = None) -> Buffer:
         """A buffer whose home is a contiguous array or DLPack tensor, with no copy.
 
-        Leave the memory alone until the buffer is closed. Commands follow the work that a GPU tensor's library has
-        on its current stream. Closing waits for them, or if `stream` is given makes that stream wait instead.
+        The memory is up to date, and may be changed, after a wait for its commands and after the buffer is closed.
+        Commands follow the work that a GPU tensor's library has on its current stream. Closing waits for them, or if
+        `stream` is given makes that stream wait instead.
         """
         device, number = None, None if stream is None else stream_number(stream)
         if isinstance(tensor, np.ndarray):
@@ -131,8 +137,8 @@ class Context:
 
         size = math.prod(memory.shape) * memory.dtype.itemsize
         on = device._handle if device else None
-        storage = _native.wrap_buffer(self._handle, size, memory.address, memory.owner, on, memory.read_only)
-        buffer = Buffer._whole(storage, memory.shape, memory.dtype, Home(device, number, memory.read_only))
+        storage, offset = _native.wrap_buffer(self._handle, size, memory.address, memory.owner, on, memory.read_only)
+        buffer = Buffer._whole(storage, memory.shape, memory.dtype, Home(device, number, memory.read_only), offset)
         if device:
             device._link_queue._link(dlpack_stream(device, number), True)
             if memory.read_only:

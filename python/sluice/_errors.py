@@ -2,8 +2,8 @@
 
 import itertools
 import re
-
-from . import _native
+import sys
+import traceback
 
 
 class Error(Exception):
@@ -89,7 +89,7 @@ def check_in(exception: BaseException) -> str:
     return f"[exception {ticket}] {type(exception).__name__}: {exception}"
 
 
-def _make_exception(status: int, message: str) -> BaseException:
+def make_exception(status: int, message: str) -> BaseException:
     kind = _BY_STATUS.get(status, Error)
     ticket = _TICKET.search(message) if kind in (TaskError, SkippedError) else None
     if not ticket:
@@ -101,4 +101,7 @@ def _make_exception(status: int, message: str) -> BaseException:
     return error
 
 
-_native.set_exception_maker(_make_exception)
+def print_unreported(status: int, message: str) -> None:
+    """For a failure that no wait has raised by the end of its context, or of the program."""
+    print("sluice: a command failed, and no wait reported it:", file=sys.stderr)
+    traceback.print_exception(make_exception(status, message))

@@ -14,6 +14,11 @@ Shape = tuple[int, ...]
 
 # DLPack's type codes.
 _CODES = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}
+# The types that DLPack and NumPy agree on. NumPy's float128 is x87's 80 bits on x86, not IEEE's 128.
+_SHARED = {
+    (_CODES[dtype.kind], dtype.itemsize * 8): dtype
+    for dtype in map(np.dtype, ("b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16"))
+}
 
 
 def plain_dtype(dtype: DTypeLike) -> np.dtype[Any]:
@@ -87,16 +92,15 @@ class Foreign(NamedTuple):
         except TypeError:  # from before DLPack 1.0
             capsule = tensor.__dlpack__(stream=stream)
         owner, address, (code, bits, lanes), shape, strides, read_only = _native.open_capsule(capsule)
-        if lanes != 1 or bits % 8:
+        if lanes != 1 or not bits or bits % 8:
             raise TypeError(f"a buffer cannot hold {lanes} lanes of {bits} bits")
         # What NumPy has no type for, such as bfloat16, arrives as its bits.
-        kind = next((kind for kind, known in _CODES.items() if known == code), "u")
-        dtype = np.dtype(f"{kind}{bits // 8}")
+        dtype = _SHARED.get((code, bits), np.dtype(f"{'u' if bits in (8, 16, 32, 64) else 'V'}{bits // 8}"))
         in_bytes = compact_strides(shape, bits // 8) if strides is None else tuple(s * bits // 8 for s in strides)
         return cls(owner, address, shape, in_bytes, dtype, read_only)
 
 
 def dlpack_type(dtype: np.dtype[Any]) -> tuple[int, int]:
-    if dtype.kind not in _CODES or dtype.itemsize > 16:
+    if dtype not in _SHARED.values():
         raise BufferError(f"DLPack has no type for {dtype}")
     return _CODES[dtype.kind], dtype.itemsize * 8

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -48,6 +50,11 @@ def gate(context):
     event = threading.Event()
     yield event
     event.set()
+
+
+def run_script(body, *args):
+    start = "import sluice, sys, time\n"
+    return subprocess.run([sys.executable, "-c", start + body, *args], timeout=60, capture_output=True, check=False)
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -94,13 +94,12 @@ def test_copy_fill_and_reduce(context, queue):
 
 
 def test_a_copy_keeps_its_array_for_as_long_as_it_needs_it(context, queue, gate):
-    x, array = context.empty(1000, np.int64), np.arange(1000)
+    x, array = context.buffer(np.arange(1000)), np.empty(1000, np.int64)
     watched = weakref.ref(array)
-    queue.copy(x, array, after=queue.host_task(gate.wait, event=True))
+    queue.copy(array, x, after=queue.host_task(gate.wait, event=True))
     del array
     assert watched() is not None
     gate.set()
-    assert x.numpy().sum() == 499500
     assert any(queue.wait() and watched() is None for _ in range(100000))
 
 

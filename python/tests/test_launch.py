@@ -30,7 +30,8 @@ def test_scalars_convert_by_the_signature(context, queue, program):
     [
         (1.5, TypeError, 'argument 1 of add is "int k"'),
         ("1", TypeError, 'argument 1 of add is "int k"'),
-        (2**32, OverflowError, "4294967296 does not fit"),
+        (2**31, OverflowError, "2147483648 does not fit: the range is -2147483648 to 2147483647"),
+        (np.uint32(3e9), OverflowError, "does not fit"),
         (-(2**31) - 1, OverflowError, "does not fit"),
         (2**70, OverflowError, "does not fit"),
     ],

@@ -35,7 +35,7 @@ typedef struct lang_parameter {
     bool is_const;       /* pointers: to const, or to constant memory */
     bool is_unchanging;  /* pointers: restrict and to const, so nothing that it reads changes while the kernel runs */
     /* The number or vector that it is or points to. All zero for any other type. */
-    bool is_floating;
+    bool is_floating, is_signed;
     size_t lanes, lane_size;
     size_t element_size; /* of the value, or of what it points to; zero for void and incomplete types */
     /* If that is a struct, its fields by rising offset. None if there would be more than 256. */

@@ -118,6 +118,7 @@ static bool list_fields(compiler *c, field_list *fields, const type *t, const ch
 static void describe_element(compiler *c, lang_parameter *p, const type *element) {
     const type *held = type_innermost(element);
     p->is_floating = is_floating(held) || held->kind == TYPE_HALF;
+    p->is_signed = is_signed(held);
     if (p->is_floating || is_integer(held)) p->lanes = held->lanes, p->lane_size = type_size(type_scalar(held->kind));
     if (!type_is_complete(element)) return;
     p->element_size = type_size(element);

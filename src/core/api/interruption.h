@@ -4,13 +4,9 @@
 #ifndef SLUICE_CORE_API_INTERRUPTION_H
 #define SLUICE_CORE_API_INTERRUPTION_H
 
-#include <sluice.h>
+#include "core/objects/interruption.h"
 
-typedef struct interruption {
-    bool (*is_wanted)(void *data); /* asked with no lock held, once in each period */
-    void *data;
-    uint64_t period; /* ns */
-} interruption;
+#include <sluice.h>
 
 /* slc_map, or with a device slc_map_on. If it is interrupted it gives SLC_SKIPPED, and the mapping ends as soon as it
  * would have begun. `unless` may be NULL. */

@@ -106,17 +106,11 @@ static bool is_ready(domain *held, void *mapping) {
 
 static slc_status wait_until_ready(domain **held, command *mapping, const interruption *unless) {
     for (;;) {
-        waiting until = {.is_over = is_ready,
-                         .data = mapping,
-                         .deadline = unless ? deadline_after(unless->period) : FOREVER,
-                         .name = "slc_map"};
+        waiting until = {.is_over = is_ready, .data = mapping, .deadline = deadline_for(unless), .name = "slc_map"};
         wait_include(*held, &until, mapping);
         if (wait_until(held, &until) || !unless) return outcome_report(mapping->outcome);
-        domain *left = *held;
-        dispatch_and_unlock(left);
-        bool is_interrupted = unless->is_wanted(unless->data);
-        *held = flush_deferred(lock_domain(left));
-        if (is_interrupted) return fail(SLC_SKIPPED, "the wait for the mapping was interrupted");
+        slc_status status = wait_check_interruption(held, unless);
+        if (status) return status;
     }
 }
 

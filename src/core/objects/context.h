@@ -6,6 +6,7 @@
 #include "base/workers.h"
 #include "core/objects/domain.h"
 #include "core/objects/handle.h"
+#include "core/objects/interruption.h"
 #include "core/objects/wake.h"
 
 enum { HOST_MEMORY = 0 }; /* memories are numbered, and each device with its own has the next number */
@@ -51,6 +52,8 @@ struct slc_context {
     bool replays, names_ranges; /* the second: see ranges.h */
     struct trace *trace;        /* or NULL */
     bool checks;                /* SLUICE_CHECK: operations carry their declared ranges */
+    /* NULL unless a binding has set it: see api/binding.h */
+    const interruption *interruption;
 
     alignas(64) _Atomic size_t holds; /* the last drop pairs with every earlier one */
     _Atomic uint32_t buffer_cleanups; /* posted to `tasks`, and not yet returned; a word to sleep on */

@@ -156,6 +156,7 @@ slc_status evict_for(domain **held, const request *next, replica *place, slc_dev
         if (status || coming > before) continue;
         if (coming) {
             wait_for_devices(held);
+            status = wait_check_interruption(held, context->interruption);
             continue;
         }
         status = pool_allocate(context, place, device->memory, true);

@@ -177,6 +177,15 @@ bool wait_until(domain **held, waiting *until) {
     return is_over;
 }
 
+slc_status wait_check_interruption(domain **held, const interruption *unless) {
+    if (!unless) return SLC_OK;
+    domain *left = *held;
+    dispatch_and_unlock(left);
+    bool is_interrupted = unless->is_wanted(unless->data);
+    *held = lock_domain(left);
+    return is_interrupted ? fail(SLC_SKIPPED, "the wait was interrupted") : SLC_OK;
+}
+
 static bool has_ended(domain *held, void *ref) {
     (void)held;
     return !ref_is_live(*(user_ref *)ref);
@@ -236,16 +245,21 @@ static slc_status include_queue(domain *held, waiting *until, slc_queue *queue) 
 }
 
 slc_status wait_for_queues(domain **held, slc_queue *queue, uint64_t deadline, bool *ended) {
+    const interruption *unless = deadline == FOREVER ? (*held)->context->interruption : NULL;
     watermark wanted = {queue, (*held)->next_order};
     waiting until = {.is_over = has_passed,
                      .data = &wanted,
-                     .deadline = deadline,
+                     .deadline = unless ? deadline_for(unless) : deadline,
                      .name = queue ? "slc_queue_wait" : "slc_context_wait"};
     slc_status status =
         queue ? include_queue(*held, &until, queue) : include_all(*held, &until, &(*held)->transfers, 0);
     for (list *link = (*held)->queues.next; !queue && !status && link != &(*held)->queues; link = link->next)
         status = include_queue(*held, &until, CONTAINER(link, slc_queue, link));
-    bool is_over = !status && wait_until(held, &until);
+    bool is_over = false;
+    while (!status && !(is_over = wait_until(held, &until)) && unless) {
+        status = wait_check_interruption(held, unless);
+        until.deadline = deadline_for(unless);
+    }
     if (ended) *ended = is_over;
     return status;
 }

@@ -22,6 +22,14 @@ static inline uint64_t deadline_after(uint64_t nanoseconds) {
     return nanoseconds < FOREVER - 1 - now ? now + nanoseconds : FOREVER - 1;
 }
 
+static inline uint64_t deadline_for(const interruption *unless) {
+    return unless ? deadline_after(unless->period) : FOREVER;
+}
+
+/* Between two periods of a wait: SLC_SKIPPED if it is to end now. It leaves the domain meanwhile. `unless` may be NULL.
+ */
+slc_status wait_check_interruption(domain **held, const interruption *unless);
+
 /* Says that the wait needs a command, before wait_until and without leaving the domain between. */
 void wait_include(domain *held, waiting *until, command *needed);
 /* Leaves the domain meanwhile. Gives false at the deadline. */

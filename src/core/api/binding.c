@@ -1,0 +1,142 @@
+#include "core/api/binding.h"
+
+#include "core/deps/order.h"
+#include "core/objects/kernel.h"
+#include "core/place/place.h"
+#include "core/sched/wait.h"
+
+static domain *lock_buffer(slc_buffer *buffer) {
+    return flush_deferred(lock_domain_of(buffer->handle.context, &buffer->domain));
+}
+
+void context_set_interruption(slc_context *context, const interruption *unless) { context->interruption = unless; }
+
+const lang_kernel *kernel_signature(slc_kernel *kernel, slc_device *device) {
+    return kernel->named->built[device->index].checked;
+}
+
+static slc_status wait_for_all(domain **held, const ref_vector *commands) {
+    const interruption *unless = (*held)->context->interruption;
+    slc_status status = SLC_OK;
+    for (size_t i = 0; !status && i < commands->count; i++)
+        while (!status && ref_is_live(commands->items[i])) {
+            status = wait_for_command(held, ref_command(commands->items[i]), deadline_for(unless));
+            if (!status && ref_is_live(commands->items[i])) status = wait_check_interruption(held, unless);
+        }
+    return status;
+}
+
+/* ---- Wrapped buffers ---- */
+
+typedef struct survey {
+    slc_buffer *buffer;
+    rectangle_vector stale; /* settled, and not in the wrapped memory */
+    ref_vector arriving;    /* transfers of settled bytes to it */
+} survey;
+
+static bool is_settled(const interval *state) {
+    for (size_t i = 0; i < state->arrivals.count; i++) {
+        const command *arrival = ref_command(state->arrivals.items[i]);
+        if (arrival && arrival->kind != COMMAND_TRANSFER) return false; /* a writable mapping */
+    }
+    return !ref_is_live(state->writer) && !state->failure;
+}
+
+static bool add_if_stale(interval *state, rectangle where, void *data) {
+    survey *found = data;
+    bool is_stale = state->valid && !(state->valid >> found->buffer->home & 1);
+    return !is_stale || !is_settled(state) || vector_push(&found->stale, where);
+}
+
+static bool add_arrivals(interval *state, rectangle where, void *data) {
+    (void)where;
+    survey *found = data;
+    if (!is_settled(state)) return true;
+    for (size_t i = 0; i < state->arrivals.count; i++) {
+        const command *arrival = ref_command(state->arrivals.items[i]);
+        if (arrival && arrival->memory == found->buffer->home &&
+            !vector_push(&found->arriving, state->arrivals.items[i]))
+            return false;
+    }
+    return true;
+}
+
+static slc_status take_survey(survey *found, interval_visitor *visit) {
+    slc_buffer *buffer = found->buffer;
+    return intervals_visit(&buffer->intervals, buffer_whole(buffer), false, visit, found) ? SLC_OK : fail_no_memory();
+}
+
+slc_status buffer_send_home(slc_buffer *buffer, bool *is_arriving) {
+    *is_arriving = false;
+    slc_status status = handle_check(buffer, HANDLE_BUFFER, "buffer", NULL);
+    if (status) return status;
+    domain *held = lock_buffer(buffer);
+    survey found = {.buffer = buffer};
+    status = take_survey(&found, add_if_stale);
+    for (size_t i = 0; !status && i < found.stale.count; i++)
+        status =
+            place_fetch(held, buffer, intervals_region(&buffer->intervals, found.stale.items[i]), buffer->home, NULL);
+    if (!status && buffer->users) status = take_survey(&found, add_arrivals);
+    *is_arriving = found.arriving.count;
+    dispatch_and_unlock(held);
+    vector_free(&found.stale);
+    vector_free(&found.arriving);
+    return status;
+}
+
+slc_status buffer_wait_until_home(slc_buffer *buffer) {
+    slc_status status = handle_check(buffer, HANDLE_BUFFER, "buffer", NULL);
+    if (status) return status;
+    domain *held = lock_buffer(buffer);
+    survey found = {.buffer = buffer};
+    status = take_survey(&found, add_arrivals);
+    if (!status) status = wait_for_all(&held, &found.arriving);
+    dispatch_and_unlock(held);
+    vector_free(&found.arriving);
+    return status;
+}
+
+static bool forget_if_unused(interval *state, rectangle where, void *home) {
+    (void)where;
+    uint64_t at_home = UINT64_C(1) << *(uint32_t *)home;
+    if (!(state->valid & at_home) || state->valid == at_home || ref_is_live(state->writer)) return true;
+    refs_drop_ended(&state->readers);
+    refs_drop_ended(&state->arrivals);
+    if (!state->readers.count && !state->arrivals.count) state->valid = at_home;
+    return true;
+}
+
+void buffer_forget_copies(slc_buffer *buffer) {
+    if (handle_check(buffer, HANDLE_BUFFER, "buffer", NULL)) return;
+    domain *held = lock_buffer(buffer);
+    intervals_visit(&buffer->intervals, buffer_whole(buffer), false, forget_if_unused, &buffer->home);
+    dispatch_and_unlock(held);
+}
+
+buffer_activity buffer_activity_of(slc_buffer *buffer) {
+    if (handle_check(buffer, HANDLE_BUFFER, "buffer", NULL)) return BUFFER_IDLE;
+    domain *held = lock_buffer(buffer);
+    buffer_activity activity = buffer->users                       ? BUFFER_BUSY
+                               : atomic_load(&buffer->keepers) > 1 ? BUFFER_IN_GRAPH
+                                                                   : BUFFER_IDLE;
+    ref_vector users = {0};
+    if (!buffer_list_users(held, buffer, &users)) activity = BUFFER_BEHIND_HOST; /* so that nobody waits for it */
+    for (size_t i = 0; i < users.count; i++) {
+        const command *each = ref_command(users.items[i]);
+        if (each->is_behind_host && !each->batch) activity = BUFFER_BEHIND_HOST;
+    }
+    dispatch_and_unlock(held);
+    vector_free(&users);
+    return activity;
+}
+
+slc_status buffer_wait_until_idle(slc_buffer *buffer) {
+    slc_status status = handle_check(buffer, HANDLE_BUFFER, "buffer", NULL);
+    if (status) return status;
+    domain *held = lock_buffer(buffer);
+    ref_vector users = {0};
+    status = buffer_list_users(held, buffer, &users) ? wait_for_all(&held, &users) : fail_no_memory();
+    dispatch_and_unlock(held);
+    vector_free(&users);
+    return status;
+}

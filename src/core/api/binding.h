@@ -1,0 +1,37 @@
+/* What a language binding needs beyond the public API in order to keep its objects right without the caller's help.
+ * Those on buffers refuse, or ignore, a handle that was made before a fork. */
+#ifndef SLUICE_CORE_API_BINDING_H
+#define SLUICE_CORE_API_BINDING_H
+
+#include "core/api/interruption.h"
+#include "lang/lang.h"
+
+/* While no other thread uses the context. It then also applies to slc_context_wait, slc_queue_wait, the waits below,
+ * and calls that wait for room in memory. A call that is interrupted gives SLC_SKIPPED and submits nothing. */
+void context_set_interruption(slc_context *context, const interruption *unless);
+
+/* Of a kernel that has been built for the device. NULL unless that was from OpenCL C. */
+const lang_kernel *kernel_signature(slc_kernel *kernel, slc_device *device);
+
+/* ---- Wrapped buffers. A byte is *settled* if no outstanding command writes it. ---- */
+
+/* Starts to fetch the settled bytes that are out of date in the wrapped memory, and does not block. Sets `is_arriving`
+ * if any settled bytes are on their way there. */
+slc_status buffer_send_home(slc_buffer *buffer, bool *is_arriving);
+/* Blocks until those bytes have arrived. */
+slc_status buffer_wait_until_home(slc_buffer *buffer);
+/* Marks the devices' copies as stale wherever no command is outstanding, so that the owner may change those bytes. */
+void buffer_forget_copies(slc_buffer *buffer);
+
+typedef enum buffer_activity {
+    BUFFER_IDLE,
+    BUFFER_IN_GRAPH,   /* idle, but a graph or a plan names it */
+    BUFFER_BUSY,       /* with commands that wait only for devices */
+    BUFFER_BEHIND_HOST /* with commands that wait for a host task or a mapping */
+} buffer_activity;
+
+buffer_activity buffer_activity_of(slc_buffer *buffer);
+/* Blocks until its commands so far have ended. It reports none of their failures. */
+slc_status buffer_wait_until_idle(slc_buffer *buffer);
+
+#endif
