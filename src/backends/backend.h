@@ -124,6 +124,9 @@ struct backend {
     /* Lists devices in the driver's order, and does as little else as it can: what is slow to set up
      * waits for a device's first use. With none it fails, and the message says why. */
     slc_status (*discover)(const backend_options *options, backend_device *devices[BACKEND_MAX_DEVICES], size_t *count);
+    /* Optional: does that slow set-up, so that no quick entry has to. The core calls it with no lock held, each time it
+     * makes a queue on the device. */
+    slc_status (*start)(backend_device *device);
     /* After all that was made on it has been freed. Never on one of the device's own threads. */
     void (*close)(backend_device *device);
 
@@ -136,7 +139,7 @@ struct backend {
     /* Quick. */
     void (*buffer_free)(backend_device *device, void *address, size_t size);
     slc_status (*allocate)(backend_device *device, slc_memory kind, size_t size, void **pointer);
-    void (*free)(backend_device *device, slc_memory kind, void *pointer);
+    void (*free)(backend_device *device, slc_memory kind, void *pointer, size_t size);
     /* Quick. What a caller's pointer is. Optional: without it, all are pageable. */
     slc_status (*classify)(backend_device *device, const void *pointer, address_kind *kind);
 
@@ -196,11 +199,11 @@ struct backend {
 
     /* ---- Other libraries' streams (optional) ---- */
     /* With `from_stream`, an OPERATION_STREAM on the link waits for that stream's work so far. Without,
-     * the operation opens the link, for link_follow. */
+     * the operation records an event, for link_follow. A stream that is being captured is SLC_INVALID. */
     slc_status (*link_create)(backend_device *device, bool from_stream, void *stream, backend_link **link);
-    /* Makes the stream's later work wait until the link is opened, which may not have been enqueued yet. */
+    /* Makes the stream's later work wait for that event. Only once the operation has been enqueued, or has ended. */
     slc_status (*link_follow)(backend_link *link, void *stream);
-    /* Once its operation has ended. It lets a following stream go, if the operation never ran. */
+    /* Once its operation has ended. */
     void (*link_free)(backend_link *link);
 
     /* ---- A thread pool, in place of lanes, `patch` and `launch` ---- */

@@ -5,28 +5,30 @@ static void copy_on(void *stream, void *to, const void *from) {
     CHECK_EQ(vendor->copy(stream, &(gpu_box){to, from, BYTES, 1, 0, 0}), GPU_OK);
 }
 
-/* Half of the rounds are held behind a host task, so that the stream is told to wait before the lane has the work. */
+/* Half of the rounds are behind a kernel that this thread ends, so a call that waited for it would never return. */
 DEVICE_TEST(memory_passes_to_and_from_a_foreign_stream_with_no_wait) {
     set_up_gpu();
     enum { ROUNDS = 20 };
-    slc_kernel *kernel = kernel_of(new_program(spinner_source), "add");
+    need_no_compute_sanitizer("some of these calls wait for a kernel that is running");
+    slc_program *program = new_program(spinner_source);
+    slc_kernel *kernel = kernel_of(program, "add");
     CHECK_OK(slc_kernel_build(kernel, the.device, NULL));
     uint32_t *ours = new_memory(SLC_DEVICE_MEMORY, BYTES), *theirs = new_memory(SLC_HOST_MEMORY, BYTES);
     memcpy(theirs, host_words(WORDS, 0), BYTES);
     void *stream = new_stream();
     slc_queue *queue = new_queue(SLC_IN_ORDER);
-    gate *held = NULL;
+    spinner *spinning = NULL;
     for (int round = 0; round < ROUNDS; round++) {
         copy_on(stream, ours, theirs);
         CHECK_OK(slc_queue_after_stream(queue, stream));
-        if (round == ROUNDS / 2) held = hold(queue, NO_RANGE, NULL);
+        if (round == ROUNDS / 2) spinning = start_spinner(queue, program);
         add(queue, kernel, slc_pointer(ours), WORDS, 1);
         CHECK_OK(slc_stream_after_queue(stream, queue));
         copy_on(stream, theirs, ours);
     }
     test_sleep_ms(10);
     CHECK_EQ(vendor->stream_query(stream), GPU_NOT_READY);
-    open_gate(held, 0);
+    atomic_store(&spinning->released, 1);
     CHECK_EQ(vendor->stream_wait(stream), GPU_OK);
     CHECK_ARRAY(theirs, 0, WORDS, i + ROUNDS);
     CHECK_OK(slc_queue_wait(queue));

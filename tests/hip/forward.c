@@ -136,6 +136,20 @@ hipError_t hipFuncGetAttribute(int *value, hipFunction_attribute attrib, hipFunc
 
 /* ---- Streams and events ---- */
 
+hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode *mode) {
+    int exchanged = *mode;
+    hipError_t result = cuda()->capture_mode_exchange(&exchanged);
+    *mode = exchanged;
+    return result;
+}
+
+hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus *pCaptureStatus) {
+    bool is_capturing = false;
+    hipError_t result = cuda()->stream_is_capturing(stream, &is_capturing);
+    *pCaptureStatus = is_capturing ? hipStreamCaptureStatusActive : hipStreamCaptureStatusNone;
+    return result;
+}
+
 hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned flags) {
     REFUSE_UNLESS(flags == hipStreamNonBlocking);
     return cuda()->stream_create(false, (void **)stream);

@@ -1,2 +1,2 @@
 # Kinds of fault that users of other runtimes have met.
-sluice_test_program(scenarios SOURCES crowds.c data.c growth.c lifetime.c progress.c LIBRARIES test_fixture TIMEOUT 120)
+sluice_test_program(scenarios SOURCES crowds.c data.c exits.c growth.c lifetime.c progress.c LIBRARIES test_fixture TIMEOUT 120)

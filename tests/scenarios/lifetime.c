@@ -1,10 +1,6 @@
 /* Handles at the ends of their lives, and of the process's. */
 #include "support/fixture.h"
 
-#include <sys/wait.h>
-
-#define CHILD_STATUS 42
-
 /* Handles that the fixture does not own, with work pending on them. */
 static struct {
     slc_context *context;
@@ -29,9 +25,18 @@ static void start_work(uint32_t launches) {
                             k == launches ? EVENT(&own.event) : NULL));
 }
 
+static bool is_exiting;
+
+/* At exit, the context's release reports the launches that came too late for the driver. */
 static void release_all(void) {
     void *handles[] = {own.queue, own.buffer, own.kernel, own.program, own.context};
-    for (size_t h = 0; h < COUNT_OF(handles); h++) CHECK_OK(slc_release(handles[h]));
+    for (size_t h = 0; h < COUNT_OF(handles); h++) {
+        slc_status status = slc_release(handles[h]);
+        if (status && is_exiting && handles[h] == own.context && !on_backend("cpu"))
+            CHECK_STATUS(status, SLC_DEVICE_FAILED);
+        else
+            CHECK_OK(status);
+    }
     bool ended = false;
     slc_event_query(own.event, &ended); /* Its answer is open: at exit, the driver may have gone already. */
     CHECK_OK(slc_release(own.event));
@@ -66,13 +71,6 @@ DEVICE_TEST(the_last_handle_of_a_context_is_released_without_waiting_for_a_clean
     own.cleaned = 0;
 }
 
-static void check_child_exits(const char *name) {
-    need_no_compute_sanitizer("an exit with kernels in flight can end in an internal error of the tool");
-    int status = run_child_case(name);
-    CHECK(WIFEXITED(status));
-    CHECK_EQ(WEXITSTATUS(status), CHILD_STATUS);
-}
-
 DEVICE_TEST(handles_may_be_released_from_atexit) {
     if (!is_child_case()) {
         check_child_exits(__func__);
@@ -80,6 +78,7 @@ DEVICE_TEST(handles_may_be_released_from_atexit) {
     }
     atexit(release_all); /* first, so that it runs after whatever the library and its drivers register */
     start_work(100);
+    is_exiting = true;
     exit(CHILD_STATUS);
 }
 
@@ -96,6 +95,7 @@ DEVICE_TEST(handles_may_be_released_from_a_static_destructor) {
     }
     release_in_destructor = true;
     start_work(100);
+    is_exiting = true;
     exit(CHILD_STATUS);
 }
 

@@ -196,5 +196,8 @@ void run_threads(size_t count, void (*function)(size_t index, void *data), void 
  * is then true, and gives its wait status. */
 int run_child_case(const char *name);
 bool is_child_case(void);
+/* Likewise, and checks that the child exits with CHILD_STATUS. */
+void check_child_exits(const char *name);
+#define CHILD_STATUS 42
 
 #endif

@@ -113,3 +113,10 @@ int run_child_case(const char *name) {
 }
 
 bool is_child_case(void) { return getenv("SLUICE_TEST_CHILD") != NULL; }
+
+void check_child_exits(const char *name) {
+    need_no_compute_sanitizer("an exit with kernels in flight can end in an internal error of the tool");
+    int status = run_child_case(name);
+    if (WIFSIGNALED(status)) FAIL("the child was ended by a signal: %s", strsignal(WTERMSIG(status)));
+    CHECK_EQ(WEXITSTATUS(status), CHILD_STATUS);
+}

@@ -38,7 +38,7 @@ typedef struct cpu_kernel {
 slc_status cpu_buffer_allocate(backend_device *device, size_t size, void **address);
 void cpu_buffer_free(backend_device *device, void *address, size_t size);
 slc_status cpu_allocate(backend_device *device, slc_memory kind, size_t size, void **pointer);
-void cpu_free(backend_device *device, slc_memory kind, void *pointer);
+void cpu_free(backend_device *device, slc_memory kind, void *pointer, size_t size);
 
 /* In module.c: */
 slc_status cpu_build(backend_device *device, const backend_source *source, backend_module **module);

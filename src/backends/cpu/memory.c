@@ -46,7 +46,8 @@ slc_status cpu_allocate(backend_device *device, slc_memory kind, size_t size, vo
     return allocate(size, pointer);
 }
 
-void cpu_free(backend_device *device, slc_memory kind, void *pointer) {
+void cpu_free(backend_device *device, slc_memory kind, void *pointer, size_t size) {
+    (void)size;
     (void)device, (void)kind;
     release(pointer);
 }

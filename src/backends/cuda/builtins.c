@@ -15,7 +15,6 @@ const char gpu_builtins_source[] =
     "    u64 to, size;\n"
     "    unsigned head, period, unit, padding;\n"
     "};\n"
-    "struct Wait { u64 flag, value; };\n"
     "#define FIRST ((u64)blockIdx.x * blockDim.x + threadIdx.x)\n"
     "#define EACH(i, count) for (u64 i = FIRST; i < (count); i += (u64)gridDim.x * blockDim.x)\n"
     "static __device__ void follow() {\n"
@@ -64,14 +63,10 @@ const char gpu_builtins_source[] =
     "    }\n"
     "    if (FIRST < f.head) ((unsigned char *)f.to)[FIRST] = f.bytes[f.period - f.head + FIRST];\n"
     "    if (tail + FIRST < f.size - f.head) body[tail + FIRST] = f.bytes[(tail + FIRST) % f.period];\n"
-    "}\n"
-    "extern \"C\" __global__ void sluice_wait(const Wait w) {\n"
-    "    while ((int)(*(volatile unsigned *)w.flag - (unsigned)w.value) < 0) {}\n"
-    "    __threadfence_system();\n"
     "}\n";
 
 slc_status gpu_builtins_load(gpu_device *device) {
-    static const char *const symbols[BUILTIN_COUNT] = {"sluice_copy", "sluice_fill", "sluice_wait", "sluice_tag"};
+    static const char *const symbols[BUILTIN_COUNT] = {"sluice_copy", "sluice_fill", "sluice_tag"};
     slc_status status = SLC_OK;
     if (!device->builtin_module) {
         gpu_image image;
@@ -139,14 +134,6 @@ gpu_launch gpu_builtin_fill(const gpu_device *device, void *to, size_t size, con
         .to = (uintptr_t)to, .size = size, .head = (uint32_t)head, .period = (uint32_t)period, .unit = (uint32_t)unit};
     for (size_t i = 0; i < period; i++) space->fill.table[i] = pattern[(head + i) % pattern_size];
     return launch_over(device, BUILTIN_FILL, size / unit, space);
-}
-
-gpu_launch gpu_builtin_wait(const gpu_device *device, gpu_flag *flag, uint32_t value, builtin_space *space) {
-    space->wait.flag = (uintptr_t)flag;
-    space->wait.value = value;
-    gpu_launch launch = launch_over(device, BUILTIN_WAIT, 1, space);
-    launch.group[0] = 1;
-    return launch;
 }
 
 gpu_result gpu_copy_by_engine(gpu_device *device, void *stream, const gpu_box *box) {

@@ -1,4 +1,4 @@
-/* The back end's own kernels, for copies, fills and waits. As kernels they take any shape and alignment,
+/* The back end's own kernels, for copies and fills. As kernels they take any shape and alignment,
  * can be patched to any other, and join a chain of dependent launches, none of which the driver's do. */
 #ifndef SLUICE_BACKENDS_CUDA_BUILTINS_H
 #define SLUICE_BACKENDS_CUDA_BUILTINS_H
@@ -7,7 +7,7 @@
 
 enum { PATTERN_LIMIT = 512 /* bytes of a pattern that one launch carries */ };
 
-/* A word of pinned memory that the device writes and the host watches, or the reverse. */
+/* A word of pinned memory that the device writes and the host watches. */
 typedef _Atomic uint32_t gpu_flag;
 
 /* What a built-in's gpu_launch points into. The structures are those of gpu_builtins_source. */
@@ -22,9 +22,6 @@ typedef struct builtin_space {
             uint64_t to, size;
             uint32_t head, period, unit, padding;
         } fill;
-        struct {
-            uint64_t flag, value;
-        } wait;
     };
     void *argument;
 } builtin_space;
@@ -43,8 +40,6 @@ gpu_launch gpu_builtin_tag(const gpu_device *device, const gpu_box *box, gpu_fla
 /* For patterns up to PATTERN_LIMIT. */
 gpu_launch gpu_builtin_fill(const gpu_device *device, void *to, size_t size, const unsigned char *pattern,
                             size_t pattern_size, builtin_space *space);
-/* Spins until the flag reaches `value`, counting round. */
-gpu_launch gpu_builtin_wait(const gpu_device *device, gpu_flag *flag, uint32_t value, builtin_space *space);
 
 gpu_result gpu_copy_by_engine(gpu_device *device, void *stream, const gpu_box *box);
 /* Copies between memories that the driver knows, by kernel or by engine. `dependent` is for a kernel. */

@@ -81,16 +81,20 @@ static slc_status report(const gpu_compiler *compiler, void *program, gpu_result
 
 static slc_status run_compiler(const gpu_compilation *what, const text *options, text *entry) {
     const gpu_compiler *compiler = what->compiler;
-    const char **list = malloc((options->size + 1) * sizeof *list);
-    if (!list) return fail_no_memory();
+    const char **each = malloc((options->size + 1) * sizeof *each);
+    if (!each) return fail_no_memory();
+    if (!compiler_enter()) {
+        free((void *)each);
+        return fail_exiting();
+    }
     int count = 0;
-    for (size_t at = 0; at < options->size; at += strlen(options->data + at) + 1) list[count++] = options->data + at;
+    for (size_t at = 0; at < options->size; at += strlen(options->data + at) + 1) each[count++] = options->data + at;
 
     void *program = NULL;
     const char *symbol = "";
     gpu_result result = compiler->create(what->source, what->path ? what->path : "source.cu", &program);
     if (!result && what->expression) result = compiler->add_name(program, what->expression);
-    if (!result) result = compiler->compile(program, count, list);
+    if (!result) result = compiler->compile(program, count, each);
     if (!result && what->expression) result = compiler->lowered_name(program, what->expression, &symbol);
 
     size_t size = 0;
@@ -101,8 +105,9 @@ static slc_status run_compiler(const gpu_compilation *what, const text *options,
     }
     slc_status status = result ? report(compiler, program, result) : code && !entry->failed ? SLC_OK : fail_no_memory();
     if (program) compiler->destroy(program);
+    compiler_leave();
     free(code);
-    free((void *)list);
+    free((void *)each);
     return status;
 }
 

@@ -10,6 +10,7 @@ _Static_assert(GPU_NO_MEMORY == (int)CUDA_ERROR_OUT_OF_MEMORY && GPU_NOT_FOUND =
                    GPU_NOT_READY == (int)CUDA_ERROR_NOT_READY && GPU_NOT_SUPPORTED == (int)CUDA_ERROR_NOT_SUPPORTED &&
                    GPU_CAPTURING == (int)CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
                "results pass through unchanged");
+_Static_assert(GPU_CAPTURE_RELAXED == (int)CU_STREAM_CAPTURE_MODE_RELAXED, "so do capture modes");
 
 /* Each function with the version that fixed its signature, which gives both its type and its address.
  * Those that came after OLDEST_DRIVER may be missing. */
@@ -28,13 +29,14 @@ enum { OLDEST_DRIVER = 12000 };
     X(cuStreamWaitEvent, 3020) X(cuEventCreate, 2000) X(cuEventDestroy, 4000) X(cuEventRecord, 2000)                   \
     X(cuEventQuery, 2000) X(cuEventSynchronize, 2000) X(cuEventElapsedTime, 2000) X(cuLaunchKernel, 4000)              \
     X(cuLaunchKernelEx, 11060) X(cuMemcpyAsync, 4000) X(cuMemcpy2DAsync, 3020) X(cuLaunchHostFunc, 10000)              \
-    X(cuStreamWriteValue32, 11070) X(cuStreamWaitValue32, 11070) X(cuGraphCreate, 10000) X(cuGraphDestroy, 10000)      \
+    X(cuStreamWriteValue32, 11070) X(cuGraphCreate, 10000) X(cuGraphDestroy, 10000)                                    \
     X(cuGraphAddNode, 12030) X(cuGraphAddKernelNode, 12000) X(cuGraphAddMemcpyNode, 10000)                             \
     X(cuGraphAddChildGraphNode, 10000) X(cuGraphAddEventRecordNode, 11010) X(cuGraphAddEmptyNode, 10000)               \
     X(cuGraphGetNodes, 10000) X(cuGraphNodeGetType, 10000) X(cuStreamBeginCapture, 10010)                              \
     X(cuStreamEndCapture, 10000) X(cuGraphInstantiateWithFlags, 11040) X(cuGraphUpload, 11010)                         \
     X(cuGraphExecDestroy, 10000) X(cuGraphExecKernelNodeSetParams, 12000) X(cuGraphExecMemcpyNodeSetParams, 10020)     \
-    X(cuGraphExecChildGraphNodeSetParams, 11010) X(cuGraphLaunch, 10000)
+    X(cuGraphExecChildGraphNodeSetParams, 11010) X(cuGraphLaunch, 10000) X(cuStreamIsCapturing, 10000)                 \
+    X(cuThreadExchangeStreamCaptureMode, 10010)
 /* clang-format on */
 
 /* Written once, by `load`. */
@@ -43,6 +45,7 @@ static struct {
     FUNCTIONS(DECLARE)
 } api;
 static char absence[256];
+driver_gate cuda_gate;
 
 static const char *error_name(gpu_result result) {
     const char *name;
@@ -54,7 +57,7 @@ static const char *error_name(gpu_result result) {
 static gpu_result device_count(int *count) { return api.cuDeviceGetCount(count); }
 
 static gpu_result describe(int ordinal, gpu_properties *properties) {
-    int major = 0, minor = 0, pools = 0;
+    int major = 0, minor = 0, pools = 0, concurrent = 0;
     const struct {
         CUdevice_attribute attribute;
         int *value;
@@ -62,6 +65,7 @@ static gpu_result describe(int ordinal, gpu_properties *properties) {
         {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major},
         {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor},
         {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, &pools},
+        {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, &concurrent},
         {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &properties->units},
         {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, &properties->unit_threads},
         {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, &properties->max_group_size},
@@ -81,7 +85,9 @@ static gpu_result describe(int ordinal, gpu_properties *properties) {
     for (size_t i = 0; !result && i < sizeof wanted / sizeof *wanted; i++)
         result = api.cuDeviceGetAttribute(wanted[i].value, wanted[i].attribute, device);
     snprintf(properties->architecture, sizeof properties->architecture, "sm_%d%d", major, minor);
+    properties->max_items = UINT64_MAX;
     properties->has_pools = pools;
+    properties->locks_managed_memory = !concurrent;
     properties->has_dependent_launch = major >= 9 && api.cuGraphAddNode;
     return result;
 }
@@ -103,6 +109,13 @@ static gpu_result context_release(int ordinal) {
 
 static gpu_result context_get(void **context) { return api.cuCtxGetCurrent((CUcontext *)context); }
 static gpu_result context_set(void *context) { return api.cuCtxSetCurrent(context); }
+
+static gpu_result capture_mode_exchange(int *mode) {
+    CUstreamCaptureMode exchanged = *mode;
+    CUresult result = api.cuThreadExchangeStreamCaptureMode(&exchanged);
+    *mode = exchanged;
+    return result;
+}
 
 /* ---- Memory ---- */
 
@@ -196,6 +209,13 @@ static gpu_result stream_query(void *stream) { return api.cuStreamQuery(stream);
 static gpu_result stream_wait(void *stream) { return api.cuStreamSynchronize(stream); }
 static gpu_result stream_follow(void *stream, void *event) { return api.cuStreamWaitEvent(stream, event, 0); }
 
+static gpu_result stream_is_capturing(void *stream, bool *is_capturing) {
+    CUstreamCaptureStatus state = CU_STREAM_CAPTURE_STATUS_NONE;
+    CUresult result = api.cuStreamIsCapturing(stream, &state);
+    *is_capturing = result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT || state != CU_STREAM_CAPTURE_STATUS_NONE;
+    return *is_capturing ? CUDA_SUCCESS : result;
+}
+
 static gpu_result event_create(bool timed, void **event) {
     return api.cuEventCreate((CUevent *)event, timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING);
 }
@@ -250,10 +270,6 @@ static gpu_result call_on_host(void *stream, gpu_callback *callback) {
 
 static gpu_result write_word(void *stream, void *word, uint32_t value) {
     return api.cuStreamWriteValue32(stream, (CUdeviceptr)word, value, CU_STREAM_WRITE_VALUE_DEFAULT);
-}
-
-static gpu_result await_word(void *stream, void *word, uint32_t value) {
-    return api.cuStreamWaitValue32(stream, (CUdeviceptr)word, value, CU_STREAM_WAIT_VALUE_GEQ);
 }
 
 /* ---- Graphs ---- */
@@ -363,6 +379,9 @@ static slc_status start(void) {
         memcpy(wanted[i].slot, &address, sizeof address);
     }
     CUresult result = api.cuInit(0);
+    if (result == CUDA_ERROR_NOT_INITIALIZED)
+        return fail(SLC_NO_DEVICE, "cuInit gave %s, as it does in a child whose parent used CUDA before fork",
+                    error_name(result));
     return result ? fail(SLC_NO_DEVICE, "cuInit gave %s", error_name(result)) : SLC_OK;
 }
 
@@ -374,13 +393,13 @@ slc_status cuda_driver_load(const gpu_driver **driver) {
     static const gpu_driver table = {.name = "cuda",
                                      .target = LANG_CUDA,
                                      .compiler = &cuda_compiler,
+                                     .gate = &cuda_gate,
                                      GPU_DRIVER_ENTRIES,
                                      .pool_create = pool_create,
                                      .pool_destroy = pool_destroy,
                                      .pool_allocate = pool_allocate,
                                      .pool_free = pool_free,
                                      .word_write = write_word,
-                                     .word_wait = await_word,
                                      .executable_upload = executable_upload};
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);

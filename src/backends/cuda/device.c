@@ -72,69 +72,98 @@ slc_status gpu_discover(const backend *table, const gpu_driver *driver, const ba
     return status;
 }
 
-static slc_status make_current(gpu_device *device, void **previous) {
-    gpu_result result = device->driver->context_get(previous);
-    if (!result && *previous != device->context) result = device->driver->context_set(device->context);
-    return gpu_check(device, result, "make its context current");
+gpu_result gpu_attach_thread(gpu_device *device) {
+    gpu_result result = device->driver->context_set(device->context);
+    return result ? result : device->driver->capture_mode_exchange(&(int){GPU_CAPTURE_RELAXED});
 }
 
-void gpu_leave(gpu_device *device, void *previous) {
-    if (previous != device->context) device->driver->context_set(previous);
+static slc_status enter_context(gpu_device *device, gpu_caller *previous) {
+    const gpu_driver *driver = device->driver;
+    if (!gate_enter(driver->gate)) return fail_exiting();
+    gpu_result result = driver->context_get(&previous->context);
+    bool differs = !result && previous->context != device->context;
+    if (differs) result = driver->context_set(device->context);
+    previous->capture_mode = GPU_CAPTURE_RELAXED;
+    if (!result) result = driver->capture_mode_exchange(&previous->capture_mode);
+    if (!result) return SLC_OK;
+    if (differs) driver->context_set(previous->context);
+    slc_status status = gpu_check(device, result, "make its context current");
+    gate_leave(driver->gate);
+    return status;
+}
+
+void gpu_leave(gpu_device *device, const gpu_caller *previous) {
+    const gpu_driver *driver = device->driver;
+    if (previous->capture_mode != GPU_CAPTURE_RELAXED) driver->capture_mode_exchange(&(int){previous->capture_mode});
+    if (previous->context != device->context) driver->context_set(previous->context);
+    gate_leave(driver->gate);
+}
+
+bool gpu_enter_to_free(gpu_device *device, gpu_caller *previous) {
+    if (!enter_context(device, previous)) return true;
+    *previous = (gpu_caller){device->context, GPU_CAPTURE_RELAXED}; /* nothing to put back */
+    return gate_enter(device->driver->gate);
 }
 
 /* After a failure the next use carries on from the step that failed. */
 static slc_status start(gpu_device *device) {
     const gpu_driver *driver = device->driver;
     int ordinal = (int)device->base.info.index;
-    void *previous;
+    gpu_caller previous;
     slc_status status = SLC_OK;
     if (!device->context)
         status = gpu_check(device, driver->context_retain(ordinal, &device->context), "retain its primary context");
-    if (!status) status = make_current(device, &previous);
+    if (!status) status = enter_context(device, &previous);
     if (status) return status;
 
     gpu_result result = device->side_stream ? GPU_OK : driver->stream_create(true, &device->side_stream);
-    if (device->properties.has_pools) {
-        if (!result && !device->pool_stream) result = driver->stream_create(true, &device->pool_stream);
-        if (!result && !device->pool)
-            result = driver->pool_create(ordinal, device->properties.memory / POOL_SHARE, &device->pool);
-    }
+    if (!result && !device->pool_stream) result = driver->stream_create(true, &device->pool_stream);
+    if (!result && !device->pool && device->properties.has_pools)
+        result = driver->pool_create(ordinal, device->properties.memory / POOL_SHARE, &device->pool);
     status = gpu_check(device, result, "start");
     if (!status) status = gpu_builtins_load(device);
-    gpu_leave(device, previous);
+    gpu_leave(device, &previous);
     if (!status) atomic_store_explicit(&device->started, true, memory_order_release);
     return status;
 }
 
-slc_status gpu_enter(gpu_device *device, void **previous) {
-    if (!atomic_load_explicit(&device->started, memory_order_acquire)) {
-        pthread_mutex_lock(&device->start_lock);
-        slc_status status = atomic_load_explicit(&device->started, memory_order_relaxed) ? SLC_OK : start(device);
-        pthread_mutex_unlock(&device->start_lock);
-        if (status) return status;
-    }
-    return make_current(device, previous);
+slc_status gpu_start(backend_device *base) {
+    gpu_device *device = (gpu_device *)base;
+    if (atomic_load_explicit(&device->started, memory_order_acquire)) return SLC_OK;
+    if (!compiler_enter()) return fail_exiting();
+    pthread_mutex_lock(&device->start_lock);
+    slc_status status = atomic_load_explicit(&device->started, memory_order_relaxed) ? SLC_OK : start(device);
+    pthread_mutex_unlock(&device->start_lock);
+    compiler_leave();
+    return status;
 }
 
-/* The driver's results no longer matter: it may have failed, or be shutting down with the process. */
+slc_status gpu_enter(gpu_device *device, gpu_caller *previous) {
+    slc_status status = gpu_start(&device->base);
+    return status ? status : enter_context(device, previous);
+}
+
+/* The driver's results no longer matter, since it may have failed. At exit its objects are left to it. */
 void gpu_close(backend_device *base) {
     gpu_device *device = (gpu_device *)base;
     const gpu_driver *driver = device->driver;
-    if (device->context) {
-        void *previous = NULL;
-        make_current(device, &previous);
+    gpu_caller previous;
+    if (device->context && gpu_enter_to_free(device, &previous)) {
         gpu_links_close(device);
         gpu_ring_close(device);
         gpu_stages_close(device);
         gpu_clock_close(device);
-        gpu_clear_graves(device, true);
+        gpu_free_deferred(device);
         if (device->builtin_module) driver->module_unload(device->builtin_module);
         if (device->pool_stream) driver->stream_wait(device->pool_stream);
         if (device->pool) driver->pool_destroy(device->pool);
         if (device->pool_stream) driver->stream_destroy(device->pool_stream);
         if (device->side_stream) driver->stream_destroy(device->side_stream);
-        gpu_leave(device, previous);
+        gpu_leave(device, &previous);
+    }
+    if (device->context && gate_enter(driver->gate)) {
         driver->context_release((int)base->info.index);
+        gate_leave(driver->gate);
     }
     for_each_lock(device, pthread_mutex_destroy);
     free(device);

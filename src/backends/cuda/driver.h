@@ -4,7 +4,7 @@
 #ifndef SLUICE_BACKENDS_CUDA_DRIVER_H
 #define SLUICE_BACKENDS_CUDA_DRIVER_H
 
-#include "backends/backend.h"
+#include "backends/gate.h"
 
 typedef int gpu_result;
 enum {
@@ -16,13 +16,19 @@ enum {
     GPU_CAPTURING = 900
 };
 
+enum { GPU_CAPTURE_RELAXED = 2 }; /* the capture mode in which a thread's calls never invalidate a capture */
+
 typedef struct gpu_properties {
     char name[256];
     char architecture[256]; /* sm_90, gfx90a */
     size_t memory;
     int units, unit_threads; /* multiprocessors, and the threads that each holds at once */
     int max_group_size, max_group[3], max_grid[3], local_memory, max_pitch;
+    uint64_t max_items; /* work-items in one dimension of a grid */
     bool has_pools, has_dependent_launch;
+    /* The host may touch managed memory only while no kernel runs, and only once a call of the driver has shown that.
+     * So it is on WSL and on some Jetsons. */
+    bool locks_managed_memory;
 } gpu_properties;
 
 /* A module's kernel, ready to launch. */
@@ -93,6 +99,7 @@ typedef struct gpu_driver {
     const char *name;
     lang_target target;
     const gpu_compiler *compiler;
+    driver_gate *gate;
     const char *(*error_name)(gpu_result result);
 
     /* Devices. After these, every entry needs a context to be current. */
@@ -102,6 +109,8 @@ typedef struct gpu_driver {
     gpu_result (*context_release)(int ordinal);
     gpu_result (*context_get)(void **context);
     gpu_result (*context_set)(void *context);
+    /* Sets the calling thread's stream capture mode, and gives the one that it had. */
+    gpu_result (*capture_mode_exchange)(int *mode);
 
     /* Memory. `free` waits for the whole device. The pool's entries are for devices that have pools. */
     gpu_result (*allocate)(slc_memory kind, size_t size, void **pointer);
@@ -127,6 +136,8 @@ typedef struct gpu_driver {
     gpu_result (*stream_query)(void *stream);
     gpu_result (*stream_wait)(void *stream);
     gpu_result (*stream_follow)(void *stream, void *event);
+    /* Also true for the null stream, while using that would invalidate a capture. */
+    gpu_result (*stream_is_capturing)(void *stream, bool *is_capturing);
     gpu_result (*event_create)(bool timed, void **event);
     gpu_result (*event_destroy)(void *event);
     gpu_result (*event_record)(void *event, void *stream);
@@ -138,9 +149,8 @@ typedef struct gpu_driver {
     gpu_result (*launch)(void *stream, const gpu_launch *launch, bool dependent);
     gpu_result (*copy)(void *stream, const gpu_box *box);
     gpu_result (*call)(void *stream, gpu_callback *callback);
-    /* Optional, on pinned memory. The wait is for the word to reach `value`, counting round. */
+    /* Optional, on pinned memory. */
     gpu_result (*word_write)(void *stream, void *word, uint32_t value);
-    gpu_result (*word_wait)(void *stream, void *word, uint32_t value);
 
     /* Graphs. A `dependent` node is a launch after one other launch. */
     gpu_result (*graph_create)(void **graph);
@@ -173,9 +183,12 @@ typedef struct gpu_driver {
     .graph_create = graph_create, .graph_destroy = graph_destroy, .graph_add = graph_add, .graph_nodes = graph_nodes,  \
     .node_stays_on_device = node_stays_on_device, .capture_begin = capture_begin, .capture_end = capture_end,          \
     .executable_create = executable_create, .executable_destroy = executable_destroy,                                  \
-    .executable_set = executable_set, .executable_launch = executable_launch
+    .executable_set = executable_set, .executable_launch = executable_launch,                                          \
+    .capture_mode_exchange = capture_mode_exchange, .stream_is_capturing = stream_is_capturing
 
 extern const gpu_compiler cuda_compiler, hip_compiler;
+
+extern driver_gate cuda_gate, hip_gate;
 
 /* Each loads and starts its driver, once in a process, or gives SLC_NO_DEVICE and the reason. */
 slc_status cuda_driver_load(const gpu_driver **driver);

@@ -118,7 +118,7 @@ static slc_status run_task(backend_lane *lane, const operation *next) {
 slc_status gpu_enqueue(backend_lane *lane, const operation *next) {
     if (next->kind == OPERATION_NONE || atomic_load_explicit(&next->skipped, memory_order_relaxed)) return SLC_OK;
     gpu_device *device = lane->device;
-    void *previous;
+    gpu_caller previous;
     slc_status status = gpu_enter(device, &previous);
     if (status) return status;
     bool small = device->rules.dependent_launch && gpu_is_small(&device->rules, next, 1);
@@ -136,6 +136,6 @@ slc_status gpu_enqueue(backend_lane *lane, const operation *next) {
     default: status = fail(SLC_INVALID, "a lane cannot run an operation of kind %d", next->kind);
     }
     lane->after_small = small && !status;
-    gpu_leave(device, previous);
+    gpu_leave(device, &previous);
     return status;
 }

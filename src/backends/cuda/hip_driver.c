@@ -16,6 +16,7 @@ _Static_assert(GPU_NO_MEMORY == (int)hipErrorOutOfMemory && GPU_NOT_FOUND == (in
                    GPU_NOT_READY == (int)hipErrorNotReady && GPU_NOT_SUPPORTED == (int)hipErrorNotSupported &&
                    GPU_CAPTURING == (int)hipErrorStreamCaptureUnsupported,
                "results pass through unchanged");
+_Static_assert(GPU_CAPTURE_RELAXED == (int)hipStreamCaptureModeRelaxed, "so do capture modes");
 
 /* clang-format off */
 #define RUNTIME_FUNCTIONS(X)                                                                                           \
@@ -29,7 +30,8 @@ _Static_assert(GPU_NO_MEMORY == (int)hipErrorOutOfMemory && GPU_NOT_FOUND == (in
     X(hipGraphAddChildGraphNode) X(hipGraphAddEventRecordNode) X(hipGraphAddEmptyNode) X(hipGraphGetNodes)             \
     X(hipGraphNodeGetType) X(hipStreamBeginCapture) X(hipStreamEndCapture) X(hipGraphInstantiate)                      \
     X(hipGraphExecDestroy) X(hipGraphExecKernelNodeSetParams) X(hipGraphExecMemcpyNodeSetParams1D)                     \
-    X(hipGraphExecChildGraphNodeSetParams) X(hipGraphLaunch)
+    X(hipGraphExecChildGraphNodeSetParams) X(hipGraphLaunch) X(hipStreamIsCapturing)                                    \
+    X(hipThreadExchangeStreamCaptureMode)
 /* clang-format on */
 /* clang-format off */
 #define COMPILER_FUNCTIONS(X)                                                                                          \
@@ -54,6 +56,7 @@ static struct {
     COMPILER_FUNCTIONS(DECLARE)
 } api;
 static char runtime_absence[256], compiler_absence[256], version_and_path[PATH_MAX + 32];
+driver_gate hip_gate;
 
 static const char *error_name(gpu_result result) { return api.hipGetErrorName(result); }
 
@@ -89,6 +92,7 @@ static gpu_result describe(int ordinal, gpu_properties *properties) {
     snprintf(properties->name, sizeof properties->name, "%.255s", all.known.name);
     snprintf(properties->architecture, sizeof properties->architecture, "%.255s", all.known.gcnArchName);
     properties->memory = all.known.totalGlobalMem;
+    properties->max_items = UINT32_MAX; /* as hipModuleLaunchKernel says; no attribute gives it */
     return result;
 }
 
@@ -110,6 +114,13 @@ static gpu_result context_get(void **context) {
 }
 
 static gpu_result context_set(void *context) { return api.hipSetDevice((int)(intptr_t)context - 1); }
+
+static gpu_result capture_mode_exchange(int *mode) {
+    hipStreamCaptureMode exchanged = *mode;
+    hipError_t result = api.hipThreadExchangeStreamCaptureMode(&exchanged);
+    *mode = exchanged;
+    return result;
+}
 
 /* ---- Memory ---- */
 
@@ -180,6 +191,13 @@ static gpu_result stream_destroy(void *stream) { return api.hipStreamDestroy(str
 static gpu_result stream_query(void *stream) { return api.hipStreamQuery(stream); }
 static gpu_result stream_wait(void *stream) { return api.hipStreamSynchronize(stream); }
 static gpu_result stream_follow(void *stream, void *event) { return api.hipStreamWaitEvent(stream, event, 0); }
+
+static gpu_result stream_is_capturing(void *stream, bool *is_capturing) {
+    hipStreamCaptureStatus state = hipStreamCaptureStatusNone;
+    hipError_t result = api.hipStreamIsCapturing(stream, &state);
+    *is_capturing = result == hipErrorStreamCaptureImplicit || state != hipStreamCaptureStatusNone;
+    return *is_capturing ? hipSuccess : result;
+}
 
 static gpu_result event_create(bool timed, void **event) {
     return api.hipEventCreateWithFlags((hipEvent_t *)event, timed ? hipEventDefault : hipEventDisableTiming);
@@ -294,7 +312,8 @@ static void load_runtime(void) {
 }
 
 slc_status hip_driver_load(const gpu_driver **driver) {
-    static const gpu_driver table = {.name = "hip", .target = LANG_HIP, .compiler = &hip_compiler, GPU_DRIVER_ENTRIES};
+    static const gpu_driver table = {
+        .name = "hip", .target = LANG_HIP, .compiler = &hip_compiler, .gate = &hip_gate, GPU_DRIVER_ENTRIES};
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_runtime);
     *driver = &table;

@@ -22,15 +22,27 @@ struct backend_mark {
     uint64_t asked;
 };
 
+static bool is_busy(void *asked) {
+    const backend_lane *lane = asked;
+    return !gpu_attach_thread(lane->device) && lane->device->driver->stream_query(lane->stream) == GPU_NOT_READY;
+}
+
+static void wait_for_stream(backend_lane *lane) {
+    gpu_caller previous;
+    if (!gpu_enter_to_free(lane->device, &previous)) return;
+    lane->device->driver->stream_wait(lane->stream);
+    gpu_leave(lane->device, &previous);
+}
+
 slc_status gpu_lane_create(backend_device *base, backend_lane **lane) {
     gpu_device *device = (gpu_device *)base;
-    void *previous;
+    gpu_caller previous;
     slc_status status = gpu_enter(device, &previous);
     if (status) return status;
     backend_lane *made = calloc(1, sizeof *made);
     status = made ? gpu_stage_take(device, 0, &made->counter) : fail_no_memory();
     if (!status) status = gpu_check(device, device->driver->stream_create(false, &made->stream), "create a stream");
-    gpu_leave(device, previous);
+    gpu_leave(device, &previous);
     if (status) {
         if (made) gpu_stage_drop(device, made->counter);
         free(made);
@@ -39,14 +51,18 @@ slc_status gpu_lane_create(backend_device *base, backend_lane **lane) {
     made->device = device;
     pthread_mutex_init(&made->stages.lock, NULL);
     atomic_store_explicit(made->counter->flag, 0, memory_order_relaxed);
+    made->gated = (gated_queue){.gate = device->driver->gate, .is_busy = is_busy, .owner = made};
+    gate_add_queue(&made->gated);
     *lane = made;
     return SLC_OK;
 }
 
 void gpu_lane_free(backend_lane *lane) {
     gpu_device *device = lane->device;
-    void *previous;
-    bool entered = !gpu_enter(device, &previous);
+    gpu_caller previous;
+    gate_remove_queue(&lane->gated);
+    /* At exit the stream may still call back into the lane, which is therefore left as it is. */
+    if (!gpu_enter_to_free(device, &previous)) return;
     device->driver->stream_wait(lane->stream);
     device->driver->stream_destroy(lane->stream);
     gpu_stages_retire(device, &lane->stages, lane->stages.added, true);
@@ -57,7 +73,7 @@ void gpu_lane_free(backend_lane *lane) {
             if (mark->events[i]) device->driver->event_destroy(mark->events[i]);
         free(mark);
     }
-    if (entered) gpu_leave(device, previous);
+    gpu_leave(device, &previous);
     pthread_mutex_destroy(&lane->stages.lock);
     free(lane);
 }
@@ -113,10 +129,10 @@ static slc_status make_mark(backend_lane *lane, mark_kind kind, backend_mark **m
         made->value = 1;
         lane->printed = false;
     }
-    void *previous;
+    gpu_caller previous;
     if (!made->flag && !(status = gpu_enter(device, &previous))) {
         status = signal_mark(made, kind);
-        gpu_leave(device, previous);
+        gpu_leave(device, &previous);
     }
     gpu_lane_extend(lane);
     if (status)
@@ -126,21 +142,31 @@ static slc_status make_mark(backend_lane *lane, mark_kind kind, backend_mark **m
     return status;
 }
 
+/* Buffers are freed under the core's locks, where nothing may wait. So without a pool, their limit is kept here. */
+static void limit_deferred_frees(gpu_device *device) {
+    gpu_caller previous;
+    if (!gpu_has_deferred_too_much(device) || !gpu_enter_to_free(device, &previous)) return;
+    gpu_free_deferred(device);
+    gpu_leave(device, &previous);
+}
+
 slc_status gpu_mark(backend_lane *lane, mark_kind kind, backend_mark **mark) {
     slc_status status = make_mark(lane, kind, mark);
-    if (status && (kind == MARK_FENCE || kind == MARK_VISIBLE)) lane->device->driver->stream_wait(lane->stream);
+    if (kind != MARK_FENCE && kind != MARK_VISIBLE) return status;
+    if (status) wait_for_stream(lane);
+    limit_deferred_frees(lane->device);
     return status;
 }
 
 slc_status gpu_await(backend_lane *lane, backend_mark *mark) {
     gpu_device *device = lane->device;
-    void *previous;
+    gpu_caller previous;
     slc_status status = gpu_enter(device, &previous);
     if (status) return status;
     gpu_lane_extend(lane);
     if (mark->exposes) gpu_lane_expose(lane);
     status = gpu_check(device, device->driver->stream_follow(lane->stream, mark->events[0]), "order two streams");
-    gpu_leave(device, previous);
+    gpu_leave(device, &previous);
     return status;
 }
 
@@ -160,16 +186,16 @@ static bool time_to_ask(backend_mark *mark) {
 static slc_status ask_driver(backend_mark *mark, bool *ended) {
     gpu_device *device = mark->lane->device;
     const gpu_driver *driver = device->driver;
-    void *previous;
+    gpu_caller previous;
     slc_status status = gpu_enter(device, &previous);
     if (status) return status;
     /* A flag's stream may have more behind it, so only its failure counts. */
     gpu_result result = mark->flag ? driver->stream_query(mark->lane->stream) : driver->event_query(mark->events[0]);
     *ended = !mark->flag && !result;
     if (*ended && mark->printed) result = driver->event_wait(mark->events[0]);
-    gpu_leave(device, previous);
-    if (result == GPU_NOT_READY || result == GPU_CAPTURING) return SLC_OK;
-    return gpu_check(device, result, "finish its work") ? SLC_DEVICE_FAILED : SLC_OK;
+    if (result != GPU_NOT_READY && result != GPU_CAPTURING) status = gpu_check(device, result, "finish its work");
+    gpu_leave(device, &previous);
+    return status ? SLC_DEVICE_FAILED : SLC_OK;
 }
 
 slc_status gpu_poll(backend_mark *mark, bool *ended) {
@@ -187,11 +213,11 @@ slc_status gpu_poll(backend_mark *mark, bool *ended) {
 
 slc_status gpu_mark_time(backend_mark *mark, uint64_t *nanoseconds) {
     gpu_device *device = mark->lane->device;
-    void *previous;
+    gpu_caller previous;
     slc_status status = gpu_enter(device, &previous);
     if (status) return status;
     status = gpu_clock_read(device, mark->events[1], nanoseconds);
-    gpu_leave(device, previous);
+    gpu_leave(device, &previous);
     return status;
 }
 

@@ -9,6 +9,7 @@
 struct backend_lane {
     gpu_device *device;
     void *stream;
+    gated_queue gated;
     stage_queue stages;
     backend_mark *free_marks; /* under the lock of `stages` */
 

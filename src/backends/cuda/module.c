@@ -15,7 +15,12 @@ struct backend_module {
 
 static slc_status load_image(gpu_device *device, const void *code, void **module) {
     char log[4096] = "";
+    /* The driver compiles anything but a cubin. */
+    bool compiles = strncmp(code, ELFMAG, SELFMAG) != 0;
+    if (compiles && !compiler_enter()) return fail_exiting();
     gpu_result result = device->driver->module_load(code, log, sizeof log - 1, module);
+    if (gpu_can_retry(device, result)) result = device->driver->module_load(code, log, sizeof log - 1, module);
+    if (compiles) compiler_leave();
     slc_status status = gpu_check(device, result, "load the program");
     if (!status) return SLC_OK;
     *module = NULL;
@@ -107,12 +112,12 @@ slc_status gpu_build(backend_device *base, const backend_source *source, backend
     made->device = device;
     made->source = *source;
     pthread_mutex_init(&made->lock, NULL);
-    void *previous;
+    gpu_caller previous;
     slc_status status = gpu_enter(device, &previous);
     if (!status) {
-        gpu_clear_graves(device, false);
+        gpu_free_deferred_if_due(device);
         status = load(made);
-        gpu_leave(device, previous);
+        gpu_leave(device, &previous);
     }
     if (status)
         gpu_module_free(made);
@@ -123,19 +128,21 @@ slc_status gpu_build(backend_device *base, const backend_source *source, backend
 
 void gpu_module_free(backend_module *module) {
     gpu_device *device = module->device;
-    void *previous;
-    bool entered = module->handle && !gpu_enter(device, &previous);
+    gpu_caller previous;
+    bool entered = module->handle && gpu_enter_to_free(device, &previous);
     while (module->kernels) {
         gpu_kernel *kernel = module->kernels;
         module->kernels = kernel->next;
-        for (int i = 0; i < VARIANT_COUNT; i++)
-            if (kernel->variants[i].module) gpu_bury_module(device, kernel->variants[i].module);
-        if (kernel->own_module) gpu_bury_module(device, kernel->own_module);
+        for (int i = 0; entered && i < VARIANT_COUNT; i++)
+            if (kernel->variants[i].module) gpu_defer_unload(device, kernel->variants[i].module);
+        if (entered && kernel->own_module) gpu_defer_unload(device, kernel->own_module);
         free((void *)kernel->base.parameters);
         free(kernel);
     }
-    if (module->handle) gpu_bury_module(device, module->handle);
-    if (entered) gpu_leave(device, previous);
+    if (entered) {
+        gpu_defer_unload(device, module->handle);
+        gpu_leave(device, &previous);
+    }
     text_free(&module->image.bytes);
     pthread_mutex_destroy(&module->lock);
     free(module);
@@ -203,7 +210,7 @@ static slc_status read_signature(gpu_device *device, gpu_kernel *kernel) {
 slc_status gpu_find_kernel(backend_module *module, const char *name, const lang_kernel *checked,
                            backend_kernel **found) {
     gpu_device *device = module->device;
-    void *previous;
+    gpu_caller previous;
     slc_status status = gpu_enter(device, &previous);
     if (status) return status;
     gpu_kernel *kernel = calloc(1, sizeof *kernel);
@@ -217,8 +224,8 @@ slc_status gpu_find_kernel(backend_module *module, const char *name, const lang_
         status = find_native(module, name, kernel);
         if (!status) status = read_signature(device, kernel);
     }
-    if (status && kernel && kernel->own_module) gpu_bury_module(device, kernel->own_module);
-    gpu_leave(device, previous);
+    if (status && kernel && kernel->own_module) gpu_defer_unload(device, kernel->own_module);
+    gpu_leave(device, &previous);
     if (status) {
         free(kernel);
         return status;
@@ -265,14 +272,21 @@ slc_status gpu_kernel_variant(gpu_kernel *kernel, gpu_variant variant, const gpu
 
 /* ---- Launches ---- */
 
+static size_t max_groups(const gpu_device *device, const operation *launch, int dimension) {
+    const gpu_properties *properties = &device->properties;
+    size_t by_items = properties->max_items / launch->launch.group[dimension];
+    return by_items < (size_t)properties->max_grid[dimension] ? by_items : (size_t)properties->max_grid[dimension];
+}
+
+/* Lays all the groups out along x, which has the most room. */
 static slc_status fold(gpu_device *device, const operation *from, gpu_launch *launch) {
     gpu_kernel *kernel = gpu_kernel_of(from);
-    const int *most = device->properties.max_grid;
     size_t x = gpu_groups(from, 0), y = gpu_groups(from, 1), z = gpu_groups(from, 2), all;
     if (!kernel->checked || __builtin_mul_overflow(x, y, &all) || __builtin_mul_overflow(all, z, &all) ||
-        all > (size_t)most[0])
-        return fail(SLC_LIMIT, "the range of %s has %zu x %zu x %zu groups, and a grid has at most %d x %d x %d",
-                    kernel->base.name, x, y, z, most[0], most[1], most[2]);
+        all > max_groups(device, from, 0))
+        return fail(SLC_LIMIT, "the range of %s has %zu x %zu x %zu groups, and a grid has at most %zu x %zu x %zu",
+                    kernel->base.name, x, y, z, max_groups(device, from, 0), max_groups(device, from, 1),
+                    max_groups(device, from, 2));
     const gpu_function *folded;
     slc_status status = gpu_kernel_variant(kernel, VARIANT_FOLDED, &folded);
     if (status) return status;
@@ -297,7 +311,8 @@ slc_status gpu_describe_launch(gpu_device *device, const operation *from, launch
     bool fits = true;
     for (int i = 0; i < 3; i++) {
         size_t groups = gpu_groups(from, i);
-        fits &= groups <= (size_t)device->properties.max_grid[i];
+        fits &= groups <= (size_t)device->properties.max_grid[i] &&
+                groups * from->launch.group[i] <= device->properties.max_items;
         launch->grid[i] = (uint32_t)groups;
         launch->group[i] = from->launch.group[i];
         space->range.size[i] = from->launch.size[i];

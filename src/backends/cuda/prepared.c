@@ -137,11 +137,6 @@ static slc_status capture(backend_prepared *self, const operation *task, gpu_nod
     return captured && node->handle ? inspect_capture(self, node->handle) : refuse("a task could not be captured");
 }
 
-/* Loading a module may wait for a stream that a link holds until the core goes on. */
-static bool can_have(const backend_prepared *self, gpu_kernel *kernel, gpu_variant variant) {
-    return !atomic_load_explicit(&self->device->links, memory_order_relaxed) || gpu_variant_is_ready(kernel, variant);
-}
-
 static bool takes_group(const gpu_function *variant, const operation *launch) {
     const uint32_t *group = launch->launch.group;
     return (uint32_t)variant->max_group_size >= group[0] * group[1] * group[2] &&
@@ -158,8 +153,7 @@ static slc_status describe_launch(backend_prepared *self, const step *of, const 
         !gpu_heeds_restrict(&self->device->rules, from))
         return status;
     /* A patch cannot wait for a compiler, and whatever else stands in the way leaves the kernel as it is. */
-    bool is_at_hand =
-        of->handle ? gpu_variant_is_ready(kernel, VARIANT_RESTRICTED) : can_have(self, kernel, VARIANT_RESTRICTED);
+    bool is_at_hand = !of->handle || gpu_variant_is_ready(kernel, VARIANT_RESTRICTED);
     if (is_at_hand && !gpu_kernel_variant(kernel, VARIANT_RESTRICTED, &restricted) && takes_group(restricted, from))
         node->launch.function = restricted->handle;
     return SLC_OK;
@@ -241,7 +235,6 @@ static slc_status make_tables(backend_prepared *self, const work *nodes) {
                               : rows <= FEW_ROWS ? VARIANT_FEW_ROWS
                                                  : VARIANT_MANY_ROWS;
         const gpu_function *function;
-        if (!can_have(self, kernel, variant)) return refuse("no module can be loaded now");
         status = gpu_kernel_variant(kernel, variant, &function);
         if (status) return status;
         if (!takes_group(function, first)) return refuse("a merged kernel needs too much");
@@ -327,7 +320,7 @@ static slc_status add_step(backend_prepared *self, uint32_t index, const work *n
 static slc_status upload(backend_prepared *self) {
     gpu_device *device = self->device;
     const gpu_driver *driver = device->driver;
-    if (!driver->executable_upload || atomic_load_explicit(&device->links, memory_order_relaxed)) return SLC_OK;
+    if (!driver->executable_upload) return SLC_OK;
     pthread_mutex_lock(&device->side_lock);
     gpu_result result = driver->executable_upload(self->executable, device->side_stream);
     if (!result) result = driver->stream_wait(device->side_stream);
@@ -369,12 +362,13 @@ slc_status gpu_prepare(backend_device *base, const work *nodes, backend_prepared
     self->steps = calloc(room, sizeof *self->steps);
     self->staged = malloc(room * sizeof *self->staged);
     self->stale = malloc(room * sizeof *self->stale);
-    void **scratch = calloc(2 * room, sizeof *scratch), *previous;
+    void **scratch = calloc(2 * room, sizeof *scratch);
+    gpu_caller previous;
     slc_status status =
         self->steps && self->staged && self->stale && scratch ? gpu_enter(device, &previous) : fail_no_memory();
     if (!status) {
         status = build(self, nodes, scratch);
-        gpu_leave(device, previous);
+        gpu_leave(device, &previous);
     }
     free((void *)scratch);
     if (!status) {
@@ -388,18 +382,18 @@ slc_status gpu_prepare(backend_device *base, const work *nodes, backend_prepared
 
 void gpu_prepared_free(backend_prepared *prepared) {
     gpu_device *device = prepared->device;
-    void *previous;
-    bool entered = prepared->graph && !gpu_enter(device, &previous);
-    if (prepared->executable) device->driver->executable_destroy(prepared->executable);
-    if (prepared->graph) device->driver->graph_destroy(prepared->graph);
+    gpu_caller previous;
+    bool entered = prepared->graph && gpu_enter_to_free(device, &previous);
+    if (entered && prepared->executable) device->driver->executable_destroy(prepared->executable);
+    if (entered) device->driver->graph_destroy(prepared->graph);
     for (uint32_t i = 0; prepared->steps && i < prepared->layout.step_count; i++) {
         step *at = &prepared->steps[i];
-        for (int k = 0; k < 2; k++)
+        for (int k = 0; entered && k < 2; k++)
             if (at->events[k]) device->driver->event_destroy(at->events[k]);
         gpu_stage_drop(device, at->stage);
     }
     free_tables(prepared);
-    if (entered) gpu_leave(device, previous);
+    if (entered) gpu_leave(device, &previous);
     gpu_layout_free(&prepared->layout);
     free(prepared->steps);
     free(prepared->staged);
@@ -445,7 +439,7 @@ slc_status gpu_patch(backend_prepared *prepared, uint32_t node, const operation 
         flag_step(prepared)->stale = true;
     }
     if (at->table) return patch_row(prepared, place, changed);
-    void *previous;
+    gpu_caller previous;
     slc_status status = gpu_enter(prepared->device, &previous);
     if (status) return status;
     if (at->stage) {
@@ -457,7 +451,7 @@ slc_status gpu_patch(backend_prepared *prepared, uint32_t node, const operation 
         if (!status && tell_driver(prepared, at, &described)) status = SLC_UNSUPPORTED;
         forget(prepared, &described);
     }
-    gpu_leave(prepared->device, previous);
+    gpu_leave(prepared->device, &previous);
     return status;
 }
 
@@ -536,22 +530,23 @@ static slc_status launch(backend_lane *lane, backend_prepared *self) {
 }
 
 slc_status gpu_launch_prepared(backend_lane *lane, backend_prepared *prepared) {
-    void *previous;
+    gpu_caller previous;
     slc_status status = gpu_enter(lane->device, &previous);
     if (status) return status;
     status = launch(lane, prepared);
-    gpu_leave(lane->device, previous);
+    gpu_leave(lane->device, &previous);
     return status;
 }
 
 slc_status gpu_node_times(backend_prepared *prepared, uint32_t node, slc_times *times) {
     gpu_device *device = prepared->device;
-    void *previous, *const *events = prepared->steps[prepared->layout.places[node].step].events;
+    gpu_caller previous;
+    void *const *events = prepared->steps[prepared->layout.places[node].step].events;
     slc_status status = gpu_enter(device, &previous);
     if (status) return status;
     status = gpu_clock_read(device, events[0], &times->started);
     if (!status) status = gpu_clock_read(device, events[1], &times->ended);
     if (!status && times->ended < times->started) times->ended = times->started; /* the anchor may have moved */
-    gpu_leave(device, previous);
+    gpu_leave(device, &previous);
     return status;
 }

@@ -117,7 +117,7 @@ static gpu_result feed(feeder *self) {
 static void *run_feeder(void *data) {
     feeder *self = data;
     gpu_device *device = self->transfer->device;
-    gpu_result result = device->driver->context_set(device->context);
+    gpu_result result = gpu_attach_thread(device);
     if (!result) result = feed(self);
     if (result) atomic_store_explicit(&self->transfer->result, result, memory_order_relaxed);
     return NULL;
@@ -140,7 +140,7 @@ static feeder *take(transfer *whole) {
     if (!taken && !(taken = calloc(1, sizeof *taken))) return NULL;
     taken->transfer = whole;
     gpu_result result =
-        taken->chunks ? GPU_OK : device->driver->allocate(SLC_HOST_MEMORY, 2 * (size_t)CHUNK_SIZE, &taken->chunks);
+        taken->chunks ? GPU_OK : gpu_take_memory(device, SLC_HOST_MEMORY, 2 * (size_t)CHUNK_SIZE, &taken->chunks);
     for (int i = 0; i < 2; i++)
         if (!result && !taken->events[i]) result = device->driver->event_create(false, &taken->events[i]);
     if (!result) return taken;

@@ -33,7 +33,7 @@ gpu_rules gpu_rules_for(const gpu_properties *properties) {
         .dependent_launch = properties->has_dependent_launch && switched_on("SLUICE_DEPENDENT_LAUNCH"),
         .merge_launches = switched_on("SLUICE_MERGE_LAUNCHES"),
         .argument_tables = switched_on("SLUICE_ARGUMENT_TABLES"),
-        .flag_fences = switched_on("SLUICE_FLAG_FENCES"),
+        .flag_fences = !properties->locks_managed_memory && switched_on("SLUICE_FLAG_FENCES"),
         .restricted_kernels = switched_on("SLUICE_RESTRICTED_KERNELS"),
         .copy_threads = threads < MAX_FEEDERS ? (uint32_t)threads : MAX_FEEDERS,
         .small_groups = (size_t)properties->units * SMALL_GROUPS_A_UNIT,

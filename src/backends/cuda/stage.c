@@ -38,7 +38,7 @@ static slc_status carve(gpu_device *device, size_t size, unsigned char **memory)
     slab = malloc(sizeof *slab);
     if (!slab) return fail_no_memory();
     void *pinned;
-    slc_status status = gpu_check(device, device->driver->allocate(SLC_HOST_MEMORY, SLAB_SIZE, &pinned), "pin memory");
+    slc_status status = gpu_check(device, gpu_take_memory(device, SLC_HOST_MEMORY, SLAB_SIZE, &pinned), "pin memory");
     if (status) {
         free(slab);
         return status;
@@ -78,10 +78,10 @@ slc_status gpu_stage_take(gpu_device *device, size_t size, stage **taken) {
 
 void gpu_stage_drop(gpu_device *device, stage *dropped) {
     if (!dropped || atomic_fetch_sub_explicit(&dropped->references, 1, memory_order_acq_rel) != 1) return;
-    stage **list = &device->free_stages[class_of(dropped->capacity)];
+    stage **first = &device->free_stages[class_of(dropped->capacity)];
     pthread_mutex_lock(&device->lock);
-    dropped->next = *list;
-    *list = dropped;
+    dropped->next = *first;
+    *first = dropped;
     pthread_mutex_unlock(&device->lock);
 }
 

@@ -5,14 +5,19 @@
 
 #define GPU_BACKEND(vendor, native_languages, has_quick_graphs)                                                        \
     extern const backend vendor##_backend;                                                                             \
-    static slc_status discover_##vendor(const backend_options *options, backend_device *devices[BACKEND_MAX_DEVICES],  \
-                                        size_t *count) {                                                               \
+    static slc_status list_##vendor(const backend_options *options, backend_device *devices[BACKEND_MAX_DEVICES],      \
+                                    size_t *count) {                                                                   \
         const gpu_driver *driver;                                                                                      \
         slc_status status = vendor##_driver_load(&driver);                                                             \
         return status ? status : gpu_discover(&vendor##_backend, driver, options, devices, count);                     \
     }                                                                                                                  \
+    static slc_status discover_##vendor(const backend_options *options, backend_device *devices[BACKEND_MAX_DEVICES],  \
+                                        size_t *count) {                                                               \
+        return gate_discover(&vendor##_gate, list_##vendor, options, devices, count);                                  \
+    }                                                                                                                  \
     const backend vendor##_backend = {.languages = 1U << SLC_OPENCL_C | 1U << SLC_CUDA_C | (native_languages),         \
                                       .discover = discover_##vendor,                                                   \
+                                      .start = gpu_start,                                                              \
                                       .close = gpu_close,                                                              \
                                       .buffer_allocate = gpu_buffer_allocate,                                          \
                                       .buffer_free = gpu_buffer_free,                                                  \

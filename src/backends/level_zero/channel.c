@@ -26,6 +26,8 @@ slc_status channel_open(channel *made, zero_device *device, engine_kind engine, 
     if (status) return status;
     *made = (channel){.device = device, .engine = engine, .ended = ended, .queue = queue};
     pthread_mutex_init(&made->lock, NULL);
+    made->gated = (gated_queue){.gate = &zero_gate, .is_busy = zero_queue_is_busy, .owner = queue};
+    gate_add_queue(&made->gated);
     pthread_mutex_lock(&device->channels_lock);
     made->next = device->channels;
     device->channels = made;
@@ -71,6 +73,7 @@ static void retire_through(channel *of, uint64_t number) {
 
 void channel_close(channel *closing) {
     if (!closing->queue) return;
+    gate_remove_queue(&closing->gated);
     pthread_mutex_lock(&closing->device->channels_lock);
     channel **link = &closing->device->channels;
     while (*link != closing) link = &(*link)->next;

@@ -14,7 +14,8 @@ typedef struct channel {
     /* The lane's: submissions numbered up to this have done their work, though their fences may lag. */
     const _Atomic uint64_t *ended;
     ze_command_queue_handle_t queue; /* NULL until it is opened */
-    zero_event *pair[2];             /* where lists are not in order by themselves */
+    gated_queue gated;
+    zero_event *pair[2]; /* where lists are not in order by themselves */
     struct submission *gathering;
     zero_list *open;                   /* the last of its lists, if that still takes commands */
     ze_command_list_handle_t *handles; /* of its lists */

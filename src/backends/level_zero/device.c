@@ -153,8 +153,8 @@ static slc_status open_driver(const backend_options *options, ze_driver_handle_t
     return status;
 }
 
-static slc_status discover(const backend_options *options, backend_device *devices[BACKEND_MAX_DEVICES],
-                           size_t *count) {
+static slc_status list_devices(const backend_options *options, backend_device *devices[BACKEND_MAX_DEVICES],
+                               size_t *count) {
     ze_driver_handle_t drivers[MAX_DRIVERS];
     uint32_t found = 0;
     *count = 0;
@@ -167,6 +167,11 @@ static slc_status discover(const backend_options *options, backend_device *devic
     }
     if (*count) return SLC_OK;
     return status ? status : fail(SLC_NO_DEVICE, "none of the %u drivers has a device", found);
+}
+
+static slc_status discover(const backend_options *options, backend_device *devices[BACKEND_MAX_DEVICES],
+                           size_t *count) {
+    return gate_discover(&zero_gate, list_devices, options, devices, count);
 }
 
 static const char *batch_size(const char **variable) {

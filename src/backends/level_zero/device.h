@@ -47,7 +47,7 @@ static inline zero_device *zero_device_of(backend_device *device) { return (zero
 slc_status zero_buffer_allocate(backend_device *device, size_t size, void **address);
 void zero_buffer_free(backend_device *device, void *address, size_t size);
 slc_status zero_allocate(backend_device *device, slc_memory kind, size_t size, void **pointer);
-void zero_free(backend_device *device, slc_memory kind, void *pointer);
+void zero_free(backend_device *device, slc_memory kind, void *pointer, size_t size);
 slc_status zero_classify(backend_device *device, const void *pointer, address_kind *kind);
 
 /* ---- clock.c ---- */

@@ -1,6 +1,5 @@
 #include "backends/level_zero/driver.h"
 
-#include "backends/gate.h"
 #include "base/library.h"
 
 #include <pthread.h>
@@ -8,25 +7,30 @@
 
 zero_functions zero;
 
-static gate way_in;
+driver_gate zero_gate;
 
 /* The validation layer keeps its handles and events in tables with no lock, so under it calls go one at a time. */
 static bool is_validated;
 static pthread_mutex_t validation_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
 bool zero_enter(void) {
-    if (!gate_enter(&way_in)) return false;
+    if (!gate_enter(&zero_gate)) return false;
     if (is_validated) pthread_mutex_lock(&validation_lock);
     return true;
 }
 
-ze_result_t zero_leave(ze_result_t result) {
+bool zero_queue_is_busy(void *queue) {
+    if (is_validated) pthread_mutex_lock(&validation_lock);
+    bool is_busy = zero.zeCommandQueueSynchronize(queue, 0) == ZE_RESULT_NOT_READY;
     if (is_validated) pthread_mutex_unlock(&validation_lock);
-    gate_leave(&way_in);
-    return result;
+    return is_busy;
 }
 
-static void stop_calling(void) { gate_close(&way_in, NULL); }
+ze_result_t zero_leave(ze_result_t result) {
+    if (is_validated) pthread_mutex_unlock(&validation_lock);
+    gate_leave(&zero_gate);
+    return result;
+}
 
 static slc_status load(void) {
     void *library;
@@ -41,16 +45,13 @@ static slc_status load(void) {
     if (result) return zero_check("zeInit", result);
     const char *validation = getenv("ZE_ENABLE_VALIDATION_LAYER");
     is_validated = validation && *validation && *validation != '0';
-    return gate_watch_exit(&way_in, stop_calling);
+    return SLC_OK;
 }
 
 slc_status zero_load(void) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static bool loaded;
-    pthread_mutex_lock(&lock);
     slc_status status = loaded ? SLC_OK : load();
     loaded = !status;
-    pthread_mutex_unlock(&lock);
     return status;
 }
 

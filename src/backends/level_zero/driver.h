@@ -2,7 +2,7 @@
 #ifndef SLUICE_BACKENDS_LEVEL_ZERO_DRIVER_H
 #define SLUICE_BACKENDS_LEVEL_ZERO_DRIVER_H
 
-#include "base/error.h"
+#include "backends/gate.h"
 
 #include <level_zero/ze_api.h>
 
@@ -75,8 +75,9 @@ typedef struct zero_functions {
 
 /* Never changes once zero_load has succeeded. */
 extern zero_functions zero;
+extern driver_gate zero_gate;
 
-/* Loads the loader and starts its drivers, once in a process. */
+/* Loads the loader and starts its drivers, once in a process. For one thread at a time. */
 slc_status zero_load(void);
 
 /* Sets the message for a result other than success. */
@@ -92,6 +93,9 @@ static inline slc_status zero_check(const char *function, ze_result_t result) {
  * exit, when the loader may be gone. The second passes its argument on. */
 bool zero_enter(void);
 ze_result_t zero_leave(ze_result_t result);
+
+/* For gated_queue: it bypasses the gate. */
+bool zero_queue_is_busy(void *queue);
 
 /* These call the driver. The first gives its result, and the second a status. */
 #define ZE_CALL(function, ...) (zero_enter() ? zero_leave(zero.function(__VA_ARGS__)) : ZE_RESULT_ERROR_UNINITIALIZED)

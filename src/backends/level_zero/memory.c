@@ -25,7 +25,8 @@ slc_status zero_allocate(backend_device *device, slc_memory kind, size_t size, v
     return status;
 }
 
-void zero_free(backend_device *device, slc_memory kind, void *pointer) {
+void zero_free(backend_device *device, slc_memory kind, void *pointer, size_t size) {
+    (void)size;
     (void)kind;
     zero_context *context = zero_device_of(device)->context;
     atomic_fetch_add_explicit(&context->frees, 1, memory_order_relaxed);
@@ -38,8 +39,7 @@ slc_status zero_buffer_allocate(backend_device *device, size_t size, void **addr
 }
 
 void zero_buffer_free(backend_device *device, void *address, size_t size) {
-    (void)size;
-    zero_free(device, SLC_DEVICE_MEMORY, address);
+    zero_free(device, SLC_DEVICE_MEMORY, address, size);
 }
 
 slc_status zero_classify(backend_device *device, const void *pointer, address_kind *kind) {

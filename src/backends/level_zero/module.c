@@ -47,6 +47,7 @@ static void store(zero_device *device, const text *key, ze_module_handle_t handl
 /* `input` is SPIR-V, or with `is_source` OpenCL C. */
 static slc_status build(zero_device *device, const text *input, bool is_source, bool fast_math,
                         ze_module_handle_t *handle) {
+    if (!compiler_enter()) return fail_exiting();
     const char *flags = fast_math ? "-cl-fast-relaxed-math" : "";
     text key = {0}, made = {0};
     text_format(&key, "level_zero %x:%x %s, driver %x, double %d\n%s\n", device->properties.vendorId,
@@ -68,6 +69,7 @@ static slc_status build(zero_device *device, const text *input, bool is_source, 
         text_free(&made);
     }
     text_free(&key);
+    compiler_leave();
     return status;
 }
 

@@ -2,34 +2,7 @@
 
 #include "base/library.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
-/* NOLINTNEXTLINE(bugprone-reserved-identifier): the C library's own name */
-extern int __cxa_thread_atexit_impl(void (*function)(void *), void *data, void *in_library) __attribute__((weak));
-
-gate opencl_gate;
-static atomic_bool is_exiting;
-static void (*drain_drivers)(uint64_t deadline); /* stored once */
-
-static void note_exit(void) {
-    is_exiting = true;
-    gate_close(&opencl_gate, drain_drivers);
-}
-
-static void note_thread_exit(void *flag) { *(atomic_bool *)flag = true; }
-
-slc_status opencl_watch_exit(void (*drain)(uint64_t deadline)) {
-    if (drain_drivers) return SLC_OK;
-    slc_status status = gate_watch_exit(&opencl_gate, note_exit);
-    if (status) return status;
-    drain_drivers = drain;
-    if (__cxa_thread_atexit_impl && syscall(SYS_gettid) == getpid())
-        __cxa_thread_atexit_impl(note_thread_exit, &is_exiting, &is_exiting);
-    return SLC_OK;
-}
-
-bool opencl_is_exiting(void) { return is_exiting; }
+driver_gate opencl_gate;
 
 slc_status opencl_load(opencl_api *api) {
     static const char *const names[] = {"libOpenCL.so.1", "libOpenCL.so", NULL};

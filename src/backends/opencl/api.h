@@ -35,17 +35,16 @@ typedef struct opencl_api {
 
 slc_status opencl_load(opencl_api *api);
 
-/* Once the drivers have started, by one thread at a time. `drain` is for gate_close. */
-slc_status opencl_watch_exit(void (*drain)(uint64_t deadline));
-/* True before the gate closes: from when the main thread's C++ thread-locals, which some drivers use in every call,
- * are destroyed. What is still held is then left to the end of the process. */
-bool opencl_is_exiting(void);
-
-extern gate opencl_gate;
+extern driver_gate opencl_gate;
 enum { OPENCL_GATE_CLOSED = CL_INT_MIN }; /* an error that no driver gives */
 
 static inline cl_int opencl_leave(cl_int error) {
     gate_leave(&opencl_gate);
+    return error;
+}
+
+static inline cl_int opencl_leave_jit(cl_int error) {
+    jit_leave();
     return error;
 }
 
@@ -73,7 +72,11 @@ static inline slc_status opencl_check(const char *function, cl_int error) {
 /* For one that returns an object, and takes `error` last. */
 #define OPENCL_MAKE(device, name, error, ...)                                                                          \
     (*(error) = OPENCL_GATE_CLOSED, OPENCL_GATED_MAKE((device)->api.name(__VA_ARGS__, error)))
+/* For one that enqueues kernels. A driver for the CPU may compile them then: PoCL does, for each new size of group. */
+#define OPENCL_LAUNCHING(device, call)                                                                                 \
+    (!(device)->is_cpu ? OPENCL_GATED(call) : jit_enter() ? opencl_leave_jit(OPENCL_GATED(call)) : OPENCL_GATE_CLOSED)
+/* Once exit has begun, objects are left to the end of the process. */
 #define OPENCL_RELEASE(device, name, ...)                                                                              \
-    (opencl_is_exiting() ? (void)0 : (void)OPENCL_GATED(((device)->api.name(__VA_ARGS__), CL_SUCCESS)))
+    (process_is_exiting() ? (void)0 : (void)OPENCL_GATED(((device)->api.name(__VA_ARGS__), CL_SUCCESS)))
 
 #endif

@@ -170,17 +170,13 @@ static slc_status add_platform(const opencl_api *api, cl_platform_id platform, c
     return status;
 }
 
-static slc_status discover(const backend_options *options, backend_device *devices[BACKEND_MAX_DEVICES],
-                           size_t *count) {
-    /* Some drivers start up inside their first call, and fail if two threads make it at once. */
-    static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
+static slc_status list_devices(const backend_options *options, backend_device *devices[BACKEND_MAX_DEVICES],
+                               size_t *count) {
     *count = 0;
     opencl_api api;
     slc_status status = opencl_load(&api);
     if (status) return status;
-    if (!gate_enter(&opencl_gate)) return fail_exiting();
 
-    pthread_mutex_lock(&starting);
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint found = 0;
     cl_int error = api.GetPlatformIDs(MAX_PLATFORMS, platforms, &found);
@@ -195,11 +191,14 @@ static slc_status discover(const backend_options *options, backend_device *devic
         api.GetPlatformInfo(platforms[i], CL_PLATFORM_NAME, sizeof name - 1, name, NULL);
         error_set("platform \"%s\": %s", name, error_message());
     }
-    if (status != SLC_NO_MEMORY) status = *count ? opencl_watch_exit(opencl_drain_lanes) : SLC_NO_DEVICE;
-    pthread_mutex_unlock(&starting);
-    gate_leave(&opencl_gate);
+    if (status != SLC_NO_MEMORY) status = *count ? SLC_OK : SLC_NO_DEVICE;
     while (status && *count) close_device(devices[--*count]);
     return status;
+}
+
+static slc_status discover(const backend_options *options, backend_device *devices[BACKEND_MAX_DEVICES],
+                           size_t *count) {
+    return gate_discover(&opencl_gate, list_devices, options, devices, count);
 }
 
 slc_status opencl_open(opencl_device *device) {
@@ -214,6 +213,8 @@ slc_status opencl_open(opencl_device *device) {
     return opencl_check("clCreateContext", error);
 }
 
+static slc_status start_device(backend_device *base) { return opencl_open(opencl_device_of(base)); }
+
 slc_status opencl_queue_create(opencl_device *device, cl_command_queue_properties properties, cl_command_queue *queue) {
     slc_status status = opencl_open(device);
     if (status) return status;
@@ -225,6 +226,7 @@ slc_status opencl_queue_create(opencl_device *device, cl_command_queue_propertie
 const backend opencl_backend = {
     .languages = 1u << SLC_OPENCL_C | 1u << SLC_SPIRV,
     .discover = discover,
+    .start = start_device,
     .close = close_device,
 
     .buffer_allocate = opencl_buffer_allocate,

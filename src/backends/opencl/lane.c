@@ -2,29 +2,28 @@
 
 #include "backends/call.h"
 #include "backends/opencl/kernel.h"
-#include "base/threads.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 static pthread_mutex_t lanes_lock = PTHREAD_MUTEX_INITIALIZER; /* a leaf */
 static list lanes = {&lanes, &lanes};
 
-void opencl_drain_lanes(uint64_t deadline) {
-    pthread_mutex_lock(&lanes_lock);
-    LIST_EACH(link, &lanes) {
-        const backend_lane *lane = CONTAINER(link, backend_lane, link);
-        const opencl_api *api = &lane->device->api;
-        cl_event end;
-        if (api->EnqueueMarkerWithWaitList(lane->queue, 0, NULL, &end) || api->Flush(lane->queue)) continue;
-        cl_int state = CL_QUEUED;
-        while (!api->GetEventInfo(end, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL) &&
-               state > CL_COMPLETE && clock_now() < deadline)
-            nanosleep(&(struct timespec){0, 100000}, NULL);
-        api->ReleaseEvent(end);
+static bool is_busy(void *asked) {
+    backend_lane *lane = asked;
+    const opencl_api *api = &lane->device->api;
+    if (!lane->exit_marker) {
+        pthread_mutex_lock(&lanes_lock);
+        if (!api->EnqueueMarkerWithWaitList(lane->queue, 0, NULL, &lane->exit_marker)) api->Flush(lane->queue);
+        pthread_mutex_unlock(&lanes_lock);
+        if (!lane->exit_marker) return false;
     }
-    pthread_mutex_unlock(&lanes_lock);
+    cl_int state = CL_COMPLETE;
+    api->GetEventInfo(lane->exit_marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    if (state > CL_COMPLETE) return true;
+    api->ReleaseEvent(lane->exit_marker);
+    lane->exit_marker = NULL;
+    return false;
 }
 
 void opencl_finish_lanes(const opencl_device *device) {
@@ -57,11 +56,15 @@ slc_status opencl_lane_create(backend_device *base, backend_lane **lane) {
     pthread_mutex_lock(&lanes_lock);
     list_append(&lanes, &made->link);
     pthread_mutex_unlock(&lanes_lock);
+    made->gated =
+        (gated_queue){.gate = &opencl_gate, .is_busy = is_busy, .owner = made, .runs_on_host = made->device->is_cpu};
+    gate_add_queue(&made->gated);
     *lane = made;
     return SLC_OK;
 }
 
 void opencl_lane_free(backend_lane *lane) {
+    gate_remove_queue(&lane->gated);
     pthread_mutex_lock(&lanes_lock);
     list_remove(&lane->link);
     pthread_mutex_unlock(&lanes_lock);
@@ -75,14 +78,16 @@ void opencl_lane_free(backend_lane *lane) {
 /* ---- Operations ---- */
 
 static slc_status enqueue_kernel(void *queue, opencl_device *device, cl_kernel kernel, const opencl_grid *grid) {
-    return OPENCL_CALL(device, EnqueueNDRangeKernel, queue, kernel, grid->dimensions, NULL, grid->size, grid->group, 0,
-                       NULL, NULL);
+    return opencl_check(
+        "clEnqueueNDRangeKernel",
+        OPENCL_LAUNCHING(device, device->api.EnqueueNDRangeKernel(queue, kernel, grid->dimensions, NULL, grid->size,
+                                                                  grid->group, 0, NULL, NULL)));
 }
 
 static slc_status call_task(backend_lane *lane, const operation *task) {
-    if (!gate_enter(&opencl_gate)) return fail_exiting();
+    if (!jit_enter()) return fail_exiting(); /* it may build or launch kernels */
     slc_status status = call_native(&lane->device->base, task, lane->queue);
-    gate_leave(&opencl_gate);
+    jit_leave();
     return status;
 }
 

@@ -12,6 +12,8 @@ struct backend_lane {
     cl_command_queue queue; /* replaced under the lock of that list */
     bool may_write_host;    /* something that it was given since it was last finished */
     bool is_timed;          /* profiling slows every command, so a queue has it only from the lane's first MARK_TIME */
+    gated_queue gated;
+    cl_event exit_marker; /* what exit is waiting for, or NULL */
     opencl_strides strides;
     spares marks;
     /* Why prepared work failed part of the way, after which its nodes can be neither run again nor left out. */
@@ -24,8 +26,7 @@ struct backend_lane {
 slc_status opencl_copy(backend_lane *lane, const operation *copy);
 slc_status opencl_fill(backend_lane *lane, const operation *fill);
 
-/* lane.c. For gate_close: Intel's CPU driver crashes if it is torn down with work running. */
-void opencl_drain_lanes(uint64_t deadline);
+/* lane.c */
 
 /* Before a failure that loses the device: the core then frees what any of its lanes may be using. */
 void opencl_finish_lanes(const opencl_device *device);

@@ -180,7 +180,8 @@ slc_status opencl_allocate(backend_device *base, slc_memory kind, size_t size, v
     return status;
 }
 
-void opencl_free(backend_device *base, slc_memory kind, void *pointer) {
+void opencl_free(backend_device *base, slc_memory kind, void *pointer, size_t size) {
+    (void)size;
     (void)kind;
     if (opencl_is_made_up(pointer)) {
         opencl_buffer_free(base, pointer, 0);

@@ -47,7 +47,7 @@ slc_status opencl_buffer_allocate(backend_device *base, size_t size, void **addr
 slc_status opencl_buffer_alias(backend_device *base, void *host, size_t size, void **address);
 void opencl_buffer_free(backend_device *base, void *address, size_t size);
 slc_status opencl_allocate(backend_device *base, slc_memory kind, size_t size, void **pointer);
-void opencl_free(backend_device *base, slc_memory kind, void *pointer);
+void opencl_free(backend_device *base, slc_memory kind, void *pointer, size_t size);
 slc_status opencl_classify(backend_device *base, const void *pointer, address_kind *kind);
 
 #endif

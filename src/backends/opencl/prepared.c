@@ -99,10 +99,11 @@ typedef struct recording {
 static slc_status record_kernel(void *data, opencl_device *device, cl_kernel kernel, const opencl_grid *grid) {
     recording *into = data;
     cl_uint before = into->last_point, follows = into->count++ > 0;
-    return opencl_check("clCommandNDRangeKernelKHR",
-                        OPENCL_GATED(device->recorder.add_kernel(into->commands, NULL, NULL, kernel, grid->dimensions,
-                                                                 NULL, grid->size, grid->group, follows,
-                                                                 follows ? &before : NULL, &into->last_point, NULL)));
+    return opencl_check(
+        "clCommandNDRangeKernelKHR",
+        OPENCL_LAUNCHING(device, device->recorder.add_kernel(into->commands, NULL, NULL, kernel, grid->dimensions, NULL,
+                                                             grid->size, grid->group, follows, follows ? &before : NULL,
+                                                             &into->last_point, NULL)));
 }
 
 /* Serials only rise, so their sum changes if any address has come to mean other memory. Zero if one means none. */
@@ -125,7 +126,7 @@ static uint64_t sum_serials(const backend_prepared *prepared, const run *of) {
 
 /* The driver keeps a command buffer until its launches have ended. */
 static void forget(backend_prepared *prepared, run *stale) {
-    if (stale->commands && !opencl_is_exiting())
+    if (stale->commands && !process_is_exiting())
         (void)OPENCL_GATED(prepared->device->recorder.release(stale->commands));
     stale->commands = NULL;
     stale->steady = 0;
@@ -143,7 +144,7 @@ static void record(backend_lane *lane, backend_prepared *prepared, run *launches
     bool is_good = !error;
     for (uint32_t i = launches->first; is_good && i < launches->end; i++)
         is_good = !opencl_launch(prepared->nodes[i].operation, record_kernel, &into);
-    if (is_good && !OPENCL_GATED(recorder->finalize(launches->commands))) return;
+    if (is_good && !OPENCL_LAUNCHING(lane->device, recorder->finalize(launches->commands))) return;
     forget(prepared, launches);
     launches->recordable = false;
 }
@@ -209,8 +210,8 @@ static bool launch_recorded(backend_lane *lane, backend_prepared *prepared, run 
     if (!next->recordable || lane->is_timed) return false;
     if (next->commands && next->serials != sum_serials(prepared, next)) forget(prepared, next);
     if (!next->commands && next->steady++ == STEADY_LAUNCHES) record(lane, prepared, next);
-    return next->commands &&
-           !OPENCL_GATED(lane->device->recorder.enqueue(1, &lane->queue, next->commands, 0, NULL, NULL));
+    return next->commands && !OPENCL_LAUNCHING(lane->device, lane->device->recorder.enqueue(
+                                                                 1, &lane->queue, next->commands, 0, NULL, NULL));
 }
 
 slc_status opencl_launch_prepared(backend_lane *lane, backend_prepared *prepared) {

@@ -78,6 +78,7 @@ static slc_status compile(opencl_device *device, slc_language language, const ch
 
 static slc_status make_program(opencl_device *device, slc_language language, const char *code, size_t size,
                                const char *flags, cl_program *program) {
+    if (!compiler_enter()) return fail_exiting();
     text key = {0};
     text_add(&key, "opencl ");
     text_add_bytes(&key, device->identity.data, device->identity.size);
@@ -92,6 +93,7 @@ static slc_status make_program(opencl_device *device, slc_language language, con
         if (!status && is_cached) store_binary(device, &key, *program);
     }
     text_free(&key);
+    compiler_leave();
     return status;
 }
 

@@ -29,7 +29,7 @@ static allocation *find(slc_context *context, const void *pointer) {
 
 static void destroy(void *data) {
     allocation *unused = data;
-    unused->device->table->free(unused->device->native, unused->kind, unused->start);
+    unused->device->table->free(unused->device->native, unused->kind, unused->start, unused->size);
     free(unused);
 }
 

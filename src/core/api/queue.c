@@ -25,6 +25,8 @@ static slc_status create(slc_device *device, uint32_t flags, slc_queue **made) {
     if (flags & ~known) return fail(SLC_INVALID, "flags has the unknown bits 0x%x", flags & ~known);
     if (flags & SLC_PROFILING && flags & SLC_DISCARD_EVENTS)
         return fail(SLC_INVALID, "SLC_PROFILING needs the events that SLC_DISCARD_EVENTS gives up");
+    slc_status status = device->table->start ? device->table->start(device->native) : SLC_OK;
+    if (status) return status;
     /* On lines of its own: queues that are made together are often used by different threads. */
     slc_queue *queue = aligned_alloc(64, (sizeof *queue + 63) / 64 * 64);
     if (!queue) return fail_no_memory();

@@ -1,4 +1,4 @@
-/* Order between a queue and another library's stream: a barrier that waits for, or opens, a link. */
+/* Order between a queue and another library's stream: a barrier that waits for, or records, a link's event. */
 #include "core/api/submission.h"
 #include "core/sched/lane.h"
 #include "core/sched/wait.h"
@@ -28,20 +28,33 @@ static slc_status create(slc_device *device, bool from_stream, void *stream, str
     return status;
 }
 
-static bool is_out_of_our_hands(domain *held, void *ref) {
+/* A barrier that fails records no event, so the stream can follow it only once it has ended. */
+static bool can_be_followed(domain *held, void *ref) {
     (void)held;
     const command *barrier = ref_command(*(user_ref *)ref);
-    return !barrier || !barrier->batch || barrier->batch->is_handed_over;
+    if (!barrier) return true;
+    return barrier->batch && barrier->batch->is_handed_over && barrier->batch->fence && !barrier->outcome.status;
 }
 
-/* A stream that waits for work which is not yet enqueued can hold that work up, where the two share
- * a hardware queue. So the work goes first, unless it is held or the driver is slow to take it. */
-static void send_first(submission *next) {
-    enum { PATIENCE = 2000000 /* ns */ };
-    command *barrier = ref_command(next->previous);
-    waiting until = {.is_over = is_out_of_our_hands, .data = &next->previous, .deadline = deadline_after(PATIENCE)};
-    wait_include(next->domain, &until, barrier);
-    wait_until(&next->domain, &until);
+/* A stream may wait only for work that the driver already has. Otherwise it could hold that work up for ever: streams
+ * share hardware queues, and loading a module waits for all of them. */
+static slc_status wait_until_enqueued(domain **held, user_ref barrier) {
+    const interruption *unless = (*held)->context->interruption;
+    slc_status status = SLC_OK;
+    while (!status && ref_is_live(barrier)) {
+        waiting until = {.is_over = can_be_followed, .data = &barrier, .deadline = deadline_for(unless)};
+        wait_include(*held, &until, ref_command(barrier));
+        if (wait_until(held, &until)) break;
+        status = wait_check_interruption(held, unless);
+    }
+    return status;
+}
+
+static slc_status check_queue(submission *next, bool will_wait) {
+    if (next->queue->sink)
+        return fail(SLC_INVALID, "the queue is recording, and a stream's work so far cannot be replayed");
+    /* A wait whose deadline has passed only looks for a deadlock. */
+    return will_wait && this_thread()->owned ? wait_for_queues(&next->domain, next->queue, 0, NULL) : SLC_OK;
 }
 
 static slc_status link_with(slc_queue *queue, void *stream, bool from_stream) {
@@ -58,11 +71,10 @@ static slc_status link_with(slc_queue *queue, void *stream, bool from_stream) {
         made.request.kept = &link->kept;
         next.weight = 0;
         submit_enter(&next);
-        status = queue->sink
-                     ? fail(SLC_INVALID, "the queue is recording, and a stream's work so far cannot be replayed")
-                     : submit_request(&next, &made.request, ROLE_WHOLE);
+        status = check_queue(&next, !from_stream);
+        if (!status) status = submit_request(&next, &made.request, ROLE_WHOLE);
     }
-    if (!status && !from_stream) send_first(&next);
+    if (!status && !from_stream) status = wait_until_enqueued(&next.domain, next.previous);
     status = submit_end(&next, status);
     if (!status && link && !from_stream) status = link->table->link_follow(link->native, stream);
     kept_release(link ? &link->kept : NULL);

@@ -1,5 +1,7 @@
 #include "core/objects/thread.h"
 
+#include "backends/gate.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -11,7 +13,9 @@ static bool has_exit_key;
 thread_state *this_thread(void) {
     static _Atomic uint64_t last_id;
     static _Thread_local thread_state state;
-    if (!state.id) state.id = atomic_fetch_add(&last_id, 1) + 1;
+    if (state.id) return &state;
+    state.id = atomic_fetch_add(&last_id, 1) + 1;
+    gate_watch_thread();
     return &state;
 }
 

@@ -36,19 +36,12 @@ static void pass_back_and_forth(void *stream, void *memory, slc_arg as_argument,
     }
 }
 
-TEST(memory_passes_back_and_forth_with_no_copy_and_no_wait_on_the_host) {
+TEST(memory_passes_back_and_forth_with_no_copy) {
     set_up_cuda();
     void *stream = new_cuda_stream(), *memory = new_cuda_memory(BYTES);
     CHECK_CUDA(cuMemsetD32Async(memory, 1, WORDS, stream));
     pass_back_and_forth(stream, memory, slc_pointer(memory), 0, 100);
     CHECK_ARRAY(read_cuda_memory(stream, memory), 0, WORDS, stepped_through(1, 100));
-    /* With the queue held up by this very thread, a call that waited on the host would never return. */
-    gate *held = hold(the.queue, NO_RANGE, NULL);
-    pass_back_and_forth(stream, memory, slc_pointer(memory), 100, 120);
-    test_sleep_ms(10);
-    CHECK_EQ(cuda.cuStreamQuery(stream), CUDA_ERROR_NOT_READY);
-    open_gate(held, 0);
-    CHECK_ARRAY(read_cuda_memory(stream, memory), 0, WORDS, stepped_through(1, 120));
     CHECK_EQ(counted(SLC_BYTES_TO_DEVICE) + counted(SLC_BYTES_FROM_DEVICE), 0);
 }
 
@@ -75,11 +68,50 @@ TEST(cudas_memory_can_be_a_buffers_home) {
 TEST(a_stream_that_follows_a_failed_queue_goes_on) {
     set_up_cuda();
     void *stream = new_cuda_stream();
-    gate *held = hold(the.queue, NO_RANGE, NULL);
+    fail_task(the.queue, NO_RANGE, NULL);
     CHECK_OK(slc_stream_after_queue(stream, the.queue));
-    open_gate(held, 1);
     EVENTUALLY(cuda.cuStreamQuery(stream) == 0);
     CHECK_STATUS(slc_queue_wait(the.queue), SLC_TASK_FAILED);
+}
+
+static int slow_step_task(const slc_call *call) {
+    test_sleep_ms(100);
+    return step_task(call);
+}
+
+/* Loading a module waits for every stream, and so many streams share hardware queues with the queue's own. Either would
+ * deadlock if a stream were waiting for work that the driver does not have yet. */
+TEST(streams_that_follow_a_host_task_hold_nothing_up) {
+    set_up_cuda();
+    test_time_limit(20);
+    void *streams[40], *memory = new_cuda_memory(BYTES), *scratch = new_cuda_memory(BYTES), *module = NULL;
+    for (size_t i = 0; i < COUNT_OF(streams); i++) streams[i] = new_cuda_stream();
+    slc_buffer *x = new_words(WORDS, 0);
+    CHECK_OK(slc_host_task(the.queue, slow_step_task, SLC_ARGS(slc_write(x), slc_i32(1)), NULL));
+    CHECK_OK(slc_copy(the.queue, slc_at(memory), slc_in(x, 0), BYTES, NULL));
+    for (size_t i = 0; i < COUNT_OF(streams); i++) {
+        CHECK_OK(slc_stream_after_queue(streams[i], the.queue));
+        CHECK_EQ(plain_step(streams[i], i ? scratch : memory, 2), 0);
+    }
+    CHECK_CUDA(cuModuleLoadData(&module, step_ptx));
+    slc_kernel *unbuilt = kernel_of(new_program("kernel void clear(global uint *x) { x[0] = 0; }"), "clear");
+    CHECK_OK(slc_launch(the.queue, unbuilt, slc_range1(1), SLC_ARGS(slc_write(x)), NULL));
+    CHECK_OK(slc_queue_wait(the.queue));
+    for (size_t i = 0; i < COUNT_OF(streams); i++) CHECK_CUDA(cuStreamSynchronize(streams[i]));
+    CHECK_ARRAY(read_cuda_memory(streams[0], memory), 0, WORDS, stepped(stepped(i, 1), 2));
+}
+
+TEST(a_stream_cannot_follow_what_waits_for_the_callers_own_mapping) {
+    set_up_cuda();
+    test_time_limit(20);
+    void *stream = new_cuda_stream(), *mapped = NULL;
+    slc_buffer *x = new_words(WORDS, 0);
+    CHECK_OK(slc_map(x, SLC_WRITE, 0, BYTES, &mapped));
+    step(the.queue, x, 1, NULL);
+    CHECK_ERROR(slc_stream_after_queue(stream, the.queue), SLC_DEADLOCK, "slc_unmap");
+    CHECK_OK(slc_unmap(x, mapped));
+    CHECK_OK(slc_stream_after_queue(stream, the.queue));
+    CHECK_WORDS(x, stepped(i, 1));
 }
 
 /* Takes a pointer to a count of its calls, a range, k, and whether to do what no capture allows. */

@@ -19,6 +19,11 @@
     X(cuStreamDestroy_v2, (void *stream))                                                                              \
     X(cuStreamQuery, (void *stream))                                                                                   \
     X(cuStreamSynchronize, (void *stream))                                                                             \
+    X(cuStreamBeginCapture_v2, (void *stream, int mode))                                                               \
+    X(cuStreamEndCapture, (void *stream, void **graph))                                                                \
+    X(cuGraphGetNodes, (void *graph, void **nodes, size_t *count))                                                     \
+    X(cuGraphDestroy, (void *graph))                                                                                   \
+    X(cuThreadExchangeStreamCaptureMode, (int *mode))                                                                  \
     X(cuModuleLoadData, (void **module, const void *image))                                                            \
     X(cuModuleGetFunction, (void **function, void *module, const char *name))                                          \
     X(cuLaunchKernel, (void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,            \
@@ -29,7 +34,12 @@
     X(cuLinkComplete, (void *link, void **cubin, size_t *size))                                                        \
     X(cuLinkDestroy, (void *link))
 
-enum { CU_STREAM_NON_BLOCKING = 1, CU_JIT_INPUT_PTX = 1, CUDA_ERROR_NOT_READY = 600 };
+enum {
+    CU_STREAM_NON_BLOCKING = 1,
+    CU_STREAM_CAPTURE_MODE_GLOBAL = 0,
+    CU_JIT_INPUT_PTX = 1,
+    CUDA_ERROR_NOT_READY = 600
+};
 
 typedef struct plain_cuda {
 #define MEMBER(name, parameters) int(*name) parameters; // NOLINT(bugprone-macro-parentheses): a declarator

@@ -263,7 +263,8 @@ static ze_result_t execute(ze_command_queue_handle_t handle, uint32_t count, ze_
 }
 
 static ze_result_t wait_until_idle(const object *awaited, uint64_t timeout) {
-    REQUIRE(timeout == UINT64_MAX, "only waits with no time limit are implemented");
+    REQUIRE(!timeout || timeout == UINT64_MAX, "only queries, and waits with no time limit, are implemented");
+    if (!timeout && awaited->pending && !driver.lost) return ZE_RESULT_NOT_READY;
     while (awaited->pending && !driver.lost) pthread_cond_wait(&driver.progress, &driver.lock);
     return driver.lost ? ZE_RESULT_ERROR_DEVICE_LOST : ZE_RESULT_SUCCESS;
 }

@@ -78,7 +78,14 @@ static cl_program build(const uint8_t *spirv, size_t size) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_pocl);
     cl_program program = pocl.call->clCreateProgramWithIL(pocl.context, spirv, size, NULL);
-    if (program && pocl.call->clBuildProgram(program, 1, &pocl.device, "", NULL, NULL) == CL_SUCCESS) return program;
+    if (program && pocl.call->clBuildProgram(program, 1, &pocl.device, "", NULL, NULL) == CL_SUCCESS) {
+        /* PoCL makes a kernel's code at its first launch, which no GPU's driver does and which exit would interrupt.
+         * Asking for the binary has it made now. That is slow, so it is only for the cases that turn the cache off. */
+        size_t binary_size;
+        if (getenv("POCL_KERNEL_CACHE"))
+            CL(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES, sizeof binary_size, &binary_size, NULL);
+        return program;
+    }
     char words[4096] = "PoCL refuses the SPIR-V";
     if (program) {
         pocl.call->clGetProgramBuildInfo(program, pocl.device, CL_PROGRAM_BUILD_LOG, sizeof words, words, NULL);

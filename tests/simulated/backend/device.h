@@ -64,7 +64,7 @@ address_kind sim_kind_of(const sim_block *block_or_null);
 slc_status sim_buffer_allocate(backend_device *base, size_t size, void **address);
 void sim_buffer_free(backend_device *base, void *address, size_t size);
 slc_status sim_allocate(backend_device *base, slc_memory kind, size_t size, void **pointer);
-void sim_free(backend_device *base, slc_memory kind, void *pointer);
+void sim_free(backend_device *base, slc_memory kind, void *pointer, size_t size);
 slc_status sim_classify(backend_device *base, const void *pointer, address_kind *kind);
 
 /* ---- module.c ---- */

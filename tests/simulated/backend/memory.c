@@ -82,7 +82,8 @@ slc_status sim_allocate(backend_device *base, slc_memory kind, size_t size, void
     return allocate((sim_device *)base, kind, false, size, pointer);
 }
 
-void sim_free(backend_device *base, slc_memory kind, void *pointer) {
+void sim_free(backend_device *base, slc_memory kind, void *pointer, size_t size) {
+    (void)size;
     release((sim_device *)base, kind, false, pointer);
 }
 
