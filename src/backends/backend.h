@@ -1,8 +1,9 @@
 /* The whole contract between the core and a back end. Ordering, coherence, batching and replay are
  * the core's; a back end allocates, compiles, runs, prepares, patches and reports progress.
  *
- * A back end runs work in one of two ways. A driver has *lanes*: in-order lists that the core fills
- * and asks about. A thread pool takes *jobs*, follows their edges itself and reports back.
+ * Every back end fills in a `backend`, and one of two more tables for running work. A driver has a `lane_table`: the
+ * core fills in-order lists, and polls them. A thread pool has a `pool_table`: it takes dependency graphs, and calls
+ * the core back as their nodes end.
  *
  * A failing entry sets the error message. Any thread may call any entry, so one that needs a
  * current context sets it, and puts the caller's back. Entries marked "quick" are called with core
@@ -23,11 +24,11 @@ typedef struct backend_module backend_module;
 
 enum { BACKEND_MAX_DEVICES = 62, COUNTER_COUNT = SLC_REPEATED_COMMANDS + 1 };
 
-/* How buffers reach a device. */
+/* How a device gets at a buffer's bytes. */
 typedef enum memory_sharing {
-    MEMORY_OWN,        /* by copies */
+    MEMORY_OWN,        /* the core copies them to memory of its own */
     MEMORY_HOST,       /* it works in host memory itself */
-    MEMORY_ALIAS_ANY,  /* through `alias`, of any host memory */
+    MEMORY_ALIAS_ANY,  /* in place, through `buffer_alias` of any host memory */
     MEMORY_ALIAS_OWNED /* in place, if its `buffer_allocate` gave the host memory; else by copies */
 } memory_sharing;
 
@@ -82,6 +83,7 @@ struct backend_kernel {
     size_t parameter_count;
 };
 
+/* A mark is a point in a lane that can be waited for or timed, like an event in CUDA. */
 typedef enum mark_kind {
     MARK_FENCE,   /* ends a batch: all that the lane was given starts with no further call */
     MARK_VISIBLE, /* likewise, for a batch in which the caller holds an event: its one host-visible event */
@@ -89,12 +91,12 @@ typedef enum mark_kind {
     MARK_TIME     /* for mark_time */
 } mark_kind;
 
-/* A batch for a thread pool. The core owns it, and reuses it, `state` included, after its last report. */
+/* A batch, as a thread pool is given it. The core owns it, and reuses it, `state` included, after its last report. */
 typedef struct job job;
 typedef struct job_edge {
     uint32_t node; /* of this job, in rising order, which follows... */
     uint32_t earlier_node;
-    job *earlier; /* ...this node of a job scheduled before, whose last report has not been taken in */
+    job *earlier; /* ...this node of a job scheduled before, which the core has not yet retired */
 } job_edge;
 
 struct job {
@@ -102,7 +104,7 @@ struct job {
     backend_prepared *prepared; /* made from work with the same edges, or NULL */
     const job_edge *outside;
     size_t outside_count;
-    bool caller_helps; /* the scheduling thread calls `help` next: what it can do alone need wake nobody */
+    bool caller_helps; /* the scheduling thread calls `help` next: wake no worker for what it can run alone */
     /* The pool's release store, as each node ends. Zero at first. */
     atomic_bool *ended;
     slc_times *times; /* if not NULL, receives each node's `started` and `ended` before that store */
@@ -117,8 +119,77 @@ struct job {
     void *state; /* the pool's: NULL at first */
 };
 
+/* For a driver. A lane is an in-order command list: a stream in CUDA, a command queue in OpenCL. It never waits for
+ * another lane unless `await` tells it to. One thread at a time fills a lane, while others poll and free its marks. */
+typedef struct lane_table {
+    slc_status (*lane_create)(backend_device *device, backend_lane **lane);
+    void (*lane_free)(backend_lane *lane);
+    /* Keeps no pointer into the operation. Host memory at a copy's end is used in the lane's order. */
+    slc_status (*enqueue)(backend_lane *lane, const operation *next);
+    /* Quick and optional. Whether `enqueue` may wait for earlier work. The core then enqueues the operation on a
+     * background thread, and never prepares it. */
+    bool (*blocks)(const operation *next);
+    /* Optional, for a driver that slows down as its backlog grows: waits until the lane has little left to run. The
+     * core calls it before a batch, on a background thread. */
+    void (*pace)(backend_lane *lane);
+    /* A fence that fails loses the device, and the core then frees what the lane may be using. So it first waits for
+     * the lane, as far as the driver lets it. */
+    slc_status (*mark)(backend_lane *lane, mark_kind kind, backend_mark **mark);
+    /* What the lane is given next follows a MARK_ORDER of another. */
+    slc_status (*await)(backend_lane *lane, backend_mark *mark);
+    /* Quick. Whether a lane has reached its oldest fence or visible mark. If so, the results of all earlier work are
+     * visible to the host. A failure means that the device is lost. */
+    slc_status (*poll)(backend_mark *mark, bool *ended);
+    /* Quick and optional. Registers a callback: some thread calls `ring` when the lane reaches such a mark, unless the
+     * mark has been freed by then. Registering twice gives one call. Returns false if no call will come, as when it has
+     * been made already. */
+    bool (*alarm)(backend_mark *mark, void (*ring)(void *data), void *data);
+    /* Quick. When a MARK_TIME was reached, in nanoseconds of CLOCK_MONOTONIC, once its batch has ended. */
+    slc_status (*mark_time)(backend_mark *mark, uint64_t *nanoseconds);
+    /* Quick. Once its batch has ended or the device is lost. */
+    void (*mark_free)(backend_mark *mark);
+    /* Optional, for a driver with batch-size variables of its own: their value, in SLUICE_BATCH_SIZE's form. */
+    const char *(*batch_size)(const char **variable);
+
+    /* ---- Running prepared work: needed if the back end has `prepare` ---- */
+    bool heeds_changes; /* given the hint `changes`, `prepare` builds a form that is much cheaper to patch */
+    bool replays_lone;  /* a prepared form of one launch ends sooner than the launch itself would */
+    /* Replaces a node, for later launches only. Its kind, kernel, group, local size, function, argument layout, pattern
+     * size and kinds of address stay the same. If refused, the core runs the nodes one by one and frees `prepared`. */
+    slc_status (*patch)(backend_prepared *prepared, uint32_t node, const operation *changed);
+    /* Earlier launches of it may be in flight, on this lane only. */
+    slc_status (*launch)(backend_lane *lane, backend_prepared *prepared);
+
+    /* ---- Other libraries' streams (optional) ---- */
+    /* With `from_stream`, an OPERATION_STREAM on the link waits for that stream's work so far. Without,
+     * the operation records an event, for link_follow. A stream that is being captured is SLC_INVALID. */
+    slc_status (*link_create)(backend_device *device, bool from_stream, void *stream, backend_link **link);
+    /* Makes the stream's later work wait for that event. Only once the operation has been enqueued, or has ended. */
+    slc_status (*link_follow)(backend_link *link, void *stream);
+    /* Once its operation has ended. */
+    void (*link_free)(backend_link *link);
+} lane_table;
+
+/* For a pool of threads on the host. It is given each batch as a job, and resolves the dependencies itself. */
+typedef struct pool_table {
+    /* Quick. Nodes start as soon as their own edges allow. After a failure nothing of the job has run. */
+    slc_status (*schedule)(backend_device *device, job *next);
+    /* Runs nodes whose `wanted` is `token`, or shares of them, on the calling thread. It returns true as
+     * soon as *pulse differs from `seen`, or false after some hundreds of microseconds with nothing to
+     * do. Either way the pool takes over what is left. With a NULL token it runs any node that is known
+     * to be brief and calls no function of the caller's. */
+    bool (*help)(backend_device *device, const void *token, const _Atomic uint32_t *pulse, uint32_t seen);
+    void (*job_free)(void *state);
+    /* For slc_function_kernel: a module with one kernel, named "", that calls `function`. */
+    slc_status (*build_function)(backend_device *device, slc_function *function, backend_module **module);
+} pool_table;
+
+/* What every back end has. */
 struct backend {
     uint32_t languages; /* a bit for each slc_language that `build` takes */
+    /* How it runs work. Exactly one is set. */
+    const lane_table *lanes;
+    const pool_table *pool;
 
     /* ---- Devices ---- */
     /* Lists devices in the driver's order, and does as little else as it can: what is slow to set up
@@ -131,7 +202,7 @@ struct backend {
     void (*close)(backend_device *device);
 
     /* ---- Memory: aligned to 256 bytes, never of size zero, and freed only when idle ---- */
-    /* Quick. For buffers. The core only adds offsets to the address, so it may be a made-up one.
+    /* Quick. For buffers. The core only adds offsets to an address of MEMORY_OWN, so that need not be a real pointer.
      * With too little memory it gives SLC_NO_MEMORY, and the core evicts. */
     slc_status (*buffer_allocate)(backend_device *device, size_t size, void **address);
     /* Quick. For MEMORY_ALIAS_ANY: the same, over host memory. */
@@ -148,76 +219,17 @@ struct backend {
     /* `checked` is NULL unless the source is OpenCL C. An unknown name is SLC_INVALID. The kernel is
      * the module's, and each name is asked for once, by one thread at a time. */
     slc_status (*kernel)(backend_module *module, const char *name, const lang_kernel *checked, backend_kernel **kernel);
-    /* Optional: a module with one kernel, named "", that calls `function`. */
-    slc_status (*build_function)(backend_device *device, slc_function *function, backend_module **module);
     /* Prepared work that names its kernels may be freed later, but is not patched or launched. */
     void (*module_free)(backend_module *module);
 
-    /* ---- Prepared work (optional): the one form behind plans and automatic replay ---- */
+    /* ---- Prepared work (optional), such as a CUDA graph: both plans and automatic replay use it ---- */
     /* Keeps no pointer into `nodes`. SLC_UNSUPPORTED, as for a task that cannot be captured, makes the
      * core run the nodes one by one. A pool is given each job's own operations, and needs only the edges. */
     slc_status (*prepare)(backend_device *device, const work *nodes, backend_prepared **prepared);
-    bool heeds_changes; /* work that `changes` gets a form that is much cheaper to patch */
-    bool replays_lone;  /* a prepared form of one launch ends sooner than the launch itself would */
-    /* For later launches only. The kind, kernel, group, local size, function, argument layout, pattern size
-     * and kinds of address stay. After a refusal the core runs the nodes one by one and frees `prepared`. */
-    slc_status (*patch)(backend_prepared *prepared, uint32_t node, const operation *changed);
-    /* Earlier launches of it may be in flight, on this lane only. */
-    slc_status (*launch)(backend_lane *lane, backend_prepared *prepared);
     /* For timed work whose latest launch has ended: `started` and `ended`. */
     slc_status (*node_times)(backend_prepared *prepared, uint32_t node, slc_times *times);
     /* Once no launch of it is in flight. */
     void (*prepared_free)(backend_prepared *prepared);
-
-    /* ---- Lanes: each runs what it is given in order, and never waits for another unless told to.
-     *      One thread at a time fills a lane, while others poll and free its marks. ---- */
-    slc_status (*lane_create)(backend_device *device, backend_lane **lane);
-    void (*lane_free)(backend_lane *lane);
-    /* Keeps no pointer into the operation. Host memory at a copy's end is used in the lane's order. */
-    slc_status (*enqueue)(backend_lane *lane, const operation *next);
-    /* Quick and optional. Whether `enqueue` may wait for earlier work. The core then calls it on a
-     * thread that can afford to, and never prepares it. */
-    bool (*blocks)(const operation *next);
-    /* Optional, for a driver that slows down as its backlog grows: waits until the lane has little left to run. The
-     * core calls it before a batch, on a thread that can afford to. */
-    void (*pace)(backend_lane *lane);
-    /* A fence that fails loses the device, and the core then frees what the lane may be using. So it first waits for
-     * the lane, as far as the driver lets it. */
-    slc_status (*mark)(backend_lane *lane, mark_kind kind, backend_mark **mark);
-    /* What the lane is given next follows a MARK_ORDER of another. */
-    slc_status (*await)(backend_lane *lane, backend_mark *mark);
-    /* Quick. Asks about a lane's oldest fence or visible mark. Once it has ended, the host sees all
-     * that came before it. A failure means that the device is lost. */
-    slc_status (*poll)(backend_mark *mark, bool *ended);
-    /* Quick and optional: has any thread call `ring` once such a mark has ended, unless it has been freed by then.
-     * Asking again adds nothing. False if no call is to come, as when it has been made. */
-    bool (*alarm)(backend_mark *mark, void (*ring)(void *data), void *data);
-    /* Quick. When a MARK_TIME was reached, in nanoseconds of CLOCK_MONOTONIC, once its batch has ended. */
-    slc_status (*mark_time)(backend_mark *mark, uint64_t *nanoseconds);
-    /* Quick. Once its batch has ended or the device is lost. */
-    void (*mark_free)(backend_mark *mark);
-
-    /* ---- Other libraries' streams (optional) ---- */
-    /* With `from_stream`, an OPERATION_STREAM on the link waits for that stream's work so far. Without,
-     * the operation records an event, for link_follow. A stream that is being captured is SLC_INVALID. */
-    slc_status (*link_create)(backend_device *device, bool from_stream, void *stream, backend_link **link);
-    /* Makes the stream's later work wait for that event. Only once the operation has been enqueued, or has ended. */
-    slc_status (*link_follow)(backend_link *link, void *stream);
-    /* Once its operation has ended. */
-    void (*link_free)(backend_link *link);
-
-    /* ---- A thread pool, in place of lanes, `patch` and `launch` ---- */
-    /* Quick. Nodes start as soon as their own edges allow. After a failure nothing of the job has run. */
-    slc_status (*schedule)(backend_device *device, job *next);
-    /* Runs nodes whose `wanted` is `token`, or shares of them, on the calling thread. It returns true as
-     * soon as *pulse differs from `seen`, or false after some hundreds of microseconds with nothing to
-     * do. Either way the pool takes over what is left. With a NULL token it runs any node that is known
-     * to be brief and calls no function of the caller's. */
-    bool (*help)(backend_device *device, const void *token, const _Atomic uint32_t *pulse, uint32_t seen);
-    void (*job_free)(void *state);
-
-    /* ---- Optional: the batch size, in SLUICE_BATCH_SIZE's form, where the driver has its own variables ---- */
-    const char *(*batch_size)(const char **variable);
 };
 
 /* Every back end that the selector knows, GPUs' first. `table` is NULL where this build lacks one. */

@@ -63,7 +63,7 @@ slc_status call_native(backend_device *device, const operation *task, void *stre
     slc_status status = call_open(&made, task, device->handle, NULL);
     if (status) return status;
     made.visible.stream = stream;
-    bool alone = device->table->enqueue != NULL;
+    bool alone = device->table->lanes != NULL;
     if (alone) pthread_mutex_lock(&device->task_lock);
     int result = task->task.function(&made.visible);
     if (alone) pthread_mutex_unlock(&device->task_lock);

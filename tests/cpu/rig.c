@@ -4,7 +4,7 @@
 
 static void close_device(void *device) { cpu_backend.close(device); }
 static void free_module(void *module) { cpu_backend.module_free(module); }
-static void free_state(void *made) { cpu_backend.job_free(((rig_job *)made)->job.state); }
+static void free_state(void *made) { cpu_backend.pool->job_free(((rig_job *)made)->job.state); }
 
 backend_device *rig_device(uint32_t threads) {
     backend_device *devices[BACKEND_MAX_DEVICES];
@@ -17,7 +17,7 @@ backend_device *rig_device(uint32_t threads) {
 backend_kernel *rig_kernel(backend_device *device, slc_function *function) {
     backend_module *module;
     backend_kernel *kernel;
-    CHECK(!cpu_backend.build_function(device, function, &module));
+    CHECK(!cpu_backend.pool->build_function(device, function, &module));
     test_defer(free_module, module);
     CHECK(!cpu_backend.kernel(module, "", NULL, &kernel));
     return kernel;
@@ -93,7 +93,7 @@ void rig_follow(rig_job *later, rig_job *earlier, uint32_t earlier_node) {
     later->edges[later->edge_start[node + 1]++] = earlier_node;
 }
 
-void rig_schedule(backend_device *device, rig_job *next) { CHECK(!cpu_backend.schedule(device, &next->job)); }
+void rig_schedule(backend_device *device, rig_job *next) { CHECK(!cpu_backend.pool->schedule(device, &next->job)); }
 
 void rig_await(_Atomic uint32_t *count, uint32_t least) {
     for (uint64_t start = test_now(); *count < least; sched_yield())
@@ -103,5 +103,5 @@ void rig_await(_Atomic uint32_t *count, uint32_t least) {
 void rig_wait(rig_job *awaited) { rig_await(&awaited->finished, 1); }
 
 void rig_help(backend_device *device, rig_job *awaited, const void *token) {
-    while (!cpu_backend.help(device, token, &awaited->finished, 0)) sched_yield();
+    while (!cpu_backend.pool->help(device, token, &awaited->finished, 0)) sched_yield();
 }

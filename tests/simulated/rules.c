@@ -19,7 +19,7 @@ static struct {
 
 static void tear_down(void *unused) {
     (void)unused;
-    for (size_t i = 0; i < COUNT_OF(the.lanes); i++) table->lane_free(the.lanes[i]);
+    for (size_t i = 0; i < COUNT_OF(the.lanes); i++) table->lanes->lane_free(the.lanes[i]);
     table->buffer_free(the.devices[0], the.byte, 1);
     while (the.count) table->close(the.devices[--the.count]);
 }
@@ -27,7 +27,7 @@ static void tear_down(void *unused) {
 static void set_up(void) {
     simulated_reset();
     CHECK_OK(table->discover(&(backend_options){0}, the.devices, &the.count));
-    for (size_t i = 0; i < COUNT_OF(the.lanes); i++) CHECK_OK(table->lane_create(the.devices[0], &the.lanes[i]));
+    for (size_t i = 0; i < COUNT_OF(the.lanes); i++) CHECK_OK(table->lanes->lane_create(the.devices[0], &the.lanes[i]));
     CHECK_OK(table->buffer_allocate(the.devices[0], 1, (void **)&the.byte));
     test_defer(tear_down, NULL);
 }
@@ -45,14 +45,14 @@ static operation *fill_with(unsigned char value) {
 
 static backend_mark *add_fence(void) {
     backend_mark *fence = NULL;
-    CHECK_OK(table->mark(the.lanes[0], MARK_FENCE, &fence));
+    CHECK_OK(table->lanes->mark(the.lanes[0], MARK_FENCE, &fence));
     return fence;
 }
 
 static void finish(void) {
     backend_mark *fence = add_fence();
-    for (bool has_ended = false; !has_ended; usleep(50)) CHECK_OK(table->poll(fence, &has_ended));
-    table->mark_free(fence);
+    for (bool has_ended = false; !has_ended; usleep(50)) CHECK_OK(table->lanes->poll(fence, &has_ended));
+    table->lanes->mark_free(fence);
 }
 
 /* Fills the byte with 1 and with 2. */
@@ -68,7 +68,7 @@ static backend_prepared *prepare_two_fills(bool has_edge) {
 
 TEST(a_lane_starts_nothing_before_its_next_mark) {
     set_up();
-    CHECK_OK(table->enqueue(the.lanes[0], fill_with(1)));
+    CHECK_OK(table->lanes->enqueue(the.lanes[0], fill_with(1)));
     test_sleep_ms(10);
     CHECK_EQ(simulated_visits(SIMULATED_RUN), 0);
     finish();
@@ -81,7 +81,7 @@ TEST(only_an_edge_orders_two_nodes) {
         backend_prepared *prepared = prepare_two_fills(has_edge);
         unsigned outcomes = 0;
         for (int turn = 0; turn < 32; turn++) {
-            CHECK_OK(table->launch(the.lanes[0], prepared));
+            CHECK_OK(table->lanes->launch(the.lanes[0], prepared));
             finish();
             outcomes |= *the.byte;
         }
@@ -93,11 +93,11 @@ TEST(only_an_edge_orders_two_nodes) {
 TEST(a_patch_leaves_a_launch_in_flight_alone) {
     set_up();
     backend_prepared *prepared = prepare_two_fills(true);
-    CHECK_OK(table->launch(the.lanes[0], prepared));
-    CHECK_OK(table->patch(prepared, 1, fill_with(9)));
+    CHECK_OK(table->lanes->launch(the.lanes[0], prepared));
+    CHECK_OK(table->lanes->patch(prepared, 1, fill_with(9)));
     finish();
     CHECK_EQ(*the.byte, 2);
-    CHECK_OK(table->launch(the.lanes[0], prepared));
+    CHECK_OK(table->lanes->launch(the.lanes[0], prepared));
     finish();
     CHECK_EQ(*the.byte, 9);
     table->prepared_free(prepared);
@@ -106,54 +106,54 @@ TEST(a_patch_leaves_a_launch_in_flight_alone) {
 /* ---- Broken rules. Each misuse is made in a child process, which must abort and name the rule. ---- */
 
 static void free_memory_in_flight(void) {
-    table->enqueue(the.lanes[0], fill_with(1));
+    table->lanes->enqueue(the.lanes[0], fill_with(1));
     table->buffer_free(the.devices[0], the.byte, 1);
 }
 
 static void use_freed_memory(void) {
     table->buffer_free(the.devices[0], the.byte, 1);
-    table->enqueue(the.lanes[0], fill_with(1));
+    table->lanes->enqueue(the.lanes[0], fill_with(1));
 }
 
 static void reach_outside_memory(void) {
     operation *fill = fill_with(1);
     fill->fill.size = 2;
-    table->enqueue(the.lanes[0], fill);
+    table->lanes->enqueue(the.lanes[0], fill);
 }
 
 static void free_prepared_work_in_flight(void) {
     backend_prepared *prepared = prepare_two_fills(true);
-    table->launch(the.lanes[0], prepared);
+    table->lanes->launch(the.lanes[0], prepared);
     table->prepared_free(prepared);
 }
 
 static void launch_on_two_lanes(void) {
     backend_prepared *prepared = prepare_two_fills(true);
-    for (size_t i = 0; i < 2; i++) table->launch(the.lanes[i], prepared);
+    for (size_t i = 0; i < 2; i++) table->lanes->launch(the.lanes[i], prepared);
 }
 
 static void patch_to_another_shape(void) {
     operation *changed = fill_with(1);
     changed->fill.to_kind = ADDRESS_PINNED;
-    table->patch(prepare_two_fills(true), 0, changed);
+    table->lanes->patch(prepare_two_fills(true), 0, changed);
 }
 
 static void launch_after_a_refused_patch(void) {
     backend_prepared *prepared = prepare_two_fills(true);
     simulated_fail(SIMULATED_PATCH, 0, 1);
-    table->patch(prepared, 0, fill_with(3));
-    table->launch(the.lanes[0], prepared);
+    table->lanes->patch(prepared, 0, fill_with(3));
+    table->lanes->launch(the.lanes[0], prepared);
 }
 
 static void free_a_mark_early(void) {
     simulated_pause(true);
-    table->enqueue(the.lanes[0], fill_with(1));
-    table->mark_free(add_fence());
+    table->lanes->enqueue(the.lanes[0], fill_with(1));
+    table->lanes->mark_free(add_fence());
 }
 
 static void poll_a_later_fence(void) {
     add_fence();
-    table->poll(add_fence(), &(bool){false});
+    table->lanes->poll(add_fence(), &(bool){false});
 }
 
 static void close_with_a_lane_left(void) { table->close(the.devices[0]); }

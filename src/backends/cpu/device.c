@@ -59,6 +59,13 @@ static slc_status discover(const backend_options *options, backend_device *devic
     return *count ? SLC_OK : fail_no_memory();
 }
 
+static const pool_table POOL = {
+    .build_function = cpu_build_function,
+    .schedule = run_schedule,
+    .help = pool_help,
+    .job_free = run_free,
+};
+
 const backend cpu_backend = {
     .languages = 1U << SLC_OPENCL_C,
     .discover = discover,
@@ -69,12 +76,9 @@ const backend cpu_backend = {
     .free = cpu_free,
     .build = cpu_build,
     .kernel = cpu_module_kernel,
-    .build_function = cpu_build_function,
     .module_free = cpu_module_free,
     .prepare = cpu_prepare,
     .node_times = cpu_node_times,
     .prepared_free = cpu_prepared_free,
-    .schedule = run_schedule,
-    .help = pool_help,
-    .job_free = run_free,
+    .pool = &POOL,
 };

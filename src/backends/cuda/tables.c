@@ -15,6 +15,22 @@
                                         size_t *count) {                                                               \
         return gate_discover(&vendor##_gate, list_##vendor, options, devices, count);                                  \
     }                                                                                                                  \
+    static const lane_table vendor##_lanes = {.heeds_changes = true,                                                   \
+                                              .replays_lone = (has_quick_graphs),                                      \
+                                              .patch = gpu_patch,                                                      \
+                                              .launch = gpu_launch_prepared,                                           \
+                                              .lane_create = gpu_lane_create,                                          \
+                                              .lane_free = gpu_lane_free,                                              \
+                                              .enqueue = gpu_enqueue,                                                  \
+                                              .blocks = gpu_blocks,                                                    \
+                                              .mark = gpu_mark,                                                        \
+                                              .await = gpu_await,                                                      \
+                                              .poll = gpu_poll,                                                        \
+                                              .mark_time = gpu_mark_time,                                              \
+                                              .mark_free = gpu_mark_free,                                              \
+                                              .link_create = gpu_link_create,                                          \
+                                              .link_follow = gpu_link_follow,                                          \
+                                              .link_free = gpu_link_free};                                             \
     const backend vendor##_backend = {.languages = 1U << SLC_OPENCL_C | 1U << SLC_CUDA_C | (native_languages),         \
                                       .discover = discover_##vendor,                                                   \
                                       .start = gpu_start,                                                              \
@@ -28,24 +44,9 @@
                                       .kernel = gpu_find_kernel,                                                       \
                                       .module_free = gpu_module_free,                                                  \
                                       .prepare = gpu_prepare,                                                          \
-                                      .heeds_changes = true,                                                           \
-                                      .replays_lone = (has_quick_graphs),                                              \
-                                      .patch = gpu_patch,                                                              \
-                                      .launch = gpu_launch_prepared,                                                   \
                                       .node_times = gpu_node_times,                                                    \
                                       .prepared_free = gpu_prepared_free,                                              \
-                                      .lane_create = gpu_lane_create,                                                  \
-                                      .lane_free = gpu_lane_free,                                                      \
-                                      .enqueue = gpu_enqueue,                                                          \
-                                      .blocks = gpu_blocks,                                                            \
-                                      .mark = gpu_mark,                                                                \
-                                      .await = gpu_await,                                                              \
-                                      .poll = gpu_poll,                                                                \
-                                      .mark_time = gpu_mark_time,                                                      \
-                                      .mark_free = gpu_mark_free,                                                      \
-                                      .link_create = gpu_link_create,                                                  \
-                                      .link_follow = gpu_link_follow,                                                  \
-                                      .link_free = gpu_link_free}
+                                      .lanes = &vendor##_lanes}
 
 #ifdef SLUICE_HAS_CUDA
 GPU_BACKEND(cuda, 1U << SLC_PTX | 1U << SLC_CUBIN, true);

@@ -184,6 +184,20 @@ static const char *batch_size(const char **variable) {
     return "0:4:64:1:3:8";
 }
 
+static const lane_table LANES = {
+    .patch = zero_patch,
+    .launch = zero_launch,
+    .lane_create = zero_lane_create,
+    .lane_free = zero_lane_free,
+    .enqueue = zero_enqueue,
+    .mark = zero_mark,
+    .await = zero_await,
+    .poll = zero_poll,
+    .mark_time = zero_mark_time,
+    .mark_free = zero_mark_free,
+    .batch_size = batch_size,
+};
+
 const backend level_zero_backend = {
     .languages = 1 << SLC_OPENCL_C | 1 << SLC_SPIRV,
     .discover = discover,
@@ -197,17 +211,7 @@ const backend level_zero_backend = {
     .kernel = zero_find_kernel,
     .module_free = zero_module_free,
     .prepare = zero_prepare,
-    .patch = zero_patch,
-    .launch = zero_launch,
     .node_times = zero_node_times,
     .prepared_free = zero_prepared_free,
-    .lane_create = zero_lane_create,
-    .lane_free = zero_lane_free,
-    .enqueue = zero_enqueue,
-    .mark = zero_mark,
-    .await = zero_await,
-    .poll = zero_poll,
-    .mark_time = zero_mark_time,
-    .mark_free = zero_mark_free,
-    .batch_size = batch_size,
+    .lanes = &LANES,
 };

@@ -122,11 +122,13 @@ static slc_status describe(opencl_device *device, uint32_t index) {
     if (status) return status;
 
     device->table = opencl_backend;
+    device->lane_table = *opencl_backend.lanes;
+    device->table.lanes = &device->lane_table;
     device->base.table = &device->table;
     if (!device->takes_spirv) device->table.languages &= ~(1u << SLC_SPIRV);
-    if (device->base.info.shares_host_memory) device->table.blocks = NULL;
+    if (device->base.info.shares_host_memory) device->lane_table.blocks = NULL;
     /* A GPU's driver takes no core from a thread that polls, calls back late, and bounds its own backlog. */
-    if (!device->is_cpu) device->table.alarm = NULL, device->table.pace = NULL;
+    if (!device->is_cpu) device->lane_table.alarm = NULL, device->lane_table.pace = NULL;
     if (!opencl_recorder_find(device)) device->table.prepare = NULL;
     return SLC_OK;
 }
@@ -223,6 +225,22 @@ slc_status opencl_queue_create(opencl_device *device, cl_command_queue_propertie
     return opencl_check("clCreateCommandQueue", error);
 }
 
+static const lane_table LANES = {
+    .patch = opencl_patch,
+    .launch = opencl_launch_prepared,
+    .lane_create = opencl_lane_create,
+    .lane_free = opencl_lane_free,
+    .enqueue = opencl_enqueue,
+    .blocks = opencl_blocks,
+    .pace = opencl_pace,
+    .mark = opencl_mark,
+    .await = opencl_await,
+    .poll = opencl_poll,
+    .alarm = opencl_alarm,
+    .mark_time = opencl_mark_time,
+    .mark_free = opencl_mark_free,
+};
+
 const backend opencl_backend = {
     .languages = 1u << SLC_OPENCL_C | 1u << SLC_SPIRV,
     .discover = discover,
@@ -241,19 +259,6 @@ const backend opencl_backend = {
     .module_free = opencl_module_free,
 
     .prepare = opencl_prepare,
-    .patch = opencl_patch,
-    .launch = opencl_launch_prepared,
     .prepared_free = opencl_prepared_free,
-
-    .lane_create = opencl_lane_create,
-    .lane_free = opencl_lane_free,
-    .enqueue = opencl_enqueue,
-    .blocks = opencl_blocks,
-    .pace = opencl_pace,
-    .mark = opencl_mark,
-    .await = opencl_await,
-    .poll = opencl_poll,
-    .alarm = opencl_alarm,
-    .mark_time = opencl_mark_time,
-    .mark_free = opencl_mark_free,
+    .lanes = &LANES,
 };

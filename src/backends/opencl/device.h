@@ -9,7 +9,8 @@
 
 struct opencl_device {
     backend_device base;
-    backend table; /* opencl_backend, less the optional entries that this device has no use for */
+    backend table;         /* opencl_backend, less the optional entries that this device has no use for */
+    lane_table lane_table; /* likewise */
     opencl_api api;
     cl_platform_id platform;
     cl_device_id id;

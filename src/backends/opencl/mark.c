@@ -65,7 +65,7 @@ static slc_status add_mark(backend_lane *lane, mark_kind kind, backend_mark **ma
         free(made);
         return status;
     }
-    if (!is_time && lane->device->table.pace) opencl_strides_mark(&lane->strides, lane->device, made->event);
+    if (!is_time && lane->device->lane_table.pace) opencl_strides_mark(&lane->strides, lane->device, made->event);
     *mark = made;
     return SLC_OK;
 }

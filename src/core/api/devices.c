@@ -69,7 +69,7 @@ static void add_device(slc_context *context, backend_device *native) {
         context->owners[HOST_MEMORY] = device;
 }
 
-static int rank(const backend_device *device) { return device->info.is_gpu ? 0 : device->table->schedule ? 1 : 2; }
+static int rank(const backend_device *device) { return device->info.is_gpu ? 0 : device->table->pool ? 1 : 2; }
 
 slc_status devices_open(slc_context *context, const char *source, const backend_options *options) {
     const char *origin = source ? "options.devices" : "ONEAPI_DEVICE_SELECTOR";

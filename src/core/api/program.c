@@ -258,8 +258,9 @@ static slc_status build_module(const slc_program *program, version *from, slc_de
     if (slot->module) return SLC_OK;
     if (slot->failure) return fail(slot->failure->status, "%s", slot->failure->message);
     backend_module *module = NULL;
-    slc_status status = program->function ? device->table->build_function(device->native, program->function, &module)
-                                          : device->table->build(device->native, &slot->source, &module);
+    slc_status status = program->function
+                            ? device->table->pool->build_function(device->native, program->function, &module)
+                            : device->table->build(device->native, &slot->source, &module);
     /* OpenCL C has been checked already. So the fault is the tools', as when a signal ends the compiler or the disk is
      * full, and the next attempt may succeed. */
     if (status == SLC_BUILD_FAILED && !slot->source.checked) slot->failure = failure_create(status);
@@ -296,7 +297,7 @@ static slc_status build_version(slc_kernel *kernel, version *from, slc_device *d
 static slc_status build_best(slc_kernel *kernel, slc_device *device) {
     slc_program *program = kernel->program;
     const slc_device_info *info = &device->native->info;
-    if (program->function && device->table->build_function) return build_version(kernel, program->versions, device);
+    if (program->function && device->table->pool) return build_version(kernel, program->versions, device);
     if (program->function)
         return fail(SLC_UNSUPPORTED, "%s is a function kernel, which runs on cpu but not on %s", kernel->named->name,
                     info->backend);

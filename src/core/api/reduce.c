@@ -30,7 +30,7 @@ static slc_status make_kernel(slc_context *context, bool is_function, slc_operat
 
 static slc_status find_kernel(slc_device *device, slc_operation kind, slc_type type, slc_kernel **found) {
     slc_context *context = device->handle.context;
-    bool is_function = device->table->build_function;
+    bool is_function = device->table->pool;
     _Atomic(slc_kernel *) *slot = &context->reducers.kernels[is_function][kind - SLC_SUM][type - SLC_I32];
     *found = atomic_load_explicit(slot, memory_order_acquire);
     if (*found) return SLC_OK;

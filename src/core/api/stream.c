@@ -11,19 +11,19 @@ typedef struct stream_link {
 
 static void destroy(runnable *self) {
     stream_link *unused = CONTAINER(self, stream_link, kept.runnable);
-    if (unused->native) unused->table->link_free(unused->native);
+    if (unused->native) unused->table->lanes->link_free(unused->native);
     free(unused);
 }
 
 static slc_status create(slc_device *device, bool from_stream, void *stream, stream_link **made) {
-    if (!device->table->link_create)
+    if (!device_has_lanes(device) || !device->table->lanes->link_create)
         return fail(SLC_UNSUPPORTED, "the %s back end has no streams to share", device->native->info.backend);
     stream_link *link = malloc(sizeof *link);
     if (!link) return fail_no_memory();
     *link = (stream_link){.kept = {.runnable.run = destroy, .references = 1}, .table = device->table};
     *made = link;
     backend_link *native;
-    slc_status status = device->table->link_create(device->native, from_stream, stream, &native);
+    slc_status status = device->table->lanes->link_create(device->native, from_stream, stream, &native);
     if (!status) link->native = native;
     return status;
 }
@@ -76,7 +76,7 @@ static slc_status link_with(slc_queue *queue, void *stream, bool from_stream) {
     }
     if (!status && !from_stream) status = wait_until_enqueued(&next.domain, next.previous);
     status = submit_end(&next, status);
-    if (!status && link && !from_stream) status = link->table->link_follow(link->native, stream);
+    if (!status && link && !from_stream) status = link->table->lanes->link_follow(link->native, stream);
     kept_release(link ? &link->kept : NULL);
     return status;
 }

@@ -31,7 +31,7 @@ struct slc_device {
     bool is_short;               /* it has run out of memory. Set when all domains are one, and owned by that. */
 };
 
-static inline bool device_has_lanes(const slc_device *device) { return !device->table->schedule; }
+static inline bool device_has_lanes(const slc_device *device) { return device->table->lanes != NULL; }
 
 typedef struct allocation allocation;
 

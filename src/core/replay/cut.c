@@ -19,10 +19,10 @@ enum {
 slc_status batch_size_read(const backend *table, batch_size *read) {
     const char *variable = "SLUICE_BATCH_SIZE", *given = getenv(variable);
     uint32_t fields[6] = {0, 16, 256, 16, 3, 2};
-    if (table->batch_size) { /* DPC++'s defaults, and its variables unless ours is set */
+    if (table->lanes && table->lanes->batch_size) { /* DPC++'s defaults, and its variables unless ours is set */
         const uint32_t theirs[6] = {0, 4, 64, 1, 3, 8};
         for (size_t i = 0; i < 6; i++) fields[i] = theirs[i];
-        if (!given || !*given) given = table->batch_size(&variable);
+        if (!given || !*given) given = table->lanes->batch_size(&variable);
     }
     const char *at = given ? given : "";
     for (size_t i = 0; *at && i < 6; i++) {

@@ -93,7 +93,7 @@ static bool differs(const operation *held, const operation *next) {
 
 static slc_status patch(prepared *ready, uint32_t node, const operation *next) {
     ready->patched++;
-    return ready->device->table->patch(ready->native, node, next);
+    return ready->device->table->lanes->patch(ready->native, node, next);
 }
 
 /* To another of the same shapes. `first` is its first node in the driver's form. */
@@ -120,7 +120,7 @@ bool prepared_launch(prepared *ready, backend_lane *on, const work *nodes, uint6
         operation_copy(held, next);
     }
     ready->serial = serial;
-    if (!status) status = ready->device->table->launch(on, ready->native);
+    if (!status) status = ready->device->table->lanes->launch(on, ready->native);
     if (status) atomic_store_explicit(&ready->state, PREPARED_REFUSED, memory_order_relaxed);
     return !status;
 }

@@ -134,7 +134,8 @@ static prepared *choose_to_patch(replay_cache *known, replay_entry *entry, const
     }
     if (ready == entry->form_count) return NULL;
     entry->values[ready] = values;
-    if (next->device->table->heeds_changes && !has_changing_form && entry->forms[ready]->patched >= MANY_PATCHES &&
+    const lane_table *lanes = next->device->table->lanes;
+    if (lanes && lanes->heeds_changes && !has_changing_form && entry->forms[ready]->patched >= MANY_PATCHES &&
         ++entry->restless_count % RESTLESS == 0)
         add_form(known, entry, next, values, true);
     return entry->forms[ready];
@@ -160,8 +161,8 @@ static prepared *choose_form(replay_cache *known, replay_entry *entry, const bat
 static bool is_alone(const batch *next) {
     const command *first = batch_command(next, 0);
     if (next->length > 1) return command_stands_alone(first);
-    return !(next->device->table->replays_lone && first->operation.kind == OPERATION_LAUNCH && next->is_known &&
-             next->closed_by == CLOSE_WAITED);
+    return !(device_has_lanes(next->device) && next->device->table->lanes->replays_lone &&
+             first->operation.kind == OPERATION_LAUNCH && next->is_known && next->closed_by == CLOSE_WAITED);
 }
 
 static replay_obstacle find_obstacle(const batch *next) {

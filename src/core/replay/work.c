@@ -9,7 +9,8 @@ bool work_calls_back(const operation *next) {
 
 bool work_may_block(const slc_device *device, const operation *next) {
     if (next->kind == OPERATION_WORK) return partition_of(next)->may_block;
-    return next->kind != OPERATION_NONE && device->table->blocks && device->table->blocks(next);
+    const lane_table *lanes = device->table->lanes;
+    return next->kind != OPERATION_NONE && lanes && lanes->blocks && lanes->blocks(next);
 }
 
 work_block work_allocate(const work *shape, size_t owner_size, size_t count, size_t operations_size,

@@ -16,7 +16,7 @@ batch *batch_create(lane *of) {
 }
 
 void batch_free(batch *unused) {
-    if (unused->job.state) unused->device->table->job_free(unused->job.state);
+    if (unused->job.state) unused->device->table->pool->job_free(unused->job.state);
     void *arrays[] = {
         unused->job.work.nodes, unused->job.work.edge_start, unused->job.work.edges, unused->job.ended, unused->reach,
         unused->times,          unused->outside.items,       unused->stamps.items};

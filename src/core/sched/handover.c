@@ -63,7 +63,7 @@ void handover_to_pool(domain *held, batch *closed) {
     if (first->kind == OPERATION_WORK && first->work.nodes->timed)
         backend_count(device->native, SLC_NATIVE_EVENTS, 2 * (uint64_t)first->work.nodes->count);
     if (held->context->trace) trace_batch(held->context->trace, closed, clock_now());
-    slc_status status = device->table->schedule(device->native, next);
+    slc_status status = device->table->pool->schedule(device->native, next);
     if (status) retire_refused(held, closed, status);
 }
 
@@ -72,7 +72,7 @@ void handover_to_pool(domain *held, batch *closed) {
 /* Sends the lane's `sending`. A background thread goes on to what has closed meanwhile; any other passes that on. */
 static void send(lane *of, bool goes_on) {
     for (batch *next = of->sending; next;) {
-        if (goes_on && of->device->table->pace && of->lists[0]) of->device->table->pace(of->lists[0]);
+        if (goes_on && of->device->table->lanes->pace && of->lists[0]) of->device->table->lanes->pace(of->lists[0]);
         count_handover(next);
         issue_batch(next);
         domain *held = lock_domain(of->domain);

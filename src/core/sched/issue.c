@@ -13,7 +13,7 @@ typedef struct issuing {
     batch *batch;
     lane *lane;
     backend_device *device;
-    const backend *table;
+    const lane_table *table;
     command *whole;   /* the replay or refrain, while its partition's nodes are issued */
     slc_times *times; /* of those nodes, if they are timed */
     bool is_traced, names_ranges;
@@ -183,7 +183,7 @@ static bool issue_form(const issuing *run, prepared *form) {
 void issue_batch(batch *next) {
     lane *of = next->lane;
     const slc_context *context = of->device->handle.context;
-    issuing run = {next, of,   of->device->native,     of->device->table,
+    issuing run = {next, of,   of->device->native,     of->device->table->lanes,
                    NULL, NULL, context->trace != NULL, context->names_ranges};
     const work *nodes = &next->job.work;
     uint64_t began = run.is_traced ? clock_now() : 0;

@@ -18,8 +18,9 @@ static lane *create(domain *held, slc_device *device) {
     list_init(&made->busy_link);
     list_init(&made->batches);
     list_init(&made->spares);
-    cutter_init(&made->cutter, device->batch_size, device->native->info.is_gpu && !device->table->batch_size);
-    made->cutter.joins_refrains = !device->table->prepare && !device->table->pace;
+    const lane_table *lanes = device->table->lanes;
+    cutter_init(&made->cutter, device->batch_size, lanes && device->native->info.is_gpu && !lanes->batch_size);
+    made->cutter.joins_refrains = lanes && !device->table->prepare && !lanes->pace;
     list_append(&held->lanes, &made->link);
     lane_disown(held, made);
     return made;
@@ -158,7 +159,7 @@ void lanes_close(domain *held) {
     LIST_EACH(link, &held->lanes) {
         lane *each = CONTAINER(link, lane, link);
         for (size_t i = 0; i < LANE_WIDTH; i++)
-            if (each->lists[i]) each->device->table->lane_free(each->lists[i]);
+            if (each->lists[i]) each->device->table->lanes->lane_free(each->lists[i]);
         LIST_EACH(spare, &each->spares) batch_free(CONTAINER(spare, batch, link));
     }
 }

@@ -147,13 +147,13 @@ static bool has_reached_fence(const batch *oldest) {
     /* Even a lost device is asked: one that only refused a fence on another lane is still running this one. */
     if (!oldest->fence) return true;
     backend_count(device->native, SLC_EVENT_QUERIES, 1);
-    slc_status status = device->table->poll(oldest->fence, &has_ended);
+    slc_status status = device->table->lanes->poll(oldest->fence, &has_ended);
     if (status) retire_lose_device(oldest, status);
     return status || has_ended;
 }
 
 static void look_at_driver(domain *held, lane *of) {
-    const backend *table = of->device->table;
+    const lane_table *table = of->device->table->lanes;
     for (batch *oldest; (oldest = lane_oldest(of)) && oldest->is_handed_over && has_reached_fence(oldest);) {
         failure *lost = atomic_load(&of->device->lost);
         for (uint32_t i = 0; lost && i < oldest->job.work.count; i++)

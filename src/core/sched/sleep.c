@@ -9,7 +9,7 @@ bool sleep_arrange(const domain *held, user_ref needed) {
     batch *its = last ? last->batch : NULL;
     if (!its || its == its->lane->open || held->watched != its->watch_count) return false;
     const lane *of = its->lane;
-    const backend *table = of->device->table;
+    const lane_table *table = of->device->table->lanes;
     if (its->is_handed_over) return table->alarm && its->fence && table->alarm(its->fence, ring, held->context);
     /* With no alarm the waiter must be polling by the time that the batch ends, so it is woken a batch earlier. */
     if (!table->alarm && (its == of->unsent || !of->is_direct)) return false;

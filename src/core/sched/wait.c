@@ -120,7 +120,7 @@ static void sleep_on_pulse(slc_context *context, uint32_t seen, uint64_t deadlin
 static void pass_time(slc_context *context, const waiting *until, pace needed, uint32_t seen, uint64_t *idle_since) {
     int pauses = needed == PACE_SPIN ? 4 : 16; /* no pulse tells of a GPU's end, so only the next look does */
     const slc_device *pool = until->pool;
-    if (pool && pool->table->help(pool->native, until->token, &context->pulse, seen)) return;
+    if (pool && pool->table->pool->help(pool->native, until->token, &context->pulse, seen)) return;
     uint64_t now = clock_now();
     if (!*idle_since) *idle_since = now;
     uint64_t idle = now - *idle_since;

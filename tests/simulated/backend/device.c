@@ -61,17 +61,23 @@ static slc_status discover(const backend_options *options, backend_device *devic
     return SLC_OK;
 }
 
-#define SHARED_ENTRIES                                                                                                 \
+#define LANE_ENTRIES                                                                                                   \
+    .patch = sim_patch, .launch = sim_launch, .lane_create = sim_lane_create, .lane_free = sim_lane_free,              \
+    .enqueue = sim_enqueue, .blocks = sim_blocks, .mark = sim_mark, .await = sim_await, .poll = sim_poll,              \
+    .mark_time = sim_mark_time, .mark_free = sim_mark_free
+
+#define COMMON_ENTRIES                                                                                                 \
     .languages = 1U << SLC_OPENCL_C, .discover = discover, .close = close_device,                                      \
     .buffer_allocate = sim_buffer_allocate, .buffer_free = sim_buffer_free, .allocate = sim_allocate,                  \
     .free = sim_free, .classify = sim_classify, .build = sim_build, .kernel = sim_find_kernel,                         \
-    .module_free = sim_module_free, .prepare = sim_prepare, .patch = sim_patch, .launch = sim_launch,                  \
-    .node_times = sim_node_times, .prepared_free = sim_prepared_free, .lane_create = sim_lane_create,                  \
-    .lane_free = sim_lane_free, .enqueue = sim_enqueue, .blocks = sim_blocks, .mark = sim_mark, .await = sim_await,    \
-    .poll = sim_poll, .mark_time = sim_mark_time, .mark_free = sim_mark_free
+    .module_free = sim_module_free, .prepare = sim_prepare, .node_times = sim_node_times,                              \
+    .prepared_free = sim_prepared_free
 
-const backend simulated_backend = {SHARED_ENTRIES, .heeds_changes = true, .replays_lone = true};
-static const backend host_driver_variant = {SHARED_ENTRIES, .pace = sim_pace, .alarm = sim_alarm};
+static const lane_table GPU_LANES = {LANE_ENTRIES, .heeds_changes = true, .replays_lone = true};
+static const lane_table HOST_LANES = {LANE_ENTRIES, .pace = sim_pace, .alarm = sim_alarm};
+
+const backend simulated_backend = {COMMON_ENTRIES, .lanes = &GPU_LANES};
+static const backend host_driver_variant = {COMMON_ENTRIES, .lanes = &HOST_LANES};
 
 #define LEFT_OUT NULL, "the tests' library leaves it out"
 const backend_entry backends[BACKEND_COUNT] = {{"simulated", &simulated_backend, NULL},
