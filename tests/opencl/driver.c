@@ -146,7 +146,7 @@ static void wait_behind_a_stall(uint32_t launches) {
     for (uint32_t k = 0; k < launches; k++) step(queue, buffer, k, NULL);
     CHECK_OK(slc_host_task(the.queue, end_stall, NULL, 0, NULL));
     CHECK_OK(slc_queue_wait(queue));
-    CHECK_LE(stall.queries, stall.milliseconds / 2); /* a doze asks every 5 ms, and polling every 0.2 */
+    CHECK_LE(stall.queries, stall.milliseconds / 2); /* a blocking wait asks every 5 ms, and polling every 0.2 */
     CHECK_WORDS(buffer, stepped_through(stepped(i, 1), launches));
 }
 

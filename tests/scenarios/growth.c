@@ -80,7 +80,7 @@ DEVICE_TEST(a_chain_of_100000_host_tasks_needs_few_threads) { check_tasks_behind
 
 DEVICE_TEST(a_chain_of_100000_host_tasks_is_skipped_without_recursion) { check_tasks_behind_one(SLC_IN_ORDER, 1, 8); }
 
-DEVICE_TEST(a_crowd_of_100000_host_tasks_needs_few_threads) { check_tasks_behind_one(0, 0, 64); }
+DEVICE_TEST(a_hundred_thousand_host_tasks_need_few_threads) { check_tasks_behind_one(0, 0, 64); }
 
 DEVICE_TEST(recording_10000_rounds_with_barriers_on_two_queues_is_linear) {
     set_up();

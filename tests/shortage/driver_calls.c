@@ -130,7 +130,7 @@ static bool find_rule(function *found) {
     for (size_t i = 0; i < COUNT_OF(DRIVERS); i++) {
         found->driver = DRIVERS[i];
         for (found->rule = found->driver->rules; found->rule->names; found->rule++)
-            if (!fnmatch(found->rule->names, found->name, FNM_EXTMATCH)) return found->rule->role != CALL_BYSTANDS;
+            if (!fnmatch(found->rule->names, found->name, FNM_EXTMATCH)) return found->rule->role != CALL_CANNOT_FAIL;
     }
     return false;
 }

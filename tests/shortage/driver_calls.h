@@ -8,12 +8,12 @@
 #include <stddef.h>
 
 typedef enum call_role {
-    CALL_DOES,    /* refused, it is not made */
-    CALL_MAKES,   /* likewise; otherwise it gives an object */
-    CALL_FREES,   /* refused, it is made all the same: nobody could do anything about such a leak */
-    CALL_WAITS,   /* likewise, if it succeeds: a device that has really failed no longer runs */
-    CALL_FINDS,   /* gives the address of another function, which gets a wrapper too */
-    CALL_BYSTANDS /* it has no failure that the library could meet */
+    CALL_DOES,       /* refused, it is not made */
+    CALL_MAKES,      /* likewise; otherwise it gives an object */
+    CALL_FREES,      /* refused, it is made all the same: nobody could do anything about such a leak */
+    CALL_WAITS,      /* likewise, if it succeeds: a device that has really failed no longer runs */
+    CALL_FINDS,      /* gives the address of another function, which gets a wrapper too */
+    CALL_CANNOT_FAIL /* it has no failure that the library could meet */
 } call_role;
 
 /* Arguments count from 1, and zero is none. */

@@ -8,7 +8,7 @@ enum { OUT_OF_MEMORY = 2, UNKNOWN = 999 };
 
 static const call_rule RULES[] = {
     {"cuGetProcAddress*", CALL_FINDS, .object_at = 1},
-    {"@(cu|hip)@(Init|DriverGetVersion|GetErrorName|ThreadExchangeStreamCaptureMode)", .role = CALL_BYSTANDS},
+    {"@(cu|hip)@(Init|DriverGetVersion|GetErrorName|ThreadExchangeStreamCaptureMode)", .role = CALL_CANNOT_FAIL},
     {"@(cuCtx[GS]etCurrent|hip[GS]etDevice)", CALL_DOES, .outlasts = true},
     OBJECT("primary context", "cuDevicePrimaryCtxRetain", "cuDevicePrimaryCtxRelease"),
     OBJECT("memory", "@(cuMemAlloc*|cuMemHostAlloc|hip?(Host)Malloc*)", "@(cuMemFree*|hip?(Host)Free)"),
