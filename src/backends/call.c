@@ -48,6 +48,18 @@ slc_status call_close(call *made, int result, const char *what) {
     return result ? SLC_TASK_FAILED : SLC_OK;
 }
 
+static _Thread_local bool is_on_device;
+
+bool call_is_on_device(void) { return is_on_device; }
+
+static int call_on_device(slc_function *function, const call *made) {
+    bool was_on_device = is_on_device;
+    is_on_device = true;
+    int result = function(&made->visible);
+    is_on_device = was_on_device;
+    return result;
+}
+
 slc_status call_kernel(backend_device *device, slc_function *function, const operation *launch, const size_t begin[3],
                        const size_t end[3], void *local) {
     call made;
@@ -55,7 +67,7 @@ slc_status call_kernel(backend_device *device, slc_function *function, const ope
     if (status) return status;
     memcpy(made.visible.begin, begin, sizeof made.visible.begin);
     memcpy(made.visible.end, end, sizeof made.visible.end);
-    return call_close(&made, function(&made.visible), "its function");
+    return call_close(&made, call_on_device(function, &made), "its function");
 }
 
 slc_status call_native(backend_device *device, const operation *task, void *stream) {
@@ -65,7 +77,7 @@ slc_status call_native(backend_device *device, const operation *task, void *stre
     made.visible.stream = stream;
     bool alone = device->table->lanes != NULL;
     if (alone) pthread_mutex_lock(&device->task_lock);
-    int result = task->task.function(&made.visible);
+    int result = call_on_device(task->task.function, &made);
     if (alone) pthread_mutex_unlock(&device->task_lock);
     return call_close(&made, result, "its function");
 }

@@ -25,5 +25,7 @@ slc_status call_kernel(backend_device *device, slc_function *function, const ope
                        const size_t end[3], void *local);
 /* Calls a native task. On a device with lanes it holds `task_lock` meanwhile. */
 slc_status call_native(backend_device *device, const operation *task, void *stream);
+/* Whether this thread is inside one of those two. */
+bool call_is_on_device(void);
 
 #endif

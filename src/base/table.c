@@ -30,6 +30,11 @@ uint32_t *table_at(index_table *within, uint64_t key) {
     return &entry->value;
 }
 
+const uint32_t *table_find(const index_table *within, uint64_t key) {
+    const table_entry *entry = within->capacity ? probe(within, key) : NULL;
+    return entry && entry->is_taken ? &entry->value : NULL;
+}
+
 void table_free(index_table *unused) {
     free(unused->entries);
     *unused = (index_table){0};

@@ -20,6 +20,8 @@ typedef struct index_table {
 /* Finds or adds the key, and returns the address of its value, which is TABLE_NEW until the caller sets it. The address
  * is valid until the next call. NULL if there is no memory. */
 uint32_t *table_at(index_table *within, uint64_t key);
+/* Likewise, but NULL for a key that it does not have. */
+const uint32_t *table_find(const index_table *within, uint64_t key);
 void table_free(index_table *unused);
 
 #endif

@@ -25,7 +25,7 @@ node *node_create(const request *from, const char *label) {
     made->request.operation = take(&room, from->operation, from->operation->size);
     made->request.uses = take(&room, from->uses, from->use_count * sizeof(use));
     slc_arg *args = take(&room, from->args, arg_count * sizeof(slc_arg));
-    made->request.args = args;
+    made->request.args = arg_count ? args : NULL;
     made->label = label ? take(&room, label, label_size) : NULL;
     if (from->range) {
         made->range = *from->range;
@@ -45,6 +45,29 @@ void node_release(node *shared) {
     for (size_t i = 0; i < shared->request.use_count; i++) buffer_unkeep(shared->request.uses[i].buffer);
     slc_release(shared->request.kernel);
     free(shared);
+}
+
+bool node_replace_buffers(node **place, slc_buffer *(*replacement)(void *data, slc_buffer *buffer), void *data) {
+    node *old = *place, *made = NULL;
+    for (size_t i = 0; i < old->request.use_count; i++) {
+        slc_buffer *before = old->request.uses[i].buffer, *after = replacement(data, before);
+        if (!after) continue;
+        if (!made && !(made = node_create(&old->request, old->label))) return false;
+        made->request.uses[i].buffer = after;
+        buffer_keep(after);
+        buffer_unkeep(before);
+        slc_arg *args = (slc_arg *)made->request.args;
+        for (size_t k = 0; args && k < made->request.operation->argument_count; k++) {
+            if (args[k].kind != SLC_ARG_BUFFER || args[k].value.buffer != before) continue;
+            args[k].value.buffer = after;
+            if (args[k].size == SLC_TO_END) args[k].size = before->size - args[k].offset;
+        }
+    }
+    if (!made) return true;
+    made->cleanup = kept_retain(old->cleanup);
+    node_release(old);
+    *place = made;
+    return true;
 }
 
 typedef struct kept_cleanup {

@@ -22,6 +22,8 @@ static inline node *node_retain(node *shared) {
     atomic_fetch_add_explicit(&shared->references, 1, memory_order_relaxed);
     return shared;
 }
+/* Puts a copy in the node's place if `replacement` gives a buffer for any of its own. With no lock held. */
+bool node_replace_buffers(node **place, slc_buffer *(*replacement)(void *data, slc_buffer *buffer), void *data);
 /* The last step of making one, since from then on the callback will be called. */
 bool node_take_cleanup(node *made, slc_cleanup callback);
 

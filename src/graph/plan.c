@@ -8,6 +8,7 @@
 #include "core/sched/merge.h"
 #include "graph/graph.h"
 #include "graph/snapshot.h"
+#include "graph/temporaries.h"
 
 static void return_loan(runnable *self) {
     plan_loan *loan = CONTAINER(self, plan_loan, kept.runnable);
@@ -86,7 +87,7 @@ static slc_status release(handle *last) {
 static void prepare_ahead(slc_plan *plan, stage *stretch) {
     request needs = {.uses = stretch->footprint.items, .use_count = (uint32_t)stretch->footprint.count};
     domain *held = flush_deferred(lock_domain_of(plan->handle.context, &plan->domain));
-    for (size_t i = 0; i < needs.use_count; i++) domain_join(&held, &needs.uses[i].buffer->domain);
+    buffers_join(&held, &needs);
     bool has_room =
         !place_make_room(&held, &needs, plan->device->memory, NULL) && !snapshot_note_addresses(plan, stretch);
     dispatch_and_unlock(held);
@@ -116,6 +117,7 @@ static slc_status finalize(slc_graph *graph, const slc_plan_options *options, sl
                  ? layout_make(&plan->layout, &plan->outline, &graph->tracker, options)
                  : fail_no_memory();
     pthread_mutex_unlock(&graph->lock);
+    if (!status && share_temporaries(&plan->outline, plan->handle.context)) status = plan_lay_out(plan, &plan->outline);
     if (!status) status = plan_loan_create(plan, &plan->outline, &plan->loan);
     if (status) {
         release(&plan->handle);

@@ -3,6 +3,7 @@
  * replay unless they could close a cycle. */
 #include "graph/graph.h"
 #include "graph/plan.h"
+#include "graph/temporaries.h"
 
 #include "core/api/launch.h"
 #include "core/api/program.h"
@@ -179,6 +180,7 @@ slc_status slc_plan_update(slc_plan *plan, slc_graph *graph) {
     pthread_mutex_lock(&graph->lock);
     bool has_memory = outline_copy(&nodes, &graph->outline);
     pthread_mutex_unlock(&graph->lock);
+    if (has_memory) share_temporaries(&nodes, plan->handle.context);
     pthread_mutex_lock(&plan->lock);
     status = has_memory ? take_nodes(plan, &nodes, &loan) : fail_no_memory();
     pthread_mutex_unlock(&plan->lock);

@@ -5,15 +5,12 @@
 #include "core/memory/destroy.h"
 #include "core/memory/pool.h"
 #include "core/place/place.h"
+#include "core/place/reclaim.h"
 #include "core/sched/dispatch.h"
 
 #include <string.h>
 
-static bool has_alias(const slc_buffer *buffer) {
-    for (size_t memory = 1; memory < buffer->handle.context->memory_count; memory++)
-        if (buffer->replicas[memory].is_alias) return true;
-    return false;
-}
+enum { SMALLEST_DROPPED_COPY = 256 << 10 };
 
 void buffer_unkeep(slc_buffer *buffer) {
     if (atomic_fetch_sub(&buffer->keepers, 1) != 1) return;
@@ -27,10 +24,8 @@ void buffer_unkeep(slc_buffer *buffer) {
         failure_log_add(&context->unreported, why, 0);
         failure_release(why);
     }
-    /* Its memory can go to a new owner now, whose commands will follow its own. */
-    if (buffer->users && !has_alias(buffer))
-        for (uint32_t memory = 0; memory < context->memory_count; memory++)
-            pool_take_back(held, &buffer->replicas[memory], memory);
+    if (buffer->cleanup.function) account_release(&context->accounts[buffer->home], buffer->size);
+    if (buffer->users) pool_take_all(held, buffer);
     buffer->is_finished = true;
     bool has_cleanup = !buffer->users && buffer_empty_out(held, buffer);
     dispatch_and_unlock(held);
@@ -62,6 +57,7 @@ static slc_status create(slc_context *context, size_t size, uint64_t valid, slc_
         return fail_no_memory();
     }
     buffer->size = size;
+    buffer->may_drop_host_copy = size >= SMALLEST_DROPPED_COPY && context->memory_count > 1;
     if (context->checks) buffer->marks = calloc(size + 1, 1); /* one that is too large for the host goes without */
     atomic_init(&buffer->keepers, 1);
     list_init(&buffer->mappings);
@@ -74,10 +70,14 @@ static slc_status create(slc_context *context, size_t size, uint64_t valid, slc_
     return SLC_OK;
 }
 
-slc_status buffer_create_scratch(slc_context *context, size_t size, slc_buffer **made) {
-    slc_status status = create(context, size, 0, made);
-    if (!status) (*made)->is_scratch = true;
-    return status;
+slc_status buffer_create(slc_context *context, size_t size, slc_buffer **made) { return create(context, size, 0, made); }
+
+static slc_status allocate_host_copy(slc_context *context, slc_buffer *buffer) {
+    replica *host = &buffer->replicas[HOST_MEMORY];
+    slc_status status = reclaim_excess(context, HOST_MEMORY, context->interruption);
+    if (status || !pool_allocate(context, host, HOST_MEMORY, false)) return status;
+    status = reclaim_all(context);
+    return status ? status : pool_allocate(context, host, HOST_MEMORY, false);
 }
 
 slc_status slc_buffer_create(slc_context *context, size_t size, const void *initial, slc_buffer **buffer) {
@@ -85,7 +85,7 @@ slc_status slc_buffer_create(slc_context *context, size_t size, const void *init
     slc_status status = check_result(buffer, "buffer");
     if (!status) status = handle_check(context, HANDLE_CONTEXT, "context", NULL);
     if (!status) status = create(context, size, initial ? 1U << HOST_MEMORY : 0, &made);
-    if (!status && initial) status = pool_allocate(context, &made->replicas[HOST_MEMORY], HOST_MEMORY, false);
+    if (!status && initial) status = allocate_host_copy(context, made);
     if (status) {
         slc_release(made);
         return answer(__func__, status);
@@ -109,7 +109,12 @@ static slc_status wrap(slc_context *context, size_t size, void *memory, const sl
     status = create(context, size, UINT64_C(1) << home, made);
     if (status) return status;
     slc_buffer *buffer = *made;
+    if (options->cleanup.function) { /* the caller's memory then waits for commands as the runtime's own does */
+        reclaim_excess(context, home, NULL);
+        account_allocate(&context->accounts[home], size);
+    }
     buffer->is_wrapped = true;
+    buffer->may_drop_host_copy = false;
     buffer->is_read_only = options->read_only;
     buffer->home = home;
     buffer->cleanup = options->cleanup;

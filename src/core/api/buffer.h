@@ -5,7 +5,7 @@
 #include "core/objects/buffer.h"
 
 /* The caller may have released the context. */
-slc_status buffer_create_scratch(slc_context *context, size_t size, slc_buffer **made);
+slc_status buffer_create(slc_context *context, size_t size, slc_buffer **made);
 
 static inline void buffer_keep(slc_buffer *buffer) {
     atomic_fetch_add_explicit(&buffer->keepers, 1, memory_order_relaxed);

@@ -64,6 +64,7 @@ static void add_device(slc_context *context, backend_device *native) {
     pthread_mutex_init(&native->task_lock, NULL);
 
     if (device->memory != HOST_MEMORY) context->owners[device->memory] = device;
+    if (device->memory != HOST_MEMORY) context->accounts[device->memory].is_gpu = native->info.is_gpu;
     /* An integrated GPU comes first, so that it gets to allocate the host memory that it can then use in place. */
     if (!context->owners[HOST_MEMORY] && (native->sharing == MEMORY_HOST || native->sharing == MEMORY_ALIAS_OWNED))
         context->owners[HOST_MEMORY] = device;

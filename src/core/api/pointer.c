@@ -1,5 +1,6 @@
 #include "core/api/pointer.h"
 
+#include "core/place/reclaim.h"
 #include "core/sched/deferred_free.h"
 
 #include <search.h>
@@ -33,7 +34,17 @@ static void destroy(void *data) {
     free(unused);
 }
 
-static void destroy_when_due(deferred *due) { destroy(CONTAINER(due, allocation, freeing)); }
+static uint32_t memory_of(const allocation *of) { return of->kind == SLC_HOST_MEMORY ? HOST_MEMORY : of->device->memory; }
+
+static void destroy_when_due(deferred *due) {
+    slc_context *context = due->context;
+    allocation *unused = CONTAINER(due, allocation, freeing);
+    account *its = &context->accounts[memory_of(unused)];
+    size_t size = unused->size;
+    destroy(unused);
+    account_free(its, size);
+    wait_pulse(context, false);
+}
 
 void pointers_free_all(slc_context *context) { tdestroy(context->allocations, destroy); }
 
@@ -45,14 +56,17 @@ static slc_status allocate(slc_device *device, slc_memory kind, size_t size, voi
     made->size = size ? size : 1;
     made->device = device;
     made->kind = kind;
-    slc_status status = device->table->allocate(device->native, kind, made->size, &start);
+    slc_context *context = device->handle.context;
+    slc_status status = reclaim_excess(context, memory_of(made), context->interruption);
+    if (!status) status = device->table->allocate(device->native, kind, made->size, &start);
+    if (status == SLC_NO_MEMORY && !(status = reclaim_all(context)))
+        status = device->table->allocate(device->native, kind, made->size, &start);
     if (status) {
         free(made);
         return status;
     }
     made->start = start;
 
-    slc_context *context = device->handle.context;
     pthread_mutex_lock(&context->allocations_lock);
     bool is_listed = tsearch(made, &context->allocations, compare) != NULL;
     pthread_mutex_unlock(&context->allocations_lock);
@@ -60,6 +74,7 @@ static slc_status allocate(slc_device *device, slc_memory kind, size_t size, voi
         destroy(made);
         return fail_no_memory();
     }
+    account_allocate(&context->accounts[memory_of(made)], made->size);
     *pointer = start;
     return SLC_OK;
 }
@@ -86,8 +101,10 @@ slc_status slc_free(slc_device *device, void *pointer) {
     else
         tdelete(found, &context->allocations, compare);
     pthread_mutex_unlock(&context->allocations_lock);
-    if (!status) defer(context, &found->freeing, destroy_when_due);
-    return answer(__func__, status);
+    if (status) return answer(__func__, status);
+    account_release(&context->accounts[memory_of(found)], found->size);
+    defer(context, &found->freeing, destroy_when_due);
+    return SLC_OK;
 }
 
 slc_status pointer_classify(slc_device *device, const void *pointer, size_t size, uint8_t *kind) {

@@ -139,7 +139,8 @@ static slc_status submit_stages(submission *next, const reduction *of, slc_buffe
         return status ? status : submit_request(next, &first.draft.request, ROLE_WHOLE);
     }
     while (size < parts * of->element) size *= 2; /* few sizes, so that the memory is reused */
-    status = buffer_create_scratch(of->device->handle.context, size, scratch);
+    status = buffer_create(of->device->handle.context, size, scratch);
+    if (!status) (*scratch)->is_scratch = true;
     if (!status) status = draft_stage(&first, of, of->from, slc_discard(*scratch), of->count, stretch);
     if (!status) status = draft_stage(&second, of, slc_read(*scratch), of->to, parts, parts);
     if (!status) status = submit_request(next, &first.draft.request, ROLE_FIRST);

@@ -1,4 +1,4 @@
-/* The end of a buffer, once it has neither a keeper nor an outstanding command. */
+/* What a buffer gives up as its commands end: all of it once it has no keeper either, and before that its host copy. */
 #ifndef SLUICE_CORE_MEMORY_DESTROY_H
 #define SLUICE_CORE_MEMORY_DESTROY_H
 
@@ -11,8 +11,21 @@ void buffer_call_cleanup(slc_buffer *buffer);
 /* Both of those, the second on a task thread. */
 void buffer_destroy(domain *held, slc_buffer *buffer);
 
-static inline void buffer_unuse(domain *held, slc_buffer *buffer) {
-    if (!--buffer->users && buffer->is_finished) buffer_destroy(held, buffer);
+/* Frees the host's replica if devices hold all of its bytes. This happens once at most, and never after the host has
+ * fetched anything: a buffer that goes back and forth keeps both copies. */
+void buffer_drop_host_copy(domain *held, slc_buffer *buffer);
+
+/* The memory no longer holds any of its bytes. */
+void buffer_invalidate(slc_buffer *buffer, uint32_t memory);
+
+/* One of its commands has ended. */
+static inline void buffer_unuse(domain *held, slc_buffer *buffer, const command *ended) {
+    buffer->users--;
+    if (buffer->is_finished) {
+        if (!buffer->users) buffer_destroy(held, buffer);
+    } else if (buffer->may_drop_host_copy && (!buffer->users || ended->kind == COMMAND_TRANSFER)) {
+        buffer_drop_host_copy(held, buffer);
+    }
 }
 
 #endif

@@ -5,7 +5,7 @@
 #include "core/objects/batch.h"
 #include "core/objects/queue.h"
 
-enum { ALIGNMENT = 256, SEARCH_DEPTH = 64, SPARE_COUNT = 256, SPARE_BYTES = 256 << 20 };
+enum { ALIGNMENT = 256, SEARCH_DEPTH = 64, SPARE_COUNT = 256, SPARE_BYTES = 256 << 20, BUSY_PASSED = 8 };
 
 size_t pool_block_size(const slc_buffer *buffer) { return round_up(buffer->size ? buffer->size : 1, ALIGNMENT); }
 
@@ -53,6 +53,7 @@ slc_status pool_allocate(slc_context *context, replica *place, uint32_t memory, 
         return status;
     }
     made->address = address;
+    account_allocate(&context->accounts[memory], made->size);
     give(context, place, made);
     return SLC_OK;
 }
@@ -71,8 +72,16 @@ static void block_free(domain *held, block *spare) {
     else
         free(spare->address);
     if (spare->memory != HOST_MEMORY) atomic_fetch_sub_explicit(&owner->held, spare->size, memory_order_relaxed);
+    account_free(&held->context->accounts[spare->memory], spare->size);
     vector_free(&spare->users);
     free(spare);
+}
+
+static bool free_if_idle(domain *held, block *spare) {
+    refs_drop_ended(&spare->users);
+    if (spare->users.count) return false;
+    block_free(held, spare);
+    return true;
 }
 
 static bool waits_for_host(const block *spare) {
@@ -95,18 +104,30 @@ static bool suits(const block *spare, const slc_queue *queue) {
     return true;
 }
 
-bool pool_reuse(domain *held, replica *place, uint32_t memory, const slc_queue *queue, bool is_short) {
-    size_t size = pool_block_size(place->buffer), depth = 0;
+/* Where room is scarce, a block that is too large would push other buffers out. */
+static size_t most_waste(const slc_context *context, size_t size, uint32_t memory, reuse terms) {
+    if (memory != HOST_MEMORY && (context->memory_limit != SIZE_MAX || context->owners[memory]->is_short)) return 0;
+    return terms == REUSE_IF_FREE ? size / 8 : size;
+}
+
+bool pool_reuse(domain *held, replica *place, uint32_t memory, const slc_queue *queue, reuse terms) {
+    size_t size = pool_block_size(place->buffer), waste = most_waste(held->context, size, memory, terms), depth = 0;
+    block *best = NULL;
     for (list *link = held->spare_blocks.previous; link != &held->spare_blocks; link = link->previous) {
-        if (!is_short && depth++ == SEARCH_DEPTH) break;
+        if (terms != REUSE_RATHER_THAN_EVICT && depth++ == SEARCH_DEPTH) break;
         block *spare = CONTAINER(link, block, link);
-        if (spare->size != size || spare->memory != memory || (is_short ? waits_for_host(spare) : !suits(spare, queue)))
-            continue;
-        unlist(held, spare);
-        give(held->context, place, spare);
-        return true;
+        if (spare->memory != memory || spare->size < size || spare->size - size > waste) continue;
+        if (terms == REUSE_IF_FREE ? !suits(spare, queue) : waits_for_host(spare)) continue;
+        best = spare;
+        if (spare->size == size) break;
+        waste = spare->size - size - 1;
     }
-    return false;
+    if (!best) return false;
+    unlist(held, best);
+    account_reuse(&held->context->accounts[memory], best->size);
+    best->is_released = best->is_surplus = false;
+    give(held->context, place, best);
+    return true;
 }
 
 void pool_drop_alias(slc_buffer *buffer, uint32_t memory) {
@@ -118,6 +139,11 @@ void pool_drop_alias(slc_buffer *buffer, uint32_t memory) {
     alias->address = NULL;
     alias->block = NULL;
     alias->is_alias = false;
+}
+
+static void count_released(slc_context *context, block *given_up) {
+    if (!given_up->is_released) account_release(&context->accounts[given_up->memory], given_up->size);
+    given_up->is_released = true;
 }
 
 bool pool_take_back(domain *held, replica *place, uint32_t memory) {
@@ -141,7 +167,8 @@ bool pool_take_back(domain *held, replica *place, uint32_t memory) {
     }
     place->block = NULL;
     place->address = NULL;
-    list_append(&held->spare_blocks, &spare->link);
+    count_released(held->context, spare);
+    list_append(spare->is_surplus ? held->spare_blocks.next : &held->spare_blocks, &spare->link);
     held->spare_bytes += spare->size;
     held->spare_count++;
     held->needs_dispatch = held->has_news = true;
@@ -149,22 +176,44 @@ bool pool_take_back(domain *held, replica *place, uint32_t memory) {
     return true;
 }
 
-void pool_trim(domain *held, bool all) {
-    LIST_EACH(link, &held->spare_blocks) {
-        if (!all && held->spare_count <= SPARE_COUNT && held->spare_bytes <= SPARE_BYTES) return;
-        block *spare = CONTAINER(link, block, link);
-        refs_drop_ended(&spare->users);
-        if (!spare->users.count)
-            block_free(held, spare);
-        else if (!all)
-            return;
+void pool_take_all(domain *held, slc_buffer *buffer) {
+    size_t count = held->context->memory_count;
+    bool has_alias = false;
+    for (size_t memory = 0; memory < count; memory++) has_alias |= buffer->replicas[memory].is_alias;
+    for (uint32_t memory = 0; memory < count; memory++) {
+        replica *place = &buffer->replicas[memory];
+        if (place->block) count_released(held->context, place->block);
+        if (!has_alias) pool_take_back(held, place, memory);
     }
+}
+
+void pool_trim(domain *held) {
+    size_t busy = 0;
+    LIST_EACH(link, &held->spare_blocks) {
+        block *spare = CONTAINER(link, block, link);
+        if (!spare->is_surplus && held->spare_count <= SPARE_COUNT && held->spare_bytes <= SPARE_BYTES) return;
+        if (!free_if_idle(held, spare) && ++busy == BUSY_PASSED) return;
+    }
+}
+
+void pool_settle(domain *held, uint32_t memory) {
+    pool_unpin(held);
+    LIST_EACH(link, &held->spare_blocks) {
+        if (account_is_settled(&held->context->accounts[memory])) return;
+        if (CONTAINER(link, block, link)->memory == memory) free_if_idle(held, CONTAINER(link, block, link));
+    }
+}
+
+void pool_free_unused(domain *held) {
+    pool_unpin(held);
+    LIST_EACH(link, &held->spare_blocks) free_if_idle(held, CONTAINER(link, block, link));
 }
 
 size_t pool_coming_free(domain *held, uint32_t memory) {
     size_t bytes = 0;
     LIST_EACH(link, &held->spare_blocks) {
-        const block *spare = CONTAINER(link, block, link);
+        block *spare = CONTAINER(link, block, link);
+        if (free_if_idle(held, spare)) continue;
         if (!waits_for_host(spare)) {
             bytes += spare->memory == memory ? spare->size : 0;
             continue;
@@ -177,8 +226,3 @@ size_t pool_coming_free(domain *held, uint32_t memory) {
 }
 
 void pool_unpin(domain *held) { list_move_all_to_front(&held->spare_blocks, &held->pinned_blocks); }
-
-void pool_free_unused(domain *held) {
-    pool_unpin(held);
-    pool_trim(held, true);
-}

@@ -14,6 +14,8 @@ typedef struct block {
     char *address;
     size_t size;
     uint32_t memory;
+    bool is_released; /* in its memory's account */
+    bool is_surplus;  /* nothing is expected to reuse it, so it is freed as soon as it is idle */
     ref_vector users; /* of its last owner */
 } block;
 
@@ -41,6 +43,7 @@ struct slc_buffer {
     uint32_t traced; /* its number in the trace, or zero */
     uint64_t mark;
     uint8_t moves;     /* from one domain to another */
+    bool may_drop_host_copy; /* see memory/destroy.h */
     bool is_finished;  /* no keeper is left */
     bool is_abandoned; /* its wrapped memory has gone back to the caller, though a plan may still name it */
     list mappings;

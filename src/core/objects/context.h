@@ -4,6 +4,7 @@
 
 #include "backends/backend.h"
 #include "base/workers.h"
+#include "core/objects/account.h"
 #include "core/objects/domain.h"
 #include "core/objects/handle.h"
 #include "core/objects/interruption.h"
@@ -71,6 +72,7 @@ struct slc_context {
     pthread_mutex_t allocations_lock; /* a leaf */
     void *allocations;                /* a tsearch tree of slc_alloc's pointers */
 
+    account accounts[BACKEND_MAX_DEVICES + 1]; /* by memory */
     failure_log unreported;
     reducers reducers;
     domain domains[DOMAIN_COUNT];

@@ -1,6 +1,7 @@
 #include "core/place/evict.h"
 
 #include "core/deps/order.h"
+#include "core/memory/destroy.h"
 #include "core/memory/pool.h"
 #include "core/place/place.h"
 #include "core/sched/lane.h"
@@ -98,19 +99,13 @@ static bool review_pinned(domain *held, bool regardless) {
     return true;
 }
 
-static bool forget_memory(interval *state, rectangle where, void *memory) {
-    (void)where;
-    state->valid &= ~(UINT64_C(1) << *(uint32_t *)memory);
-    return true;
-}
-
 static slc_status evict(domain *held, replica *victim, slc_device *device) {
     slc_buffer *buffer = victim->buffer;
     slc_status status = buffer->is_finished || buffer->is_abandoned ? SLC_OK : place_save(held, buffer, device->memory);
     if (buffer->traced) trace_evict(held->context->trace, buffer);
     if (!status && !pool_take_back(held, victim, device->memory)) status = fail_no_memory();
     if (status) return status;
-    intervals_visit(&buffer->intervals, buffer_whole(buffer), false, forget_memory, &device->memory);
+    buffer_invalidate(buffer, device->memory);
     backend_count(device->native, SLC_EVICTIONS, 1);
     return SLC_OK;
 }
@@ -146,12 +141,11 @@ slc_status evict_for(domain **held, const request *next, replica *place, slc_dev
     slc_status status = device->is_short ? SLC_OK : sort_residents(device);
     size_t size = pool_block_size(place->buffer);
     bool has_seen_all = review_pinned(*held, false);
-    while (!status && !place->address && !pool_reuse(*held, place, device->memory, NULL, true)) {
-        pool_trim(*held, true);
+    while (!status && !place->address && !pool_reuse(*held, place, device->memory, NULL, REUSE_RATHER_THAN_EVICT)) {
+        size_t before = pool_coming_free(*held, device->memory), coming = before;
         status = pool_allocate(context, place, device->memory, false);
         if (status != SLC_NO_MEMORY) break;
 
-        size_t before = pool_coming_free(*held, device->memory), coming = before;
         status = evict_enough(*held, next, device, size, &coming);
         if (status || coming > before) continue;
         if (coming) {

@@ -2,28 +2,35 @@
 
 #include "core/memory/pool.h"
 #include "core/place/evict.h"
+#include "core/place/reclaim.h"
 #include "core/place/transfer.h"
+#include "core/sched/merge.h"
 
 #include <string.h>
 
-static slc_status make_host_room(domain *held, slc_buffer *buffer, slc_queue *queue) {
+/* For the far end of a transfer. It never leaves the domain. */
+static slc_status make_host_room(domain *held, slc_buffer *buffer) {
     replica *host = &buffer->replicas[HOST_MEMORY];
-    if (host->address || pool_reuse(held, host, HOST_MEMORY, queue, false)) return SLC_OK;
+    if (host->address || pool_reuse(held, host, HOST_MEMORY, NULL, REUSE_IF_FREE)) return SLC_OK;
     if (!pool_allocate(held->context, host, HOST_MEMORY, false)) return SLC_OK;
     pool_free_unused(held);
     return pool_allocate(held->context, host, HOST_MEMORY, false);
 }
 
-/* Leaves the replica without an address if the device cannot share this buffer's host memory. */
-static slc_status make_alias(domain *held, slc_buffer *buffer, slc_device *device) {
+/* Whether the device can work on the buffer's host replica in place. */
+static bool can_alias(const slc_buffer *buffer, const slc_device *device) {
     bool wraps_host = buffer->is_wrapped && buffer->home == HOST_MEMORY;
-    memory_sharing sharing = device->native->sharing;
-    if (sharing == MEMORY_ALIAS_OWNED && (wraps_host || held->context->owners[HOST_MEMORY] != device)) return SLC_OK;
-    slc_status status = make_host_room(held, buffer, NULL);
+    if (!device || !buffer->size || device->native->sharing == MEMORY_OWN) return false;
+    return device->native->sharing == MEMORY_ALIAS_ANY ||
+           (!wraps_host && device->handle.context->owners[HOST_MEMORY] == device);
+}
+
+static slc_status make_alias(slc_buffer *buffer, slc_device *device) {
     const replica *host = &buffer->replicas[HOST_MEMORY];
     void *address = host->address;
-    if (!status && sharing == MEMORY_ALIAS_ANY)
-        status = device->table->buffer_alias(device->native, host->address, buffer->size, &address);
+    slc_status status = device->native->sharing == MEMORY_ALIAS_ANY
+                            ? device->table->buffer_alias(device->native, host->address, buffer->size, &address)
+                            : SLC_OK;
     if (status) return status;
     replica *alias = &buffer->replicas[device->memory];
     alias->address = address;
@@ -32,36 +39,64 @@ static slc_status make_alias(domain *held, slc_buffer *buffer, slc_device *devic
     return SLC_OK;
 }
 
-static slc_status make_room(domain *held, const request *next, slc_buffer *buffer, uint32_t memory, slc_queue *queue,
-                            bool *is_short) {
-    if (memory == HOST_MEMORY) return make_host_room(held, buffer, queue);
-    slc_device *device = held->context->owners[memory];
-    replica *place = &buffer->replicas[memory];
-    slc_status status =
-        device->native->sharing == MEMORY_OWN || !buffer->size ? SLC_OK : make_alias(held, buffer, device);
-    if (status || place->address || pool_reuse(held, place, memory, queue, false)) return status;
-    status = pool_allocate(held->context, place, memory, false);
-    *is_short = status == SLC_NO_MEMORY;
-    return *is_short ? evict_check_need(held, next, device) : status;
+/* One request's search for room. It makes each kind of pause once at most. */
+typedef struct room_search {
+    const request *next;
+    const slc_queue *queue;
+    bool has_paused, has_reclaimed_all;
+    bool has_left; /* the domain, during the latest step */
+} room_search;
+
+/* It may instead only pause, and leave the replica without a block for the search to come back to. */
+static slc_status find_block(domain **held, room_search *search, replica *place, uint32_t memory, bool must_be_idle) {
+    slc_context *context = (*held)->context;
+    if (pool_reuse(*held, place, memory, must_be_idle ? NULL : search->queue, REUSE_IF_FREE)) return SLC_OK;
+    bool is_over = account_is_over(&context->accounts[memory]);
+    if (is_over && !must_be_idle && pool_reuse(*held, place, memory, NULL, REUSE_RATHER_THAN_PAUSE)) return SLC_OK;
+
+    bool is_first_pause = is_over && !search->has_paused;
+    if (!is_first_pause) {
+        slc_status status = pool_allocate(context, place, memory, false);
+        if (status == SLC_NO_MEMORY && memory != HOST_MEMORY) {
+            status = evict_check_need(*held, search->next, context->owners[memory]);
+            if (status) return status;
+            search->has_left = true;
+            status = evict_for(held, search->next, place, context->owners[memory]);
+        }
+        if (status != SLC_NO_MEMORY || search->has_reclaimed_all) return status;
+    }
+    domain *left = *held;
+    dispatch_and_unlock(left);
+    slc_status status = is_first_pause ? reclaim_excess(context, memory, context->interruption) : reclaim_all(context);
+    *held = flush_deferred(lock_domain(left));
+    search->has_left = search->has_paused = true;
+    search->has_reclaimed_all |= !is_first_pause;
+    return status;
+}
+
+static slc_status make_room(domain **held, room_search *search, slc_buffer *buffer, uint32_t memory, slc_device *owner) {
+    if (!can_alias(buffer, owner)) return find_block(held, search, &buffer->replicas[memory], memory, false);
+    replica *host = &buffer->replicas[HOST_MEMORY];
+    slc_status status = host->address ? SLC_OK : find_block(held, search, host, HOST_MEMORY, true);
+    return status || search->has_left ? status : make_alias(buffer, owner);
 }
 
 slc_status place_make_room(domain **held, const request *next, uint32_t memory, slc_queue *queue) {
     slc_device *owner = memory == HOST_MEMORY ? NULL : (*held)->context->owners[memory];
+    room_search search = {next, queue, false, false, false};
     for (size_t i = 0; i < next->use_count; i++) {
         slc_buffer *buffer = next->uses[i].buffer;
         replica *place = &buffer->replicas[memory];
         if (buffer->is_abandoned)
             return fail(SLC_INVALID, "a buffer's wrapped memory went back to the caller at its last release");
         if (!(next->uses[i].flags & USE_ADDRESS)) continue;
-        if (!place->address) {
-            bool is_short = false;
-            slc_status status = make_room(*held, next, buffer, memory, queue, &is_short);
-            if (!status && is_short) status = evict_for(held, next, place, owner);
-            if (status) return status;
-            if (is_short) { /* the domain was left, so another thread may have evicted an earlier one */
-                i = (size_t)-1;
-                continue;
-            }
+        slc_status status = place->address ? SLC_OK : make_room(held, &search, buffer, memory, owner);
+        if (status) return status;
+        if (search.has_left) { /* meanwhile another thread may have evicted an earlier buffer, or taken it away */
+            search.has_left = false;
+            buffers_join(held, next);
+            i = (size_t)-1;
+            continue;
         }
         place->last_use = (*held)->next_order;
         if (owner && owner->is_short) evict_note_use(owner, place);
@@ -92,7 +127,7 @@ slc_status place_fetch(domain *held, slc_buffer *buffer, region where, uint32_t 
     const uint64_t host = 1U << HOST_MEMORY, target = UINT64_C(1) << memory;
     search found = {host | target, 0};
     intervals_visit(&buffer->intervals, where, false, add_sources, &found);
-    slc_status status = found.sources ? make_host_room(held, buffer, NULL) : SLC_OK;
+    slc_status status = found.sources ? make_host_room(held, buffer) : SLC_OK;
     for (uint32_t source = 1; !status && found.sources >> source; source++)
         if (found.sources >> source & 1)
             status = transfer_stale(held, buffer, where, source, HOST_MEMORY, host | target, queue);
@@ -104,7 +139,7 @@ slc_status place_save(domain *held, slc_buffer *buffer, uint32_t memory) {
     search found = {~(UINT64_C(1) << memory), 0};
     intervals_visit(&buffer->intervals, buffer_whole(buffer), false, add_sources, &found);
     if (!found.sources) return SLC_OK;
-    slc_status status = make_host_room(held, buffer, NULL);
+    slc_status status = make_host_room(held, buffer);
     return status ? status
                   : transfer_stale(held, buffer, buffer_whole(buffer), memory, HOST_MEMORY, found.will_do, NULL);
 }

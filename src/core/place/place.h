@@ -5,7 +5,7 @@
 
 #include "core/objects/buffer.h"
 
-/* Makes room for the uses that need an address. It may evict, and so leave the domain and wait for devices. */
+/* Makes room for the uses that need an address. It may leave the domain, to evict or to pause (reclaim.h). */
 slc_status place_make_room(domain **held, const request *next, uint32_t memory, slc_queue *queue);
 /* Brings what the uses read, given their intervals in the domain's `pieces`. `queue` may be NULL. */
 slc_status place_bring(domain *held, const request *next, uint32_t memory, slc_queue *queue);

@@ -107,6 +107,7 @@ static slc_status transfer(domain *held, slc_buffer *buffer, region bytes, uint3
     if (status) return status;
     intervals_visit(&buffer->intervals, bytes, false, arrive, next);
     buffer->users++;
+    buffer->may_drop_host_copy &= to != HOST_MEMORY;
     buffer->replicas[to].is_used = true;
     if (!copy.copy.aliased)
         backend_count(device->native, to == HOST_MEMORY ? SLC_BYTES_FROM_DEVICE : SLC_BYTES_TO_DEVICE,

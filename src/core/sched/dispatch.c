@@ -16,7 +16,7 @@ void dispatch(domain *held) {
     if (!held->has_news) return;
     held->has_news = false;
     if (!list_is_empty(&held->deferred)) deferred_review(held);
-    if (held->spare_count) pool_trim(held, false);
+    if (held->spare_count) pool_trim(held);
     wait_pulse(held->context, held->is_counted_waiter);
 }
 

@@ -61,7 +61,7 @@ void command_end(domain *held, command *ending) {
         if (queue->is_released) queue_review(held, queue);
     }
     for (const use *each = command_uses(ending), *end = each + ending->use_count; each < end; each++)
-        buffer_unuse(held, each->buffer);
+        buffer_unuse(held, each->buffer, ending);
     held->outstanding--;
     held->fallible -= ending->may_fail;
     held->needs_dispatch = held->has_news = true;
