@@ -190,6 +190,11 @@ const workload WORKLOADS[] = {
          "stranding", &US, "sluice sluice:unbatched", .goals = {{"sluice", NULL, 200}}),
     BOTH("looking", "graphs behaviours", "the chain with a query after each launch: of an old command, of the newest",
          "chain", &TASK, .entries = "sluice sluice:query-old sluice:query-newest"),
+    BOTH("submits", "core", "the caller's time for a submit, by kind of argument, in steps of 128 and a wait", "submits",
+         &TASK, "sluice sluice:changing sluice:events sluice:ranges sluice:struct sluice:local sluice:decoder",
+         .goals = {{"sluice:changing", NULL, 0.25}, {"sluice:events", NULL, 0.25}, {"sluice:decoder", NULL, 0.25}}),
+    BOTH("pitches", "core", "the same, for a decoder's tiles of two pitches in one buffer and in two", "submits", &TASK,
+         "sluice:one-buffer sluice:two-buffers", .goals = {{"sluice:one-buffer", "sluice:two-buffers", 2}}),
     BOTH("replay-off", "core", "the chain with no automatic replay, and with no batching", "chain", &TASK,
          .entries = "sluice sluice:unreplayed sluice:unbatched"),
 
