@@ -19,7 +19,7 @@ typedef enum operation_kind {
     OPERATION_COPY,
     OPERATION_FILL,
     OPERATION_TASK,  /* a native task; host tasks never reach a back end */
-    OPERATION_WORK,  /* a plan's partition, or a refrain. Only `schedule` meets it, and never inside another. */
+    OPERATION_WORK,  /* nested work, such as a plan's partition. Only `schedule` meets it, and never inside another. */
     OPERATION_STREAM /* one end of a link with another library's stream */
 } operation_kind;
 

@@ -7,6 +7,10 @@
 
 enum { SPINS = 400, YIELDS = 20, NAP = 20000 /* ns */ };
 
+#ifdef SLUICE_ASSERT
+_Thread_local size_t locks_held;
+#endif
+
 void lock_contend(lock *wanted) {
     for (unsigned turn = 0;; turn += turn < SPINS + YIELDS) {
         if (!atomic_load_explicit(&wanted->taken, memory_order_relaxed) &&

@@ -54,7 +54,7 @@ static void draw_node(text *to, slc_graph *graph, uint32_t index) {
 static slc_status draw(text *to, slc_graph *graph) {
     layout stages = {0};
     topology edges = {0};
-    slc_status status = tracker_catch_up(&graph->tracker, &graph->outline) &&
+    slc_status status = outline_derive_edges(&graph->outline, &graph->tracker) &&
                                 topology_of_outline(&edges, &graph->outline, &graph->tracker)
                             ? layout_make(&stages, &graph->outline, &graph->tracker, &(slc_plan_options){0})
                             : fail_no_memory();

@@ -67,7 +67,7 @@ static slc_status conclude(slc_graph *graph, submission *next) {
     recorder *from = find_recorder(graph, next->queue);
     node *last = vector_last(&graph->outline.slots).node;
     bool is_gate = next->queue->flags & SLC_IN_ORDER || last->request.kind == COMMAND_BARRIER;
-    if (!tracker_catch_up(&graph->tracker, &graph->outline) || (!is_gate && !vector_reserve(&from->ungated, 1)) ||
+    if (!outline_derive_edges(&graph->outline, &graph->tracker) || (!is_gate && !vector_reserve(&from->ungated, 1)) ||
         !node_take_cleanup(last, next->options->cleanup))
         return fail_no_memory();
     graph->outline.has_cleanups |= last->cleanup != NULL;
@@ -152,7 +152,7 @@ slc_status graph_nest(slc_graph *graph, submission *next, const outline *inner, 
     else
         graph->nested.items[i].tail = (uint32_t)graph->outline.slots.count - 1;
     pthread_mutex_unlock(&graph->lock);
-    if (!status) submit_publish(next);
+    if (!status) submit_publish(next, 0);
     return status;
 }
 
@@ -236,7 +236,7 @@ static slc_status add_edge(slc_graph *graph, const slc_event *from, const slc_ev
     if (status) return status;
     later = nodes->slots.items[later].first;
     bool closes_cycle;
-    if (!tracker_catch_up(&graph->tracker, nodes) ||
+    if (!outline_derive_edges(nodes, &graph->tracker) ||
         !outline_has_path(nodes, &graph->tracker, later, earlier, &closes_cycle))
         return fail_no_memory();
     if (closes_cycle)

@@ -3,7 +3,7 @@
 #define SLUICE_GRAPH_GRAPH_H
 
 #include "core/api/submission.h"
-#include "graph/tracker.h"
+#include "graph/topology.h"
 
 /* A queue that records, or did: its order carries on if it starts again. Slots count from one. */
 typedef struct recorder {

@@ -18,15 +18,6 @@ void layout_free(layout *unused, slc_context *context) {
     *unused = (layout){0};
 }
 
-static bool is_single_path(const work *nodes) {
-    for (uint32_t i = 1; i < nodes->count; i++) {
-        uint32_t e = nodes->edge_start[i];
-        while (e < nodes->edge_start[i + 1] && nodes->edges[e] != i - 1) e++;
-        if (e == nodes->edge_start[i + 1]) return false;
-    }
-    return true;
-}
-
 /* Each node then follows the one before it on its list, and the latest that it needs on each other list. */
 static bool put_on_lists(stage *wide, uint32_t most) {
     work nodes = stage_edges(wide);
@@ -67,7 +58,7 @@ static bool shape_stage(stage *made, const layout *whole, const topology *edges,
     }
     vector_put(&made->edge_start, (uint32_t)made->edges.count);
     work nodes = stage_edges(made);
-    made->single_path = !options->profiling && is_single_path(&nodes);
+    made->single_path = !options->profiling && work_is_single_path(&nodes);
     if (made->single_path) return true;
 
     uint64_t *scratch = malloc(made->count * sizeof *scratch);
@@ -85,7 +76,7 @@ static bool trace_stage(stage *made, const outline *nodes) {
     tracker own = {0};
     bool has_memory = true;
     for (uint32_t i = 0; has_memory && i < made->count; i++)
-        has_memory = tracker_add_footprint(&own, nodes->slots.items[made->members[i]].node);
+        has_memory = tracker_add_uses(&own, &nodes->slots.items[made->members[i]].node->request, TRACK_FOOTPRINT);
     has_memory = has_memory && tracker_footprint(&own, &made->footprint);
     tracker_free(&own);
     return has_memory;

@@ -1,5 +1,5 @@
 /* What a graph and its plans are made of: nodes, which are requests that are kept, and the edges that
- * the caller gave them. Edges that buffers imply are derived from these (tracker.h). */
+ * the caller gave them. Edges that buffers imply are derived from these (core/deps/tracker.h). */
 #ifndef SLUICE_GRAPH_NODE_H
 #define SLUICE_GRAPH_NODE_H
 

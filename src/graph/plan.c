@@ -44,7 +44,7 @@ slc_status plan_lay_out(slc_plan *plan, outline *nodes) {
     tracker derived = {0};
     layout made = {0};
     slc_status status =
-        tracker_catch_up(&derived, nodes) ? layout_make(&made, nodes, &derived, &plan->options) : fail_no_memory();
+        outline_derive_edges(nodes, &derived) ? layout_make(&made, nodes, &derived, &plan->options) : fail_no_memory();
     tracker_free(&derived);
     if (!status) {
         layout before = plan->layout;
@@ -113,7 +113,7 @@ static slc_status finalize(slc_graph *graph, const slc_plan_options *options, sl
     pthread_mutex_init(&plan->lock, NULL);
 
     pthread_mutex_lock(&graph->lock);
-    status = tracker_catch_up(&graph->tracker, &graph->outline) && outline_copy(&plan->outline, &graph->outline)
+    status = outline_derive_edges(&graph->outline, &graph->tracker) && outline_copy(&plan->outline, &graph->outline)
                  ? layout_make(&plan->layout, &plan->outline, &graph->tracker, options)
                  : fail_no_memory();
     pthread_mutex_unlock(&graph->lock);

@@ -66,7 +66,7 @@ static bool find_candidates(sharing *state) {
 static bool find_stages(sharing *state) {
     tracker derived = {0};
     const layout *stages = &state->stages;
-    bool has_memory = tracker_catch_up(&derived, state->nodes) &&
+    bool has_memory = outline_derive_edges(state->nodes, &derived) &&
                       !layout_make(&state->stages, state->nodes, &derived, &(slc_plan_options){.lanes = 1}) &&
                       (state->chain_of = calloc(stages->stages.count, sizeof *state->chain_of));
     tracker_free(&derived);

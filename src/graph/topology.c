@@ -24,6 +24,24 @@ static bool next_predecessor(predecessors *rest, uint32_t *found) {
     return true;
 }
 
+static bool track_slot(tracker *derived, const outline *nodes, const slot *next) {
+    if (!tracker_add_node(derived)) return false;
+    if (next->nesting == NESTING_NONE) return tracker_add_uses(derived, &next->node->request, TRACK_ALL);
+    unsigned step = next->nesting == NESTING_HEAD ? TRACK_FIND : TRACK_RECORD;
+    for (uint32_t inner = next->first + 1; inner < next->last; inner++)
+        if (!tracker_add_uses(derived, &nodes->slots.items[inner].node->request, step)) return false;
+    return true;
+}
+
+bool outline_derive_edges(outline *nodes, tracker *derived) {
+    for (size_t index = derived->edge_end.count; index < nodes->slots.count; index++) {
+        if (!track_slot(derived, nodes, &nodes->slots.items[index])) return false;
+        for (uint32_t e = tracker_edge_begin(derived, index); e < derived->edges.count; e++)
+            nodes->slots.items[derived->edges.items[e]].has_successor = true;
+    }
+    return true;
+}
+
 bool outline_is_single_path(const outline *nodes, const tracker *derived) {
     for (uint32_t i = 1; i < nodes->slots.count; i++) {
         predecessors rest = predecessors_of(nodes, derived, i);

@@ -2,7 +2,8 @@
 #ifndef SLUICE_GRAPH_TOPOLOGY_H
 #define SLUICE_GRAPH_TOPOLOGY_H
 
-#include "graph/tracker.h"
+#include "core/deps/tracker.h"
+#include "graph/node.h"
 
 typedef struct topology { /* zero is empty */
     uint32_t count;
@@ -10,6 +11,8 @@ typedef struct topology { /* zero is empty */
     index_vector order;             /* after topology_sort */
 } topology;
 
+/* Gives the tracker the slots that it has not seen. False is want of memory, and leaves it empty. */
+bool outline_derive_edges(outline *nodes, tracker *derived);
 /* Whether each slot has an edge from the one before it: a linear check, which stops at the first that has none. */
 bool outline_is_single_path(const outline *nodes, const tracker *derived);
 /* Whether a path leads from one slot to another. False from the function is want of memory. */

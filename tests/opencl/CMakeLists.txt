@@ -66,7 +66,7 @@ endforeach()
 set(large *large* *evict* *loop* *_replay_with* *_replay_at* replay* reductions_* a_reduction_* a_sum_* *threads* *many*
     *any_batch_size *any_number* *whatever_its_size *however_much* *tall *halo* *order*_device_memory* a_reused_block*
     a_new_kernel* *take_turns* a_copy_sees_plain* releasing_an_event_does_not* a_kernel_does_not_overwrite*
-    *one_thread_set_up* a_new_value_changes* *passage* a_look_at_part*)
+    *one_thread_set_up* a_new_value_changes* *sequence* a_look_at_part*)
 list(JOIN large | large)
 opencl_configuration(opencl_oclgrind "${SLUICE_OCLGRIND}" LABELS slow PROGRAMS "opencl|conformance"
                      ENVIRONMENT OPENCL_LAYERS=$<TARGET_FILE:opencl_spy> SPY_DISGUISE=serial OCLGRIND_NUM_THREADS=1

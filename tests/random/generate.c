@@ -228,11 +228,11 @@ static void add_look(generator *g, region at) {
     add(g, (action){LET_GO, .after = NO_SLOT, .event = NO_SLOT});
 }
 
-/* Passages of plain launches that repeat exactly, with the same thing between them, and are now and then broken. */
+/* Sequences of launches that repeat exactly, with the same thing between them, and are now and then broken. */
 static void add_exact_loop(generator *g) {
     action body[64], between = chance(g, 60) ? any_call(g) : any_command(g, any_queue(g), false, false);
     uint32_t length = 1 + below(g, COUNT_OF(body)), queue = chance(g, 80) ? below(g, 2) : any_queue(g);
-    uint32_t passage = chance(g, 80) ? length * (1 + 32 * ((below(g, 5) + 1) / 2) / length) : UINT32_MAX,
+    uint32_t sequence = chance(g, 80) ? length * (1 + 32 * ((below(g, 5) + 1) / 2) / length) : UINT32_MAX,
              breaks_permille = below(g, 5);
     bool is_chain = chance(g, 60), looks = chance(g, 50);
     if (chance(g, 50)) between = (action){WAIT_FOR_QUEUE, queue, .after = NO_SLOT, .event = NO_SLOT};
@@ -241,13 +241,13 @@ static void add_exact_loop(generator *g) {
     if (is_chain && body[length - 1].in.store != body[0].in.store) body[length - 1].out = body[0].in; /* a ring */
     for (uint32_t n = 0, total = 700 + below(g, 700); n < total; n++) {
         action next = body[n % length];
-        bool is_near_miss = n > total / 2 && below(g, 200) == 0; /* by then the passage may have been learnt */
+        bool is_near_miss = n > total / 2 && below(g, 200) == 0; /* by then the sequence may have been learnt */
         next.k ^= is_near_miss ? 2 : 0;
         add(g, next);
-        if (is_near_miss || (looks && (n + 1) % passage == 0)) add_look(g, next.out);
-        if ((n + 1) % passage == 0) add(g, between);
-        if ((n + 1) % passage == 0 && chance(g, 75)) add(g, (action){LET_GO, .after = NO_SLOT, .event = NO_SLOT});
-        if ((n + 1) % passage == 0 && chance(g, 20)) add_anything(g);
+        if (is_near_miss || (looks && (n + 1) % sequence == 0)) add_look(g, next.out);
+        if ((n + 1) % sequence == 0) add(g, between);
+        if ((n + 1) % sequence == 0 && chance(g, 75)) add(g, (action){LET_GO, .after = NO_SLOT, .event = NO_SLOT});
+        if ((n + 1) % sequence == 0 && chance(g, 20)) add_anything(g);
         if (below(g, 1000) >= breaks_permille) continue;
         if (chance(g, 50))
             add(g, plain_launch(g, chance(g, 50) ? queue : any_queue(g), NULL));

@@ -18,20 +18,20 @@ ACTIONS = "400000"
 # Each fault is text that occurs once in src/, and what it is replaced with.
 FAULTS = {
     "ordering: a writer does not wait for readers": (
-        "order_after_all(found, &state->readers);",
-        "",
+        "flags & USE_EXCLUDES ? state->readers.count : 0;",
+        "0;",
     ),
     "ordering: a reader stands in for one that it does not follow": (
         "last->mark == found->mark",
         "true",
     ),
     "ordering: reused memory does not wait for its last owner": (
-        "order_after_all(found, &place->block->users);",
+        "order_after(found, ref_command(users->items[i]), EDGE_ORDER);",
         "(void)found;",
     ),
     "ordering: a tile loses the part of each row that wraps around": (
-        "where.rows, 0, where.size - head}",
-        "where.rows, 0, 0}",
+        "(!rest || visit_tile(map, &wrapped, by))",
+        "true",
     ),
     "coherence: a write leaves other copies valid": (
         "state->valid = UINT64_C(1)",
@@ -46,8 +46,8 @@ FAULTS = {
         "return SLC_OK;",
     ),
     "coherence: bytes that a failed command should have written stay readable": (
-        "if (is_lost) failure_assign",
-        "if (false) failure_assign",
+        "if (is_lost) interval_set_failure",
+        "if (false) interval_set_failure",
     ),
     "replay: a prepared form is reused for other edges": (
         "if (!held->single_path &&",
@@ -57,13 +57,13 @@ FAULTS = {
         "<< (i - nodes->edges[e]);",
         "<< (i - nodes->edges[e] - 1);",
     ),
-    "replay: a refrain misses a changed value": (
-        "was->args, count * sizeof *args",
-        "was->args, (count < 2 ? count : 2) * sizeof *args",
+    "replay: a sequence misses a changed value": (
+        "was->args, call->count * sizeof(slc_arg)",
+        "was->args, (call->count < 2 ? call->count : 2) * sizeof(slc_arg)",
     ),
-    "replay: a refrain leaves the buffers that it writes later out of its writes": (
-        "earlier->writer < node ? next->flags & USE_DISCARD : next->flags;",
-        "0;",
+    "replay: a footprint leaves out what its nodes write": (
+        "(each->flags & ~reading) | TOUCHED",
+        "(each->flags & USE_ADDRESS) | TOUCHED",
     ),
     "replay: a plan misses a changed value": (
         "stage_of[index]].has_changed = true;",

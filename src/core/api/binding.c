@@ -30,7 +30,7 @@ static slc_status wait_for_all(domain **held, const ref_vector *commands) {
 
 typedef struct survey {
     slc_buffer *buffer;
-    rectangle_vector stale; /* settled, and not in the wrapped memory */
+    region_vector stale; /* settled, and not in the wrapped memory */
     ref_vector arriving;    /* transfers of settled bytes to it */
 } survey;
 
@@ -42,13 +42,13 @@ static bool is_settled(const interval *state) {
     return !ref_is_live(state->writer) && !state->failure;
 }
 
-static bool add_if_stale(interval *state, rectangle where, void *data) {
+static bool add_if_stale(interval *state, region where, void *data) {
     survey *found = data;
     bool is_stale = state->valid && !(state->valid >> found->buffer->home & 1);
     return !is_stale || !is_settled(state) || vector_push(&found->stale, where);
 }
 
-static bool add_arrivals(interval *state, rectangle where, void *data) {
+static bool add_arrivals(interval *state, region where, void *data) {
     (void)where;
     survey *found = data;
     if (!is_settled(state)) return true;
@@ -75,7 +75,7 @@ slc_status buffer_send_home(slc_buffer *buffer, bool *is_arriving) {
     status = take_survey(&found, add_if_stale);
     for (size_t i = 0; !status && i < found.stale.count; i++)
         status =
-            place_fetch(held, buffer, intervals_region(&buffer->intervals, found.stale.items[i]), buffer->home, NULL);
+            place_fetch(held, buffer, found.stale.items[i], buffer->home, NULL);
     if (!status && buffer->users) status = take_survey(&found, add_arrivals);
     *is_arriving = found.arriving.count;
     dispatch_and_unlock(held);
@@ -96,7 +96,7 @@ slc_status buffer_wait_until_home(slc_buffer *buffer) {
     return status;
 }
 
-static bool forget_if_unused(interval *state, rectangle where, void *home) {
+static bool forget_if_unused(interval *state, region where, void *home) {
     (void)where;
     uint64_t at_home = UINT64_C(1) << *(uint32_t *)home;
     if (!(state->valid & at_home) || state->valid == at_home || ref_is_live(state->writer)) return true;

@@ -11,7 +11,7 @@
 #include "core/sched/lane.h"
 #include "core/sched/merge.h"
 #include "core/sched/wait.h"
-#include "core/submit/passage.h"
+#include "core/submit/sequencer.h"
 #include "core/trace/ranges.h"
 #include "core/trace/trace.h"
 
@@ -113,7 +113,7 @@ void context_destroy(slc_context *context) {
     reducers_free(&context->reducers);
     devices_close(context); /* which joins the last threads that can enter a domain */
     for (size_t i = 0; i < DOMAIN_COUNT; i++) {
-        passages_forget(&context->domains[i]);
+        sequencer_free(&context->domains[i]);
         lanes_free(&context->domains[i]);
         domain_free(&context->domains[i]);
     }

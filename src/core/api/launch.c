@@ -1,10 +1,10 @@
 /* Checks a launch against its kernel's signature and its device, and picks its group. */
 #include "core/api/launch.h"
 
+#include "base/mix.h"
+#include "core/api/program.h"
 #include "core/api/submission.h"
-#include "core/submit/plain.h"
-
-enum { USUAL_GROUP = 256, WARP = 32 };
+#include "core/submit/sequencer.h"
 
 const char *argument_maker(const slc_arg *arg) {
     switch (arg->kind) {
@@ -138,7 +138,7 @@ static const size_t *required_group(const built_kernel *built) {
     return built->checked && built->checked->required_group[0] ? built->checked->required_group : NULL;
 }
 
-slc_status launch_take_any_range(operation *launch, const slc_device *device, const built_kernel *built,
+static slc_status take_range_and_group(operation *launch, const slc_device *device, const built_kernel *built,
                                  const slc_range *range, bool *is_empty) {
     size_t items;
     slc_status status = take_range(launch, range, built->takes_offset, &items);
@@ -150,33 +150,10 @@ slc_status launch_take_any_range(operation *launch, const slc_device *device, co
     return SLC_OK;
 }
 
-static uint8_t rule_for_value(size_t size) { return size == 4 ? TAKES_4_BYTES : size == 8 ? TAKES_8_BYTES : 0; }
-
-static uint8_t rule_for(const lang_parameter *parameter) {
-    if (parameter->kind != LANG_POINTER) return parameter->kind == LANG_LOCAL ? 0 : rule_for_value(parameter->size);
-    unsigned shift = parameter->alignment ? (unsigned)__builtin_ctzll(parameter->alignment) : 0;
-    if (shift > UINT8_MAX >> RULE_ALIGNMENT_SHIFT) return 0;
-    return TAKES_ADDRESS | (parameter->is_written ? 0 : TAKES_READ_BUFFER) | shift << RULE_ALIGNMENT_SHIFT;
-}
-
-void launch_derive_rules(built_kernel *built) {
-    enum { ADDRESSES = TAKES_ADDRESS | TAKES_READ_BUFFER };
-    const backend_kernel *native = built->native;
-    bool is_known = built->checked || native->has_signature;
-    size_t count = built->checked ? built->checked->parameter_count : is_known ? native->parameter_count : SIZE_MAX;
-    built->takes_any_line = native->any_size && !required_group(built);
-    built->most_plain = count < MAX_PLAIN_ARGUMENTS ? count : MAX_PLAIN_ARGUMENTS;
-    built->fewest_plain = !is_known ? 0 : count <= MAX_PLAIN_ARGUMENTS ? count : UINT8_MAX;
-    for (size_t i = 0; i < built->most_plain; i++) {
-        if (built->checked) {
-            built->rules[i] = rule_for(&built->checked->parameters[i]);
-        } else if (is_known) {
-            size_t size = native->parameters[i].size;
-            built->rules[i] = rule_for_value(size) | (size == sizeof(uint64_t) ? ADDRESSES : 0);
-        } else {
-            built->rules[i] = TAKES_4_BYTES | TAKES_8_BYTES | ADDRESSES;
-        }
-    }
+static uint64_t launch_shape(const operation *launch) {
+    const uint32_t *group = launch->launch.group;
+    return mix(launch->launch.kernel->id,
+               group[0] + (group[1] << 12) + ((uint64_t)group[2] << 24) + ((uint64_t)launch->launch.local_size << 36));
 }
 
 slc_status draft_launch(draft *made, slc_device *device, slc_kernel *kernel, const slc_range *range,
@@ -197,25 +174,30 @@ slc_status draft_launch(draft *made, slc_device *device, slc_kernel *kernel, con
         return fail(SLC_LIMIT, "%s is given %zu bytes of local memory, but this device has room for %zu",
                     built->native->name, launch->launch.local_size, built->native->max_local_size);
     bool is_empty;
-    status = launch_take_range(launch, device, built, range, &is_empty);
+    status = take_range_and_group(launch, device, built, range, &is_empty);
     if (status) return status;
     made->request.shape = launch_shape(launch);
     if (is_empty) draft_empty(made);
     return SLC_OK;
 }
 
-static __attribute__((noinline)) slc_status submit_launch(slc_queue *queue, slc_kernel *kernel, const slc_range *range,
-                                                          const slc_arg *args, size_t count, const slc_submit *submit) {
-    submission next;
-    draft made;
-    draft_init(&made);
-    slc_status status = submit_begin(&next, queue, submit, 0);
-    if (!status) status = draft_launch(&made, queue->device, kernel, range, args, count);
-    return submit_draft(&next, &made, status);
-}
-
+/* The kernel is built before the lock is taken, so that draft_launch finds it ready. */
 slc_status slc_launch(slc_queue *queue, slc_kernel *kernel, slc_range range, const slc_arg *args, size_t count,
                       const slc_submit *submit) {
-    if (!submit && plain_launch(queue, kernel, &range, args, count)) return SLC_OK;
-    return answer(__func__, submit_launch(queue, kernel, &range, args, count, submit));
+    submission next;
+    const built_kernel *built;
+    slc_status status = submit_begin(&next, queue, submit, 0);
+    if (!status) status = handle_check(kernel, HANDLE_KERNEL, "kernel", queue->handle.context);
+    if (!status) status = kernel_for(kernel, queue->device, &built);
+    if (status) return answer(__func__, submit_end(&next, status));
+
+    launch_call call = {built->native->id, &range, args, count};
+    if (!sequencer_defer(&next, &call)) {
+        draft made;
+        draft_init(&made);
+        status = draft_launch(&made, queue->device, kernel, &range, args, count);
+        if (!status) status = sequencer_submit(&next, &call, &made.request);
+        draft_free(&made);
+    }
+    return answer(__func__, submit_end(&next, status));
 }

@@ -48,12 +48,12 @@ static void list_all_users(domain *held, slc_buffer *buffer, ref_vector *users) 
     }
 }
 
-static bool is_at_home(interval *state, rectangle where, void *home) {
+static bool is_at_home(interval *state, region where, void *home) {
     (void)where;
     return !state->valid || state->failure || state->valid >> *(uint32_t *)home & 1;
 }
 
-static bool has_no_news(interval *state, rectangle where, void *unreported) {
+static bool has_no_news(interval *state, region where, void *unreported) {
     (void)where;
     *(failure **)unreported = state->failure && state->failure->is_unreported ? state->failure : NULL;
     return !*(failure **)unreported;

@@ -2,7 +2,6 @@
 
 #include "base/isolate.h"
 #include "core/api/context.h"
-#include "core/api/launch.h"
 #include "core/objects/registry.h"
 #include "core/sched/deferred_free.h"
 
@@ -287,7 +286,6 @@ static slc_status build_version(slc_kernel *kernel, version *from, slc_device *d
     built->native->name = name;
     built->native->checked = built->checked;
     built->takes_offset = built->checked || program->function;
-    launch_derive_rules(built);
     atomic_store_explicit(&built->is_ready, true, memory_order_release);
     return SLC_OK;
 }

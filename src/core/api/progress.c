@@ -5,7 +5,7 @@
 #include "core/sched/dispatch.h"
 #include "core/sched/retire.h"
 #include "core/sched/sleep.h"
-#include "core/submit/passage.h"
+#include "core/submit/sequencer.h"
 
 #include <sched.h>
 
@@ -60,9 +60,9 @@ static void visit(domain *held, outlook *seen) {
         each->has_closed_since_tick = false;
         if (each->open) linger(held, each);
     }
-    if (seen->is_tick) passage_linger(held);
+    if (seen->is_tick) sequencer_tick(held);
     dispatch(held);
-    seen->has_open |= held->passage && held->passage->followed;
+    seen->has_open |= sequencer_is_deferring(held);
     LIST_EACH(link, &held->busy_lanes) seen->has_open |= CONTAINER(link, lane, busy_link)->open != NULL;
     if (seen->is_quiet) pool_free_unused(held);
     seen->was_active |= held->order_at_tick != held->next_order;

@@ -35,7 +35,7 @@ void buffer_destroy(domain *held, slc_buffer *buffer) {
 }
 
 /* A transfer that has not ended may yet fail. */
-static bool is_safe_on_device(interval *state, rectangle where, void *data) {
+static bool is_safe_on_device(interval *state, region where, void *data) {
     (void)where, (void)data;
     refs_drop_ended(&state->arrivals);
     return state->valid != 1U << HOST_MEMORY && !state->arrivals.count;
@@ -57,7 +57,7 @@ void buffer_drop_host_copy(domain *held, slc_buffer *buffer) {
     if (pool_take_back(held, host, HOST_MEMORY)) buffer_invalidate(buffer, HOST_MEMORY);
 }
 
-static bool forget_memory(interval *state, rectangle where, void *memory) {
+static bool forget_memory(interval *state, region where, void *memory) {
     (void)where;
     state->valid &= ~(UINT64_C(1) << *(uint32_t *)memory);
     return true;

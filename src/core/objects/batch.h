@@ -50,7 +50,7 @@ struct batch {
     VECTOR(job_edge) outside;
     const slc_queue *queue; /* of all of its commands that have one, unless `is_mixed` */
     uint64_t signature;     /* of its shapes and edges */
-    uint32_t length;        /* with each refrain spelt out */
+    uint32_t length;        /* the sum of its commands' */
     uint32_t counted;       /* of those, the commands that count as the caller's */
     bool is_mixed, has_events, has_tasks, has_times, may_block;
     bool is_visible; /* at its close, the caller held an event in it */
@@ -71,10 +71,5 @@ struct batch {
 };
 
 static inline command *batch_command(const batch *of, size_t index) { return command_of(of->job.work.nodes[index]); }
-
-/* A plan's partition is a batch already, and so is a refrain on a pool. */
-static inline bool command_stands_alone(const command *of) {
-    return of->operation.kind == OPERATION_WORK && (of->kind != COMMAND_REFRAIN || !device_has_lanes(of->device));
-}
 
 #endif

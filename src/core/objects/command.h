@@ -67,6 +67,7 @@ struct command {
     uint64_t shape;
     uint32_t index;  /* in its batch */
     uint32_t traced; /* its number in the trace, or zero */
+    uint32_t length; /* how many commands it counts as, in a batch and in a backlog */
     uint32_t edge_count, blockers, use_count;
     uint8_t kind, size_class;
     uint8_t memory;      /* where it uses its buffers; for a transfer, the destination */
@@ -80,9 +81,10 @@ struct command {
     bool is_backlog;     /* it counts in its queue's */
     bool is_stacked;     /* its failure is about to be passed on */
     bool may_fail;       /* on a device, and by the caller's doing: it counts in its domain's `fallible` */
+    bool stands_alone; /* it is work that is a batch already */
     bool ends_event;
     outcome outcome;
-    slc_event *event;
+    slc_event *event; /* and those that it names as `next` */
     uint64_t *started, *ended; /* where its times go, if anywhere */
     struct cleanup *cleanup;
     kept *kept;
@@ -100,11 +102,6 @@ static inline command *command_of(operation *inner) { return CONTAINER(inner, co
 static inline user_ref command_ref(command *of) { return (user_ref){&of->user, of->user.order}; }
 static inline command *ref_command(user_ref ref) { return ref_is_live(ref) ? (command *)ref.who : NULL; }
 static inline bool command_has_ended(const command *of) { return !of->user.order; }
-
-/* How many of the caller's commands it stands for in a batch and in a backlog. */
-static inline uint32_t command_length(const command *of) {
-    return of->kind == COMMAND_REFRAIN ? of->operation.work.nodes->count : 1;
-}
 
 enum { SMALLEST_COMMAND = 512, COMMAND_STEP = 128, STEPPED_CLASSES = 8 };
 
@@ -145,6 +142,7 @@ static inline command *command_take(domain *held, size_t size) {
     if (ahead) command_reclaim_operation(ahead, size < RECLAIMED ? size : RECLAIMED);
     clear_fixed(made, offsetof(command, next));
     made->size_class = (uint8_t)size_class;
+    made->length = 1;
     list_init(&made->link);
     return made;
 }

@@ -15,7 +15,7 @@ void domain_init(domain *made, slc_context *context) {
 void domain_free(domain *unused) {
     commands_free_slabs(unused);
     vector_free(&unused->pieces);
-    vector_free(&unused->rectangles);
+    vector_free(&unused->regions);
 }
 
 static domain *claim(slc_context *context, domain_slot *slot) {

@@ -50,7 +50,7 @@ struct domain {
     uint64_t order_at_wait; /* `next_order` when a caller's wait last ended */
 
     /* The submit layer may defer launches (submit/sequencer.h). While it might have some, `flush` is set. */
-    struct passage *passage;
+    struct sequencer *sequencer;
     void (*flush)(domain *held);
 
     /* What the holder leaves for dispatch. */
@@ -64,7 +64,7 @@ struct domain {
     edge *spare_edges;
     void *slabs; /* of commands and edges; kept until the context goes, because references to them are weak */
     interval_vector pieces;      /* scratch for one command */
-    rectangle_vector rectangles; /* and for its transfers */
+    region_vector regions; /* and for its transfers */
 
     list queues, lanes, busy_lanes, deferred;
     list unowned_lanes[BACKEND_MAX_DEVICES]; /* by device */
@@ -84,6 +84,9 @@ struct domain {
 
 /* Whether a caller is about to look at drivers' lanes, so that the progress thread need not. */
 static inline bool domain_is_polled(const domain *held) { return held->pollers > held->helpers; }
+
+/* Every function whose parameter is named `held` expects this. */
+#define ASSERT_HELD(held) ASSERT(holds_lock(&(held)->lock) && !atomic_load(&(held)->merged_into))
 
 void domain_init(domain *made, slc_context *context);
 void domain_free(domain *unused);

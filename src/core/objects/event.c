@@ -5,3 +5,13 @@ void event_disown(slc_event *event) {
     failure_release(event->outcome.cause);
     handle_free(event);
 }
+
+void events_end(slc_event *first, outcome ended) {
+    for (slc_event *each = first, *next; each; each = next) {
+        next = each->next;
+        each->command = NULL;
+        outcome_assign(&each->outcome, ended);
+        atomic_store_explicit(&each->has_ended, true, memory_order_release);
+        event_disown(each);
+    }
+}

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-enum { CUT_EFFORT = 8, SPARE_FLOOR = 64 };
-
 void refs_drop_ended(ref_vector *refs) {
     size_t kept = 0;
     for (size_t i = 0; i < refs->count; i++)
@@ -39,7 +37,7 @@ static void interval_free(interval *state) {
 
 static void interval_drop(interval_map *map, interval *state) {
     map->count--;
-    if (map->spare_count >= map->count + SPARE_FLOOR) {
+    if (map->spare_count >= map->count + SPARE_INTERVALS) {
         interval_free(state);
         return;
     }
@@ -47,13 +45,6 @@ static void interval_drop(interval_map *map, interval *state) {
     state->next_spare = map->spare;
     map->spare = state;
     map->spare_count++;
-}
-
-static bool interval_assign(interval *to, const interval *from) {
-    to->writer = from->writer;
-    to->valid = from->valid;
-    failure_assign(&to->failure, from->failure);
-    return refs_copy(&to->readers, &from->readers) && refs_copy(&to->arrivals, &from->arrivals);
 }
 
 static interval *interval_clone(interval_map *map, const interval *from) {
@@ -65,7 +56,10 @@ static interval *interval_clone(interval_map *map, const interval *from) {
     }
     map->count++;
     map->effort += CUT_EFFORT;
-    if (interval_assign(made, from)) return made;
+    made->writer = from->writer;
+    made->valid = from->valid;
+    failure_assign(&made->failure, from->failure);
+    if (refs_copy(&made->readers, &from->readers) && refs_copy(&made->arrivals, &from->arrivals)) return made;
     interval_drop(map, made);
     return NULL;
 }
@@ -76,34 +70,47 @@ static bool interval_equal(const interval *a, const interval *b) {
            refs_equal(&a->arrivals, &b->arrivals);
 }
 
-/* ---- The map ---- */
+/* ---- Bands and grids ---- */
 
-static void band_drop(interval_map *map, band *rows) {
-    for (size_t i = 0; i < rows->spans.count; i++) interval_drop(map, rows->spans.items[i].state);
-    vector_free(&rows->spans);
+typedef struct span {
+    size_t begin; /* its first column; it ends where the next span begins */
+    interval *state;
+} span;
+
+/* A byte's column is its offset in the buffer, modulo the pitch. A band with a grid is at least one pitch long, so
+ * that every column has bytes in it. */
+typedef struct grid {
+    size_t pitch;
+    VECTOR(span) spans;
+} grid;
+
+static size_t least(size_t a, size_t b) { return a < b ? a : b; }
+static size_t greatest(size_t a, size_t b) { return a > b ? a : b; }
+static size_t span_at(const grid *of, size_t column) {
+    return search_sorted(of->spans.items, sizeof(span), of->spans.count, column);
+}
+static size_t span_end(const grid *of, size_t index) {
+    return index + 1 < of->spans.count ? of->spans.items[index + 1].begin : of->pitch;
 }
 
-static void note_whole(interval_map *map) {
-    map->whole =
-        map->count == 1 && map->rows * map->width == map->size ? map->bands.items[0].spans.items[0].state : NULL;
-}
-
-static bool init_with_width(interval_map *map, size_t size, size_t width, uint64_t valid) {
-    *map = (interval_map){.size = size, .width = width, .rows = size ? (size - 1) / width + 1 : 1};
-    if (!vector_push(&map->bands, (band){0})) return false;
-    band *first = map->bands.items;
-    interval *state = vector_reserve(&first->spans, 1) ? interval_clone(map, &(interval){.valid = valid}) : NULL;
-    if (!state) {
-        intervals_free(map);
-        return false;
-    }
-    vector_put(&first->spans, (span){0, state});
-    note_whole(map);
-    return true;
+static void band_drop(interval_map *map, const band *unused) {
+    if (unused->state) interval_drop(map, unused->state);
+    if (!unused->grid) return;
+    for (size_t i = 0; i < unused->grid->spans.count; i++) interval_drop(map, unused->grid->spans.items[i].state);
+    vector_free(&unused->grid->spans);
+    free(unused->grid);
 }
 
 bool intervals_init(interval_map *map, size_t size, uint64_t valid) {
-    return init_with_width(map, size, size ? size : 1, valid);
+    *map = (interval_map){.size = size};
+    if (vector_reserve(&map->bands, 2)) map->whole = interval_clone(map, &(interval){.valid = valid});
+    if (!map->whole) {
+        intervals_free(map);
+        return false;
+    }
+    vector_put(&map->bands, (band){0, map->whole, NULL});
+    vector_put(&map->bands, (band){size, NULL, NULL});
+    return true;
 }
 
 void intervals_free(interval_map *map) {
@@ -116,201 +123,252 @@ void intervals_free(interval_map *map) {
     *map = (interval_map){0};
 }
 
-/* The last of `count` bands or spans, each of which starts with its `begin`, that begins at or before `at`. */
-static size_t find(const void *items, size_t item_size, size_t count, size_t at) {
-    size_t low = 0;
-    while (count > 1) {
-        size_t half = count / 2;
-        low += *(const size_t *)(const void *)((const char *)items + (low + half) * item_size) <= at ? half : 0;
-        count -= half;
-    }
-    return low;
-}
-#define FIND(vector, at) find((vector)->items, sizeof *(vector)->items, (vector)->count, at)
-#define INSERT(vector, index, item)                                                                                    \
-    (memmove((vector)->items + (index) + 1, (vector)->items + (index),                                                 \
-             ((vector)->count++ - (index)) * sizeof *(vector)->items),                                                 \
-     (vector)->items[index] = (item))
+/* ---- Visiting ---- */
 
-/* These cut the band or span at `index` in two, the second beginning at `at`. */
-static bool cut_band(interval_map *map, size_t index, size_t at) {
-    if (!vector_reserve(&map->bands, 1)) return false;
-    const band *from = &map->bands.items[index];
-    band made = {.begin = at};
-    bool has_memory = vector_reserve(&made.spans, from->spans.count);
-    for (size_t i = 0; has_memory && i < from->spans.count; i++) {
-        interval *state = interval_clone(map, from->spans.items[i].state);
-        if (state) vector_put(&made.spans, (span){from->spans.items[i].begin, state});
-        has_memory = state != NULL;
-    }
-    if (!has_memory) {
-        band_drop(map, &made);
-        return false;
-    }
-    INSERT(&map->bands, index + 1, made);
-    map->whole = NULL;
-    return true;
-}
-
-static bool cut_span(interval_map *map, band *rows, size_t index, size_t at) {
-    if (!vector_reserve(&rows->spans, 1)) return false;
-    span made = {at, interval_clone(map, rows->spans.items[index].state)};
-    if (!made.state) return false;
-    INSERT(&rows->spans, index + 1, made);
-    map->whole = NULL;
-    return true;
-}
-
-typedef struct walk {
-    interval_map *map;
-    bool cut;
+typedef struct visitor {
     interval_visitor *visit;
     void *data;
-} walk;
+} visitor;
 
-static bool walk_columns(const walk *how, band *rows, rectangle where) {
-    size_t end = where.column + where.columns;
-    size_t i = FIND(&rows->spans, where.column);
-    if (how->cut && rows->spans.items[i].begin < where.column && !cut_span(how->map, rows, i++, where.column))
+/* The columns from `left` to `right` of the bytes from `begin` to `end`: the end of a row, whole rows, and the start of
+ * another. */
+static bool visit_grid(const grid *of, size_t begin, size_t end, size_t left, size_t right, visitor by) {
+    while (begin < end) {
+        size_t column = begin % of->pitch, row = begin - column;
+        size_t rows = column ? 1 : greatest(1, (end - begin) / of->pitch), last = least(right, end - row);
+        column = greatest(column, left);
+        for (size_t i = span_at(of, column), next; column < last; i++, column = next) {
+            next = least(span_end(of, i), last);
+            region where = region_of_rows(row + column, next - column, rows, of->pitch);
+            if (!by.visit(of->spans.items[i].state, where, by.data)) return false;
+        }
+        begin = row + rows * of->pitch;
+    }
+    return true;
+}
+
+static bool visit_bytes(const interval_map *map, size_t begin, size_t end, visitor by) {
+    for (const band *each = band_at(map, begin); begin < end; begin = (++each)->begin) {
+        size_t last = least(end, each[1].begin);
+        if (each->grid ? !visit_grid(each->grid, begin, last, 0, each->grid->pitch, by)
+                       : !by.visit(each->state, region_of_bytes(begin, last - begin), by.data))
+            return false;
+    }
+    return true;
+}
+
+/* A region none of whose rows crosses a multiple of its pitch. */
+typedef struct tile {
+    size_t begin, end, left, right, pitch; /* its bytes are the columns from `left` to `right` between the first two */
+} tile;
+
+/* Its first byte at or after `at`, and the end of the row that that byte is in. */
+static size_t tile_next(const tile *of, size_t at, size_t *row_end) {
+    size_t row = at - at % of->pitch;
+    if (at - row >= of->right) row += of->pitch;
+    *row_end = row + of->right;
+    return greatest(at, row + of->left);
+}
+
+static bool visit_tile(const interval_map *map, const tile *of, visitor by) {
+    for (size_t row_end, at = of->begin, last; (at = tile_next(of, at, &row_end)) < of->end; at = last) {
+        const band *in = band_at(map, at);
+        last = least(of->end, in[1].begin);
+        grid plain = {of->pitch, {&(span){0, in->state}, 1, 1}};
+        const grid *columns = in->grid ? in->grid : &plain;
+        bool goes_on = columns->pitch == of->pitch ? visit_grid(columns, at, last, of->left, of->right, by)
+                                                   : visit_bytes(map, at, last = row_end, by);
+        if (!goes_on) return false;
+    }
+    return true;
+}
+
+/* ---- Cutting ---- */
+
+#define INSERT(vector, index, item) \
+    (memmove((vector)->items + (index) + 1, (vector)->items + (index), \
+             ((vector)->count++ - (index)) * sizeof *(vector)->items), \
+     (vector)->items[index] = (item))
+
+static void note_cut(interval_map *map) {
+    map->whole = NULL;
+    map->cuts++;
+}
+
+/* These two append copies to the map's bands, behind the empty one. */
+static bool append_interval(interval *state, region where, void *data) {
+    interval_map *map = data;
+    interval *made = vector_reserve(&map->bands, 1) ? interval_clone(map, state) : NULL;
+    if (made) vector_put(&map->bands, (band){where.offset, made, NULL});
+    return made;
+}
+
+static bool append_part(interval_map *map, const grid *from, size_t begin, size_t end) {
+    if (end - begin < from->pitch) return visit_grid(from, begin, end, 0, from->pitch, (visitor){append_interval, map});
+    grid *made = vector_reserve(&map->bands, 1) ? calloc(1, sizeof *made) : NULL;
+    if (!made) return false;
+    made->pitch = from->pitch;
+    vector_put(&map->bands, (band){begin, NULL, made});
+    for (const span *each = from->spans.items; each < from->spans.items + from->spans.count; each++) {
+        interval *state = vector_reserve(&made->spans, 1) ? interval_clone(map, each->state) : NULL;
+        if (!state) return false;
+        vector_put(&made->spans, (span){each->begin, state});
+    }
+    return true;
+}
+
+/* Makes a band begin at this byte. A part of a grid that is shorter than a row becomes a band for each interval. */
+static bool cut_band(interval_map *map, size_t at) {
+    size_t index = (size_t)(band_at(map, at) - map->bands.items), count = map->bands.count;
+    band old = map->bands.items[index];
+    size_t end = map->bands.items[index + 1].begin;
+    if (old.begin == at || end == at) return true;
+    bool keeps_left = !old.grid || at - old.begin >= old.grid->pitch;
+    bool has_memory = old.grid ? (keeps_left || append_part(map, old.grid, old.begin, at)) && append_part(map, old.grid, at, end)
+                               : append_interval(old.state, region_of_bytes(at, end - at), map);
+    size_t added = map->bands.count - count, place = index + keeps_left;
+    if (!has_memory || !vector_reserve(&map->bands, added)) {
+        while (map->bands.count > count) band_drop(map, &map->bands.items[--map->bands.count]);
         return false;
-    for (; where.column < end; i++, where.column += where.columns) {
-        size_t next = i + 1 < rows->spans.count ? rows->spans.items[i + 1].begin : how->map->width;
-        if (how->cut && next > end && !cut_span(how->map, rows, i, end)) return false;
-        where.columns = (next < end ? next : end) - where.column;
-        if (!how->visit(rows->spans.items[i].state, where, how->data)) return false;
     }
+    band *bands = map->bands.items;
+    memmove(bands + place + added, bands + index + 1, (count + added - index - 1) * sizeof *bands);
+    map->bands.count = count + added - !keeps_left;
+    memcpy(bands + place, bands + map->bands.count, added * sizeof *bands);
+    if (!keeps_left) band_drop(map, &old);
+    note_cut(map);
     return true;
 }
 
-static bool walk_rectangle(const walk *how, rectangle where) {
-    if (!where.rows || !where.columns) return true;
-    interval_map *map = how->map;
-    size_t end = where.row + where.rows;
-    size_t i = FIND(&map->bands, where.row);
-    if (how->cut && map->bands.items[i].begin < where.row && !cut_band(map, i++, where.row)) return false;
-    for (; where.row < end; i++, where.row += where.rows) {
-        size_t next = i + 1 < map->bands.count ? map->bands.items[i + 1].begin : map->rows;
-        if (how->cut && next > end && !cut_band(map, i, end)) return false;
-        where.rows = (next < end ? next : end) - where.row;
-        if (!walk_columns(how, &map->bands.items[i], where)) return false;
-    }
+static bool cut_span(interval_map *map, grid *of, size_t column) {
+    size_t index = span_at(of, column);
+    if (of->spans.items[index].begin == column || column == of->pitch) return true;
+    span made = {column, vector_reserve(&of->spans, 1) ? interval_clone(map, of->spans.items[index].state) : NULL};
+    if (!made.state) return false;
+    INSERT(&of->spans, index + 1, made);
+    note_cut(map);
     return true;
 }
 
-/* The end of one row, whole rows, and the start of another. */
-static bool walk_bytes(const walk *how, size_t offset, size_t size) {
-    if (how->map->rows == 1) return walk_rectangle(how, (rectangle){0, 1, offset, size});
-    size_t width = how->map->width, row = offset / width, column = offset % width;
-    if (column) {
-        size_t head = size < width - column ? size : width - column;
-        if (!walk_rectangle(how, (rectangle){row++, 1, column, head})) return false;
-        size -= head;
+static bool give_grid(band *plain, size_t pitch) {
+    grid *made = calloc(1, sizeof *made);
+    if (!made || !vector_push(&made->spans, (span){0, plain->state})) {
+        free(made);
+        return false;
     }
-    return walk_rectangle(how, (rectangle){row, size / width, 0, width}) &&
-           walk_rectangle(how, (rectangle){row + size / width, 1, 0, size % width});
+    made->pitch = pitch;
+    *plain = (band){plain->begin, NULL, made};
+    return true;
+}
+
+static bool cut_tile(interval_map *map, const tile *of) {
+    /* First at whole rows, so that tiles side by side share their bands. */
+    if (!cut_band(map, of->begin - of->left) || !cut_band(map, least(map->size, of->end - of->right + of->pitch)))
+        return false;
+    for (size_t row_end, at = of->begin, last; (at = tile_next(of, at, &row_end)) < of->end; at = last) {
+        band *in = band_at(map, at);
+        last = in[1].begin;
+        if (!in->grid && last - in->begin > of->pitch && !give_grid(in, of->pitch)) return false;
+        bool is_cut = in->grid && in->grid->pitch == of->pitch
+                          ? cut_span(map, in->grid, of->left) && cut_span(map, in->grid, of->right)
+                          : cut_band(map, at) && cut_band(map, last = least(last, row_end));
+        if (!is_cut) return false;
+    }
+    return true;
 }
 
 bool intervals_visit(interval_map *map, region where, bool cut, interval_visitor *visit, void *data) {
-    walk how = {map, cut, visit, data};
-    if (where.pitch && where.pitch == map->width) { /* each of its rows may run on into the map's next */
-        size_t row = where.offset / where.pitch, column = where.offset % where.pitch;
-        size_t head = where.size < where.pitch - column ? where.size : where.pitch - column;
-        return walk_rectangle(&how, (rectangle){row, where.rows, column, head}) &&
-               walk_rectangle(&how, (rectangle){row + 1, where.rows, 0, where.size - head});
-    }
-    for (size_t row = 0; row < where.rows; row++)
-        if (!walk_bytes(&how, where.offset + row * where.pitch, where.size)) return false;
-    return true;
+    visitor by = {visit, data};
+    size_t begin = where.offset, end = begin + region_extent(where);
+    if (!where.size) return true;
+    if (!where.pitch) return (!cut || (cut_band(map, begin) && cut_band(map, end))) && visit_bytes(map, begin, end, by);
+
+    size_t left = begin % where.pitch, head = least(where.size, where.pitch - left), rest = where.size - head;
+    tile first = {begin, end - rest, left, left + head, where.pitch}, wrapped = {begin + head, end, 0, rest, where.pitch};
+    if (cut && (!cut_tile(map, &first) || (rest && !cut_tile(map, &wrapped)))) return false;
+    return visit_tile(map, &first, by) && (!rest || visit_tile(map, &wrapped, by));
 }
 
-region intervals_region(const interval_map *map, rectangle where) {
-    return region_of_rows(where.row * map->width + where.column, where.columns, where.rows, map->width);
-}
-
-static bool take_state(interval *state, rectangle where, void *from) {
-    (void)where;
-    return interval_assign(state, from);
-}
-
-/* For a map of one band whose spans are stretches of bytes: one row, or one interval. */
-static bool take_pitch(interval_map *map, size_t pitch) {
-    interval_map made;
-    if (!init_with_width(&made, map->size, pitch, 0)) return false;
-    const band *old = map->bands.items;
-    for (size_t i = 0; i < old->spans.count; i++) {
-        size_t begin = old->spans.items[i].begin,
-               end = i + 1 < old->spans.count ? old->spans.items[i + 1].begin : map->size;
-        if (intervals_visit(&made, region_of_bytes(begin, end - begin), true, take_state, old->spans.items[i].state))
-            continue;
-        intervals_free(&made);
-        return false;
-    }
-    intervals_free(map);
-    *map = made;
-    return true;
-}
-
-static bool collect(interval *state, rectangle where, void *found) {
+static bool collect(interval *state, region where, void *found) {
     (void)where;
     return vector_push((interval_vector *)found, state);
 }
 
-bool intervals_select_pieces(interval_map *map, const region *where, interval_vector *found, bool *changed) {
-    if (!where->size) return true;
-    if (where->pitch && where->pitch != map->width && (map->rows == 1 || map->count == 1)) {
-        if (!take_pitch(map, where->pitch)) return false;
-        *changed = true;
-        map->whole = NULL;
-    }
-    size_t count = map->count, before = found->count;
-    /* Twice if it cut: a tile's second part can cut a band that its first part has listed. */
+bool intervals_select(interval_map *map, const region *where, interval_vector *found) {
+    size_t before = found->count;
     if (!intervals_visit(map, *where, true, collect, found)) return false;
-    if (map->count != count) {
-        *changed = true;
-        found->count = before;
-        if (!intervals_visit(map, *where, false, collect, found)) return false;
-    }
-    map->effort += found->count - before - 1;
+    if (found->count > before) map->effort += found->count - before - 1;
     return true;
+}
+
+static bool is_readable(interval *state, region where, void *data) {
+    (void)where, (void)data;
+    return !state->failure;
+}
+
+bool intervals_hold_failure(interval_map *map) {
+    if (map->may_hold_failure) map->may_hold_failure = !visit_bytes(map, 0, map->size, (visitor){is_readable, NULL});
+    return map->may_hold_failure;
 }
 
 /* ---- Sweeping ---- */
 
-static void sweep_band(interval_map *map, band *rows, uint64_t forgettable) {
-    size_t kept = 0;
-    for (size_t i = 0; i < rows->spans.count; i++) {
-        interval *state = rows->spans.items[i].state;
-        refs_drop_ended(&state->readers);
-        refs_drop_ended(&state->arrivals);
-        if (state->writer.order < forgettable && !ref_is_live(state->writer)) state->writer = (user_ref){0};
-        if (kept && interval_equal(rows->spans.items[kept - 1].state, state))
-            interval_drop(map, state);
-        else
-            rows->spans.items[kept++] = rows->spans.items[i];
-    }
-    rows->spans.count = kept;
+static void forget_ended(interval *state, uint64_t forgettable) {
+    refs_drop_ended(&state->readers);
+    refs_drop_ended(&state->arrivals);
+    if (state->writer.order < forgettable && !ref_is_live(state->writer)) state->writer = (user_ref){0};
 }
 
-static bool band_equal(const band *a, const band *b) {
-    if (a->spans.count != b->spans.count) return false;
-    for (size_t i = 0; i < a->spans.count; i++)
-        if (a->spans.items[i].begin != b->spans.items[i].begin ||
-            !interval_equal(a->spans.items[i].state, b->spans.items[i].state))
-            return false;
-    return true;
+static void sweep_grid(interval_map *map, band *of, uint64_t forgettable) {
+    span *spans = of->grid->spans.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < of->grid->spans.count; i++) {
+        forget_ended(spans[i].state, forgettable);
+        if (kept && interval_equal(spans[kept - 1].state, spans[i].state))
+            interval_drop(map, spans[i].state);
+        else
+            spans[kept++] = spans[i];
+    }
+    of->grid->spans.count = kept > 1 ? kept : 0;
+    if (kept > 1) return;
+    band plain = {of->begin, spans->state, NULL};
+    band_drop(map, of);
+    *of = plain;
+}
+
+static bool is_equal_to(interval *state, region where, void *other) {
+    (void)where;
+    return interval_equal(state, other);
+}
+
+/* Whether `before`, if it went on as far as `end`, would say what `next` says. */
+static bool continues(const band *before, const band *next, size_t end) {
+    const grid *a = before->grid, *b = next->grid;
+    if (!a) return !b && interval_equal(before->state, next->state);
+    if (!b) return visit_grid(a, next->begin, end, 0, a->pitch, (visitor){is_equal_to, next->state});
+    bool is_equal = a->pitch == b->pitch && a->spans.count == b->spans.count;
+    for (size_t i = 0; is_equal && i < a->spans.count; i++)
+        is_equal = a->spans.items[i].begin == b->spans.items[i].begin &&
+                   interval_equal(a->spans.items[i].state, b->spans.items[i].state);
+    return is_equal;
 }
 
 void intervals_sweep(interval_map *map, uint64_t forgettable) {
+    band *bands = map->bands.items;
     size_t kept = 0;
-    for (size_t i = 0; i < map->bands.count; i++) {
-        band *rows = &map->bands.items[i];
-        sweep_band(map, rows, forgettable);
-        if (kept && band_equal(&map->bands.items[kept - 1], rows))
-            band_drop(map, rows);
+    for (band *each = bands; each < &vector_last(&map->bands); each++) {
+        if (each->grid)
+            sweep_grid(map, each, forgettable);
         else
-            map->bands.items[kept++] = *rows;
+            forget_ended(each->state, forgettable);
+        if (kept && continues(&bands[kept - 1], each, each[1].begin))
+            band_drop(map, each);
+        else
+            bands[kept++] = *each;
     }
-    map->bands.count = kept;
+    bands[kept] = vector_last(&map->bands);
+    map->bands.count = kept + 1;
     map->effort = 0;
-    note_whole(map);
+    map->cuts++;
+    map->whole = kept == 1 ? bands->state : NULL;
 }

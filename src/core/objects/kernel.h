@@ -4,15 +4,10 @@
 
 #include "core/objects/context.h"
 
-enum { MAX_PLAIN_ARGUMENTS = 32 };
-
 typedef struct built_kernel {
     backend_kernel *native;
     const lang_kernel *checked; /* NULL unless it was built from OpenCL C */
     bool takes_offset;
-    bool takes_any_line; /* any size, and no group is required */
-    /* Plain launches (plain.h) have so many arguments, each of which keeps its rule (launch.h). */
-    uint8_t fewest_plain, most_plain, rules[MAX_PLAIN_ARGUMENTS];
     atomic_bool is_ready; /* released once the rest is set, under the program's lock */
 } built_kernel;
 

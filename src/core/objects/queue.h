@@ -55,7 +55,7 @@ static inline void queue_enlist(domain *held, slc_queue *queue, command *next) {
     list_append(&queue->commands, &next->link);
     if (list_is_empty(&queue->link)) list_append(&held->queues, &queue->link);
     next->is_backlog = !next->is_behind_host;
-    queue->backlog += next->is_backlog ? command_length(next) : 0;
+    queue->backlog += next->is_backlog ? next->length : 0;
     next->may_fail = next->device && (next->kind == COMMAND_LAUNCH && next->operation.kind == OPERATION_LAUNCH
                                           ? !next->operation.launch.kernel->checked && !device_has_lanes(next->device)
                                           : next->kind == COMMAND_NATIVE_TASK || next->kind == COMMAND_REPLAY);

@@ -49,7 +49,7 @@ typedef enum command_kind {
     COMMAND_STREAM,
     COMMAND_MAPPING,
     COMMAND_TRANSFER,
-    COMMAND_REFRAIN
+    COMMAND_LAUNCHES /* several, that were ordered as one */
 } command_kind;
 
 typedef struct kept kept;
@@ -66,26 +66,6 @@ typedef struct request {
     const slc_range *range;
     const slc_arg *args;
 } request;
-
-/* Gives the map that follows a use's buffer, or NULL for want of memory. It sets `has_changed` if it has swept it,
- * which it may do only the first time round. */
-typedef interval_map *map_finder(void *data, const use *of, bool is_first, bool *has_changed);
-
-/* Lists the intervals of each use, a NULL after each use's. Gives false for want of memory. */
-static inline __attribute__((always_inline)) bool request_select(const request *next, map_finder *map_of, void *data,
-                                                                 interval_vector *pieces) {
-    /* One use may cut what an earlier one has listed; the second time round nothing is left to cut. */
-    for (bool has_changed = true, is_first = true; has_changed; is_first = false) {
-        has_changed = false;
-        pieces->count = 0;
-        for (const use *each = next->uses; each < next->uses + next->use_count; each++) {
-            interval_map *map = map_of(data, each, is_first, &has_changed);
-            if (!map || !intervals_select(map, &each->region, pieces, &has_changed) || !vector_push(pieces, NULL))
-                return false;
-        }
-    }
-    return true;
-}
 
 /* What a command is called in messages, traces and drawings: its kernel's name, or its kind's. */
 const char *command_kind_name(command_kind kind, const operation *of);

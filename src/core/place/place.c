@@ -116,7 +116,7 @@ typedef struct search {
     uint64_t sources; /* those found to hold what none of the first has */
 } search;
 
-static bool add_sources(interval *state, rectangle where, void *data) {
+static bool add_sources(interval *state, region where, void *data) {
     (void)where;
     search *found = data;
     if (!(state->valid & found->will_do)) found->sources |= state->valid;
@@ -147,8 +147,8 @@ slc_status place_save(domain *held, slc_buffer *buffer, uint32_t memory) {
 slc_status place_bring(domain *held, const request *next, uint32_t memory, slc_queue *queue) {
     interval **piece = held->pieces.items;
     for (const use *each = next->uses; each < next->uses + next->use_count; each++, piece++) {
-        bool is_stale = false; /* bytes that no memory holds were never written, and are not moved */
-        for (; *piece; piece++) is_stale |= (*piece)->valid && !((*piece)->valid >> memory & 1);
+        bool is_stale = false;
+        for (; *piece; piece++) is_stale |= interval_is_stale(*piece, memory);
         slc_status status = is_stale && each->flags & USE_FETCHES
                                 ? place_fetch(held, each->buffer, each->region, memory, queue)
                                 : SLC_OK;

@@ -7,40 +7,27 @@
 
 #include <string.h>
 
-enum { STACKING_REACH = 16 }; /* how many rectangles back one looks for the one above it */
-
 typedef struct stale_bytes {
     uint64_t source, unless;
-    rectangle_vector found;
+    region_vector found;
 } stale_bytes;
 
-static bool add_if_stale(interval *state, rectangle where, void *data) {
+static bool add_if_stale(interval *state, region where, void *data) {
     stale_bytes *stale = data;
     if (!(state->valid & stale->source) || state->valid & stale->unless) return true;
-    if (!stale->found.count) return vector_push(&stale->found, where);
-    rectangle *last = &vector_last(&stale->found);
-    if (last->row != where.row || last->rows != where.rows || last->column + last->columns != where.column)
-        return vector_push(&stale->found, where);
-    last->columns += where.columns;
-    return true;
+    return (stale->found.count && region_join(&vector_last(&stale->found), where)) || vector_push(&stale->found, where);
 }
 
-/* Joins rectangles that stand one above another. */
-static void stack(stale_bytes *stale) {
-    size_t kept_count = 0;
-    for (size_t i = 0; i < stale->found.count; i++) {
-        rectangle next = stale->found.items[i], *above = NULL;
-        for (size_t back = 1; !above && back <= kept_count && back <= STACKING_REACH; back++) {
-            rectangle *other = &stale->found.items[kept_count - back];
-            if (other->column == next.column && other->columns == next.columns && other->row + other->rows == next.row)
-                above = other;
-        }
-        if (above)
-            above->rows += next.rows;
-        else
-            stale->found.items[kept_count++] = next;
+/* Joins regions that stand one above another, with others listed between them. */
+static void stack(region_vector *found) {
+    size_t count = 0;
+    for (size_t i = 0; i < found->count; i++) {
+        bool is_joined = false;
+        for (size_t back = 1; !is_joined && back <= count && back <= JOINING_REACH; back++)
+            is_joined = region_join(&found->items[count - back], found->items[i]);
+        if (!is_joined) found->items[count++] = found->items[i];
     }
-    stale->found.count = kept_count;
+    found->count = count;
 }
 
 typedef struct moving {
@@ -48,7 +35,7 @@ typedef struct moving {
     uint32_t from;
 } moving;
 
-static bool follow(interval *state, rectangle where, void *data) {
+static bool follow(interval *state, region where, void *data) {
     (void)where;
     moving *move = data;
     order_after(&move->found, ref_command(state->writer), EDGE_ORDER);
@@ -56,7 +43,7 @@ static bool follow(interval *state, rectangle where, void *data) {
     return refs_reserve(&state->arrivals);
 }
 
-static bool arrive(interval *state, rectangle where, void *data) {
+static bool arrive(interval *state, region where, void *data) {
     (void)where;
     command *transfer = data;
     state->valid |= UINT64_C(1) << transfer->memory;
@@ -123,19 +110,12 @@ static slc_status transfer(domain *held, slc_buffer *buffer, region bytes, uint3
 
 slc_status transfer_stale(domain *held, slc_buffer *buffer, region where, uint32_t from, uint32_t to, uint64_t unless,
                           slc_queue *queue) {
-    stale_bytes stale = {.source = UINT64_C(1) << from, .unless = unless, .found = held->rectangles};
+    stale_bytes stale = {.source = UINT64_C(1) << from, .unless = unless, .found = held->regions};
     slc_status status =
         intervals_visit(&buffer->intervals, where, true, add_if_stale, &stale) ? SLC_OK : fail_no_memory();
-    stack(&stale);
-    for (size_t i = 0; !status && i < stale.found.count;) {
-        region bytes = intervals_region(&buffer->intervals, stale.found.items[i++]);
-        for (; !bytes.pitch && i < stale.found.count; i++) {
-            region following = intervals_region(&buffer->intervals, stale.found.items[i]);
-            if (following.pitch || following.offset != bytes.offset + bytes.size) break;
-            bytes.size += following.size;
-        }
-        status = transfer(held, buffer, bytes, from, to, queue);
-    }
-    held->rectangles = (rectangle_vector){stale.found.items, 0, stale.found.capacity};
+    stack(&stale.found);
+    for (size_t i = 0; !status && i < stale.found.count; i++)
+        status = transfer(held, buffer, stale.found.items[i], from, to, queue);
+    held->regions = (region_vector){stale.found.items, 0, stale.found.capacity};
     return status;
 }

@@ -1,20 +1,7 @@
 #include "core/replay/cut.h"
 
-#include "base/mix.h"
-
 #include <ctype.h>
 #include <stdlib.h>
-
-enum {
-    WINDOW = 64,
-    WORTH_A_RAMP = 10, /* commands that must be expected to follow a cut of the ramp */
-    SHORTEST = 128,    /* so a short period is unrolled to at least this */
-    ANCHORED = 384,    /* a longer period is cut at landmarks in its content instead */
-    LONGEST = 512,
-    LANDMARK_BITS = 5,
-    WORTH_HOLDING = 8,
-    DISTRUST = 256
-};
 
 slc_status batch_size_read(const backend *table, batch_size *read) {
     const char *variable = "SLUICE_BATCH_SIZE", *given = getenv(variable);
@@ -46,30 +33,11 @@ void cutter_init(cutter *made, batch_size rule, bool ramps) {
     *made = (cutter){.rule = rule, .size = rule.start, .ramps = ramps};
 }
 
-static opening *opening_slot(cutter *stream) { return &stream->openings[mix(0, stream->opening) % CUT_OPENINGS]; }
-
-static void begin_segment(cutter *stream) {
-    stream->opening = stream->window;
-    opening *slot = opening_slot(stream);
-    stream->is_known = stream->is_periodic;
-    if (slot->hash != (uint32_t)stream->opening) return;
-    if (slot->distrust)
-        slot->distrust--;
-    else
-        stream->is_known |= slot->repeats;
-}
-
-static void end_segment(cutter *stream, bool is_periodic) {
-    uint32_t *seen = &stream->signatures[stream->signature % CUT_SIGNATURES],
-             hash = (uint32_t)(stream->signature >> 32);
-    opening *slot = opening_slot(stream);
-    if (slot->hash != (uint32_t)stream->opening) *slot = (opening){.hash = (uint32_t)stream->opening};
-    slot->repeats = *seen == hash;
-    *seen = hash;
-    stream->phase = stream->window;
-    stream->signature = 0;
-    stream->length = 0;
+static cut end_segment(cutter *stream, bool is_periodic) {
+    period_remember(&stream->shapes, UINT32_MAX);
+    period_end_segment(&stream->shapes);
     stream->is_periodic = is_periodic;
+    return CUT_SEGMENT;
 }
 
 static cut fill(cutter *stream) {
@@ -81,53 +49,38 @@ static cut fill(cutter *stream) {
     return CUT_FULL;
 }
 
-static const uint32_t RAMP[] = {6, 20, 48};
-
 static bool is_on_ramp(const cutter *stream) {
-    if (!stream->ramps || stream->since_wait + WORTH_A_RAMP > stream->between_waits) return false;
-    for (size_t i = 0; i < sizeof RAMP / sizeof *RAMP; i++)
-        if (stream->since_wait == RAMP[i]) return true;
-    return false;
+    uint32_t since_wait = stream->shapes.since_restart, at = RAMP_FIRST;
+    if (!stream->ramps || since_wait + RAMP_WORTHWHILE > stream->between_waits) return false;
+    while (at < since_wait) at = 2 * at + RAMP_STEP;
+    return at == since_wait;
 }
 
 cut cutter_add(cutter *stream, uint64_t shape, uint32_t count, size_t batch_length) {
-    stream->window = (count < WINDOW ? stream->window << count : 0) + shape;
-    stream->signature = mix(stream->signature, shape);
-    if (!stream->length) begin_segment(stream);
-    stream->length += count;
-    if (stream->since_wait < WINDOW && (stream->since_wait += count) >= WINDOW) {
-        stream->since_wait = WINDOW;
-        stream->phase = stream->window;
-    }
+    period_detector *shapes = &stream->shapes;
+    period_add(shapes, shape, count);
+    if (shapes->length == count) stream->is_known = period_expects_repeat(shapes) || stream->is_periodic;
+    if (stream->rule.fixed) return shapes->length < stream->rule.fixed ? CUT_NONE : end_segment(stream, false);
 
-    uint32_t length = stream->length;
-    if (stream->rule.fixed) {
-        if (length < stream->rule.fixed) return CUT_NONE;
-        end_segment(stream, false);
-        return CUT_SEGMENT;
-    }
-    bool is_in_phase = count >= SHORTEST ? !stream->joins_refrains || length + count > LONGEST
-                                         : length >= SHORTEST && stream->window == stream->phase;
-    if (is_in_phase || is_on_ramp(stream) || length >= LONGEST ||
-        (length >= ANCHORED && !(stream->window >> (64 - LANDMARK_BITS)))) {
-        end_segment(stream, is_in_phase);
-        return CUT_SEGMENT;
-    }
+    bool is_in_phase = count >= SEGMENT_SHORTEST ? !stream->joins_long || shapes->length + count > SEGMENT_LONGEST
+                                                 : period_is_in_phase(shapes, SEGMENT_SHORTEST);
+    if (is_in_phase || is_on_ramp(stream) || period_is_too_long(shapes, SEGMENT_ANCHORED, SEGMENT_LONGEST))
+        return end_segment(stream, is_in_phase);
     return !stream->is_known && batch_length >= stream->size ? fill(stream) : CUT_NONE;
 }
 
 void cutter_wait(cutter *stream) {
-    if (stream->length) end_segment(stream, false);
-    if (stream->since_wait) stream->between_waits = stream->since_wait;
-    stream->window = stream->since_wait = 0;
+    if (stream->shapes.length) end_segment(stream, false);
+    if (stream->shapes.since_restart) stream->between_waits = stream->shapes.since_restart;
+    period_restart(&stream->shapes, 0);
     stream->is_periodic = false;
 }
 
 void cutter_closed_early(cutter *stream, size_t batch_length, bool was_stalled) {
     if (stream->is_known) {
-        opening *slot = opening_slot(stream);
-        if (was_stalled && stream->length < WORTH_HOLDING && slot->hash == (uint32_t)stream->opening)
-            slot->distrust = DISTRUST;
+        opening *held = period_find(&stream->shapes, stream->shapes.opening);
+        if (held && was_stalled && stream->shapes.length < HOLD_WORTHWHILE)
+            backoff_fail(&held->backoff, HOLD_BACKOFF, HOLD_BACKOFF);
         return;
     }
     if (++stream->closed_early > 3 * (stream->closed_full + 1)) {

@@ -1,4 +1,4 @@
-/* Work with refrains among its nodes, as the plain work that back ends prepare. */
+/* Flattens work that has other work nested among its nodes, since back ends prepare only flat work. */
 #include "core/replay/work.h"
 
 typedef struct flattening {
@@ -23,7 +23,7 @@ static bool follow_outer(flattening *state, const work *outer, uint32_t node) {
     return true;
 }
 
-static bool spell_out(flattening *state, const work *outer, uint32_t node, work *flat) {
+static bool add_node(flattening *state, const work *outer, uint32_t node, work *flat) {
     const work alone = {.nodes = &outer->nodes[node], .count = 1, .single_path = true};
     const work *inner = outer->nodes[node]->kind == OPERATION_WORK ? outer->nodes[node]->work.nodes : &alone;
     uint32_t first = flat->count;
@@ -65,7 +65,7 @@ bool work_flatten(const work *nodes, work *flat) {
                         .is_followed = calloc(length + 1, sizeof(bool))};
     bool has_memory = flat->nodes && state.ends_start && state.is_followed;
     if (has_memory) flat->edge_start = (uint32_t *)(void *)(flat->nodes + length);
-    for (uint32_t i = 0; has_memory && i < nodes->count; i++) has_memory = spell_out(&state, nodes, i, flat);
+    for (uint32_t i = 0; has_memory && i < nodes->count; i++) has_memory = add_node(&state, nodes, i, flat);
     has_memory = has_memory && take_edges(&state, flat, block_size);
     if (!has_memory) free((void *)flat->nodes);
     vector_free(&state.edges);

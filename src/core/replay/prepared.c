@@ -56,11 +56,11 @@ void prepared_build(prepared *unbuilt, const work *nodes) {
         operation_copy(unbuilt->nodes.nodes[i], nodes->nodes[i]);
     backend_prepared *native = NULL;
     work flat;
-    bool has_refrains = unbuilt->length != nodes->count;
-    slc_status status = !has_refrains || work_flatten(nodes, &flat) ? SLC_OK : fail_no_memory();
+    bool has_nested = unbuilt->length != nodes->count;
+    slc_status status = !has_nested || work_flatten(nodes, &flat) ? SLC_OK : fail_no_memory();
     if (!status) {
-        status = device->table->prepare(device->native, has_refrains ? &flat : nodes, &native);
-        if (has_refrains) free((void *)flat.nodes);
+        status = device->table->prepare(device->native, has_nested ? &flat : nodes, &native);
+        if (has_nested) free((void *)flat.nodes);
     }
     if (!status) unbuilt->native = native;
     atomic_store_explicit(&unbuilt->state, status ? PREPARED_REFUSED : PREPARED_READY, memory_order_release);
@@ -96,8 +96,8 @@ static slc_status patch(prepared *ready, uint32_t node, const operation *next) {
     return ready->device->table->lanes->patch(ready->native, node, next);
 }
 
-/* To another of the same shapes. `first` is its first node in the driver's form. */
-static slc_status patch_refrain(prepared *ready, uint32_t first, const operation *held, const operation *next) {
+/* Patches nested work to other work of the same shapes. `first` is its first node in the driver's form. */
+static slc_status patch_nested(prepared *ready, uint32_t first, const operation *held, const operation *next) {
     const work *before = held->work.nodes, *after = next->work.nodes;
     slc_status status = SLC_OK;
     for (uint32_t i = 0; !status && i < after->count; i++)
@@ -111,12 +111,12 @@ bool prepared_launch(prepared *ready, backend_lane *on, const work *nodes, uint6
     slc_status status = SLC_OK;
     ready->patched = 0;
     uint32_t count = !serial || serial != ready->serial ? nodes->count : 0;
-    for (uint32_t i = 0, spelt_out = 0; !status && i < count; spelt_out += operation_length(nodes->nodes[i++])) {
+    for (uint32_t i = 0, flat_index = 0; !status && i < count; flat_index += operation_length(nodes->nodes[i++])) {
         operation *held = ready->nodes.nodes[i];
         const operation *next = nodes->nodes[i];
         if (!differs(held, next)) continue;
         status =
-            next->kind == OPERATION_WORK ? patch_refrain(ready, spelt_out, held, next) : patch(ready, spelt_out, next);
+            next->kind == OPERATION_WORK ? patch_nested(ready, flat_index, held, next) : patch(ready, flat_index, next);
         operation_copy(held, next);
     }
     ready->serial = serial;

@@ -15,22 +15,22 @@ typedef struct prepared {
     _Atomic int state;         /* released once `native` is set */
     slc_device *device;
     backend_prepared *native;
-    work nodes;           /* it keeps the refrains among them alive */
-    uint32_t length;      /* of the driver's form, in which those are spelt out */
+    work nodes;           /* it keeps the nested work among them alive */
+    uint32_t length;      /* of the driver's form, in which that is flattened */
     uint64_t *kernel_ids; /* since the copies' kernels may be gone */
     uint64_t serial;      /* of the partition that it was last patched to */
     uint32_t patched;     /* nodes, at its latest launch */
     runnable runnable;
 } prepared;
 
-/* A plan's stretch of device work as one replay takes it, or a refrain's. It never changes: an update makes another. */
+/* Work that one command runs, such as a stretch of a plan. It never changes: a plan's update makes another. */
 typedef struct partition {
     kept kept;
     work nodes;
     uint64_t serial;
     prepared *prepared;   /* NULL where the back end has no such form */
     slc_times *times;     /* of each node, if it is timed and has to run node by node */
-    uint64_t *kernel_ids; /* a refrain's, whose kernels may be gone; else NULL */
+    uint64_t *kernel_ids; /* NULL, unless it may outlast its kernels */
     uint32_t lists;       /* that it may be spread over when it does */
     bool calls_back, may_block;
 } partition;

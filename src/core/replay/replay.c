@@ -6,22 +6,14 @@
 
 #include <string.h>
 
-enum {
-    DEVICE_NODES = 32768, /* a CUDA node takes about 10 KB */
-    RECENT_VALUES = 8,
-    MAX_WASTE = 200,
-    MAX_REFUSALS = 6,
-    MANY_PATCHES = 4, /* in one launch */
-    RESTLESS = 8      /* such launches, after which a form for changing arguments is worth building */
-};
-
 struct replay_entry {
     prepared *forms[REPLAY_FORMS + 1];
     uint64_t values[REPLAY_FORMS + 1]; /* a hash of the arguments that each form now has */
-    uint64_t recent[RECENT_VALUES];    /* and of those that needed a patch lately */
+    uint64_t recent[REPLAY_RECENT_VALUES];    /* and of those that needed a patch lately */
     size_t form_count, patch_count, restless_count;
-    uint64_t last_use, hits;
-    uint32_t refusals, rest;  /* after a refusal it sits out twice as many sightings as last time */
+    uint64_t last_use;
+    bool has_hit;
+    backoff refused;
     _Atomic size_t in_flight; /* batches; the retiring thread's release pairs with the evicting one's acquire */
 };
 
@@ -57,7 +49,7 @@ static bool evict_one(replay_cache *known, slc_device *device, const replay_entr
             oldest = i;
     }
     if (oldest == known->count) return false;
-    if (!known->entries[oldest]->hits && known->waste < MAX_WASTE) known->waste++;
+    if (!known->entries[oldest]->has_hit) backoff_fail(&known->wasted, REPLAY_BACKOFF, REPLAY_WASTE_BACKOFF);
     drop_entry(known, oldest, device);
     return true;
 }
@@ -66,7 +58,7 @@ static void add_form(replay_cache *known, replay_entry *entry, const batch *next
     slc_device *device = next->device;
     const work *nodes = &next->job.work;
     /* A lane may always have one entry, so that others' caches cannot shut it out. */
-    while (device->replay_nodes + next->length > DEVICE_NODES && known->count > 1)
+    while (device->replay_nodes + next->length > REPLAY_DEVICE_NODES && known->count > 1)
         if (!evict_one(known, device, entry)) return;
     prepared *made = prepared_create(device, nodes);
     if (!made) return;
@@ -88,8 +80,9 @@ static replay_entry *add_entry(replay_cache *known, const batch *next) {
     known->sighting_keys[slot] = next->signature;
     /* A known segment was sighted as a segment before it was as a batch. Others may be chance,
      * and so may its tasks' values. */
-    if (++known->sighting_counts[slot] < (next->is_known ? 1 : 3) + next->has_tasks + known->waste) return NULL;
+    if (++known->sighting_counts[slot] < (next->is_known ? 1 : REPLAY_UNEXPECTED_SIGHTINGS) + next->has_tasks) return NULL;
     known->sighting_counts[slot] = 0;
+    if (!backoff_allows(&known->wasted)) return NULL;
     if (known->count == REPLAY_ENTRIES && !evict_one(known, next->device, NULL)) return NULL;
     replay_entry *entry = calloc(1, sizeof *entry);
     if (!entry) return NULL;
@@ -113,15 +106,15 @@ static uint64_t hash_values(const work *nodes) {
     return hash;
 }
 
-/* Gives false while a refused form is still in flight, or the entry is sitting a refusal out. */
+/* Gives false while a refused form is still in flight, or the entry is backing off after a refusal. */
 static bool clear_refusals(replay_entry *entry, slc_device *device) {
     for (size_t i = entry->form_count; i--;) {
         if (prepared_state_of(entry->forms[i]) != PREPARED_REFUSED) continue;
         if (!is_idle(entry)) return false;
         drop_form(entry, i, device);
-        entry->rest = entry->refusals < MAX_REFUSALS ? 4U << (2 * entry->refusals++) : UINT32_MAX;
+        backoff_fail(&entry->refused, REPLAY_BACKOFF, REPLAY_REFUSAL_BACKOFF);
     }
-    return !entry->rest || !entry->rest--;
+    return backoff_allows(&entry->refused);
 }
 
 static prepared *choose_to_patch(replay_cache *known, replay_entry *entry, const batch *next, uint64_t values) {
@@ -135,8 +128,8 @@ static prepared *choose_to_patch(replay_cache *known, replay_entry *entry, const
     if (ready == entry->form_count) return NULL;
     entry->values[ready] = values;
     const lane_table *lanes = next->device->table->lanes;
-    if (lanes && lanes->heeds_changes && !has_changing_form && entry->forms[ready]->patched >= MANY_PATCHES &&
-        ++entry->restless_count % RESTLESS == 0)
+    if (lanes && lanes->heeds_changes && !has_changing_form && entry->forms[ready]->patched >= REPLAY_MANY_PATCHES &&
+        ++entry->restless_count % REPLAY_RESTLESS == 0)
         add_form(known, entry, next, values, true);
     return entry->forms[ready];
 }
@@ -147,8 +140,8 @@ static prepared *choose_form(replay_cache *known, replay_entry *entry, const bat
     while (same < entry->form_count && entry->values[same] != values) same++;
     if (same == entry->form_count) {
         bool has_come_round = false;
-        for (size_t i = 0; i < RECENT_VALUES; i++) has_come_round |= entry->recent[i] == values;
-        entry->recent[entry->patch_count++ % RECENT_VALUES] = values;
+        for (size_t i = 0; i < REPLAY_RECENT_VALUES; i++) has_come_round |= entry->recent[i] == values;
+        entry->recent[entry->patch_count++ % REPLAY_RECENT_VALUES] = values;
         if (next->length == 1 && !has_come_round) return NULL; /* a patch would cost it what a form gains */
         if (!entry->form_count || (has_come_round && entry->form_count < REPLAY_FORMS))
             add_form(known, entry, next, values, false);
@@ -160,7 +153,7 @@ static prepared *choose_form(replay_cache *known, replay_entry *entry, const bat
 /* One command gains only if it is a launch that the caller keeps waiting for. */
 static bool is_alone(const batch *next) {
     const command *first = batch_command(next, 0);
-    if (next->length > 1) return command_stands_alone(first);
+    if (next->length > 1) return first->stands_alone;
     return !(device_has_lanes(next->device) && next->device->table->lanes->replays_lone &&
              first->operation.kind == OPERATION_LAUNCH && next->is_known && next->closed_by == CLOSE_WAITED);
 }
@@ -195,10 +188,11 @@ prepared *replay_find(replay_cache *known, batch *next) {
     bool is_new = !entry->form_count;
     prepared *form = clear_refusals(entry, next->device) ? choose_form(known, entry, next) : NULL;
     if (!form) {
-        next->obstacle = entry->refusals ? OBSTACLE_REFUSED : OBSTACLE_UNBUILT;
+        next->obstacle = entry->refused.last ? OBSTACLE_REFUSED : OBSTACLE_UNBUILT;
         return NULL;
     }
-    if (!is_new && entry->hits++ < 16 && known->waste) known->waste--;
+    if (!is_new && !entry->has_hit) backoff_succeed(&known->wasted);
+    entry->has_hit |= !is_new;
     atomic_fetch_add_explicit(&entry->in_flight, 1, memory_order_relaxed);
     next->replay = entry;
     return form;

@@ -7,16 +7,17 @@
 #define SLUICE_CORE_REPLAY_REPLAY_H
 
 #include "core/objects/batch.h"
+#include "core/replay/backoff.h"
 #include "core/replay/prepared.h"
 
-enum { REPLAY_ENTRIES = 128, REPLAY_SIGHTINGS = 512, REPLAY_FORMS = 4 };
+enum { REPLAY_SIGHTINGS = 4 * REPLAY_ENTRIES };
 
 typedef struct replay_cache {
     uint64_t keys[REPLAY_ENTRIES]; /* apart from the entries, to be searched quickly */
     replay_entry *entries[REPLAY_ENTRIES];
     size_t count;
     uint64_t clock;
-    uint32_t waste; /* forms lately built and never used, for each of which it waits longer to build again */
+    backoff wasted; /* after evicting a form that was never used, so that a stream which defeats the cache runs directly */
     uint64_t sighting_keys[REPLAY_SIGHTINGS];
     uint8_t sighting_counts[REPLAY_SIGHTINGS];
 } replay_cache;

@@ -31,6 +31,15 @@ work_block work_allocate(const work *shape, size_t owner_size, size_t count, siz
     return made;
 }
 
+bool work_is_single_path(const work *nodes) {
+    for (uint32_t i = 1; i < nodes->count; i++) {
+        uint32_t e = nodes->edge_start[i];
+        while (e < nodes->edge_start[i + 1] && nodes->edges[e] != i - 1) e++;
+        if (e == nodes->edge_start[i + 1]) return false;
+    }
+    return true;
+}
+
 uint32_t work_spread(const work *nodes, uint32_t most, uint8_t *list_of) {
     uint32_t last[MAX_LISTS], used = 0; /* each list's last node */
     for (uint32_t i = 0; i < nodes->count; i++) {

@@ -26,12 +26,12 @@ static inline uint64_t work_hash_values(const operation *of) {
  * those of `held`, or NULL if its kernels are known to be alive. */
 bool work_fits(const slc_device *device, const work *held, const uint64_t *kernel_ids, const work *nodes);
 
-/* How many nodes there are once the work inside is spelt out. */
+/* How many nodes there are once nested work is flattened. */
 static inline uint32_t operation_length(const operation *of) {
     return of->kind == OPERATION_WORK ? of->work.nodes->count : 1;
 }
 uint32_t work_length(const work *nodes);
-/* Spells it out: what follows a refrain follows all of it. The caller frees `flat->nodes`, unless this gives false
+/* What follows nested work then follows all of its nodes. The caller frees `flat->nodes`, unless this gives false
  * for want of memory. */
 bool work_flatten(const work *nodes, work *flat);
 
@@ -44,6 +44,9 @@ typedef struct work_block {
 } work_block;
 /* Has room for `count` operations, and reads none of `shape`'s. */
 work_block work_allocate(const work *shape, size_t owner_size, size_t count, size_t operations_size, size_t extra_size);
+
+/* Whether each node has an edge from the one before it, whatever `single_path` says. */
+bool work_is_single_path(const work *nodes);
 
 enum { MAX_LISTS = 64 };
 /* Spreads the nodes over at most `most` in-order lists, keeping chains together. Gives how many it used. */

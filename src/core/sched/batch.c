@@ -70,8 +70,8 @@ void batch_add(batch *open, command *next) {
     next->index = nodes->count;
     nodes->nodes[nodes->count++] = &next->operation;
     open->edge_bound += next->edge_count;
-    open->length += command_length(next);
-    open->counted += next->is_counted * command_length(next);
+    open->length += next->length;
+    open->counted += next->is_counted * next->length;
     open->has_events |= next->ends_event;
     open->has_times |= next->started || next->ended;
     if (next->queue) {
@@ -81,7 +81,7 @@ void batch_add(batch *open, command *next) {
     const operation *added = &next->operation;
     open->signature = mix(open->signature, added->kind == OPERATION_LAUNCH ? added->launch.kernel->id : added->kind);
     if (added->kind == OPERATION_LAUNCH) return;
-    if (next->kind == COMMAND_REFRAIN) open->signature = mix(open->signature, next->shape);
+    if (added->kind == OPERATION_WORK) open->signature = mix(open->signature, next->shape);
     /* Patching a task means capturing it again, which costs more than calling it. So its values count as shape. */
     if (added->kind == OPERATION_TASK && device_has_lanes(open->device))
         open->signature = mix(open->signature, work_hash_values(added));
@@ -118,6 +118,7 @@ void batch_seal(batch *closing) {
     }
     for (uint32_t i = 0; closing->has_events && !closing->is_visible && i < nodes->count; i++) {
         const command *each = batch_command(closing, i);
-        closing->is_visible = each->ends_event && event_is_held_by_caller(each->event);
+        for (const slc_event *event = each->ends_event ? each->event : NULL; event && !closing->is_visible; event = event->next)
+            closing->is_visible = event_is_held_by_caller(event);
     }
 }

@@ -53,7 +53,7 @@ void handover_to_pool(domain *held, batch *closed) {
 
     closed->is_handed_over = true;
     count_handover(closed);
-    if (form || batch_command(closed, 0)->kind == COMMAND_REFRAIN)
+    if (form || next->work.nodes[0]->kind == OPERATION_WORK)
         backend_count(device->native, SLC_REPLAYED_COMMANDS, closed->counted);
     for (uint32_t i = 0; closed->has_times && i < next->work.count; i++) {
         const command *each = batch_command(closed, i);
@@ -105,7 +105,7 @@ static bool holder_can_send(const domain *held, const lane *of) {
     LIST_EACH(link, &of->batches) {
         const batch *each = CONTAINER(link, batch, link);
         const command *first = batch_command(each, 0);
-        bool is_loose_plan = command_stands_alone(first) && !first->operation.work.prepared;
+        bool is_loose_plan = first->stands_alone && !first->operation.work.prepared;
         count += is_loose_plan ? first->operation.work.nodes->count : each->length;
     }
     return held->holder == HOLDER_RUNTIME && !next->is_known ? count <= SHORT_BATCH : count <= SHALLOW_NODES;

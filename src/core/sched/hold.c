@@ -94,7 +94,7 @@ static bool try_device(domain *held, command *next) {
 
     lane *chosen = choose_lane(held, next, latest);
     if (!chosen) return false;
-    bool has_closed = command_stands_alone(next);
+    bool has_closed = next->stands_alone;
     if (has_closed) lane_close(held, chosen, CLOSE_WAITED);
     for (edge *each = next->in; each; each = each->next_in) {
         batch *other = each->from ? each->from->batch : NULL;
@@ -146,7 +146,7 @@ static void advance(domain *held, command *next, bool may_end) {
 static bool stays_on_lane(const command *next) {
     const lane *current = next->queue && next->device ? next->queue->current : NULL;
     if (!current || (!next->in && current != next->queue->home) || current->device != next->device) return false;
-    if (current->open && command_stands_alone(next)) return false;
+    if (current->open && next->stands_alone) return false;
     for (const edge *each = next->in; each; each = each->next_in)
         if (!each->from || !each->from->batch || each->from->batch->lane != current) return false;
     return !next->out;

@@ -14,7 +14,7 @@ typedef struct issuing {
     lane *lane;
     backend_device *device;
     const lane_table *table;
-    command *whole;   /* the replay or refrain, while its partition's nodes are issued */
+    command *whole;   /* the command whose nested work is being issued, or NULL */
     slc_times *times; /* of those nodes, if they are timed */
     bool is_traced, names_ranges;
 } issuing;

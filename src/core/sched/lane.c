@@ -20,7 +20,7 @@ static lane *create(domain *held, slc_device *device) {
     list_init(&made->spares);
     const lane_table *lanes = device->table->lanes;
     cutter_init(&made->cutter, device->batch_size, lanes && device->native->info.is_gpu && !lanes->batch_size);
-    made->cutter.joins_refrains = lanes && !device->table->prepare && !lanes->pace;
+    made->cutter.joins_long = lanes && !device->table->prepare && !lanes->pace;
     list_append(&held->lanes, &made->link);
     lane_disown(held, made);
     return made;
@@ -100,13 +100,13 @@ bool lane_append(domain *held, lane *to, command *next) {
     batch_add(open, next);
     if (next->is_watched) retire_watch_placed(held, next);
     if (next->is_awaited) lane_flush(held, to);
-    if (command_stands_alone(next)) {
+    if (next->stands_alone) {
         lane_close(held, to, CLOSE_WAITED);
         return true;
     }
 
-    cut ends = cutter_add(&to->cutter, next->shape, command_length(next), open->length);
-    if (is_first) open->is_known = to->cutter.is_known && to->cutter.length <= open->length;
+    cut ends = cutter_add(&to->cutter, next->shape, next->length, open->length);
+    if (is_first) open->is_known = to->cutter.is_known && to->cutter.shapes.length <= open->length;
     /* Native tasks are spread over lists that join at the batch's end, so their batches stay long. */
     if (ends == CUT_SEGMENT || (ends && !open->has_tasks)) {
         lane_close(held, to, CLOSE_CUT);

@@ -72,7 +72,7 @@ bool domain_unite(domain **held) {
     return has_merged;
 }
 
-static bool forget_users(interval *state, rectangle where, void *data) {
+static bool forget_users(interval *state, region where, void *data) {
     (void)where, (void)data;
     state->writer = (user_ref){0};
     state->readers.count = state->arrivals.count = 0;

@@ -9,9 +9,15 @@ static bool has_arrival(const interval *state, const command *arrival) {
     return false;
 }
 
-static bool spoil(interval *state, rectangle where, void *data) {
+typedef struct spoiling {
+    const command *failed;
+    interval_map *map;
+} spoiling;
+
+static bool spoil(interval *state, region where, void *data) {
     (void)where;
-    const command *failed = data;
+    const spoiling *by = data;
+    const command *failed = by->failed;
     bool is_lost = state->writer.who == &failed->user && state->writer.order == failed->user.order;
     if (failed->kind == COMMAND_TRANSFER && has_arrival(state, failed)) {
         state->valid &= ~(UINT64_C(1) << failed->memory);
@@ -19,7 +25,7 @@ static bool spoil(interval *state, rectangle where, void *data) {
     } else if (failed->kind == COMMAND_MAPPING && failed->outcome.status != SLC_SKIPPED) {
         is_lost |= has_arrival(state, failed); /* it made the other copies stale, and its own never came */
     }
-    if (is_lost) failure_assign(&state->failure, failed->outcome.cause);
+    if (is_lost) interval_set_failure(by->map, state, failed->outcome.cause);
     return true;
 }
 
@@ -31,7 +37,7 @@ static bool mark(command *failed, outcome why) {
     if (failed->queue && failed->kind != COMMAND_TRANSFER) queue_obstruct(failed->queue, why.cause);
     for (const use *each = command_uses(failed), *end = each + failed->use_count; each < end; each++)
         if (each->flags & USE_EXCLUDES || failed->kind == COMMAND_TRANSFER)
-            intervals_visit(&each->buffer->intervals, each->region, false, spoil, failed);
+            intervals_visit(&each->buffer->intervals, each->region, false, spoil, &(spoiling){failed, &each->buffer->intervals});
     return true;
 }
 

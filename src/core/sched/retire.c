@@ -33,21 +33,14 @@ static void cut_edges(domain *held, command *ending) {
     ending->in = ending->out = NULL;
 }
 
-static void end_event(command *ending) {
-    slc_event *event = ending->event;
-    if (ending->ends_event) {
-        event->command = NULL;
-        outcome_assign(&event->outcome, ending->outcome);
-        atomic_store_explicit(&event->has_ended, true, memory_order_release);
-    }
-    event_disown(event);
-}
-
 void command_end(domain *held, command *ending) {
     slc_queue *queue = ending->queue;
     if (ending->traced) trace_end(held->context->trace, ending);
     if (ending->is_watched && ending->batch) count_watch(held, ending, -1);
-    if (ending->event) end_event(ending);
+    if (ending->ends_event)
+        events_end(ending->event, ending->outcome);
+    else if (ending->event)
+        event_disown(ending->event);
     if (ending->cleanup) cleanup_post(held, ending);
     if (ending->outcome.status) {
         if (queue && ending->kind != COMMAND_TRANSFER) queue_note_failure(queue, ending->outcome, ending->user.order);
@@ -57,7 +50,7 @@ void command_end(domain *held, command *ending) {
     ending->user.order = 0;
     list_remove(&ending->link);
     if (queue) {
-        queue->backlog -= ending->is_backlog ? command_length(ending) : 0;
+        queue->backlog -= ending->is_backlog ? ending->length : 0;
         if (queue->is_released) queue_review(held, queue);
     }
     for (const use *each = command_uses(ending), *end = each + ending->use_count; each < end; each++)

@@ -19,8 +19,7 @@ enum {
     ROLE_MIDDLE = 0,
     ROLE_FIRST = 1,
     ROLE_LAST = 2,
-    ROLE_WHOLE = ROLE_FIRST | ROLE_LAST,
-
+    ROLE_WHOLE = ROLE_FIRST | ROLE_LAST
 };
 
 /* A command of the same submission, or of an earlier replay. It outlasts the command. */
@@ -39,8 +38,7 @@ typedef struct submission {
     uint64_t weight;   /* what it adds to SLC_COMMANDS */
     user_ref previous; /* its latest command, which the last one follows as a part of itself */
     outcome failed;    /* of a part that had failed when it was accepted */
-    bool is_published;
-    bool is_owed; /* it has been counted already */
+    bool is_published; /* see submit_publish */
     /* For the next request only: */
     const step *follows; /* in place of `previous` */
     size_t follows_count;
@@ -60,18 +58,21 @@ struct sink {
 /* Holds the queue's domain, if the submission does not yet. */
 void submit_enter(submission *next);
 slc_status submit_request(submission *next, const request *given, unsigned role);
-/* Gives the caller its event: submit_request does so at the last request. */
-void submit_publish(submission *next);
 
-/* Accepts a plain launch that was put off (passage.h). It never leaves the domain. */
-slc_status submit_owed(domain *held, slc_queue *queue, const request *launch);
+/* Accepts launches that were deferred (sequencer.h), and so have been published, with the events that they own. It never
+ * leaves the domain. COMMAND_LAUNCHES is SLC_SKIPPED, with nothing accepted, if its launches must go one by one. */
+slc_status submit_deferred(domain *held, slc_queue *queue, const request *launches, slc_event *events);
 /* Accepts a mapping, unless it would wait for the calling thread. */
 slc_status submit_mapping(domain **held, const request *given, uint32_t memory, command **made);
 
-static inline void submit_count(domain *held, const slc_device *device, uint64_t commands) {
-    _Atomic uint64_t *accepted = &held->accepted[device->index];
+/* Gives the caller its event, and adds to SLC_COMMANDS. It comes before the command can start, since the command may
+ * read the caller's variable. submit_request does it at the last request. */
+static inline void submit_publish(submission *next, uint64_t commands) {
+    _Atomic uint64_t *accepted = &next->domain->accepted[next->queue->device->index];
     atomic_store_explicit(accepted, atomic_load_explicit(accepted, memory_order_relaxed) + commands,
                           memory_order_relaxed);
+    if (next->options->event) *next->options->event = next->event;
+    next->is_published = true;
 }
 
 #endif

@@ -1,0 +1,100 @@
+/* A recorded sequence: launches that came one after another on a queue, and are expected again (sequencer.h). It has a
+ * *guard* for each launch, which tells whether a call is that same launch, and all of the launches as work, with its
+ * edges and its footprint.
+ *
+ * It keeps no buffer or kernel alive. A call that passes a guard names them, which shows that they are alive. Once it is
+ * sealed, only the cache's fields change. */
+#ifndef SLUICE_CORE_SUBMIT_SEQUENCE_H
+#define SLUICE_CORE_SUBMIT_SEQUENCE_H
+
+#include "core/deps/tracker.h"
+#include "core/objects/buffer.h"
+#include "core/replay/prepared.h"
+
+/* A launch as the caller gave it. Only the kernel has been checked. */
+typedef struct launch_call {
+    uint64_t kernel_id;
+    const slc_range *range;
+    const slc_arg *args;
+    size_t count;
+} launch_call;
+
+typedef struct call_copy {
+    slc_range range;
+    slc_arg args[];
+} call_copy;
+
+typedef struct guard {
+    uint64_t kernel_id;
+    uint64_t hash, shape; /* for the period detector, and for the launch's request */
+    uint32_t call;        /* where its call_copy is in `calls` */
+    uint16_t argument_count, use_count;
+    uint32_t first_buffer, end_buffer; /* those in `buffers` that no earlier launch names */
+    bool has_bytes;                    /* an slc_bytes argument, whose value is compared in place of its address */
+} guard;
+
+/* What the launches took for granted of a buffer. Another buffer may since have been given its handle's address. */
+typedef struct recorded_buffer {
+    slc_buffer *buffer;
+    size_t size;
+    char *address;
+    bool is_written;
+} recorded_buffer;
+
+typedef struct sequence {
+    partition whole;
+    const slc_device *device;
+    bool is_in_order;
+    uint64_t opening, window; /* as in period.h; the second is of its own launches alone */
+    uint64_t shape;           /* a hash of its launches' shapes and edges */
+    VECTOR(guard) guards;
+    VECTOR(unsigned char) calls;
+    VECTOR(unsigned char) launches; /* each is an operation and then its uses */
+    VECTOR(recorded_buffer) buffers;
+    use_vector footprint;
+    uint64_t last_use; /* the cache's */
+    uint32_t credit;   /* the cache's */
+} sequence;
+
+/* An empty one, or NULL for want of memory. */
+sequence *sequence_create(const slc_queue *queue, uint64_t opening);
+/* Under any lock. It ignores NULL. */
+void sequence_release(sequence *shared);
+/* Records a launch that has just been accepted. These two give false if they cannot, as for want of memory. */
+bool sequence_add(sequence *open, const launch_call *call, command *accepted, uint64_t hash, uint64_t shape);
+bool sequence_seal(sequence *open);
+/* One of a sealed sequence's launches. */
+request sequence_request(const sequence *sealed, uint32_t index);
+
+bool sequence_args_match(const sequence *sealed, uint32_t index, const slc_arg *args);
+
+static inline const call_copy *guard_call(const sequence *within, const guard *of) {
+    return (const call_copy *)(const void *)(within->calls.items + of->call);
+}
+
+/* A launch that would be skipped is never deferred, since that must stop an in-order queue at once. */
+static inline bool buffer_is_as_recorded(const domain *held, const recorded_buffer *was, uint32_t memory) {
+    slc_buffer *buffer = was->buffer;
+    return buffer->handle.kind == HANDLE_BUFFER && atomic_load_explicit(&buffer->domain, memory_order_acquire) == held &&
+           buffer->size == was->size && buffer->replicas[memory].address == was->address && !buffer->is_abandoned &&
+           !(was->is_written && buffer->is_read_only) &&
+           !(buffer->intervals.may_hold_failure && intervals_hold_failure(&buffer->intervals));
+}
+
+/* Whether the call would make exactly that launch, and pass every check that it passed. Unused bytes that differ, as in a
+ * union that was filled by hand, only cost the caller the sequence. */
+static inline bool sequence_matches(const domain *held, const sequence *sealed, uint32_t index, const launch_call *call) {
+    const guard *expected = &sealed->guards.items[index];
+    const call_copy *was = guard_call(sealed, expected);
+    if (call->kernel_id != expected->kernel_id || call->count != expected->argument_count ||
+        memcmp(call->range, &was->range, sizeof was->range) != 0)
+        return false;
+    if (call->count && (!call->args || (expected->has_bytes ? !sequence_args_match(sealed, index, call->args)
+                                                            : memcmp(call->args, was->args, call->count * sizeof(slc_arg)) != 0)))
+        return false;
+    for (uint32_t i = expected->first_buffer; i < expected->end_buffer; i++)
+        if (!buffer_is_as_recorded(held, &sealed->buffers.items[i], sealed->device->memory)) return false;
+    return true;
+}
+
+#endif

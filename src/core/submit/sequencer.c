@@ -1,0 +1,264 @@
+#include "core/submit/sequencer.h"
+
+#include "core/objects/event.h"
+#include "core/sched/lane.h"
+#include "core/submit/sequence_cache.h"
+
+typedef struct sequencer {
+    slc_queue *queue;   /* of the run; NULL between runs */
+    bool is_after_wait; /* this segment is the first thing since a wait, so the device is idle until it is submitted */
+    sequence *followed; /* the cache's */
+    uint32_t deferred;  /* of its launches */
+    slc_event *events, **events_end;  /* of those, in order */
+    uint32_t ticks, deferred_at_tick; /* of the progress thread, since it began to follow */
+    sequence *recording;              /* this segment, if it is expected to repeat */
+    sequence_cache known;
+    period_detector launches;
+} sequencer;
+
+void sequencer_free(domain *unused) {
+    if (!unused->sequencer) return;
+    sequence_release(unused->sequencer->recording);
+    sequence_cache_clear(&unused->sequencer->known);
+    free(unused->sequencer);
+}
+
+/* ---- Following a sequence ---- */
+
+static void back_off(sequencer *own, uint64_t opening_hash) {
+    opening *its = period_find(&own->launches, opening_hash);
+    if (its) backoff_fail(&its->backoff, SEQUENCE_BACKOFF, SEQUENCE_MOST_BACKOFF);
+}
+
+static bool spoil(interval *state, region where, void *why) {
+    (void)where;
+    failure_assign(&state->failure, why);
+    return true;
+}
+
+/* The launch's call has succeeded already, so it fails as a command would that found no memory later on its way. */
+static void fail_deferred(domain *held, const request *launch, slc_event *event, slc_status status) {
+    error_set("kernel %s: %s", launch->operation->launch.kernel->name, error_message());
+    failure *why = failure_create(status);
+    for (const use *each = launch->uses; each < launch->uses + launch->use_count; each++) {
+        if (!(each->flags & USE_PRODUCES)) continue;
+        intervals_visit(&each->buffer->intervals, each->region, false, spoil, why);
+        each->buffer->intervals.may_hold_failure = true;
+    }
+    queue_obstruct(held->sequencer->queue, why);
+    queue_note_failure(held->sequencer->queue, (outcome){why, why->status}, held->next_order);
+    events_end(event, (outcome){why, why->status});
+    failure_release(why);
+}
+
+/* Submits the deferred launches one by one. The segment goes on. */
+static void stop_following(domain *held) {
+    sequencer *own = held->sequencer;
+    sequence *followed = own->followed;
+    own->followed = NULL;
+    for (uint32_t i = 0; i < own->deferred; i++) {
+        slc_event *event = own->events && own->events->node == i ? own->events : NULL;
+        if (event) {
+            own->events = event->next;
+            event->next = NULL;
+        }
+        request launch = sequence_request(followed, i);
+        slc_status status = submit_deferred(held, own->queue, &launch, event);
+        if (status) fail_deferred(held, &launch, event, status);
+        period_add(&own->launches, followed->guards.items[i].hash, 1);
+    }
+    ASSERT(!own->events);
+    uint64_t opening_hash = followed->opening;
+    if (!sequence_cache_charge(&own->known, followed)) back_off(own, opening_hash);
+}
+
+static void complete(domain *held) {
+    sequencer *own = held->sequencer;
+    sequence *followed = own->followed;
+    operation all = {.kind = OPERATION_WORK, .size = sizeof all, .work.nodes = &followed->whole.nodes};
+    request launches = {COMMAND_LAUNCHES, (uint32_t)followed->footprint.count, &all, followed->footprint.items,
+                        .shape = followed->shape, .kept = &followed->whole.kept};
+    own->followed = NULL;
+    if (submit_deferred(held, own->queue, &launches, own->events)) {
+        own->followed = followed;
+        stop_following(held);
+    } else {
+        backend_count(followed->device->native, SLC_REPEATED_COMMANDS, own->deferred);
+        period_add(&own->launches, followed->window, own->deferred);
+        opening *its = sequence_cache_credit(followed) ? period_find(&own->launches, followed->opening) : NULL;
+        if (its) backoff_succeed(&its->backoff);
+    }
+    period_end_segment(&own->launches);
+    own->is_after_wait = false;
+}
+
+/* On a driver, launches are seen to end only when their batch does, so their events may as well end together. */
+static bool options_allow_deferring(const submission *next) {
+    const slc_submit *options = next->options;
+    return !options->after_count && !options->label && !options->cleanup.function &&
+           (!next->event || (device_has_lanes(next->queue->device) && !(next->queue->flags & (SLC_PROFILING | SLC_DISCARD_EVENTS))));
+}
+
+static inline bool may_defer(const submission *next) {
+    const slc_queue *queue = next->queue;
+    return !queue->sink && !queue->obstacles[0].cause && !queue->device->is_short &&
+           (next->options == &NO_OPTIONS || options_allow_deferring(next));
+}
+
+static inline bool follow(submission *next, const launch_call *call) {
+    domain *held = next->domain;
+    sequencer *own = held->sequencer;
+    if (next->queue != own->queue || !may_defer(next) || !sequence_matches(held, own->followed, own->deferred, call)) {
+        stop_following(held);
+        return false;
+    }
+    if (next->event) {
+        event_own(next->event);
+        atomic_store_explicit(&next->event->domain, held, memory_order_relaxed);
+        next->event->node = own->deferred;
+        *own->events_end = next->event;
+        own->events_end = &next->event->next;
+    }
+    submit_publish(next, 1);
+    if (++own->deferred == own->followed->guards.count) complete(held);
+    return true;
+}
+
+bool sequencer_is_deferring(const domain *held) { return held->sequencer && held->sequencer->followed; }
+
+bool sequencer_defer(submission *next, const launch_call *call) {
+    next->domain = lock_queue(next->queue);
+    return sequencer_is_deferring(next->domain) && follow(next, call);
+}
+
+void sequencer_tick(domain *held) {
+    if (!sequencer_is_deferring(held)) return;
+    sequencer *own = held->sequencer;
+    const lane *before = own->queue->current;
+    bool has_stalled = own->ticks && own->deferred == own->deferred_at_tick;
+    bool is_overdue =
+        !lane_holds_known(own->ticks, own->deferred - own->deferred_at_tick) && (!before || lane_has_room(before));
+    own->ticks++;
+    own->deferred_at_tick = own->deferred;
+    if (!has_stalled && !is_overdue) return;
+    stop_following(held);
+    if (own->queue->current) lane_close(held, own->queue->current, has_stalled ? CLOSE_STALLED : CLOSE_EARLY);
+}
+
+/* ---- Finding and recording sequences ---- */
+
+static bool suits_device(const sequence *sealed) {
+    const work *nodes = &sealed->whole.nodes;
+    return device_has_lanes(sealed->device) || (nodes->single_path && nodes->count >= SEQUENCE_SHORTEST_FOR_POOL);
+}
+
+static void end_segment(sequencer *own) {
+    uint32_t shortest = own->is_after_wait ? SEQUENCE_SHORTEST_AFTER_WAIT : SEQUENCE_SHORTEST;
+    bool repeats = own->launches.length >= shortest && period_remember(&own->launches, SEQUENCE_HORIZON);
+    if (repeats && own->recording && sequence_seal(own->recording) && suits_device(own->recording)) {
+        sequence_cache_add(&own->known, own->recording);
+    } else if (own->recording) {
+        back_off(own, own->recording->opening);
+        sequence_release(own->recording);
+    }
+    own->recording = NULL;
+    own->is_after_wait = false;
+    period_end_segment(&own->launches);
+}
+
+static void end_run(domain *held) {
+    ASSERT_HELD(held);
+    held->flush = NULL;
+    if (held->sequencer->followed) stop_following(held);
+    end_segment(held->sequencer);
+    held->sequencer->queue = NULL;
+}
+
+static void begin_run(domain *held, slc_queue *queue) {
+    sequencer *own = flush_deferred(held)->sequencer;
+    held->flush = end_run;
+    own->queue = queue;
+    own->is_after_wait = held->next_order == held->order_at_wait && !(queue->current && queue->current->open);
+    period_restart(&own->launches, own->is_after_wait);
+}
+
+/* Sequences are a part of automatic replay. A trace and NVTX show each command, a fixed batch size counts them, and
+ * SLUICE_CHECK needs each launch's own ranges. */
+static bool may_record(const slc_device *device, const operation *launch) {
+    const slc_context *context = device->handle.context;
+    if (!context->replays || device->batch_size.fixed || context->trace || context->names_ranges || context->checks ||
+        launch->kind != OPERATION_LAUNCH || launch->size > SEQUENCE_MOST_BYTES)
+        return false;
+    const size_t *size = launch->launch.size;
+    /* A function kernel may fail, and must then take only its own successors with it. */
+    return device_has_lanes(device) ||
+           (launch->launch.kernel->checked && size[0] * size[1] * size[2] <= SEQUENCE_MOST_ITEMS_FOR_POOL);
+}
+
+/* Of what usually tells launches apart; the guards compare the rest. Zero for a launch with an empty range, which is not
+ * recorded, since drafting one leaves a note on its buffer. */
+static uint64_t hash_launch(const slc_queue *queue, const request *launch) {
+    const operation *does = launch->operation;
+    uint64_t sum = queue->flags + does->launch.size[0] + (does->launch.size[1] << 20) + (does->launch.offset[0] << 40), word;
+    for (size_t at = 0; at < does->block_size; at += sizeof word) {
+        memcpy(&word, does->data + at, sizeof word);
+        sum = (sum << 13 | sum >> 51) + word;
+    }
+    for (const use *each = launch->uses; each < launch->uses + launch->use_count; each++) {
+        if (!each->region.size) return 0;
+        sum = (sum << 13 | sum >> 51) + (uintptr_t)each->buffer + (each->region.offset << 20) + (each->region.size << 40);
+    }
+    return mix(launch->shape, sum);
+}
+
+static bool start_following(domain *held, uint64_t hash) {
+    sequencer *own = held->sequencer;
+    sequence *found = sequence_cache_find(&own->known, period_roll(own->launches.window, hash, 1));
+    if (!found || found->device != own->queue->device || found->is_in_order != ((own->queue->flags & SLC_IN_ORDER) != 0))
+        return false;
+    own->followed = found;
+    own->deferred = own->ticks = 0;
+    own->events = NULL;
+    own->events_end = &own->events;
+    progress_notice(held->context);
+    return true;
+}
+
+static void learn(sequencer *own, const launch_call *call, command *accepted, uint64_t hash, uint64_t shape) {
+    period_detector *launches = &own->launches;
+    period_add(launches, hash, 1);
+    if (launches->length == 1 && period_expects_repeat(launches) && sequence_cache_make_room(&own->known, launches->opening))
+        own->recording = sequence_create(own->queue, launches->opening);
+    if (own->recording && !sequence_add(own->recording, call, accepted, hash, shape)) {
+        sequence_release(own->recording);
+        own->recording = NULL;
+    }
+    if (launches->length < SEQUENCE_UNROLLED) return;
+    if (own->is_after_wait || period_is_in_phase(launches, SEQUENCE_UNROLLED) ||
+        period_is_too_long(launches, SEQUENCE_ANCHORED, SEQUENCE_LONGEST))
+        end_segment(own);
+}
+
+slc_status sequencer_submit(submission *next, const launch_call *call, const request *launch) {
+    domain *held = next->domain;
+    slc_queue *queue = next->queue;
+    ASSERT_HELD(held);
+    uint64_t hash = may_defer(next) && may_record(queue->device, launch->operation) ? hash_launch(queue, launch) : 0;
+    if (hash && !held->sequencer) held->sequencer = calloc(1, sizeof(sequencer));
+    sequencer *own = held->sequencer;
+    if (!hash || !own) {
+        flush_deferred(held);
+        return submit_request(next, launch, ROLE_WHOLE);
+    }
+    if (own->queue != queue) begin_run(held, queue);
+    if (!own->launches.length && start_following(held, hash) && follow(next, call)) return SLC_OK;
+
+    uint64_t order = held->next_order;
+    slc_status status = submit_request(next, launch, ROLE_WHOLE);
+    /* Transfers may have come before it, or other threads' calls while it had left the domain. */
+    if (status || next->domain != held || held->next_order != order + 1 || own->queue != queue || own->followed)
+        flush_deferred(next->domain);
+    else
+        learn(own, call, ref_command(next->previous), hash, launch->shape);
+    return status;
+}
