@@ -102,6 +102,8 @@ bool parse_condition(compiler *c, const token *tokens);
 void parse_program(compiler *c, const token *tokens);
 /* Orders the functions, works out their effects, and describes the kernels. */
 void summarize(compiler *c);
+/* Its last step: what each kernel reads and writes (access.h). */
+void summarize_accesses(compiler *c);
 void lower_halves(lang_module *module);
 
 #endif

@@ -7,6 +7,7 @@
 #include "lang/features.h"
 
 typedef struct lang_module lang_module;
+typedef struct lang_summary lang_summary; /* access.h */
 
 typedef enum lang_parameter_kind {
     LANG_POINTER, /* to global or constant memory */
@@ -30,7 +31,9 @@ typedef struct lang_parameter {
     lang_parameter_kind kind;
     size_t offset, size; /* in the argument block (base/arguments.h) */
     size_t alignment;    /* pointers: what the type pointed to needs */
-    bool is_written;     /* pointers: the kernel plainly stores through it, on every path or some */
+    size_t access_alignment; /* pointers: the most that any access needs, which a cast may raise */
+    /* Pointers: whether some launch may do so through it, or through any pointer derived from it. */
+    bool is_read, is_written;
     size_t store_size;   /* pointers: an element's size if the kernel does nothing with it but assign whole ones */
     bool is_const;       /* pointers: to const, or to constant memory */
     bool is_unchanging;  /* pointers: restrict and to const, so nothing that it reads changes while the kernel runs */
@@ -55,6 +58,7 @@ typedef struct lang_kernel {
      * function. Other kernels take any size, and may be cut anywhere. */
     bool uses_group;
     bool uses_printf;
+    const lang_summary *summary;
     lang_features needs; /* what a device must have to run it */
 } lang_kernel;
 

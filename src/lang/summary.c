@@ -7,11 +7,6 @@ enum { MOST_FIELDS = 256 };
 
 static void visit(compiler *c, function *f);
 
-static void note_store_through(const node *pointer) {
-    variable *v = pointer_origin(pointer);
-    if (v && !v->is_changed && !v->is_addressed) v->is_stored_through = true;
-}
-
 static void note_call(compiler *c, function *f, const node *call) {
     function *callee = call->function;
     if (callee->visit == VISITING)
@@ -23,8 +18,6 @@ static void note_call(compiler *c, function *f, const node *call) {
     if (callee->private_size > f->private_size) f->private_size = callee->private_size;
     if (callee->effects & (EFFECT_BARRIER | EFFECT_COLLECTIVE | EFFECT_LOCALS))
         f->inlined_nodes += callee->inlined_nodes;
-    for (size_t i = 0; call->kind == NODE_CALL && i < call->count; i++)
-        if (callee->variables.items[i]->is_stored_through) note_store_through(call->child[i]);
 }
 
 static void find_calls(compiler *c, node_list *calls, function *f, node *n) {
@@ -33,10 +26,6 @@ static void find_calls(compiler *c, node_list *calls, function *f, node *n) {
     if (n->kind == NODE_VARIABLE && n->variable->is_static && !n->variable->initializer)
         error_at(c, f->declared_at, "'%s' uses '%s', which is never defined", f->name, n->variable->name);
     if (n->kind == NODE_CALL || (n->kind == NODE_GROUP && n->function)) LIST_ADD(&c->scratch, *calls, n);
-    if (n->kind == NODE_ASSIGN || n->kind == NODE_POSTFIX) {
-        const node *whole = node_whole(n->child[0]);
-        if (whole->kind == NODE_INDEX || whole->kind == NODE_DEREFERENCE) note_store_through(whole->child[0]);
-    }
     for (size_t i = 0; i < n->count; i++) find_calls(c, calls, f, n->child[i]);
 }
 
@@ -135,10 +124,10 @@ static lang_parameter describe_parameter(compiler *c, const function *f, const v
         p.kind = t->element->space == SPACE_LOCAL ? LANG_LOCAL : LANG_POINTER;
         p.alignment = type_is_complete(t->element) ? type_alignment(t->element) : 1;
         p.is_const = t->element->qualifiers & QUALIFIER_CONST || t->element->space == SPACE_CONSTANT;
-        p.is_unchanging = p.kind == LANG_POINTER && p.is_const && !p.is_written && t->qualifiers & QUALIFIER_RESTRICT &&
+        /* summarize_accesses takes the first back if it is written, and the second if it is not. */
+        p.is_unchanging = p.kind == LANG_POINTER && p.is_const && t->qualifiers & QUALIFIER_RESTRICT &&
                           !(t->element->qualifiers & QUALIFIER_VOLATILE);
-        p.is_written = v->is_stored_through;
-        if (p.is_written && type_is_complete(t->element) && !has_other_use(f->body, v))
+        if (type_is_complete(t->element) && !has_other_use(f->body, v))
             p.store_size = type_size(t->element);
     } else {
         p.kind = !is_scalar(t) ? LANG_AGGREGATE : is_integer(t) ? LANG_INTEGER : LANG_FLOATING;
@@ -172,4 +161,5 @@ void summarize(compiler *c) {
         kernel_entry entry = {describe_kernel(c, f), f};
         LIST_ADD(c->memory, c->module->kernels, entry);
     }
+    summarize_accesses(c);
 }

@@ -98,7 +98,7 @@ typedef struct variable {
     bool is_static;  /* in constant memory, and printed at program scope */
     bool is_changed; /* after its initializer, in whole or in part */
     bool is_addressed;
-    bool is_stored_through;      /* a parameter that is a pointer */
+    bool is_stored_through;      /* a built-in's parameter that is a pointer */
     const node *known_value;     /* of a const scalar with a constant initializer */
     struct placement *placement; /* an emitter's notes, on its own copy */
 } variable;

@@ -1,6 +1,6 @@
 # The front end and the emitters alone. What kernels compute is compared with real drivers in ../differential.
 sluice_test_program(lang INTERNAL ONE_PROCESS
-                    SOURCES compiling.c diagnostics.c emitted.c features.c kernels.c limits.c preprocessor.c)
+                    SOURCES access.c compiling.c diagnostics.c emitted.c features.c kernels.c limits.c preprocessor.c)
 
 sluice_test_program(lang_gangs INTERNAL SOURCES gangs.c compiling.c TIMEOUT 300)
 target_compile_definitions(test_lang_gangs PRIVATE SOURCE_ROOT="${PROJECT_SOURCE_DIR}")

@@ -3,7 +3,7 @@
 
 static const lang_kernel *kernel_with(const char *parameters, const char *body) {
     return lang_kernel_at(
-        compiled(test_format("void set(global int *p) { *p = 1; }\nint id() { return get_local_id(0); }\n"
+        compiled(test_format("int id() { return get_local_id(0); }\n"
                              "kernel void k(%s) { %s }",
                              parameters, body)),
         0);
@@ -58,17 +58,6 @@ TEST(a_struct_is_described_field_by_field) {
     CHECK_EQ(p[1].element_size, 6400);
     CHECK_EQ(p[1].field_count, 0);
     CHECK_EQ(p[2].element_size, 0);
-}
-
-TEST(only_plain_stores_mark_a_parameter_written) {
-    static const char *const writes[] = {"p[1] = 0;",      "(*(p + 1))++;",           "if (*q) set(&p[2]);",
-                                         "atomic_inc(p);", "vstore2((int2)0, 0, p);", "((global int4 *)p)->yz = 1;"};
-    static const char *const reads[] = {"*q = *p;", "p = q; *p = 1;", "q[*p] = vload2(0, p).x;",
-                                        "global int *r = p; r++;"};
-    for (size_t i = 0; i < COUNT_OF(writes); i++)
-        CHECK(kernel_with("global int *p, global int *q", writes[i])->parameters[0].is_written);
-    for (size_t i = 0; i < COUNT_OF(reads); i++)
-        CHECK(!kernel_with("global int *p, global int *q", reads[i])->parameters[0].is_written);
 }
 
 TEST(a_kernel_uses_its_group_only_if_it_can_tell) {
