@@ -19,6 +19,7 @@ module sluice
         enumerator :: SLC_DEVICE_MEMORY = 0, SLC_HOST_MEMORY, SLC_SHARED_MEMORY
         enumerator :: SLC_OPENCL_C = 0, SLC_CUDA_C, SLC_PTX, SLC_CUBIN, SLC_SPIRV
         enumerator :: SLC_ARG_BUFFER = 1, SLC_ARG_POINTER, SLC_ARG_SCALAR, SLC_ARG_BYTES, SLC_ARG_LOCAL
+        enumerator :: SLC_INTEGER = 1, SLC_FLOATING
         enumerator :: SLC_IN_ORDER = 1, SLC_PROFILING = 2, SLC_DISCARD_EVENTS = 4
         enumerator :: SLC_CAPTURABLE = 1
         enumerator :: SLC_SUM = 1, SLC_MIN, SLC_MAX
@@ -619,22 +620,26 @@ contains
 
     type(slc_arg) function slc_i32(value)
         integer(c_int32_t), intent(in) :: value
-        slc_i32 = slc_arg(kind=SLC_ARG_SCALAR, value=transfer([value, 0_c_int32_t], 0_c_int64_t), size=4)
+        slc_i32 = slc_arg(kind=SLC_ARG_SCALAR, value=transfer([value, 0_c_int32_t], 0_c_int64_t), &
+                          offset=SLC_INTEGER, size=4)
     end function
 
     type(slc_arg) function slc_i64(value)
         integer(c_int64_t), intent(in) :: value
-        slc_i64 = slc_arg(kind=SLC_ARG_SCALAR, value=value, size=8)
+        slc_i64 = slc_arg(kind=SLC_ARG_SCALAR, value=value, &
+                          offset=SLC_INTEGER, size=8)
     end function
 
     type(slc_arg) function slc_f32(value)
         real(c_float), intent(in) :: value
-        slc_f32 = slc_arg(kind=SLC_ARG_SCALAR, value=transfer([value, 0.0_c_float], 0_c_int64_t), size=4)
+        slc_f32 = slc_arg(kind=SLC_ARG_SCALAR, value=transfer([value, 0.0_c_float], 0_c_int64_t), &
+                          offset=SLC_FLOATING, size=4)
     end function
 
     type(slc_arg) function slc_f64(value)
         real(c_double), intent(in) :: value
-        slc_f64 = slc_arg(kind=SLC_ARG_SCALAR, value=transfer(value, 0_c_int64_t), size=8)
+        slc_f64 = slc_arg(kind=SLC_ARG_SCALAR, value=transfer(value, 0_c_int64_t), &
+                          offset=SLC_FLOATING, size=8)
     end function
 
     type(slc_arg) function slc_bytes(address, size)

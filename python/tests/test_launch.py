@@ -122,9 +122,10 @@ def test_a_bad_range_or_option_is_refused(context, queue, program, size, options
         queue.launch(program.add, size, context.empty(4, np.int32), 1, **options)
 
 
-def test_a_pointer_to_const_is_only_read_and_discard_fetches_nothing(context, queue, program):
+def test_a_pointer_to_const_is_only_read_and_discard_fetches_nothing(context, queue):
     x, y = context.buffer(np.ones(100, np.float32)), context.buffer(np.ones(100, np.float32))
-    queue.launch(program.saxpy, 100, 2, x, sluice.discard(y))
+    source = "kernel void f(global const float *x, global float *y) { y[get_global_id(0)] = x[get_global_id(0)]; }"
+    queue.launch(context.program(source).f, 100, x, sluice.discard(y))
     queue.wait()
     x.numpy()
     counters = queue.device.counters()

@@ -45,13 +45,13 @@ __attribute__((no_sanitize_address)) static void arrive(const pending_call *call
 
 #ifdef __x86_64__
 /* Calls function(call) with the stack pointer at `top`. Debuggers and profilers unwind through it by rbp. */
-__attribute__((visibility("hidden"))) void slc_call_at(const pending_call *call, void (*function)(const pending_call *),
+__attribute__((visibility("hidden"))) void sluice_call_at(const pending_call *call, void (*function)(const pending_call *),
                                                        char *top);
 __asm__(".pushsection .text\n"
-        ".globl slc_call_at\n"
-        ".hidden slc_call_at\n"
-        ".type slc_call_at, @function\n"
-        "slc_call_at:\n"
+        ".globl sluice_call_at\n"
+        ".hidden sluice_call_at\n"
+        ".type sluice_call_at, @function\n"
+        "sluice_call_at:\n"
         "    .cfi_startproc\n"
         "    push %rbp\n"
         "    .cfi_def_cfa_offset 16\n"
@@ -64,11 +64,11 @@ __asm__(".pushsection .text\n"
         "    .cfi_def_cfa %rsp, 8\n"
         "    ret\n"
         "    .cfi_endproc\n"
-        ".size slc_call_at, . - slc_call_at\n"
+        ".size sluice_call_at, . - sluice_call_at\n"
         ".popsection\n");
 
 static void switch_and_call(const call_stack *stack, const pending_call *call) {
-    slc_call_at(call, arrive, stack->lowest + stack->size);
+    sluice_call_at(call, arrive, stack->lowest + stack->size);
 }
 #else
 #include <ucontext.h>

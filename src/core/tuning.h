@@ -84,7 +84,9 @@ enum {
 enum {
     /* Regions. Stale regions are joined into one transfer if they are listed no further apart than this, which covers
      * a tile cut into as many columns, and keeps joining linear. */
-    JOINING_REACH = 16
+    JOINING_REACH = 16,
+    /* Nanoseconds that an eviction waits for a command to end, before it looks whether other threads have made room. */
+    EVICT_PATIENCE = 10000000
 };
 
 /* ---- submit ---- */
@@ -126,7 +128,10 @@ enum {
     /* Work-items in a group that the runtime picks, which fills a GPU's multiprocessors with most kernels; and in a
      * warp, below which a smaller group saves nothing. */
     USUAL_GROUP = 256,
-    WARP = 32
+    WARP = 32,
+    /* A kernel remembers 2 x 2^5 launches that have passed the access check, which covers the levels of a multigrid
+     * cycle or the layers of a network. */
+    PASSED_LAUNCH_BITS = 5
 };
 
 #endif

@@ -22,6 +22,7 @@ node *node_create(const request *from, const char *label) {
     atomic_init(&made->references, 1);
     made->request = *from;
     made->cleanup = NULL;
+    made->mismatches = false;
     made->request.operation = take(&room, from->operation, from->operation->size);
     made->request.uses = take(&room, from->uses, from->use_count * sizeof(use));
     slc_arg *args = take(&room, from->args, arg_count * sizeof(slc_arg));

@@ -11,6 +11,7 @@ typedef struct node {
     request request;
     slc_range range;
     const char *label;
+    bool mismatches; /* an update has left its launch at odds with its ranges, so it must not run */
     kept *cleanup; /* calls the caller's when the last node, plan and replay that could use it has gone */
 } node;
 

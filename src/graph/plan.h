@@ -20,6 +20,7 @@ struct slc_plan {
     outline outline;
     layout layout;
     bool is_stale; /* ranges have changed since the layout was made */
+    bool may_mismatch; /* some node may */
     plan_loan *loan;
     domain_slot domain;
     user_ref last_replay;
@@ -32,5 +33,7 @@ slc_status plan_loan_create(const slc_plan *plan, const outline *nodes, plan_loa
 slc_status plan_lay_out(slc_plan *plan, outline *nodes);
 /* Likewise with its own, if the layout is stale. */
 slc_status plan_refresh(slc_plan *plan);
+/* Before a replay. A range and its buffers are set one at a time, so only now must they agree. */
+slc_status plan_check_updates(slc_plan *plan);
 
 #endif

@@ -147,7 +147,8 @@ static slc_event *own_event(submission *next) {
 }
 
 static slc_status run(submission *next, slc_plan *plan) {
-    slc_status status = plan_refresh(plan);
+    slc_status status = plan->may_mismatch ? plan_check_updates(plan) : SLC_OK;
+    if (!status) status = plan_refresh(plan);
     if (status) return status;
     submit_enter(next);
     domain_join(&next->domain, &plan->domain);

@@ -5,7 +5,7 @@
 #include "graph/plan.h"
 #include "graph/temporaries.h"
 
-#include "core/api/launch.h"
+#include "core/api/launch_check.h"
 #include "core/api/program.h"
 
 #include <string.h>
@@ -33,6 +33,8 @@ static slc_status remake(slc_plan *plan, uint32_t index, const slc_range *range,
     draft made;
     draft_init(&made);
     made.has_kept_buffers = true;
+    bool mismatches = false;
+    made.mismatches = &mismatches;
     size_t count = was->operation->argument_count;
     slc_status status = was->kind == COMMAND_LAUNCH
                             ? draft_launch(&made, plan->device, was->kernel, range, args, count)
@@ -43,6 +45,8 @@ static slc_status remake(slc_plan *plan, uint32_t index, const slc_range *range,
     if (!fresh) return status ? status : fail_no_memory();
 
     fresh->cleanup = kept_retain(old->cleanup);
+    fresh->mismatches = mismatches;
+    plan->may_mismatch |= mismatches;
     place->node = fresh;
     if (!same_uses(was, &fresh->request)) status = note_new_ranges(plan, &plan->outline);
     if (status)
@@ -51,6 +55,21 @@ static slc_status remake(slc_plan *plan, uint32_t index, const slc_range *range,
         note_new_values(plan, index);
     *unused = status ? fresh : old;
     return status;
+}
+
+slc_status plan_check_updates(slc_plan *plan) {
+    for (size_t i = 0; plan->may_mismatch && i < plan->outline.slots.count; i++) {
+        const request *was = &plan->outline.slots.items[i].node->request;
+        if (!plan->outline.slots.items[i].node->mismatches) continue;
+        draft made;
+        draft_init(&made);
+        made.has_kept_buffers = true;
+        slc_status status = draft_launch(&made, plan->device, was->kernel, was->range, was->args, was->operation->argument_count);
+        draft_free(&made);
+        if (status) return fail(status, "as the plan has been updated, %s", error_message());
+    }
+    plan->may_mismatch = false;
+    return SLC_OK;
 }
 
 static slc_status check_arg(const request *was, size_t index, const slc_arg *arg) {

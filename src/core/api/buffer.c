@@ -117,6 +117,7 @@ static slc_status wrap(slc_context *context, size_t size, void *memory, const sl
     buffer->may_drop_host_copy = false;
     buffer->is_read_only = options->read_only;
     buffer->home = home;
+    buffer->wrapped_address = (uintptr_t)memory;
     buffer->cleanup = options->cleanup;
     buffer->replicas[home].address = memory ? memory : &nothing;
     return SLC_OK;

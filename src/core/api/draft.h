@@ -15,12 +15,14 @@ typedef struct draft {
     request request;
     void *heap;
     bool has_kept_buffers; /* a node keeps them, so the caller may have released their handles */
+    bool *mismatches; /* if given, this is set in place of refusing a launch that another update may mend */
     alignas(16) unsigned char room[DRAFT_ROOM];
 } draft;
 
 static inline void draft_init(draft *made) {
     made->heap = NULL;
     made->has_kept_buffers = false;
+    made->mismatches = NULL;
 }
 static inline void draft_free(draft *made) {
     if (made->heap) free(made->heap);

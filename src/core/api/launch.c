@@ -1,71 +1,11 @@
-/* Checks a launch against its kernel's signature and its device, and picks its group. */
+/* slc_launch: checks a launch against its kernel and its device, and picks its group. */
 #include "core/api/launch.h"
 
 #include "base/mix.h"
+#include "core/api/launch_check.h"
 #include "core/api/program.h"
 #include "core/api/submission.h"
 #include "core/submit/sequencer.h"
-
-const char *argument_maker(const slc_arg *arg) {
-    switch (arg->kind) {
-    case SLC_ARG_BUFFER: return "a buffer";
-    case SLC_ARG_POINTER: return "slc_pointer";
-    case SLC_ARG_SCALAR: return arg->size == 8 ? "slc_i64 or slc_f64" : "slc_i32 or slc_f32";
-    case SLC_ARG_LOCAL: return "slc_local";
-    default: return "slc_bytes";
-    }
-}
-
-static bool is_value(const slc_arg *arg) { return arg->kind == SLC_ARG_SCALAR || arg->kind == SLC_ARG_BYTES; }
-
-/* Its messages carry on from 'argument 0 of saxpy is "float a"'. */
-static slc_status check_parameter(const lang_parameter *parameter, const slc_arg *arg) {
-    if (parameter->kind == LANG_LOCAL)
-        return arg->kind == SLC_ARG_LOCAL
-                   ? SLC_OK
-                   : fail(SLC_INVALID, ", which takes slc_local, but it is given %s", argument_maker(arg));
-    if (parameter->kind != LANG_POINTER) {
-        if (!is_value(arg)) return fail(SLC_INVALID, ", a value, but it is given %s", argument_maker(arg));
-        if (arg->size == parameter->size) return SLC_OK;
-        const char *maker = arg->kind == SLC_ARG_BYTES         ? "slc_bytes"
-                            : parameter->kind == LANG_FLOATING ? (arg->size == 8 ? "slc_f64" : "slc_f32")
-                                                               : argument_maker(arg);
-        return fail(SLC_INVALID, " (%zu bytes), but %s gives %zu", parameter->size, maker, arg->size);
-    }
-    if (arg->kind != SLC_ARG_BUFFER && arg->kind != SLC_ARG_POINTER)
-        return fail(SLC_INVALID, ", which takes a buffer or a pointer, but it is given %s", argument_maker(arg));
-    if (arg->access == SLC_READ && parameter->is_written)
-        return fail(SLC_INVALID, ", which the kernel writes, but its range is declared SLC_READ");
-    size_t start = arg->kind == SLC_ARG_BUFFER ? arg->offset : (uintptr_t)arg->value.pointer;
-    if (parameter->alignment && start & (parameter->alignment - 1))
-        return fail(SLC_INVALID, ", which needs an alignment of %zu bytes, but its %s is %zu", parameter->alignment,
-                    arg->kind == SLC_ARG_BUFFER ? "offset" : "address", start);
-    return SLC_OK;
-}
-
-static slc_status check_signature(const built_kernel *built, const slc_arg *args, size_t count) {
-    const backend_kernel *native = built->native;
-    if (!built->checked && !native->has_signature) return SLC_OK;
-    size_t expected = built->checked ? built->checked->parameter_count : native->parameter_count;
-    /* A native kernel reaches trailing local memory as `extern __shared__`, with no parameter for it. */
-    while (!built->checked && count > expected && args[count - 1].kind == SLC_ARG_LOCAL) count--;
-    if (count != expected)
-        return fail(SLC_INVALID, "%s takes %zu argument%s, but is given %zu", native->name, expected,
-                    expected == 1 ? "" : "s", count);
-    for (size_t i = 0; i < count; i++) {
-        if (built->checked) {
-            const lang_parameter *parameter = &built->checked->parameters[i];
-            if (!check_parameter(parameter, &args[i])) continue;
-            return fail(SLC_INVALID, "argument %zu of %s is \"%s\"%s", i, native->name, parameter->declaration,
-                        error_message());
-        }
-        size_t size = is_value(&args[i]) ? args[i].size : sizeof(void *);
-        if (size != native->parameters[i].size)
-            return fail(SLC_INVALID, "argument %zu of %s has %zu bytes, but %s gives %zu", i, native->name,
-                        native->parameters[i].size, argument_maker(&args[i]), size);
-    }
-    return SLC_OK;
-}
 
 /* A few sizes only, since the group is part of a launch's shape and a loop's sizes may change. */
 static void pick_group(operation *launch, const slc_device *device) {
@@ -162,7 +102,6 @@ slc_status draft_launch(draft *made, slc_device *device, slc_kernel *kernel, con
     slc_status status = handle_check(kernel, HANDLE_KERNEL, "kernel", device->handle.context);
     if (!status) status = draft_arguments(made, COMMAND_LAUNCH, device->handle.context, args, count);
     if (!status) status = kernel_for(kernel, device, &built);
-    if (!status) status = check_signature(built, args, count);
     if (status) return status;
 
     operation *launch = made->request.operation;
@@ -175,6 +114,7 @@ slc_status draft_launch(draft *made, slc_device *device, slc_kernel *kernel, con
                     built->native->name, launch->launch.local_size, built->native->max_local_size);
     bool is_empty;
     status = take_range_and_group(launch, device, built, range, &is_empty);
+    if (!status) status = launch_check(made, device, built, is_empty);
     if (status) return status;
     made->request.shape = launch_shape(launch);
     if (is_empty) draft_empty(made);

@@ -35,6 +35,7 @@ struct slc_buffer {
     bool is_wrapped, is_read_only;
     bool is_scratch; /* the runtime's own, and small: no command is refused for the room that it takes */
     uint32_t home;   /* the memory of a wrapped buffer */
+    uintptr_t wrapped_address; /* there; else zero */
     atomic_bool has_had_empty_range; /* set before that command enters the domain, so relaxed */
     slc_cleanup cleanup;
     _Atomic size_t keepers; /* the last drop pairs with every earlier one */

@@ -9,6 +9,8 @@ typedef struct built_kernel {
     const lang_kernel *checked; /* NULL unless it was built from OpenCL C */
     bool takes_offset;
     atomic_bool is_ready; /* released once the rest is set, under the program's lock */
+    /* Keys of launches that the access summary has passed (api/launch_check.h). Any thread; each stands alone. */
+    _Atomic uint64_t passed[1 << PASSED_LAUNCH_BITS][2];
 } built_kernel;
 
 /* One for each name in a program, however many handles there are to it. */

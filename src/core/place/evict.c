@@ -113,11 +113,10 @@ static slc_status evict(domain *held, replica *victim, slc_device *device) {
 static bool has_fewer_outstanding(domain *held, void *before) { return held->outstanding != *(size_t *)before; }
 
 static void wait_for_devices(domain **held) {
-    enum { PATIENCE = 10000000 /* ns; then look again, in case other threads have changed things */ };
     LIST_EACH(link, &(*held)->busy_lanes) lane_flush(*held, CONTAINER(link, lane, busy_link));
     size_t before = (*held)->outstanding;
     wait_until(held,
-               &(waiting){.is_over = has_fewer_outstanding, .data = &before, .deadline = deadline_after(PATIENCE)});
+               &(waiting){.is_over = has_fewer_outstanding, .data = &before, .deadline = deadline_after(EVICT_PATIENCE)});
 }
 
 static bool will_do(const slc_device *device, size_t size, size_t coming) {
@@ -151,6 +150,7 @@ slc_status evict_for(domain **held, const request *next, replica *place, slc_dev
         if (coming) {
             wait_for_devices(held);
             status = wait_check_interruption(held, context->interruption);
+            flush_deferred(*held);
             continue;
         }
         status = pool_allocate(context, place, device->memory, true);

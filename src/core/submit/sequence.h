@@ -38,7 +38,7 @@ typedef struct recorded_buffer {
     slc_buffer *buffer;
     size_t size;
     char *address;
-    bool is_written;
+    bool is_read_only;
 } recorded_buffer;
 
 typedef struct sequence {
@@ -77,7 +77,7 @@ static inline bool buffer_is_as_recorded(const domain *held, const recorded_buff
     slc_buffer *buffer = was->buffer;
     return buffer->handle.kind == HANDLE_BUFFER && atomic_load_explicit(&buffer->domain, memory_order_acquire) == held &&
            buffer->size == was->size && buffer->replicas[memory].address == was->address && !buffer->is_abandoned &&
-           !(was->is_written && buffer->is_read_only) &&
+           buffer->is_read_only == was->is_read_only &&
            !(buffer->intervals.may_hold_failure && intervals_hold_failure(&buffer->intervals));
 }
 
