@@ -53,16 +53,10 @@ def read_panels(path: Path, patterns: list[str]) -> list[Panel]:
             for entry in load["entries"]
             if entry["outcome"] == "ok"
         ]
-        if bars and any(
-            fnmatch(name, pattern) for name in names for pattern in patterns
-        ):
+        if bars and any(fnmatch(name, pattern) for name in names for pattern in patterns):
             title = f"{load['on'].upper()} {load['name']}"
             better = "longer" if load["is_rate"] else "shorter"
-            panels.append(
-                Panel(
-                    f"{title}: {load['unit']}, {better} is better", load["what"], bars
-                )
-            )
+            panels.append(Panel(f"{title}: {load['unit']}, {better} is better", load["what"], bars))
     return panels
 
 
@@ -75,10 +69,7 @@ def draw_panel(panel: Panel, left: int, top: int) -> list[str]:
     ]
     for index, bar in enumerate(panel.bars):
         y = HEADING + index * ROW
-        low, high = (
-            LABEL_WIDTH + min(value * scale, BAR_WIDTH + 20)
-            for value in (bar.low, bar.high)
-        )
+        low, high = (LABEL_WIDTH + min(value * scale, BAR_WIDTH + 20) for value in (bar.low, bar.high))
         kind = "ours" if bar.name.startswith("sluice") else "theirs"
         parts += [
             f'<text x="{LABEL_WIDTH - 8}" y="{y + 11}" text-anchor="end">{escape(bar.name)}</text>',
@@ -111,12 +102,8 @@ def draw(panels: list[Panel]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "results", type=Path, nargs="+", help="from sluice-bench --json"
-    )
-    parser.add_argument(
-        "--only", default="*", help="workloads to draw, such as gpu:chain,cg-*"
-    )
+    parser.add_argument("results", type=Path, nargs="+", help="from sluice-bench --json")
+    parser.add_argument("--only", default="*", help="workloads to draw, such as gpu:chain,cg-*")
     parser.add_argument("--output", type=Path, required=True)
     arguments = parser.parse_args()
     panels = []
@@ -124,9 +111,7 @@ def main() -> None:
         try:
             panels += read_panels(path, arguments.only.split(","))
         except (OSError, ValueError, KeyError, TypeError) as error:
-            sys.exit(
-                f"chart.py: cannot read {path} as results of sluice-bench: {error!r}"
-            )
+            sys.exit(f"chart.py: cannot read {path} as results of sluice-bench: {error!r}")
     if not panels:
         sys.exit(f"chart.py: no measured workload matches {arguments.only}")
     arguments.output.write_text(draw(panels), encoding="utf-8")

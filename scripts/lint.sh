@@ -1,5 +1,5 @@
 #!/bin/sh
-# Checks the source with clang-format, clang-tidy, shellcheck, ruff and mypy. All of them run before it fails.
+# Checks the layers, and the source with clang-format, clang-tidy, shellcheck, ruff and mypy. All run before it fails.
 #     lint.sh BUILD_FOLDER JOBS
 #     lint.sh --fix              lays the source out instead
 set -u
@@ -38,6 +38,7 @@ on_files() {
 }
 
 check clang-format on_files "$(c_files)" "$format" --dry-run --Werror
+check layers on_files "$(files 'src/*.c' 'src/*.h')" sh scripts/layers.sh
 check shellcheck on_files "$(files '*.sh' .ci/run)" shellcheck
 check ruff on_files "$(files '*.py' '*.pyi')" ruff check --quiet
 check mypy on_files "$(files '*.py' '*.pyi' ':!:tests/*' ':!:*/tests/*')" mypy --disallow-untyped-defs

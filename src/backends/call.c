@@ -1,6 +1,7 @@
 #include "backends/call.h"
 
 #include "base/clear.h"
+#include "base/lock.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -54,6 +55,7 @@ bool call_is_on_device(void) { return is_on_device; }
 
 static int call_on_device(slc_function *function, const call *made) {
     bool was_on_device = is_on_device;
+    ASSERT(holds_no_lock());
     is_on_device = true;
     int result = function(&made->visible);
     is_on_device = was_on_device;

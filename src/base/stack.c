@@ -45,8 +45,8 @@ __attribute__((no_sanitize_address)) static void arrive(const pending_call *call
 
 #ifdef __x86_64__
 /* Calls function(call) with the stack pointer at `top`. Debuggers and profilers unwind through it by rbp. */
-__attribute__((visibility("hidden"))) void sluice_call_at(const pending_call *call, void (*function)(const pending_call *),
-                                                       char *top);
+__attribute__((visibility("hidden"))) void sluice_call_at(const pending_call *call,
+                                                          void (*function)(const pending_call *), char *top);
 __asm__(".pushsection .text\n"
         ".globl sluice_call_at\n"
         ".hidden sluice_call_at\n"

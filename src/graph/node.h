@@ -12,7 +12,7 @@ typedef struct node {
     slc_range range;
     const char *label;
     bool mismatches; /* an update has left its launch at odds with its ranges, so it must not run */
-    kept *cleanup; /* calls the caller's when the last node, plan and replay that could use it has gone */
+    kept *cleanup;   /* calls the caller's when the last node, plan and replay that could use it has gone */
 } node;
 
 /* NULL for want of memory. */

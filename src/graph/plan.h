@@ -19,7 +19,7 @@ struct slc_plan {
     pthread_mutex_t lock; /* owns the rest */
     outline outline;
     layout layout;
-    bool is_stale; /* ranges have changed since the layout was made */
+    bool is_stale;     /* ranges have changed since the layout was made */
     bool may_mismatch; /* some node may */
     plan_loan *loan;
     domain_slot domain;

@@ -19,7 +19,7 @@ typedef struct usage {
 
 typedef struct sharing {
     outline *nodes;
-    index_table numbers; /* of the usages, by buffer */
+    index_table numbers;  /* of the usages, by buffer */
     VECTOR(usage) usages; /* in the order of their first slots */
     layout stages;
     uint32_t *chain_of; /* by stage. In a chain, each stage has an edge from the one before it. */
@@ -57,7 +57,8 @@ static bool find_candidates(sharing *state) {
     size_t bytes = 0;
     for (usage *each = state->usages.items; each < state->usages.items + state->usages.count; each++) {
         const slc_buffer *buffer = each->buffer;
-        each->is_temporary = buffer->keepers == each->keepers && !buffer->is_wrapped && !buffer->is_scratch && buffer->size;
+        each->is_temporary =
+            buffer->keepers == each->keepers && !buffer->is_wrapped && !buffer->is_scratch && buffer->size;
         bytes += each->is_temporary ? buffer->size : 0;
     }
     return bytes > LEAST_SLACK;
@@ -119,7 +120,8 @@ static bool assign_places(sharing *state) {
             size_t its_class = size_class(leader->size);
             leader->last_stage = ending[ended]->last_stage;
             leader->next_vacant = 0;
-            *(oldest[its_class] ? &all[newest[its_class] - 1].next_vacant : &oldest[its_class]) = ending[ended]->leader + 1;
+            *(oldest[its_class] ? &all[newest[its_class] - 1].next_vacant : &oldest[its_class]) =
+                ending[ended]->leader + 1;
             newest[its_class] = ending[ended]->leader + 1;
         }
         /* Only a later stage of the same chain follows every task that the place's last users did. */
@@ -168,7 +170,8 @@ static bool replace_buffers(sharing *state, slc_context *context) {
 }
 
 bool share_temporaries(outline *nodes, slc_context *context) {
-    /* Lives are read off the recording order. And under SLUICE_CHECK, operations point into their own buffers' marks. */
+    /* Lives are read off the recording order. And under SLUICE_CHECK, operations point into their own buffers' marks.
+     */
     if (nodes->has_backward_link || context->checks) return false;
     sharing state = {.nodes = nodes};
     bool has_changed =

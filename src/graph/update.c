@@ -64,7 +64,8 @@ slc_status plan_check_updates(slc_plan *plan) {
         draft made;
         draft_init(&made);
         made.has_kept_buffers = true;
-        slc_status status = draft_launch(&made, plan->device, was->kernel, was->range, was->args, was->operation->argument_count);
+        slc_status status =
+            draft_launch(&made, plan->device, was->kernel, was->range, was->args, was->operation->argument_count);
         draft_free(&made);
         if (status) return fail(status, "as the plan has been updated, %s", error_message());
     }

@@ -84,7 +84,8 @@ struct lang_summary {
 /* ---- Binding it to a launch ---- */
 
 /* The variables of a bound term: three local ids, three group ids, and an iteration number for each depth of loop.
- * A kernel that does not use its group is taken to have groups of one, whose ids are its work-items' less the offset. */
+ * A kernel that does not use its group is taken to have groups of one, whose ids are its work-items' less the offset.
+ */
 enum { AXIS_LOCAL = 0, AXIS_GROUP = 3, AXIS_LOOP = 6, LANG_LOOP_DEPTH = 3, LANG_AXES = AXIS_LOOP + LANG_LOOP_DEPTH };
 
 typedef struct lang_box {
@@ -111,8 +112,8 @@ typedef struct lang_launch {
     const uint32_t *group;
 } lang_launch;
 
-/* All of its work-items, and 2^31 iterations of each loop. A caller that knows a loop to be shorter may say so, and will
- * then find more terms exact. */
+/* All of its work-items, and 2^31 iterations of each loop. A caller that knows a loop to be shorter may say so, and
+ * will then find more terms exact. */
 lang_box lang_whole_box(const lang_launch *launch);
 /* Gives each of the summary's terms its value over the box. In a box of one point, all that is known is exact. */
 void lang_bind(const lang_launch *launch, const lang_box *box, lang_affine *values);
@@ -135,7 +136,8 @@ typedef struct lang_range {
 } lang_range;
 
 /* Gives verdicts up to the first of the last two kinds. For that one it has found a work-item that commits the fault,
- * and returns SLC_INVALID with a message that names both. It may miss a fault, but never finds one that is not there. */
+ * and returns SLC_INVALID with a message that names both. It may miss a fault, but never finds one that is not there.
+ */
 slc_status lang_judge(const lang_launch *launch, lang_range *ranges, size_t count);
 
 #endif

@@ -29,14 +29,14 @@ typedef struct lang_parameter {
     const char *name;
     const char *declaration; /* for messages: "global const float *x" */
     lang_parameter_kind kind;
-    size_t offset, size; /* in the argument block (base/arguments.h) */
-    size_t alignment;    /* pointers: what the type pointed to needs */
+    size_t offset, size;     /* in the argument block (base/arguments.h) */
+    size_t alignment;        /* pointers: what the type pointed to needs */
     size_t access_alignment; /* pointers: the most that any access needs, which a cast may raise */
     /* Pointers: whether some launch may do so through it, or through any pointer derived from it. */
     bool is_read, is_written;
-    size_t store_size;   /* pointers: an element's size if the kernel does nothing with it but assign whole ones */
-    bool is_const;       /* pointers: to const, or to constant memory */
-    bool is_unchanging;  /* pointers: restrict and to const, so nothing that it reads changes while the kernel runs */
+    size_t store_size;  /* pointers: an element's size if the kernel does nothing with it but assign whole ones */
+    bool is_const;      /* pointers: to const, or to constant memory */
+    bool is_unchanging; /* pointers: restrict and to const, so nothing that it reads changes while the kernel runs */
     /* The number or vector that it is or points to. All zero for any other type. */
     bool is_floating, is_signed;
     size_t lanes, lane_size;

@@ -127,8 +127,7 @@ static lang_parameter describe_parameter(compiler *c, const function *f, const v
         /* summarize_accesses takes the first back if it is written, and the second if it is not. */
         p.is_unchanging = p.kind == LANG_POINTER && p.is_const && t->qualifiers & QUALIFIER_RESTRICT &&
                           !(t->element->qualifiers & QUALIFIER_VOLATILE);
-        if (type_is_complete(t->element) && !has_other_use(f->body, v))
-            p.store_size = type_size(t->element);
+        if (type_is_complete(t->element) && !has_other_use(f->body, v)) p.store_size = type_size(t->element);
     } else {
         p.kind = !is_scalar(t) ? LANG_AGGREGATE : is_integer(t) ? LANG_INTEGER : LANG_FLOATING;
     }

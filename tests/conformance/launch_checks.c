@@ -40,8 +40,9 @@ DEVICE_TEST(a_number_of_the_wrong_kind_is_refused) {
 DEVICE_TEST(a_sure_write_to_a_range_that_is_only_read_is_refused) {
     set_up_program();
     slc_buffer *x = new_words(WORDS, 0);
-    CHECK_ERROR(launch("by_row", WORDS, SLC_ARGS(slc_read(x))), SLC_INVALID,
-                "argument 0 of by_row is \"global int *x\", which the kernel writes, but its range is declared SLC_READ");
+    CHECK_ERROR(
+        launch("by_row", WORDS, SLC_ARGS(slc_read(x))), SLC_INVALID,
+        "argument 0 of by_row is \"global int *x\", which the kernel writes, but its range is declared SLC_READ");
     CHECK_OK(launch("if_asked", WORDS, SLC_ARGS(slc_read(x), slc_i32(0))));
     CHECK_ERROR(launch("if_asked", WORDS, SLC_ARGS(slc_read(x), slc_i32(1))), SLC_INVALID, "SLC_READ");
     CHECK_WORDS(x, i);
@@ -63,8 +64,9 @@ DEVICE_TEST(a_discarded_input_is_refused_unless_another_argument_fetches_it) {
     slc_buffer *x = new_words(WORDS, 0), *out = new_blank(BYTES);
     slc_range all = slc_range1(WORDS);
     CHECK_OK(slc_launch(the.queue, kernels.step_into, all, SLC_ARGS(slc_discard(x), slc_write(x), slc_i32(1)), NULL));
-    CHECK_ERROR(slc_launch(the.queue, kernels.step_into, all, SLC_ARGS(slc_discard(x), slc_write(out), slc_i32(1)), NULL),
-                SLC_INVALID, "which the kernel reads, but its range is declared SLC_DISCARD");
+    CHECK_ERROR(
+        slc_launch(the.queue, kernels.step_into, all, SLC_ARGS(slc_discard(x), slc_write(out), slc_i32(1)), NULL),
+        SLC_INVALID, "which the kernel reads, but its range is declared SLC_DISCARD");
     CHECK_ERROR(slc_launch(the.queue, kernels.step, all, SLC_ARGS(slc_discard(x), slc_i32(1)), NULL), SLC_INVALID,
                 "which the kernel reads first");
     CHECK_WORDS(x, stepped(i, 1));
@@ -77,13 +79,15 @@ DEVICE_TEST(a_launch_past_its_range_is_refused_whatever_passed_before) {
     CHECK_ERROR(launch("guarded", 2 * WORDS, SLC_ARGS(slc_write(x), slc_i32(WORDS + 1))), SLC_INVALID,
                 "argument 0 of guarded is \"global int *x\", and the launch reaches outside its declared range of 4096 "
                 "bytes: at <source>:6, work-item (1024, 0, 0) would write 4 bytes at offset 4096");
-    CHECK_STATUS(launch("guarded", 2 * WORDS, SLC_ARGS(slc_part(x, SLC_WRITE, 4, SLC_TO_END), slc_i32(WORDS))), SLC_INVALID);
+    CHECK_STATUS(launch("guarded", 2 * WORDS, SLC_ARGS(slc_part(x, SLC_WRITE, 4, SLC_TO_END), slc_i32(WORDS))),
+                 SLC_INVALID);
     CHECK_OK(launch("by_row", 16, SLC_ARGS(words_of(x, SLC_WRITE, 0, 16))));
     CHECK_STATUS(launch("by_row", 17, SLC_ARGS(words_of(x, SLC_WRITE, 0, 16))), SLC_INVALID);
     CHECK_ERROR(launch("by_row", 17, SLC_ARGS(slc_tile(x, SLC_WRITE, 0, 64, 4, 128))), SLC_INVALID, "declared tile");
     slc_range shifted = slc_range1(16);
     shifted.offset[0] = 1;
-    CHECK_INVALID(slc_launch(the.queue, kernel_of(program, "by_row"), shifted, SLC_ARGS(words_of(x, SLC_WRITE, 0, 16)), NULL));
+    CHECK_INVALID(
+        slc_launch(the.queue, kernel_of(program, "by_row"), shifted, SLC_ARGS(words_of(x, SLC_WRITE, 0, 16)), NULL));
     CHECK_OK(launch("by_row", 0, SLC_ARGS(words_of(x, SLC_WRITE, 0, 0))));
     CHECK_WORDS(x, 7);
 }
@@ -93,7 +97,8 @@ DEVICE_TEST(a_misaligned_wrapped_address_is_refused_where_the_kernel_would_get_i
     slc_buffer *x = new_wrap(host_words(WORDS + 1, 0) + 1, BYTES, NULL);
     slc_status status = launch("fours", WORDS / 4, SLC_ARGS(slc_write(x)));
     if (the.device == the.host || status) {
-        CHECK_ERROR(status, SLC_INVALID, "of fours is \"global int4 *x\", which needs an alignment of 16 bytes, but its wrapped address");
+        CHECK_ERROR(status, SLC_INVALID,
+                    "of fours is \"global int4 *x\", which needs an alignment of 16 bytes, but its wrapped address");
         CHECK(the.info->shares_host_memory);
     } else {
         CHECK_WORDS(x, 7);
@@ -106,13 +111,15 @@ DEVICE_TEST(a_plan_is_checked_as_recorded_and_as_updated) {
     slc_event **node = new_slot();
     slc_graph *graph = start_recording(the.queue);
     CHECK_ERROR(launch("by_row", 9, SLC_ARGS(slc_write(small))), SLC_INVALID, "outside");
-    CHECK_OK(slc_launch(the.queue, kernel_of(program, "by_row"), slc_range1(8), SLC_ARGS(slc_write(small)), EVENT(node)));
+    CHECK_OK(
+        slc_launch(the.queue, kernel_of(program, "by_row"), slc_range1(8), SLC_ARGS(slc_write(small)), EVENT(node)));
     slc_plan *plan = finish_recording(graph, NULL);
     slc_arg read = slc_read(large), written = slc_write(large);
     CHECK_ERROR(slc_plan_set_arg(plan, *node, 0, &read), SLC_INVALID, "SLC_READ");
     CHECK_OK(slc_plan_set_range(plan, *node, slc_range1(WORDS)));
     for (int i = 0; i < 2; i++)
-        CHECK_ERROR(slc_replay(the.queue, plan, NULL), SLC_INVALID, "of by_row is \"global int *x\", and the launch reaches outside");
+        CHECK_ERROR(slc_replay(the.queue, plan, NULL), SLC_INVALID,
+                    "of by_row is \"global int *x\", and the launch reaches outside");
     CHECK_OK(slc_plan_set_arg(plan, *node, 0, &written));
     CHECK_OK(slc_replay(the.queue, plan, NULL));
     CHECK_WORDS(large, 7);

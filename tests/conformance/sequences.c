@@ -1,4 +1,4 @@
-/* Launches that repeat exactly come to be submitted as a whole, and nobody can tell. */
+/* Launches that repeat come to be submitted as a whole, and nobody can tell. */
 #include "support/loops.h"
 
 enum { LENGTH = 80, PATIENCE = 8 /* rounds, within which a sequence must have been learnt */ };
@@ -133,25 +133,14 @@ DEVICE_TEST(steps_that_come_back_in_any_order_still_replay) {
     }
 }
 
-DEVICE_TEST(a_loop_too_long_to_be_kept_whole_is_left_to_patching) {
+DEVICE_TEST(a_loop_too_long_to_be_kept_whole_is_taken_as_a_short_one_whose_values_change) {
     need_cpu_backend();
     ping_pong its = start_loop(0);
     for (int round = 0; round < 7; round++) {
         launch_part(&its, 0, 20000);
         CHECK_EQ(first_word(its.x), its.expected);
     }
-    CHECK_EQ(counted(SLC_REPEATED_COMMANDS), 0);
-}
-
-DEVICE_TEST(a_sequence_whose_values_change_is_not_taken_whole) {
-    ping_pong its = start_loop(0);
-    for (uint32_t round = 0; round < 2 * PATIENCE; round++) {
-        launch_part(&its, 0, LENGTH - 2);
-        step(its.queue, its.x, round, NULL);
-        its.expected = stepped(its.expected, round);
-        CHECK_EQ(first_word(its.x), its.expected);
-    }
-    CHECK_EQ(counted(SLC_REPEATED_COMMANDS), 0);
+    if (replay_is_on()) CHECK_GT(counted(SLC_REPEATED_COMMANDS), 100000);
 }
 
 DEVICE_TEST(a_sequence_may_differ_or_end_at_any_launch) {

@@ -215,13 +215,13 @@ TEST(a_worker_wakes_away_from_busy_cores_and_then_may_use_them_all) {
     if (CPU_COUNT(&allowed) < 2) SKIP("it needs two cores");
     int core = sched_getcpu();
     CPU_ZERO(&busy);
-    berth own = {0};
+    wake_affinity own = {0};
     for (int is_asleep = 0; is_asleep < 2; is_asleep++) {
-        if (is_asleep) berth_enter(&own);
-        berth_bar(&own, pthread_self(), &busy, core);
+        if (is_asleep) wake_affinity_enter(&own);
+        wake_affinity_exclude(&own, pthread_self(), &busy, core);
         CHECK(!sched_getaffinity(0, sizeof found, &found));
         CHECK_EQ(CPU_ISSET(core, &found) != 0, !is_asleep);
-        berth_leave(&own);
+        wake_affinity_leave(&own);
     }
 
     backend_device *device = rig_device(2);
@@ -351,22 +351,22 @@ TEST(split_fills_and_copies_keep_their_phase_and_their_rows) {
             CHECK_EQ(to[row * TO_PITCH + x], x < ROW ? from[row * FROM_PITCH + x] : 0);
 }
 
-static void *wake_seat(void *sleeper) { return seat_wake(sleeper, true) ? sleeper : NULL; }
+static void *wake_slot(void *sleeper) { return slot_wake(sleeper, true) ? sleeper : NULL; }
 
 /* As when the thread that starts a worker loses its core straight afterwards. */
 TEST(a_worker_is_woken_though_it_fell_asleep_before_its_start_was_noted) {
     pool *shared = ((cpu_device *)rig_device(1))->pool;
-    seat *only = shared->seats;
+    worker_slot *only = shared->slots;
     CHECK_OK(pool_start(shared));
     test_sleep_ms(20);
     pthread_mutex_lock(&shared->start_lock);
     only->started = false;
     pthread_t waker;
-    CHECK_EQ(pthread_create(&waker, NULL, wake_seat, only), 0);
-    while (only->holder != SEAT_WAKING) test_sleep_ms(1);
+    CHECK_EQ(pthread_create(&waker, NULL, wake_slot, only), 0);
+    while (only->holder != SLOT_WAKING) test_sleep_ms(1);
     test_sleep_ms(5);
     only->started = true;
     pthread_mutex_unlock(&shared->start_lock);
     pthread_join(waker, NULL);
-    for (int turns = 0; only->holder == SEAT_WAKING; test_sleep_ms(1)) CHECK_LT(turns++, 5000);
+    for (int turns = 0; only->holder == SLOT_WAKING; test_sleep_ms(1)) CHECK_LT(turns++, 5000);
 }

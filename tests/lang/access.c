@@ -92,7 +92,9 @@ TEST(a_parameter_is_read_or_written_if_any_launch_may_do_so) {
     const lang_parameter *found = kernel_with("global int *r = q + i; if (n) *r = p[i];")->parameters;
     CHECK(found[0].is_read && !found[0].is_written && !found[1].is_read && found[1].is_written);
     found = lang_kernel_at(compiled("kernel void k(global const int *restrict a, global const int *restrict b) {"
-                                    " *(global int *)a = *b; }"), 0)->parameters;
+                                    " *(global int *)a = *b; }"),
+                           0)
+                ->parameters;
     CHECK(!found[0].is_unchanging && found[1].is_unchanging);
 }
 
@@ -188,7 +190,8 @@ TEST(the_gaps_of_a_tile_are_outside_it) {
     static const example examples[] = {{"p[i] = 1;", 0, LANG_MISMATCHES},
                                        {"p[get_group_id(0) * n + get_local_id(0)] = 1;", 16, LANG_FITS},
                                        {"p[get_group_id(0) * n + get_local_id(0)] = 1;", 15, LANG_MISMATCHES}};
-    check_verdicts(examples, COUNT_OF(examples), (lang_range){.access = SLC_WRITE, .size = 40, .rows = 10, .pitch = 64});
+    check_verdicts(examples, COUNT_OF(examples),
+                   (lang_range){.access = SLC_WRITE, .size = 40, .rows = 10, .pitch = 64});
 }
 
 TEST(a_cast_to_a_wider_type_needs_its_alignment) {
@@ -197,7 +200,8 @@ TEST(a_cast_to_a_wider_type_needs_its_alignment) {
                                        {"if (n) ((global int4 *)p)[i] = 1;", 0, LANG_FITS},
                                        {"((global squeezed *)p)[i].word = 1;", 0, LANG_FITS},
                                        {"vstore4(1, i, p);", 0, LANG_FITS}};
-    check_verdicts(examples, COUNT_OF(examples), (lang_range){.access = SLC_WRITE, .start = 4, .size = 4000, .rows = 1});
+    check_verdicts(examples, COUNT_OF(examples),
+                   (lang_range){.access = SLC_WRITE, .start = 4, .size = 4000, .rows = 1});
 }
 
 TEST(bound_offsets_are_affine_and_exact_where_nothing_wraps) {

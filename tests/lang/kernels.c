@@ -2,11 +2,10 @@
 #include "compiling.h"
 
 static const lang_kernel *kernel_with(const char *parameters, const char *body) {
-    return lang_kernel_at(
-        compiled(test_format("int id() { return get_local_id(0); }\n"
-                             "kernel void k(%s) { %s }",
-                             parameters, body)),
-        0);
+    return lang_kernel_at(compiled(test_format("int id() { return get_local_id(0); }\n"
+                                               "kernel void k(%s) { %s }",
+                                               parameters, body)),
+                          0);
 }
 
 TEST(parameters_are_laid_out_as_the_argument_block) {

@@ -9,7 +9,7 @@ typedef struct generator {
     /* The program's habits, so that different seeds lean on different things. */
     uint32_t usual_pitch, buffers;
     uint32_t tile_percent, travel_percent, failure_permille;
-    bool repeats_exactly; /* and mostly takes buffers whole, as that needs */
+    bool repeats_exactly, changes_in_loops;
 } generator;
 
 /* SplitMix64 */
@@ -212,7 +212,7 @@ static region any_whole(generator *g, uint32_t among) {
     return (region){g->whole->threads > 1 ? TEMPORARY + below(g, 2) : below(g, among), 0, WINDOW, 1, 0};
 }
 
-static action plain_launch(generator *g, uint32_t queue, const action *follows) {
+static action loop_launch(generator *g, uint32_t queue, const action *follows) {
     action made = {LAUNCH, queue, .k = 2 * below(g, 128), .variant = below(g, 2), .after = NO_SLOT, .event = NO_SLOT};
     made.in = follows ? follows->out : any_whole(g, g->buffers);
     do made.out = any_whole(g, g->buffers);
@@ -222,13 +222,21 @@ static action plain_launch(generator *g, uint32_t queue, const action *follows) 
     return made;
 }
 
+/* The same launch on other bytes of its buffers. */
+static void move_launch(generator *g, action *launch) {
+    launch->out = any_region(g, launch->out.store);
+    launch->in = same_size(g, launch->in.store, launch->out);
+    launch->columns = launch->out.size;
+}
+
 /* Or else later discards, and the next fresh start, would hide whatever a loop got wrong. */
 static void add_look(generator *g, region at) {
     add(g, (action){MAP, .out = at, .variant = 0 /* to read */, .after = NO_SLOT, .event = NO_SLOT});
     add(g, (action){LET_GO, .after = NO_SLOT, .event = NO_SLOT});
 }
 
-/* Sequences of launches that repeat exactly, with the same thing between them, and are now and then broken. */
+/* Sequences of launches that repeat, exactly or with some values and ranges changed, with the same thing between them,
+ * and are now and then broken. */
 static void add_exact_loop(generator *g) {
     action body[64], between = chance(g, 60) ? any_call(g) : any_command(g, any_queue(g), false, false);
     uint32_t length = 1 + below(g, COUNT_OF(body)), queue = chance(g, 80) ? below(g, 2) : any_queue(g);
@@ -237,10 +245,19 @@ static void add_exact_loop(generator *g) {
     bool is_chain = chance(g, 60), looks = chance(g, 50);
     if (chance(g, 50)) between = (action){WAIT_FOR_QUEUE, queue, .after = NO_SLOT, .event = NO_SLOT};
     add_fresh_start(g);
-    for (uint32_t n = 0; n < length; n++) body[n] = plain_launch(g, queue, is_chain && n ? &body[n - 1] : NULL);
+    for (uint32_t n = 0; n < length; n++) body[n] = loop_launch(g, queue, is_chain && n ? &body[n - 1] : NULL);
     if (is_chain && body[length - 1].in.store != body[0].in.store) body[length - 1].out = body[0].in; /* a ring */
-    for (uint32_t n = 0, total = 700 + below(g, 700); n < total; n++) {
+    uint32_t moved_percent = below(g, 3) * 10, changing_percent = g->changes_in_loops ? 1 + below(g, 30) : 0;
+    bool changes[COUNT_OF(body)], changes_ranges = chance(g, 60), has_events = chance(g, 20);
+    for (uint32_t n = 0; n < length; n++) {
+        if (chance(g, moved_percent)) move_launch(g, &body[n]);
+        if (has_events && chance(g, 20)) body[n].event = (int)below(g, EVENT_SLOTS);
+        changes[n] = chance(g, changing_percent);
+    }
+    for (uint32_t n = 0, total = (g->changes_in_loops ? 4000 : 700) + below(g, 700); n < total; n++) {
         action next = body[n % length];
+        if (changes[n % length]) next.k = 2 * below(g, 128);
+        if (changes[n % length] && changes_ranges && n % 2) move_launch(g, &next);
         bool is_near_miss = n > total / 2 && below(g, 200) == 0; /* by then the sequence may have been learnt */
         next.k ^= is_near_miss ? 2 : 0;
         add(g, next);
@@ -250,7 +267,7 @@ static void add_exact_loop(generator *g) {
         if ((n + 1) % sequence == 0 && chance(g, 20)) add_anything(g);
         if (below(g, 1000) >= breaks_permille) continue;
         if (chance(g, 50))
-            add(g, plain_launch(g, chance(g, 50) ? queue : any_queue(g), NULL));
+            add(g, loop_launch(g, chance(g, 50) ? queue : any_queue(g), NULL));
         else
             add_anything(g);
     }
@@ -286,7 +303,9 @@ program generate_program(uint64_t seed, size_t size) {
     g.travel_percent = below(&g, 4) * 15;
     g.failure_permille = seed % 3 == 2 ? 40 + below(&g, 150) : 0;
     g.repeats_exactly = seed % 7 < 2;
-    if (g.repeats_exactly) made.batch_size = g.tile_percent = 0;
+    g.changes_in_loops = g.repeats_exactly && seed % 2;
+    if (g.repeats_exactly) made.batch_size = 0;
+    if (g.changes_in_loops) size *= 3; /* such loops are learnt only after a search for exact ones */
     /* With the usual linger, a slow build such as ThreadSanitizer's never submits a whole repeat in time. */
     made.lingers |= g.repeats_exactly && seed % 3 != 0;
     for (size_t t = 0; t < made.threads; t++) made.scripts[t] = generate_script(&g, size / made.threads);

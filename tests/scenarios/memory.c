@@ -88,7 +88,8 @@ DEVICE_TEST(buffers_of_host_tasks_do_not_pile_up) { check_stays_bounded(step_wit
 static void step_with_wrap(slc_queue *queue, size_t size) {
     slc_buffer *made;
     void *memory = aligned_alloc(256, size);
-    CHECK_OK(slc_buffer_wrap(the.context, size, memset(memory, 0, 4), &(slc_wrap_options){.cleanup = {free, memory}}, &made));
+    CHECK_OK(slc_buffer_wrap(the.context, size, memset(memory, 0, 4), &(slc_wrap_options){.cleanup = {free, memory}},
+                             &made));
     use_and_release(queue, made, SLC_READ);
 }
 

@@ -25,7 +25,7 @@ static void describe(cpu_device *device, uint32_t index, size_t memory) {
                                           .memory = memory,
                                           .max_group_size = CPU_MAX_GROUP_SIZE,
                                           .local_memory = CPU_LOCAL_MEMORY,
-                                          .compute_units = device->pool->seat_count,
+                                          .compute_units = device->pool->slot_count,
                                           .index = index,
                                           .shares_host_memory = !index,
                                           .has_double = true};
@@ -37,10 +37,10 @@ static slc_status discover(const backend_options *options, backend_device *devic
     if (options->discrete_cpus >= BACKEND_MAX_DEVICES)
         return fail(SLC_LIMIT, "discrete_cpus is %u, but at most %d are supported", options->discrete_cpus,
                     BACKEND_MAX_DEVICES - 1);
-    if (options->cpu_threads > POOL_MAX_SEATS)
-        return fail(SLC_LIMIT, "cpu_threads is %u, but at most %d are supported", options->cpu_threads, POOL_MAX_SEATS);
+    if (options->cpu_threads > POOL_MAX_SLOTS)
+        return fail(SLC_LIMIT, "cpu_threads is %u, but at most %d are supported", options->cpu_threads, POOL_MAX_SLOTS);
     uint32_t threads = options->cpu_threads ? options->cpu_threads : core_count();
-    pool *shared = pool_create(threads < POOL_MAX_SEATS ? threads : POOL_MAX_SEATS);
+    pool *shared = pool_create(threads < POOL_MAX_SLOTS ? threads : POOL_MAX_SLOTS);
     if (!shared) return fail_no_memory();
     size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     for (uint32_t index = 0; index <= options->discrete_cpus; index++) {

@@ -110,13 +110,13 @@ static bool await_opening(follower *stretch, run *earlier) {
     return false;
 }
 
-static void open_run(seat *self, run *owner, bool finished) {
+static void open_run(worker_slot *self, run *owner, bool finished) {
     if (atomic_load_explicit(&owner->followers, memory_order_relaxed) == &opened) return;
     for (follower *stretch = atomic_exchange(&owner->followers, &opened), *next; stretch; stretch = next) {
         run *later = stretch->later;
         next = stretch->next;
         if (!finished) link_outside(stretch, owner);
-        if (atomic_fetch_sub(&later->closed_before, 1) == 1) seat_accept(self, &later->walk, false);
+        if (atomic_fetch_sub(&later->closed_before, 1) == 1) slot_accept(self, &later->walk, false);
     }
 }
 
@@ -171,9 +171,9 @@ static inline bool is_skipped(const run *owner, const operation *next) {
            atomic_load_explicit(&owner->failed, memory_order_relaxed);
 }
 
-static inline __attribute__((always_inline)) void run_whole(seat *self, run *owner, uint32_t node,
+static inline __attribute__((always_inline)) void run_whole(worker_slot *self, run *owner, uint32_t node,
                                                             const operation *next, const load *forecast) {
-    uint64_t start = seat_samples(self, forecast, 1) ? clock_now() : 0;
+    uint64_t start = slot_samples(self, forecast, 1) ? clock_now() : 0;
     slc_status status = execute_whole(owner->device, next, &self->scratch);
     if (status)
         run_fail(owner, node, status);
@@ -194,7 +194,7 @@ static inline void report_if_watched(run *owner) {
     if (owner->job && atomic_load(&owner->job->watched)) owner->job->report(owner->job, false);
 }
 
-static void finish(seat *self, run *done) {
+static void finish(worker_slot *self, run *done) {
     if (done->is_heavy) atomic_fetch_sub_explicit(&self->pool->heavy_runs, 1, memory_order_relaxed);
     if (done->job) {
         open_run(self, done, true);
@@ -206,7 +206,7 @@ static void finish(seat *self, run *done) {
     }
 }
 
-bool run_settle(seat *self) {
+bool run_settle(worker_slot *self) {
     if (!self->creditor) return false;
     while (self->creditor) { /* a partition's end is a task's end in turn */
         run *owner = self->creditor;
@@ -216,8 +216,8 @@ bool run_settle(seat *self) {
     return true;
 }
 
-/* A run cannot finish while a seat works on it, so the seat counts its ends alone until it turns to another. */
-static inline void turn_to(seat *self, const run *owner) {
+/* A run cannot finish while a slot works on it, so the slot counts its ends alone until it turns to another. */
+static inline void turn_to(worker_slot *self, const run *owner) {
     if (self->creditor != owner) run_settle(self);
 }
 
@@ -225,7 +225,7 @@ static bool is_light(const operation *next) {
     return atomic_load_explicit(&next->skipped, memory_order_relaxed) || execute_load(next).cost < COST_LIGHT;
 }
 
-void run_end_task(seat *self, task *done) {
+void run_end_task(worker_slot *self, task *done) {
     run *owner = done->run;
     turn_to(self, owner);
     mark_ended(owner, done->node);
@@ -244,7 +244,7 @@ void run_end_task(seat *self, task *done) {
     }
     for (task_link *next; oldest; oldest = next) {
         next = oldest->next;
-        seat_accept(self, oldest->successor, is_light(oldest->successor->operation));
+        slot_accept(self, oldest->successor, is_light(oldest->successor->operation));
     }
     report_if_watched(owner);
     self->credit = self->creditor ? self->credit + 1 : 1;
@@ -297,7 +297,7 @@ static task *set_aside(run *owner, uint32_t node, bool is_counting) {
     return atomic_fetch_sub(&made->waiting, unneeded) == unneeded ? made : NULL;
 }
 
-static void end_walk(seat *self, run *owner) {
+static void end_walk(worker_slot *self, run *owner) {
     if (!owner->set_aside) {
         finish(self, owner);
         return;
@@ -316,10 +316,10 @@ static void end_walk(seat *self, run *owner) {
 
 /* For a partition's single path whose earlier nodes have ended: runs its light launches, and gives the node after
  * them. Nobody watches these, and only the next node asks whether one has ended. */
-static uint32_t run_light_path(seat *self, run *owner, uint32_t first) {
+static uint32_t run_light_path(worker_slot *self, run *owner, uint32_t first) {
     operation *const *nodes = owner->work.nodes;
     uint32_t node = first;
-    for (uint32_t count = owner->work.count; node < count && !(self->is_caller && seat_must_leave(self)); node++) {
+    for (uint32_t count = owner->work.count; node < count && !(self->is_caller && slot_must_leave(self)); node++) {
         const operation *next = nodes[node];
         if (next->kind != OPERATION_LAUNCH || is_skipped(owner, next)) break;
         load forecast = execute_load(next);
@@ -330,21 +330,21 @@ static uint32_t run_light_path(seat *self, run *owner, uint32_t first) {
     return owner->settled = node;
 }
 
-static void walk(seat *self, run *owner) {
+static void walk(worker_slot *self, run *owner) {
     enum { SHORT_REST = 32 }; /* nodes that a ready task may wait for the walk to pass */
     operation *const *nodes = owner->work.nodes;
     uint32_t count = owner->work.count, node = owner->walk.node;
     bool has_outside_links = atomic_load_explicit(&owner->has_outside_links, memory_order_relaxed);
     bool is_bare_path = !owner->job && owner->work.single_path && !owner->times;
-    seat_expect(self, 0);
+    slot_expect(self, 0);
     for (uint32_t i = node + 1; i < count && i < node + PREFETCH_DISTANCE; i++) execute_prefetch(nodes[i], 0);
     for (; node < count; node++) {
         const operation *next = nodes[node];
         if (count - node > PREFETCH_DISTANCE) execute_prefetch(nodes[node + PREFETCH_DISTANCE], next->block_size);
         if (self->is_caller &&
-            (seat_must_leave(self) || !seat_may_run(self, owner->outer ? owner->outer->operation : next))) {
+            (slot_must_leave(self) || !slot_may_run(self, owner->outer ? owner->outer->operation : next))) {
             owner->walk.node = node;
-            seat_share(self, &owner->walk);
+            slot_share(self, &owner->walk);
             return;
         }
         bool skipped = is_skipped(owner, next), is_counting = has_outside_links && pass_outside_edges(owner, node);
@@ -352,7 +352,7 @@ static void walk(seat *self, run *owner) {
         bool light = forecast.cost < COST_LIGHT;
         if (light && edges_are_met(owner, node) &&
             (!is_counting || atomic_load_explicit(&owner->tasks[node].waiting, memory_order_acquire) == 1)) {
-            if (self->kept) seat_share(self, self->kept);
+            if (self->kept) slot_share(self, self->kept);
             self->kept = NULL;
             mark_started(owner, node);
             /* Asked again, since a predecessor may have failed in between. */
@@ -369,14 +369,14 @@ static void walk(seat *self, run *owner) {
         }
         task *ready = set_aside(owner, node, is_counting);
         if (ready && count - node > SHORT_REST)
-            seat_share(self, ready);
+            slot_share(self, ready);
         else if (ready)
-            seat_accept(self, ready, light);
+            slot_accept(self, ready, light);
     }
     end_walk(self, owner);
 }
 
-static void start_partition(seat *self, task *outer) {
+static void start_partition(worker_slot *self, task *outer) {
     const operation *partition = outer->operation;
     run *spare = take_spare(self->pool);
     run *inner = run_make(spare, outer->run->device, partition->work.nodes, partition->work.prepared, 0);
@@ -390,7 +390,7 @@ static void start_partition(seat *self, task *outer) {
     }
 }
 
-void run_task(seat *self, task *ready) {
+void run_task(worker_slot *self, task *ready) {
     run *owner = ready->run;
     const operation *next = ready->operation;
     turn_to(self, owner);
@@ -405,9 +405,9 @@ void run_task(seat *self, task *ready) {
             return;
         }
         load forecast = execute_load(next);
-        if (forecast.cost >= COST_LIGHT) seat_share_own(self);
+        if (forecast.cost >= COST_LIGHT) slot_share_own(self);
         if (split_start(self, ready, &forecast)) return;
-        seat_expect(self, forecast.cost);
+        slot_expect(self, forecast.cost);
         __builtin_prefetch(atomic_load_explicit(&ready->successors, memory_order_relaxed));
         run_whole(self, owner, ready->node, next, &forecast);
     }

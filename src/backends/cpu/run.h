@@ -21,7 +21,7 @@ typedef struct task_link {
 struct task {
     alignas(CACHE_LINE) run *run;
     const operation *operation;
-    task *next;                      /* in a seat's list or queue */
+    task *next;                      /* in a slot's list or queue */
     _Atomic(task_link *) successors; /* closed as it ends, which releases what it wrote */
     task_link first_link;            /* of its own edges: most have one, and it shares this line */
     atomic_uint waiting;             /* for predecessors, and for the walk to pass */
@@ -65,12 +65,12 @@ struct run {
 slc_status run_schedule(backend_device *device, job *next);
 void run_free(void *state);
 
-void run_task(seat *self, task *ready);
+void run_task(worker_slot *self, task *ready);
 /* For a task that was split: reports a failure, and ends it. */
 void run_fail(run *owner, uint32_t node, slc_status status);
-void run_end_task(seat *self, task *done);
-/* Tells a run of the tasks that this seat has ended, which may finish it. Gives false if there were none. */
-bool run_settle(seat *self);
+void run_end_task(worker_slot *self, task *done);
+/* Tells a run of the tasks that this slot has ended, which may finish it. Gives false if there were none. */
+bool run_settle(worker_slot *self);
 
 static inline pool *task_pool(const task *of) { return of->run->device->pool; }
 

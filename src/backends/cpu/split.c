@@ -18,27 +18,27 @@ enum { MAX_CHUNKS = 32, REFRESH_INTERVAL = 1 << 12 };
 
 /* A ticket names one use of a split, and holds all that is needed to claim a chunk of it. A thread whose
  * ticket is out of date finds all chunks claimed, so a claim proves that the split's other fields are valid. */
-enum { CHUNK_BITS = 6, SEAT_BITS = 12, SERIAL_SHIFT = CHUNK_BITS + 2 * SEAT_BITS };
+enum { CHUNK_BITS = 6, SLOT_BITS = 12, SERIAL_SHIFT = CHUNK_BITS + 2 * SLOT_BITS };
 
 typedef struct ticket {
     uint64_t serial;     /* 34 bits that wrap round */
-    uint32_t first_seat; /* of the first part; the others follow */
+    uint32_t first_slot; /* of the first part; the others follow */
     uint32_t parts, chunks;
 } ticket;
 
 static uint64_t pack(ticket given) {
-    return given.serial << SERIAL_SHIFT | given.first_seat << (CHUNK_BITS + SEAT_BITS) | given.parts << CHUNK_BITS |
+    return given.serial << SERIAL_SHIFT | given.first_slot << (CHUNK_BITS + SLOT_BITS) | given.parts << CHUNK_BITS |
            given.chunks;
 }
 
 static ticket unpack(uint64_t word) {
-    const uint32_t seat_mask = (1U << SEAT_BITS) - 1;
-    return (ticket){word >> SERIAL_SHIFT, word >> (CHUNK_BITS + SEAT_BITS) & seat_mask, word >> CHUNK_BITS & seat_mask,
+    const uint32_t slot_mask = (1U << SLOT_BITS) - 1;
+    return (ticket){word >> SERIAL_SHIFT, word >> (CHUNK_BITS + SLOT_BITS) & slot_mask, word >> CHUNK_BITS & slot_mask,
                     word & ((1U << CHUNK_BITS) - 1)};
 }
 
 /* A serial, and how many chunks have been claimed from each end in that use. An older serial means none, so
- * starting a split touches no part, and a part's line stays with its seat. */
+ * starting a split touches no part, and a part's line stays with its slot. */
 typedef struct part {
     alignas(APART) _Atomic uint64_t claims;
 } part;
@@ -61,15 +61,15 @@ struct split {
     _Atomic uint64_t elapsed;
 };
 
-split *split_create_all(uint32_t seat_count) {
-    size_t size = POOL_SPLITS * (sizeof(split) + seat_count * sizeof(part));
+split *split_create_all(uint32_t slot_count) {
+    size_t size = POOL_SPLITS * (sizeof(split) + slot_count * sizeof(part));
     split *made = aligned_alloc(APART, size);
     if (made) memset(made, 0, size);
     return made;
 }
 
 static part *part_of(const pool *shared, const split *open, uint32_t index) {
-    return (part *)(shared->splits + POOL_SPLITS) + (size_t)(open - shared->splits) * shared->seat_count + index;
+    return (part *)(shared->splits + POOL_SPLITS) + (size_t)(open - shared->splits) * shared->slot_count + index;
 }
 
 /* ---- Chunks ---- */
@@ -101,13 +101,13 @@ static size_t chunk_start(size_t units, size_t chunk, size_t chunks) {
     return start & ~(size_t)(length >= 1024 ? 63 : length >= 128 ? 15 : 0);
 }
 
-static void run_chunk(seat *self, split *open, size_t chunk, size_t chunks) {
+static void run_chunk(worker_slot *self, split *open, size_t chunk, size_t chunks) {
     size_t first = chunk_start(open->units, chunk, chunks), end = chunk_start(open->units, chunk + 1, chunks);
     slc_status status = execute_units(open->device, open->operation, first, end, &self->scratch);
     if (status && !atomic_exchange(&open->failed, true)) run_fail(open->task->run, open->task->node, status);
 }
 
-static void leave(seat *self, split *open, uint32_t finished) {
+static void leave(worker_slot *self, split *open, uint32_t finished) {
     if (atomic_fetch_sub(&open->unfinished, finished) > finished) return;
     task *done = open->task;
     if (open->is_timed && !atomic_load(&open->failed)) {
@@ -119,21 +119,21 @@ static void leave(seat *self, split *open, uint32_t finished) {
 }
 
 /* Runs chunks from one end of a part until none is left. */
-static bool run_part(seat *self, split *open, ticket held, uint32_t index, uint32_t end) {
+static bool run_part(worker_slot *self, split *open, ticket held, uint32_t index, uint32_t end) {
     part *source = part_of(self->pool, open, index);
     uint32_t chunk, finished = 0;
     if (!claim(source, held, end, &chunk)) return false;
     execute_prefetch(open->operation, open->block_size);
     if (self->creditor && self->creditor != open->task->run) {
         run_settle(self);
-        seat_share_own(self);
+        slot_share_own(self);
     }
-    seat_expect(self, open->part_cost);
+    slot_expect(self, open->part_cost);
     execute_prefetch(open->upcoming, open->block_size);
     uint64_t start = open->is_timed ? clock_now() : 0;
     do {
         run_chunk(self, open, (size_t)index * held.chunks + chunk, (size_t)held.parts * held.chunks);
-    } while (++finished < held.chunks && !seat_must_leave(self) && claim(source, held, end, &chunk));
+    } while (++finished < held.chunks && !slot_must_leave(self) && claim(source, held, end, &chunk));
     if (start) {
         float spent = (float)(clock_now() - start), useful = spent - CHUNK_OVERHEAD * (float)finished;
         atomic_fetch_add(&open->elapsed, (uint64_t)(useful > spent / 8 ? useful : spent / 8));
@@ -144,46 +144,46 @@ static bool run_part(seat *self, split *open, ticket held, uint32_t index, uint3
 
 /* ---- Joining ---- */
 
-static seat *seat_of_part(const pool *shared, ticket held, uint32_t index) {
-    uint32_t at = held.first_seat + index;
-    return &shared->seats[at < shared->seat_count ? at : at - shared->seat_count];
+static worker_slot *slot_of_part(const pool *shared, ticket held, uint32_t index) {
+    uint32_t at = held.first_slot + index;
+    return &shared->slots[at < shared->slot_count ? at : at - shared->slot_count];
 }
 
 /* It has none if this is not less than the number of parts. */
-static uint32_t part_of_seat(const seat *self, ticket held) {
-    return self->index - held.first_seat + (self->index < held.first_seat ? self->pool->seat_count : 0);
+static uint32_t part_of_slot(const worker_slot *self, ticket held) {
+    return self->index - held.first_slot + (self->index < held.first_slot ? self->pool->slot_count : 0);
 }
 
 /* A caller may have come to want the task since the split began. To ask, it keeps the task from ending. */
-static bool caller_may_join(seat *self, split *open, bool ask, bool *ended_task) {
+static bool caller_may_join(worker_slot *self, split *open, bool ask, bool *ended_task) {
     if (!self->token) return atomic_load_explicit(&open->is_brief, memory_order_relaxed);
     if (atomic_load_explicit(&open->wanted, memory_order_relaxed) == self->token) return true;
     uint32_t unfinished = ask ? atomic_load(&open->unfinished) : 0;
     if (!unfinished || !atomic_compare_exchange_strong(&open->unfinished, &unfinished, unfinished + 1)) return false;
-    if (seat_may_run(self, task_purpose(open->task)))
+    if (slot_may_run(self, task_purpose(open->task)))
         atomic_store_explicit(&open->wanted, self->token, memory_order_relaxed);
     leave(self, open, 1);
     *ended_task = self->creditor != NULL;
     return false;
 }
 
-static bool steal(seat *self, split *open, uint64_t word, bool impatient) {
+static bool steal(worker_slot *self, split *open, uint64_t word, bool impatient) {
     ticket held = unpack(word);
-    uint32_t index = part_of_seat(self, held);
+    uint32_t index = part_of_slot(self, held);
     impatient |= held.chunks > 1;
     /* Looking at the parts costs each of their holders a cache miss next time. */
     bool is_over = impatient && !(atomic_load(&open->unfinished) & ~STARTER);
     for (uint32_t left = is_over ? 0 : held.parts; left--;) {
         index = index + 1 < held.parts ? index + 1 : 0;
-        seat *owner = seat_of_part(self->pool, held, index);
-        bool is_absent = atomic_load_explicit(&owner->holder, memory_order_relaxed) < SEAT_WORKER;
+        worker_slot *owner = slot_of_part(self->pool, held, index);
+        bool is_absent = atomic_load_explicit(&owner->holder, memory_order_relaxed) < SLOT_WORKER;
         if ((impatient || is_absent) && run_part(self, open, held, index, BACK)) return true;
     }
     if (impatient) self->exhausted[open - self->pool->splits] = word;
     return false;
 }
 
-bool split_join(seat *self, bool impatient) {
+bool split_join(worker_slot *self, bool impatient) {
     pool *shared = self->pool;
     for (uint32_t i = 0, used = atomic_load(&shared->splits_used); i < used; i++) {
         split *open = &shared->splits[i];
@@ -196,7 +196,7 @@ bool split_join(seat *self, bool impatient) {
         }
         if (word != self->joined[i]) {
             ticket held = unpack(word);
-            uint32_t own = part_of_seat(self, held);
+            uint32_t own = part_of_slot(self, held);
             self->joined[i] = word;
             if (own < held.parts && run_part(self, open, held, own, FRONT)) return true;
         }
@@ -231,18 +231,18 @@ static split *take_split(pool *shared) {
 
 /* A part that sat out half of all serials would seem to be from the future. */
 static void refresh_parts(pool *shared, split *open, uint64_t previous) {
-    for (uint32_t index = 0; index < shared->seat_count; index++)
+    for (uint32_t index = 0; index < shared->slot_count; index++)
         atomic_store(&part_of(shared, open, index)->claims, previous << SERIAL_SHIFT | END_MASK);
 }
 
 /* All threads or none, as far as possible: kernels that are cut differently pass their data from core to core. */
-static uint32_t choose_parts(uint32_t seats, float cost) {
+static uint32_t choose_parts(uint32_t slots, float cost) {
     enum { FEW = 16 };
-    while (seats > FEW && cost < SPLIT_COST + PART_COST * (float)seats) seats = (seats + 1) / 2;
-    return cost < SPLIT_COST + PART_COST * (float)seats ? 1 : seats;
+    while (slots > FEW && cost < SPLIT_COST + PART_COST * (float)slots) slots = (slots + 1) / 2;
+    return cost < SPLIT_COST + PART_COST * (float)slots ? 1 : slots;
 }
 
-static bool is_better_whole(seat *self, const load *forecast, bool may_split) {
+static bool is_better_whole(worker_slot *self, const load *forecast, bool may_split) {
     enum { CLOCK_INTERVAL = 16 /* launches */ };
     trial *of = &self->pool->trial;
     if (!forecast->estimate) return !may_split;
@@ -258,24 +258,24 @@ static bool is_better_whole(seat *self, const load *forecast, bool may_split) {
 static void wake_holders(pool *shared, ticket held, float cost) {
     float budget = cost;
     for (uint32_t index = 0; index < held.parts && budget > 0; index++)
-        if (seat_wake(seat_of_part(shared, held, index), cost > COST_BRIEF * (float)held.parts)) budget -= WAKE_COST;
+        if (slot_wake(slot_of_part(shared, held, index), cost > COST_BRIEF * (float)held.parts)) budget -= WAKE_COST;
 }
 
 /* Whoever ends a task goes on with its run, and would have to fetch all of that from the starter's cache. */
-static void see_through(seat *self, split *open, uint64_t word) {
+static void see_through(worker_slot *self, split *open, uint64_t word) {
     enum { PATIENCE = 8 * SHARE_PATIENCE };
     const uint64_t *exhausted = &self->exhausted[open - self->pool->splits];
     for (uint32_t turns = 0; turns < PATIENCE && atomic_load(&open->unfinished) != STARTER; turns++) {
         bool has_more = atomic_load_explicit(&self->has_queued, memory_order_relaxed), is_claimed = *exhausted == word;
-        if (seat_must_leave(self) || (has_more && is_claimed)) break;
+        if (slot_must_leave(self) || (has_more && is_claimed)) break;
         if (is_claimed || !steal(self, open, word, has_more || turns >= SHARE_PATIENCE)) spin_pause();
     }
     leave(self, open, STARTER);
 }
 
-bool split_start(seat *self, task *ready, const load *forecast) {
+bool split_start(worker_slot *self, task *ready, const load *forecast) {
     pool *shared = self->pool;
-    ticket held = {.parts = choose_parts(shared->seat_count, forecast->cost)};
+    ticket held = {.parts = choose_parts(shared->slot_count, forecast->cost)};
     size_t units = held.parts > 1 ? execute_unit_count(ready->operation) : 1;
     split *open = is_better_whole(self, forecast, units > 1) ? NULL : take_split(shared);
     if (!open) return false;
@@ -283,7 +283,7 @@ bool split_start(seat *self, task *ready, const load *forecast) {
     float chunks = forecast->cost / (CHUNK_COST * (float)held.parts);
     held.chunks = chunks < 1 ? 1 : chunks < MAX_CHUNKS ? (uint32_t)chunks : MAX_CHUNKS;
     if (units < (size_t)held.parts * held.chunks) held.chunks = (uint32_t)(units / held.parts);
-    held.first_seat = self->index - self->index % held.parts;
+    held.first_slot = self->index - self->index % held.parts;
     held.serial = unpack(atomic_load_explicit(&open->ticket, memory_order_relaxed)).serial + 1;
     uint64_t word = pack(held);
     held = unpack(word);
@@ -295,7 +295,7 @@ bool split_start(seat *self, task *ready, const load *forecast) {
                     *upcoming = owner->work.nodes[ready->node + (ready->node + 1 < owner->work.count)];
     const void *wanted = atomic_load_explicit(&task_purpose(ready)->wanted, memory_order_relaxed);
     float part_cost = forecast->cost / (float)held.parts;
-    bool is_timed = seat_samples(self, forecast, held.parts), waits = part_cost < COST_BRIEF;
+    bool is_timed = slot_samples(self, forecast, held.parts), waits = part_cost < COST_BRIEF;
     bool is_brief = part_cost < 4 * COST_BRIEF && forecast->cost != COST_UNKNOWN && !execute_calls_back(next);
     open->task = ready;
     open->operation = next;
@@ -314,7 +314,7 @@ bool split_start(seat *self, task *ready, const load *forecast) {
 
     if (forecast->cost >= LEAST_WAKING) wake_holders(shared, held, forecast->cost);
     self->joined[open - shared->splits] = word;
-    run_part(self, open, held, part_of_seat(self, held), FRONT);
+    run_part(self, open, held, part_of_slot(self, held), FRONT);
     if (waits) see_through(self, open, word);
     return true;
 }

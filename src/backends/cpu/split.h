@@ -1,7 +1,7 @@
 /* Runs one large operation on many threads.
  *
- * Its units are cut into a *part* for each seat, always the same way, so that a thread meets the data that
- * it had last time. Parts are cut into *chunks*: the seat's holder takes them from the front, and threads
+ * Its units are cut into a *part* for each slot, always the same way, so that a thread meets the data that
+ * it had last time. Parts are cut into *chunks*: the slot's holder takes them from the front, and threads
  * with nothing to do from the back. Whoever finishes the last chunk ends the task, unless the thread that
  * started a short split is still waiting to, which it does for some microseconds at most. */
 #ifndef SLUICE_BACKENDS_CPU_SPLIT_H
@@ -10,13 +10,13 @@
 #include "backends/cpu/run.h"
 
 /* POOL_SPLITS of them, in one block for free(). */
-split *split_create_all(uint32_t seat_count);
+split *split_create_all(uint32_t slot_count);
 
-/* Gives false if the task is better run whole. Otherwise it has done this seat's part. */
-bool split_start(seat *self, task *ready, const load *forecast);
+/* Gives false if the task is better run whole. Otherwise it has done this slot's part. */
+bool split_start(worker_slot *self, task *ready, const load *forecast);
 /* Runs chunks of some open split, and gives whether it did. Only if `impatient` does it take them
  * from a short part whose holder may be about to come. */
-bool split_join(seat *self, bool impatient);
+bool split_join(worker_slot *self, bool impatient);
 bool split_any_unclaimed(pool *shared);
 
 #endif

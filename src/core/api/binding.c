@@ -31,7 +31,7 @@ static slc_status wait_for_all(domain **held, const ref_vector *commands) {
 typedef struct survey {
     slc_buffer *buffer;
     region_vector stale; /* settled, and not in the wrapped memory */
-    ref_vector arriving;    /* transfers of settled bytes to it */
+    ref_vector arriving; /* transfers of settled bytes to it */
 } survey;
 
 static bool is_settled(const interval *state) {
@@ -74,8 +74,7 @@ slc_status buffer_send_home(slc_buffer *buffer, bool *is_arriving) {
     survey found = {.buffer = buffer};
     status = take_survey(&found, add_if_stale);
     for (size_t i = 0; !status && i < found.stale.count; i++)
-        status =
-            place_fetch(held, buffer, found.stale.items[i], buffer->home, NULL);
+        status = place_fetch(held, buffer, found.stale.items[i], buffer->home, NULL);
     if (!status && buffer->users) status = take_survey(&found, add_arrivals);
     *is_arriving = found.arriving.count;
     dispatch_and_unlock(held);

@@ -10,8 +10,6 @@
 
 #include <string.h>
 
-enum { SMALLEST_DROPPED_COPY = 256 << 10 };
-
 void buffer_unkeep(slc_buffer *buffer) {
     if (atomic_fetch_sub(&buffer->keepers, 1) != 1) return;
     slc_context *context = buffer->handle.context;
@@ -70,7 +68,9 @@ static slc_status create(slc_context *context, size_t size, uint64_t valid, slc_
     return SLC_OK;
 }
 
-slc_status buffer_create(slc_context *context, size_t size, slc_buffer **made) { return create(context, size, 0, made); }
+slc_status buffer_create(slc_context *context, size_t size, slc_buffer **made) {
+    return create(context, size, 0, made);
+}
 
 static slc_status allocate_host_copy(slc_context *context, slc_buffer *buffer) {
     replica *host = &buffer->replicas[HOST_MEMORY];

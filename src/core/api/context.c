@@ -21,12 +21,10 @@
 #include <time.h>
 
 enum {
-    DEFAULT_LINGER_US = 80,       /* a batch waits one to two of these, so work starts within 200 us */
     DEFAULT_TRACE_LIMIT = 250000, /* commands, which make a file that a browser can still open */
     MAX_LINGER_US = 2000000000,
     MAX_CPU_THREADS = 1024,
     MAX_DISCRETE_CPUS = 32,
-    EAGER_TASK_THREADS = 8,
     MAX_THREADS = 1024 /* for host tasks, and again for background work */
 };
 
@@ -129,10 +127,9 @@ static bool can_end_at_once(slc_context *context, bool may_block) {
     wait_for_batches(context); /* whose retirement may bring clean-ups due */
     /* Most are over in a moment, and the process may be about to exit. But one may need a lock that the caller holds.
      */
-    enum { PATIENCE = 10000000, NAP = 50000 /* ns */ };
-    for (uint64_t deadline = clock_now() + PATIENCE; !may_block && !workers_are_idle(&context->tasks);) {
+    for (uint64_t deadline = clock_now() + CLEANUP_PATIENCE; !may_block && !workers_are_idle(&context->tasks);) {
         if (clock_now() > deadline) return false;
-        nanosleep(&(struct timespec){0, NAP}, NULL);
+        nanosleep(&(struct timespec){0, DRAIN_POLL_INTERVAL}, NULL);
     }
     return true;
 }

@@ -1,4 +1,4 @@
-/* Checks a call's arguments and packs them into a request (objects/request.h), with no lock held. */
+/* Checks a call's arguments and packs them into a request (objects/request.h). */
 #ifndef SLUICE_CORE_API_DRAFT_H
 #define SLUICE_CORE_API_DRAFT_H
 
@@ -15,7 +15,7 @@ typedef struct draft {
     request request;
     void *heap;
     bool has_kept_buffers; /* a node keeps them, so the caller may have released their handles */
-    bool *mismatches; /* if given, this is set in place of refusing a launch that another update may mend */
+    bool *mismatches;      /* if given, this is set in place of refusing a launch that another update may mend */
     alignas(16) unsigned char room[DRAFT_ROOM];
 } draft;
 

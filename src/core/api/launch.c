@@ -79,7 +79,7 @@ static const size_t *required_group(const built_kernel *built) {
 }
 
 static slc_status take_range_and_group(operation *launch, const slc_device *device, const built_kernel *built,
-                                 const slc_range *range, bool *is_empty) {
+                                       const slc_range *range, bool *is_empty) {
     size_t items;
     slc_status status = take_range(launch, range, built->takes_offset, &items);
     if (status) return status;
@@ -96,12 +96,14 @@ static uint64_t launch_shape(const operation *launch) {
                group[0] + (group[1] << 12) + ((uint64_t)group[2] << 24) + ((uint64_t)launch->launch.local_size << 36));
 }
 
-slc_status draft_launch(draft *made, slc_device *device, slc_kernel *kernel, const slc_range *range,
-                        const slc_arg *args, size_t count) {
-    const built_kernel *built;
+static inline slc_status find_kernel(slc_kernel *kernel, slc_device *device, const built_kernel **built) {
     slc_status status = handle_check(kernel, HANDLE_KERNEL, "kernel", device->handle.context);
-    if (!status) status = draft_arguments(made, COMMAND_LAUNCH, device->handle.context, args, count);
-    if (!status) status = kernel_for(kernel, device, &built);
+    return status ? status : kernel_for(kernel, device, built);
+}
+
+static slc_status draft_built(draft *made, slc_device *device, slc_kernel *kernel, const built_kernel *built,
+                              const slc_range *range, const slc_arg *args, size_t count) {
+    slc_status status = draft_arguments(made, COMMAND_LAUNCH, device->handle.context, args, count);
     if (status) return status;
 
     operation *launch = made->request.operation;
@@ -121,21 +123,27 @@ slc_status draft_launch(draft *made, slc_device *device, slc_kernel *kernel, con
     return SLC_OK;
 }
 
-/* The kernel is built before the lock is taken, so that draft_launch finds it ready. */
+slc_status draft_launch(draft *made, slc_device *device, slc_kernel *kernel, const slc_range *range,
+                        const slc_arg *args, size_t count) {
+    const built_kernel *built;
+    slc_status status = find_kernel(kernel, device, &built);
+    return status ? status : draft_built(made, device, kernel, built, range, args, count);
+}
+
+/* The kernel is built before the lock is taken. */
 slc_status slc_launch(slc_queue *queue, slc_kernel *kernel, slc_range range, const slc_arg *args, size_t count,
                       const slc_submit *submit) {
     submission next;
     const built_kernel *built;
     slc_status status = submit_begin(&next, queue, submit, 0);
-    if (!status) status = handle_check(kernel, HANDLE_KERNEL, "kernel", queue->handle.context);
-    if (!status) status = kernel_for(kernel, queue->device, &built);
+    if (!status) status = find_kernel(kernel, queue->device, &built);
     if (status) return answer(__func__, submit_end(&next, status));
 
     launch_call call = {built->native->id, &range, args, count};
     if (!sequencer_defer(&next, &call)) {
         draft made;
         draft_init(&made);
-        status = draft_launch(&made, queue->device, kernel, &range, args, count);
+        status = draft_built(&made, queue->device, kernel, built, &range, args, count);
         if (!status) status = sequencer_submit(&next, &call, &made.request);
         draft_free(&made);
     }

@@ -37,7 +37,10 @@ static SELDOM slc_status refuse(const lang_kernel *kernel, const lang_parameter 
         error_set(", which takes a buffer or a pointer, but it is given %s", maker);
     else if (parameter->kind == LANG_POINTER)
         error_set(", which needs an alignment of %zu bytes, but its %s is %zu", parameter->alignment,
-                  arg->kind == SLC_ARG_POINTER ? "address" : start == arg->offset ? "offset" : "wrapped address", start);
+                  arg->kind == SLC_ARG_POINTER ? "address"
+                  : start == arg->offset       ? "offset"
+                                               : "wrapped address",
+                  start);
     else if (!is_value(arg))
         error_set(", a value, but it is given %s", maker);
     else if (arg->size != parameter->size)
@@ -53,7 +56,8 @@ static SELDOM slc_status refuse_count(const backend_kernel *native, size_t expec
                 expected == 1 ? "" : "s", count);
 }
 
-static __attribute__((noinline)) slc_status check_native(const backend_kernel *native, const slc_arg *args, size_t count) {
+static __attribute__((noinline)) slc_status check_native(const backend_kernel *native, const slc_arg *args,
+                                                         size_t count) {
     /* A native kernel reaches trailing local memory as `extern __shared__`, with no parameter for it. */
     while (count > native->parameter_count && args[count - 1].kind == SLC_ARG_LOCAL) count--;
     if (count != native->parameter_count) return refuse_count(native, native->parameter_count, count);
@@ -71,8 +75,8 @@ static __attribute__((noinline)) slc_status check_native(const backend_kernel *n
 /* The address that the kernel gets, as far as alignment goes. Memory of the runtime's own suits every type. */
 static uintptr_t start_of(const slc_arg *range, const slc_device *device) {
     const slc_buffer *buffer = range->value.buffer;
-    bool is_in_place = buffer->home == device->memory ||
-                       (buffer->home == HOST_MEMORY && device->native->sharing == MEMORY_ALIAS_ANY);
+    bool is_in_place =
+        buffer->home == device->memory || (buffer->home == HOST_MEMORY && device->native->sharing == MEMORY_ALIAS_ANY);
     return range->offset + (is_in_place ? buffer->wrapped_address : 0);
 }
 
@@ -99,8 +103,13 @@ static __attribute__((noinline)) slc_status judge(draft *made, const slc_device 
         const slc_arg *arg = &next->args[i];
         if (arg->kind != SLC_ARG_BUFFER) continue;
         const use *its = &next->uses[count];
-        ranges[count++] = (lang_range){i, arg->access, arg->access == SLC_DISCARD && is_overlapped(next, its),
-                                       start_of(arg, device), its->region.size, its->region.rows, .pitch = its->region.pitch};
+        ranges[count++] = (lang_range){i,
+                                       arg->access,
+                                       arg->access == SLC_DISCARD && is_overlapped(next, its),
+                                       start_of(arg, device),
+                                       its->region.size,
+                                       its->region.rows,
+                                       .pitch = its->region.pitch};
     }
     slc_status status = lang_judge(&(lang_launch){kernel, launch->data, launch->launch.dimensions, launch->launch.size,
                                                   launch->launch.offset, launch->launch.group},
@@ -108,7 +117,8 @@ static __attribute__((noinline)) slc_status judge(draft *made, const slc_device 
     bool is_plain = !status;
     for (size_t i = 0; i < count; i++) {
         is_plain &= ranges[i].verdict == LANG_FITS && !ranges[i].is_overlapped;
-        if (ranges[i].verdict == LANG_MAY_USE_MORE && !next->uses[i].buffer->is_read_only) next->uses[i].flags = USE_WRITE;
+        if (ranges[i].verdict == LANG_MAY_USE_MORE && !next->uses[i].buffer->is_read_only)
+            next->uses[i].flags = USE_WRITE;
         if (ranges[i].verdict == LANG_MISMATCHES && made->mismatches) *made->mismatches = true, status = SLC_OK;
     }
     if (is_plain) {
@@ -137,7 +147,8 @@ slc_status launch_check(draft *made, const slc_device *device, const built_kerne
             if (parameter->kind != LANG_POINTER) return refuse(kernel, parameter, arg, 0);
             if ((arg->offset | buffer->wrapped_address) & (parameter->access_alignment - 1)) {
                 uintptr_t start = start_of(arg, device);
-                if (arg->offset & (parameter->alignment - 1)) start = arg->offset; /* as it would be on another device */
+                if (arg->offset & (parameter->alignment - 1))
+                    start = arg->offset; /* as it would be on another device */
                 if (start & (parameter->alignment - 1)) return refuse(kernel, parameter, arg, start);
                 key = mix(key, start & (parameter->access_alignment - 1));
             }

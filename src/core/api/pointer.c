@@ -34,7 +34,9 @@ static void destroy(void *data) {
     free(unused);
 }
 
-static uint32_t memory_of(const allocation *of) { return of->kind == SLC_HOST_MEMORY ? HOST_MEMORY : of->device->memory; }
+static uint32_t memory_of(const allocation *of) {
+    return of->kind == SLC_HOST_MEMORY ? HOST_MEMORY : of->device->memory;
+}
 
 static void destroy_when_due(deferred *due) {
     slc_context *context = due->context;

@@ -331,6 +331,7 @@ static slc_status build_requested(void *data) {
 }
 
 slc_status kernel_build(slc_kernel *kernel, slc_device *device) {
+    ASSERT(holds_no_lock());
     pthread_mutex_lock(&kernel->program->lock);
     bool is_ready = kernel->named->built[device->index].is_ready;
     slc_status status = is_ready ? SLC_OK : isolate(build_requested, &(build_request){kernel, device});

@@ -9,42 +9,33 @@
 
 #include <sched.h>
 
-enum { /* ns */
-       SHORTEST_TICK = 10000,
-       ALERT = 2000000, /* it ticks for this long after the last submit, so that the next need not wake it */
-       CROWDED_ALERT = 500000,
-       QUIET = 100000000, /* and frees spare memory after this long */
-       LONGEST_IDLE = 5000000,
-       SPIN = 200000,
-       LONGEST_NAP = 100000
-};
-
-typedef struct outlook {
+typedef struct survey {
     bool is_tick, is_quiet; /* given */
     bool was_active, has_news, has_open, has_running, has_spares, is_watching, may_spin, has_waiter, has_driver;
-} outlook;
+} survey;
 
-/* Cutting a known sequence of library calls costs milliseconds, so a hiccup of the caller's is not taken for a pause.
- */
-static uint32_t stalls_to_bear(const lane *of) {
-    return of->cutter.is_known && of->open->has_tasks && of->open->length >= 32 && device_has_lanes(of->device) ? 4 : 0;
+static uint32_t stalls_to_tolerate(const lane *of) {
+    return of->cutter.is_known && of->open->has_tasks && of->open->length >= TASK_BATCH_WORTH_HOLDING &&
+                   device_has_lanes(of->device)
+               ? TASK_BATCH_STALLS
+               : 0;
 }
 
 static void linger(domain *held, lane *of) {
     uint32_t count = of->open->length;
-    bool is_brisk = count - of->count_at_tick >= BRISK_GROWTH;
-    bool is_borne = of->ticks && !is_brisk && of->stalls++ < stalls_to_bear(of);
-    if (is_brisk) of->stalls = 0;
-    if (of->ticks && !is_borne && count == of->count_at_tick)
+    bool is_growing_fast = count - of->count_at_tick >= FAST_GROWTH;
+    bool is_tolerated = of->ticks && !is_growing_fast && of->stalls++ < stalls_to_tolerate(of);
+    if (is_growing_fast) of->stalls = 0;
+    if (of->ticks && !is_tolerated && count == of->count_at_tick)
         lane_close(held, of, CLOSE_STALLED);
-    else if (!is_borne && lane_has_room(of) && of->ticks &&
+    else if (!is_tolerated && lane_has_room(of) && of->ticks &&
              !(of->cutter.is_known && lane_holds_known(of->ticks, count - of->count_at_tick)))
         lane_close(held, of, CLOSE_EARLY);
     of->ticks++;
     of->count_at_tick = count;
 }
 
-static void visit(domain *held, outlook *seen) {
+static void visit(domain *held, survey *seen) {
     size_t outstanding = held->outstanding;
     bool is_watching = held->watched && !domain_is_polled(held);
     held->holder = HOLDER_RUNTIME;
@@ -78,11 +69,11 @@ static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most) {
 }
 
 /* While a caller waits for a pool or sleeps, every core may be computing, and each tick holds up all of them. */
-static bool is_crowded(const outlook *seen) { return seen->has_waiter && !seen->has_driver && !seen->has_open; }
+static bool is_crowded(const survey *seen) { return seen->has_waiter && !seen->has_driver && !seen->has_open; }
 
 /* A batch is closed by the second tick that sees it. In a crowd the first comes late and the second soon
  * after, which makes the longest wait little longer and the ticks fewer than half. */
-static uint64_t next_gap(const outlook *seen, uint64_t gap, uint64_t period) {
+static uint64_t next_gap(const survey *seen, uint64_t gap, uint64_t period) {
     if (is_crowded(seen)) return 2 * period + period / 4;
     return gap > period && seen->has_open ? period / 4 : period;
 }
@@ -104,7 +95,7 @@ static bool is_finished(slc_context *context, bool *is_adopted) {
 static void *run(void *data) {
     slc_context *context = data;
     progress *state = &context->progress;
-    uint64_t period = context->linger > SHORTEST_TICK ? context->linger : SHORTEST_TICK;
+    uint64_t period = context->linger > PROGRESS_SHORTEST_TICK ? context->linger : PROGRESS_SHORTEST_TICK;
     uint64_t last_tick = clock_now(), last_activity = 0, last_news = 0, gap = period;
     bool is_adopted = false;
     for (int pace = PROGRESS_IDLE, published = pace;;) {
@@ -113,8 +104,8 @@ static void *run(void *data) {
         uint64_t now = clock_now();
         if (atomic_exchange(&state->pace, pace) > published) last_activity = last_news = now; /* a caller raised it */
         published = pace;
-        outlook seen = {.is_tick = now - last_tick >= (is_adopted && gap > ALERT ? ALERT : gap),
-                        .is_quiet = now - last_activity >= QUIET};
+        survey seen = {.is_tick = now - last_tick >= (is_adopted && gap > PROGRESS_ALERT ? PROGRESS_ALERT : gap),
+                       .is_quiet = now - last_activity >= PROGRESS_QUIET};
         domain *held;
         for (size_t i = 0; (held = lock_next_domain(context, &i)); dispatch_and_unlock(held)) visit(held, &seen);
         if (seen.is_tick) {
@@ -124,7 +115,7 @@ static void *run(void *data) {
         if (seen.was_active || seen.has_open) last_activity = now;
         if (seen.has_news || seen.was_active) last_news = now;
 
-        bool is_alert = now - last_activity < (is_crowded(&seen) ? CROWDED_ALERT : ALERT);
+        bool is_alert = now - last_activity < (is_crowded(&seen) ? PROGRESS_CROWDED_ALERT : PROGRESS_ALERT);
         int needed = seen.is_watching ? PROGRESS_WATCHING : is_alert ? PROGRESS_TICKING : PROGRESS_IDLE;
         bool must_look_again = needed < pace; /* having first said that it needs waking */
         if (needed > pace) {
@@ -135,18 +126,20 @@ static void *run(void *data) {
         if (must_look_again) continue;
 
         uint64_t deadline = last_tick + gap;
-        if (pace == PROGRESS_WATCHING && seen.may_spin && now - last_news < SPIN) {
+        if (pace == PROGRESS_WATCHING && seen.may_spin && now - last_news < PROGRESS_SPIN) {
             sched_yield();
             continue;
         }
         if (pace == PROGRESS_WATCHING) {
-            uint64_t soon = now + clamp((now - last_news) / 8, SHORTEST_TICK, LONGEST_NAP);
+            uint64_t soon = now + clamp((now - last_news) / 8, PROGRESS_SHORTEST_TICK, PROGRESS_LONGEST_NAP);
             if (soon < deadline) deadline = soon;
         } else if (pace == PROGRESS_IDLE) {
-            uint64_t rest = is_crowded(&seen) ? LONGEST_IDLE : clamp((now - last_news) / 4, period, LONGEST_IDLE);
-            deadline = seen.has_running ? now + rest : seen.has_spares ? now + QUIET : FOREVER;
+            uint64_t rest =
+                is_crowded(&seen) ? PROGRESS_LONGEST_IDLE : clamp((now - last_news) / 4, period, PROGRESS_LONGEST_IDLE);
+            deadline = seen.has_running ? now + rest : seen.has_spares ? now + PROGRESS_QUIET : FOREVER;
         }
-        word_wait(&state->calls, calls, is_adopted && deadline > now + ALERT ? now + ALERT : deadline);
+        word_wait(&state->calls, calls,
+                  is_adopted && deadline > now + PROGRESS_ALERT ? now + PROGRESS_ALERT : deadline);
     }
 }
 

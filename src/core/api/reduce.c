@@ -8,14 +8,6 @@
 #include "core/objects/buffer.h"
 #include "core/sched/dispatch.h"
 
-enum {
-    FUNCTION_STRETCH = 16 << 10, /* bytes: about a microsecond's worth */
-    FUNCTION_PARTS = 4096,
-    GROUP = 256,
-    GROUPS_PER_UNIT = 32, /* several waves of them, so that the last leaves little of a GPU idle */
-    SMALLEST_SCRATCH = 256
-};
-
 /* ---- Kernels ---- */
 
 static slc_status make_kernel(slc_context *context, bool is_function, slc_operation kind, slc_type type,
@@ -102,9 +94,9 @@ typedef struct stage {
 static size_t divide_up(size_t a, size_t b) { return a ? (a - 1) / b + 1 : 1; }
 
 static size_t choose_stretch(const reduction *of) {
-    size_t round = of->group ? of->group * REDUCER_LOADS : FUNCTION_STRETCH / of->element;
+    size_t round = of->group ? of->group * REDUCER_LOADS : REDUCE_FUNCTION_BYTES / of->element;
     size_t units = of->device->native->info.compute_units;
-    size_t most_parts = of->group ? GROUPS_PER_UNIT * (units ? units : 1) : FUNCTION_PARTS;
+    size_t most_parts = of->group ? REDUCE_GROUPS_PER_UNIT * (units ? units : 1) : REDUCE_FUNCTION_PARTS;
     size_t rounds = divide_up(of->count, round);
     return round * (rounds <= 4 ? rounds : divide_up(rounds, most_parts)); /* a few cost less than a second launch */
 }
@@ -128,7 +120,7 @@ static bool is_recording(slc_queue *queue) {
 }
 
 static slc_status submit_stages(submission *next, const reduction *of, slc_buffer **scratch) {
-    size_t stretch = choose_stretch(of), parts = divide_up(of->count, stretch), size = SMALLEST_SCRATCH;
+    size_t stretch = choose_stretch(of), parts = divide_up(of->count, stretch), size = REDUCE_SMALLEST_SCRATCH;
     stage first, second; /* small enough to need no draft_free */
     draft_init(&first.draft);
     draft_init(&second.draft);
@@ -162,7 +154,7 @@ static slc_status check_reduction(reduction *made, slc_operation kind, slc_type 
     if (!status) status = kernel_for(made->kernel, made->device, &built);
     if (status || !built->checked) return status;
     const backend_kernel *native = built->native;
-    for (made->group = GROUP; made->group > native->max_group_size || made->group > native->max_group[0];)
+    for (made->group = USUAL_GROUP; made->group > native->max_group_size || made->group > native->max_group[0];)
         made->group /= 2;
     return SLC_OK;
 }

@@ -17,6 +17,8 @@ static void call_cleanup_on_task_thread(runnable *self) {
 }
 
 bool buffer_empty_out(domain *held, slc_buffer *buffer) {
+    ASSERT_HELD(held);
+    ASSERT(buffer->is_finished && !buffer->users);
     for (size_t memory = buffer->handle.context->memory_count; memory--;) /* aliases go before the host's replica */
         pool_take_back(held, &buffer->replicas[memory], (uint32_t)memory);
     if (buffer->cleanup.function) account_free(&held->context->accounts[buffer->home], buffer->size);
@@ -28,6 +30,7 @@ bool buffer_empty_out(domain *held, slc_buffer *buffer) {
 }
 
 void buffer_destroy(domain *held, slc_buffer *buffer) {
+    ASSERT_HELD(held);
     if (!buffer_empty_out(held, buffer)) return;
     atomic_fetch_add(&held->context->buffer_cleanups, 1);
     buffer->destruction.run = call_cleanup_on_task_thread;
@@ -42,6 +45,7 @@ static bool is_safe_on_device(interval *state, region where, void *data) {
 }
 
 void buffer_drop_host_copy(domain *held, slc_buffer *buffer) {
+    ASSERT_HELD(held);
     replica *host = &buffer->replicas[HOST_MEMORY];
     /* Deferred launches on the host's own device have been checked against its address. */
     if (!host->block || !list_is_empty(&buffer->mappings) || (host->is_used && held->flush)) return;

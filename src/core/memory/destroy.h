@@ -20,6 +20,7 @@ void buffer_invalidate(slc_buffer *buffer, uint32_t memory);
 
 /* One of its commands has ended. */
 static inline void buffer_unuse(domain *held, slc_buffer *buffer, const command *ended) {
+    ASSERT(buffer->users);
     buffer->users--;
     if (buffer->is_finished) {
         if (!buffer->users) buffer_destroy(held, buffer);

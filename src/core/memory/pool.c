@@ -5,7 +5,7 @@
 #include "core/objects/batch.h"
 #include "core/objects/queue.h"
 
-enum { ALIGNMENT = 256, SEARCH_DEPTH = 64, SPARE_COUNT = 256, SPARE_BYTES = 256 << 20, BUSY_PASSED = 8 };
+enum { ALIGNMENT = 256 };
 
 size_t pool_block_size(const slc_buffer *buffer) { return round_up(buffer->size ? buffer->size : 1, ALIGNMENT); }
 
@@ -66,6 +66,7 @@ static void unlist(domain *held, block *spare) {
 
 static void block_free(domain *held, block *spare) {
     unlist(held, spare);
+    ASSERT(!spare->users.count);
     slc_device *owner = held->context->owners[spare->memory];
     if (owner)
         owner->table->buffer_free(owner->native, spare->address, spare->size);
@@ -111,10 +112,11 @@ static size_t most_waste(const slc_context *context, size_t size, uint32_t memor
 }
 
 bool pool_reuse(domain *held, replica *place, uint32_t memory, const slc_queue *queue, reuse terms) {
+    ASSERT_HELD(held);
     size_t size = pool_block_size(place->buffer), waste = most_waste(held->context, size, memory, terms), depth = 0;
     block *best = NULL;
     for (list *link = held->spare_blocks.previous; link != &held->spare_blocks; link = link->previous) {
-        if (terms != REUSE_RATHER_THAN_EVICT && depth++ == SEARCH_DEPTH) break;
+        if (terms != REUSE_RATHER_THAN_EVICT && depth++ == POOL_SEARCH_DEPTH) break;
         block *spare = CONTAINER(link, block, link);
         if (spare->memory != memory || spare->size < size || spare->size - size > waste) continue;
         if (terms == REUSE_IF_FREE ? !suits(spare, queue) : waits_for_host(spare)) continue;
@@ -147,6 +149,7 @@ static void count_released(slc_context *context, block *given_up) {
 }
 
 bool pool_take_back(domain *held, replica *place, uint32_t memory) {
+    ASSERT_HELD(held);
     pool_drop_alias(place->buffer, memory);
     block *spare = place->block;
     if (!spare) return true;
@@ -177,6 +180,7 @@ bool pool_take_back(domain *held, replica *place, uint32_t memory) {
 }
 
 void pool_take_all(domain *held, slc_buffer *buffer) {
+    ASSERT_HELD(held);
     size_t count = held->context->memory_count;
     bool has_alias = false;
     for (size_t memory = 0; memory < count; memory++) has_alias |= buffer->replicas[memory].is_alias;
@@ -188,15 +192,18 @@ void pool_take_all(domain *held, slc_buffer *buffer) {
 }
 
 void pool_trim(domain *held) {
+    ASSERT_HELD(held);
     size_t busy = 0;
     LIST_EACH(link, &held->spare_blocks) {
         block *spare = CONTAINER(link, block, link);
-        if (!spare->is_surplus && held->spare_count <= SPARE_COUNT && held->spare_bytes <= SPARE_BYTES) return;
-        if (!free_if_idle(held, spare) && ++busy == BUSY_PASSED) return;
+        if (!spare->is_surplus && held->spare_count <= POOL_SPARE_BLOCKS && held->spare_bytes <= POOL_SPARE_BYTES)
+            return;
+        if (!free_if_idle(held, spare) && ++busy == POOL_BUSY_PASSED) return;
     }
 }
 
 void pool_settle(domain *held, uint32_t memory) {
+    ASSERT_HELD(held);
     pool_unpin(held);
     LIST_EACH(link, &held->spare_blocks) {
         if (account_is_settled(&held->context->accounts[memory])) return;
@@ -205,11 +212,13 @@ void pool_settle(domain *held, uint32_t memory) {
 }
 
 void pool_free_unused(domain *held) {
+    ASSERT_HELD(held);
     pool_unpin(held);
     LIST_EACH(link, &held->spare_blocks) free_if_idle(held, CONTAINER(link, block, link));
 }
 
 size_t pool_coming_free(domain *held, uint32_t memory) {
+    ASSERT_HELD(held);
     size_t bytes = 0;
     LIST_EACH(link, &held->spare_blocks) {
         block *spare = CONTAINER(link, block, link);

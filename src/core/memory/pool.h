@@ -13,7 +13,7 @@ slc_status pool_allocate(slc_context *context, replica *place, uint32_t memory, 
 
 /* What a new owner accepts in a spare block. */
 typedef enum reuse {
-    REUSE_IF_FREE,       /* only users that its queue would follow anyway; with no queue, none */
+    REUSE_IF_FREE,           /* only users that its queue would follow anyway; with no queue, none */
     REUSE_RATHER_THAN_PAUSE, /* any users that wait only for devices, and up to twice the size */
     REUSE_RATHER_THAN_EVICT  /* the same users, and the exact size, however long the search */
 } reuse;

@@ -6,11 +6,11 @@
 #ifndef SLUICE_CORE_OBJECTS_ACCOUNT_H
 #define SLUICE_CORE_OBJECTS_ACCOUNT_H
 
+#include "core/tuning.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
-
-enum { LEAST_SLACK = 4 << 20, LEAST_GPU_SLACK = 32 << 20, MOST_SLACK = 1 << 30 };
 
 typedef struct account {
     _Atomic size_t live, released;

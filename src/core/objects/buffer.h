@@ -33,8 +33,8 @@ struct slc_buffer {
     handle handle;
     size_t size;
     bool is_wrapped, is_read_only;
-    bool is_scratch; /* the runtime's own, and small: no command is refused for the room that it takes */
-    uint32_t home;   /* the memory of a wrapped buffer */
+    bool is_scratch;           /* the runtime's own, and small: no command is refused for the room that it takes */
+    uint32_t home;             /* the memory of a wrapped buffer */
     uintptr_t wrapped_address; /* there; else zero */
     atomic_bool has_had_empty_range; /* set before that command enters the domain, so relaxed */
     slc_cleanup cleanup;
@@ -43,10 +43,10 @@ struct slc_buffer {
     size_t users;
     uint32_t traced; /* its number in the trace, or zero */
     uint64_t mark;
-    uint8_t moves;     /* from one domain to another */
+    uint8_t moves;           /* from one domain to another */
     bool may_drop_host_copy; /* see memory/destroy.h */
-    bool is_finished;  /* no keeper is left */
-    bool is_abandoned; /* its wrapped memory has gone back to the caller, though a plan may still name it */
+    bool is_finished;        /* no keeper is left */
+    bool is_abandoned;       /* its wrapped memory has gone back to the caller, though a plan may still name it */
     list mappings;
     runnable destruction;
     unsigned char *marks; /* under SLUICE_CHECK, its shadow (backends/unwritten.h); the pointer never changes */

@@ -81,10 +81,10 @@ struct command {
     bool is_backlog;     /* it counts in its queue's */
     bool is_stacked;     /* its failure is about to be passed on */
     bool may_fail;       /* on a device, and by the caller's doing: it counts in its domain's `fallible` */
-    bool stands_alone; /* it is work that is a batch already */
+    bool stands_alone;   /* it is work that is a batch already */
     bool ends_event;
     outcome outcome;
-    slc_event *event; /* and those that it names as `next` */
+    slc_event *event;          /* and those that it names as `next` */
     uint64_t *started, *ended; /* where its times go, if anywhere */
     struct cleanup *cleanup;
     kept *kept;
@@ -123,11 +123,10 @@ bool commands_refill(domain *held, size_t size_class);
 
 /* Lines that another core has read take long to get back, and a store to one holds up the next taking of a lock.
  * So they are asked for early: an operation's, and those before it, which hardware fetches along with them. */
-enum { RECLAIMED = 512 };
-static inline void command_reclaim_operation(const command *of, size_t size) {
-    for (size_t at = 0; at < size; at += 64) prefetch_to_write((const char *)&of->operation + at);
+static inline void operation_prefetch(const operation *of, size_t size) {
+    for (size_t at = 0; at < size && at < PREFETCH_BYTES; at += 64) prefetch_to_write((const char *)of + at);
 }
-static inline void command_reclaim(const command *of) {
+static inline void command_prefetch(const command *of) {
     for (size_t at = 0; at < offsetof(command, operation); at += 64) prefetch_to_write((const char *)of + at);
 }
 
@@ -139,7 +138,7 @@ static inline command *command_take(domain *held, size_t size) {
     command *made = held->spare_commands[size_class];
     held->spare_commands[size_class] = made->next;
     command *ahead = made->next ? made->next->next : NULL;
-    if (ahead) command_reclaim_operation(ahead, size < RECLAIMED ? size : RECLAIMED);
+    if (ahead) operation_prefetch(&ahead->operation, size);
     clear_fixed(made, offsetof(command, next));
     made->size_class = (uint8_t)size_class;
     made->length = 1;

@@ -63,8 +63,8 @@ struct domain {
     command *spare_commands[COMMAND_CLASSES];
     edge *spare_edges;
     void *slabs; /* of commands and edges; kept until the context goes, because references to them are weak */
-    interval_vector pieces;      /* scratch for one command */
-    region_vector regions; /* and for its transfers */
+    interval_vector pieces; /* scratch for one command */
+    region_vector regions;  /* and for its transfers */
 
     list queues, lanes, busy_lanes, deferred;
     list unowned_lanes[BACKEND_MAX_DEVICES]; /* by device */

@@ -16,7 +16,7 @@ struct slc_event {
     const char *untimed; /* why it has no times, or NULL if it has */
     slc_times times;
     uint64_t graph; /* not zero: it names a node of the graph with this id */
-    size_t node; /* that node, or a deferred launch's place in its sequence */
+    size_t node;    /* that node, or a deferred launch's place in its sequence */
 };
 
 /* Under its domain's lock, and before the caller has been given it, so nothing else can change the count. */

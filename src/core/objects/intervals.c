@@ -135,7 +135,7 @@ typedef struct visitor {
 static bool visit_grid(const grid *of, size_t begin, size_t end, size_t left, size_t right, visitor by) {
     while (begin < end) {
         size_t column = begin % of->pitch, row = begin - column;
-        size_t rows = column ? 1 : greatest(1, (end - begin) / of->pitch), last = least(right, end - row);
+        size_t rows = column > left ? 1 : greatest(1, (end - row + of->pitch - right) / of->pitch), last = least(right, end - row);
         column = greatest(column, left);
         for (size_t i = span_at(of, column), next; column < last; i++, column = next) {
             next = least(span_end(of, i), last);
@@ -185,9 +185,9 @@ static bool visit_tile(const interval_map *map, const tile *of, visitor by) {
 
 /* ---- Cutting ---- */
 
-#define INSERT(vector, index, item) \
-    (memmove((vector)->items + (index) + 1, (vector)->items + (index), \
-             ((vector)->count++ - (index)) * sizeof *(vector)->items), \
+#define INSERT(vector, index, item)                                                                                    \
+    (memmove((vector)->items + (index) + 1, (vector)->items + (index),                                                 \
+             ((vector)->count++ - (index)) * sizeof *(vector)->items),                                                 \
      (vector)->items[index] = (item))
 
 static void note_cut(interval_map *map) {
@@ -224,8 +224,9 @@ static bool cut_band(interval_map *map, size_t at) {
     size_t end = map->bands.items[index + 1].begin;
     if (old.begin == at || end == at) return true;
     bool keeps_left = !old.grid || at - old.begin >= old.grid->pitch;
-    bool has_memory = old.grid ? (keeps_left || append_part(map, old.grid, old.begin, at)) && append_part(map, old.grid, at, end)
-                               : append_interval(old.state, region_of_bytes(at, end - at), map);
+    bool has_memory =
+        old.grid ? (keeps_left || append_part(map, old.grid, old.begin, at)) && append_part(map, old.grid, at, end)
+                 : append_interval(old.state, region_of_bytes(at, end - at), map);
     size_t added = map->bands.count - count, place = index + keeps_left;
     if (!has_memory || !vector_reserve(&map->bands, added)) {
         while (map->bands.count > count) band_drop(map, &map->bands.items[--map->bands.count]);
@@ -284,7 +285,8 @@ bool intervals_visit(interval_map *map, region where, bool cut, interval_visitor
     if (!where.pitch) return (!cut || (cut_band(map, begin) && cut_band(map, end))) && visit_bytes(map, begin, end, by);
 
     size_t left = begin % where.pitch, head = least(where.size, where.pitch - left), rest = where.size - head;
-    tile first = {begin, end - rest, left, left + head, where.pitch}, wrapped = {begin + head, end, 0, rest, where.pitch};
+    tile first = {begin, end - rest, left, left + head, where.pitch},
+         wrapped = {begin + head, end, 0, rest, where.pitch};
     if (cut && (!cut_tile(map, &first) || (rest && !cut_tile(map, &wrapped)))) return false;
     return visit_tile(map, &first, by) && (!rest || visit_tile(map, &wrapped, by));
 }

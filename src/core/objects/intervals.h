@@ -48,8 +48,8 @@ static inline bool interval_is_stale(const interval *state, uint32_t memory) {
 }
 
 typedef struct band {
-    size_t begin;      /* its first byte; it ends where the next band begins */
-    interval *state;   /* NULL if it has a grid */
+    size_t begin;    /* its first byte; it ends where the next band begins */
+    interval *state; /* NULL if it has a grid */
     struct grid *grid;
 } band;
 

@@ -13,7 +13,8 @@ typedef VECTOR(region) region_vector;
 
 static inline region region_of_bytes(size_t offset, size_t size) { return (region){offset, size, 1, 0}; }
 static inline region region_of_rows(size_t offset, size_t size, size_t rows, size_t pitch) {
-    return rows <= 1 || !size || size == pitch ? region_of_bytes(offset, size * rows) : (region){offset, size, rows, pitch};
+    return rows <= 1 || !size || size == pitch ? region_of_bytes(offset, size * rows)
+                                               : (region){offset, size, rows, pitch};
 }
 static inline size_t region_extent(region of) { return (of.rows - 1) * of.pitch + of.size; }
 

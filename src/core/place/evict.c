@@ -25,6 +25,7 @@ static size_t mark_needed(const request *next, const slc_device *device, uint64_
 }
 
 slc_status evict_check_need(domain *held, const request *next, const slc_device *device) {
+    ASSERT_HELD(held);
     size_t bytes = mark_needed(next, device, held->next_mark++), limit = held->context->memory_limit;
     bool is_own_limit = limit < device->native->info.memory || !device->native->info.memory;
     if (!is_own_limit) limit = device->native->info.memory;
@@ -88,9 +89,9 @@ static replica *find_victim(domain *held, const request *next, slc_device *devic
 /* Any number of replicas and spare blocks may be waiting for the host. So those that are found to be are set aside,
  * until enough commands have been submitted or have ended to pay for another look. Gives false if it leaves them. */
 static bool review_pinned(domain *held, bool regardless) {
-    enum { FEW = 64, LOOKS_EACH = 16 };
-    uint64_t ended = held->next_order - held->outstanding, now = LOOKS_EACH * (held->next_order + ended);
-    if (!regardless && held->pinned_count > FEW && held->pinned_count > now - held->pinned_since) return false;
+    uint64_t ended = held->next_order - held->outstanding, now = EVICT_LOOKS_EACH * (held->next_order + ended);
+    if (!regardless && held->pinned_count > EVICT_FEW_PINNED && held->pinned_count > now - held->pinned_since)
+        return false;
     for (slc_device *each = held->context->devices; each < held->context->devices + held->context->device_count; each++)
         if (each->is_short) list_move_all_to_front(&each->residents, &each->pinned);
     pool_unpin(held);
@@ -115,8 +116,9 @@ static bool has_fewer_outstanding(domain *held, void *before) { return held->out
 static void wait_for_devices(domain **held) {
     LIST_EACH(link, &(*held)->busy_lanes) lane_flush(*held, CONTAINER(link, lane, busy_link));
     size_t before = (*held)->outstanding;
-    wait_until(held,
-               &(waiting){.is_over = has_fewer_outstanding, .data = &before, .deadline = deadline_after(EVICT_PATIENCE)});
+    wait_until(
+        held,
+        &(waiting){.is_over = has_fewer_outstanding, .data = &before, .deadline = deadline_after(EVICT_PATIENCE)});
 }
 
 static bool will_do(const slc_device *device, size_t size, size_t coming) {
@@ -135,6 +137,7 @@ static slc_status evict_enough(domain *held, const request *next, slc_device *de
 }
 
 slc_status evict_for(domain **held, const request *next, replica *place, slc_device *device) {
+    ASSERT_HELD(*held);
     slc_context *context = device->handle.context;
     domain_unite(held);
     slc_status status = device->is_short ? SLC_OK : sort_residents(device);

@@ -74,7 +74,8 @@ static slc_status find_block(domain **held, room_search *search, replica *place,
     return status;
 }
 
-static slc_status make_room(domain **held, room_search *search, slc_buffer *buffer, uint32_t memory, slc_device *owner) {
+static slc_status make_room(domain **held, room_search *search, slc_buffer *buffer, uint32_t memory,
+                            slc_device *owner) {
     if (!can_alias(buffer, owner)) return find_block(held, search, &buffer->replicas[memory], memory, false);
     replica *host = &buffer->replicas[HOST_MEMORY];
     slc_status status = host->address ? SLC_OK : find_block(held, search, host, HOST_MEMORY, true);
@@ -82,6 +83,7 @@ static slc_status make_room(domain **held, room_search *search, slc_buffer *buff
 }
 
 slc_status place_make_room(domain **held, const request *next, uint32_t memory, slc_queue *queue) {
+    ASSERT_HELD(*held);
     slc_device *owner = memory == HOST_MEMORY ? NULL : (*held)->context->owners[memory];
     room_search search = {next, queue, false, false, false};
     for (size_t i = 0; i < next->use_count; i++) {
@@ -124,6 +126,7 @@ static bool add_sources(interval *state, region where, void *data) {
 }
 
 slc_status place_fetch(domain *held, slc_buffer *buffer, region where, uint32_t memory, slc_queue *queue) {
+    ASSERT_HELD(held);
     const uint64_t host = 1U << HOST_MEMORY, target = UINT64_C(1) << memory;
     search found = {host | target, 0};
     intervals_visit(&buffer->intervals, where, false, add_sources, &found);
@@ -136,6 +139,7 @@ slc_status place_fetch(domain *held, slc_buffer *buffer, region where, uint32_t 
 }
 
 slc_status place_save(domain *held, slc_buffer *buffer, uint32_t memory) {
+    ASSERT_HELD(held);
     search found = {~(UINT64_C(1) << memory), 0};
     intervals_visit(&buffer->intervals, buffer_whole(buffer), false, add_sources, &found);
     if (!found.sources) return SLC_OK;
@@ -145,6 +149,7 @@ slc_status place_save(domain *held, slc_buffer *buffer, uint32_t memory) {
 }
 
 slc_status place_bring(domain *held, const request *next, uint32_t memory, slc_queue *queue) {
+    ASSERT_HELD(held);
     interval **piece = held->pieces.items;
     for (const use *each = next->uses; each < next->uses + next->use_count; each++, piece++) {
         bool is_stale = false;

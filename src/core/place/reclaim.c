@@ -6,12 +6,11 @@
 #include "core/sched/lane.h"
 #include "core/sched/wait.h"
 
-enum { RECLAIM_LOOK_MS = 1, RECLAIM_HOST_MS = 100, RECLAIM_LAST_RESORT_MS = 1000, RECLAIM_DEVICE_MS = 10000, MOST_STALLS = 24 };
 #define MILLISECOND UINT64_C(1000000)
 
 typedef struct pausing {
     slc_context *context;
-    uint32_t memory;               /* or EVERY_MEMORY */
+    uint32_t memory; /* or EVERY_MEMORY */
     const interruption *unless;
     uint64_t host_patience; /* ms */
     bool has_given_up;
@@ -22,7 +21,8 @@ typedef struct pausing {
 static size_t released_bytes(const pausing *pause) {
     size_t bytes = 0;
     for (uint32_t memory = 0; memory < pause->context->memory_count; memory++)
-        if (pause->memory == memory || pause->memory == EVERY_MEMORY) bytes += pause->context->accounts[memory].released;
+        if (pause->memory == memory || pause->memory == EVERY_MEMORY)
+            bytes += pause->context->accounts[memory].released;
     return bytes;
 }
 
@@ -57,6 +57,7 @@ static void free_idle_blocks(domain *held, const pausing *pause) {
 static slc_status pause_for_frees(pausing *pause) {
     slc_context *context = pause->context;
     bool may_wait = !call_is_on_device(); /* or it would wait for its own command */
+    ASSERT(holds_no_lock());
     size_t fewest = SIZE_MAX;
     for (uint64_t last_progress = 0, last_hope = 0;;) {
         uint32_t seen = atomic_load(&context->pulse);
@@ -95,5 +96,6 @@ slc_status reclaim_excess(slc_context *context, uint32_t memory, const interrupt
 }
 
 slc_status reclaim_all(slc_context *context) {
-    return pause_for_frees(&(pausing){context, EVERY_MEMORY, context->interruption, .host_patience = RECLAIM_LAST_RESORT_MS});
+    return pause_for_frees(
+        &(pausing){context, EVERY_MEMORY, context->interruption, .host_patience = RECLAIM_LAST_RESORT_MS});
 }

@@ -1,8 +1,8 @@
 /* Gets back memory that has been released, but that commands still use. These run before an allocation, with no lock
  * held, and pause the caller.
  *
- * They wait for work that was already on a device, which ends by itself. A host task or a mapping may be waiting for the
- * caller, so they bear with those only while memory keeps coming free, and otherwise give up after a moment. */
+ * They wait for work that was already on a device, which ends by itself. A host task or a mapping may be waiting for
+ * the caller, so they bear with those only while memory keeps coming free, and otherwise give up after a moment. */
 #ifndef SLUICE_CORE_PLACE_RECLAIM_H
 #define SLUICE_CORE_PLACE_RECLAIM_H
 

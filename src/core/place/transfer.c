@@ -110,6 +110,7 @@ static slc_status transfer(domain *held, slc_buffer *buffer, region bytes, uint3
 
 slc_status transfer_stale(domain *held, slc_buffer *buffer, region where, uint32_t from, uint32_t to, uint64_t unless,
                           slc_queue *queue) {
+    ASSERT_HELD(held);
     stale_bytes stale = {.source = UINT64_C(1) << from, .unless = unless, .found = held->regions};
     slc_status status =
         intervals_visit(&buffer->intervals, where, true, add_if_stale, &stale) ? SLC_OK : fail_no_memory();

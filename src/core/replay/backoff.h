@@ -1,5 +1,5 @@
-/* Exponential back-off, counted in opportunities. After an attempt that did not pay, so many opportunities are let pass,
- * and four times as many after each further one. Zero allows the next attempt. */
+/* Exponential back-off, counted in opportunities. After an attempt that did not pay, so many opportunities are let
+ * pass, and four times as many after each further one. Zero allows the next attempt. */
 #ifndef SLUICE_CORE_REPLAY_BACKOFF_H
 #define SLUICE_CORE_REPLAY_BACKOFF_H
 

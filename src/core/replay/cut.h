@@ -16,8 +16,9 @@ enum { MAX_BATCH = 65536 };
 typedef struct cutter {
     bool is_known;
     bool is_periodic; /* the last segment ended in phase, so this one is expected to repeat it */
-    bool ramps;       /* the first segments after a wait are short, so that a driver starts while the rest is submitted */
-    bool joins_long;  /* commands as long as a segment share one, for a driver that does not replay but pays for a fence */
+    bool ramps; /* the first segments after a wait are short, so that a driver starts while the rest is submitted */
+    bool joins_long; /* commands as long as a segment share one, for a driver that does not replay but pays for a fence
+                      */
     uint32_t between_waits; /* commands between the last two waits, up to PERIOD_WINDOW */
     batch_size rule;
     uint32_t size, closed_full, closed_early;

@@ -1,12 +1,13 @@
 /* Finds the loops in a stream of hashes. The cutter (cut.h) gives it the shapes of a lane's commands, and the sequencer
  * (submit/sequencer.h) the hashes of whole launches.
  *
- * It divides the stream into *segments* by content alone, so that each turn of a loop gives the same segments. A segment
- * is *in phase* when its last 64 hashes are those that came just before it: it then holds a whole number of periods. A
- * period that is too long for that is divided at *landmarks*, where those 64 hashes happen to have a rare value.
+ * It divides the stream into *segments* by content alone, so that each turn of a loop gives the same segments. A
+ * segment is *in phase* when its last 64 hashes are those that came just before it: it then holds a whole number of
+ * periods. A period that is too long for that is divided at *landmarks*, where those 64 hashes happen to have a rare
+ * value.
  *
- * It also remembers which segments have come twice. It knows them by their *opening*, which is their first hash together
- * with the 63 before it, so that it can tell at a segment's start whether to expect a repeat. */
+ * It also remembers which segments have come twice. It knows them by their *opening*, which is their first hash
+ * together with the 63 before it, so that it can tell at a segment's start whether to expect a repeat. */
 #ifndef SLUICE_CORE_REPLAY_PERIOD_H
 #define SLUICE_CORE_REPLAY_PERIOD_H
 

@@ -27,7 +27,7 @@ typedef struct prepared {
 typedef struct partition {
     kept kept;
     work nodes;
-    uint64_t serial;
+    uint64_t serial;      /* tells its values from those of others. With a prepared form it is unique; else a hash. */
     prepared *prepared;   /* NULL where the back end has no such form */
     slc_times *times;     /* of each node, if it is timed and has to run node by node */
     uint64_t *kernel_ids; /* NULL, unless it may outlast its kernels */

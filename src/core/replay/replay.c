@@ -8,8 +8,8 @@
 
 struct replay_entry {
     prepared *forms[REPLAY_FORMS + 1];
-    uint64_t values[REPLAY_FORMS + 1]; /* a hash of the arguments that each form now has */
-    uint64_t recent[REPLAY_RECENT_VALUES];    /* and of those that needed a patch lately */
+    uint64_t values[REPLAY_FORMS + 1];     /* a hash of the arguments that each form now has */
+    uint64_t recent[REPLAY_RECENT_VALUES]; /* and of those that needed a patch lately */
     size_t form_count, patch_count, restless_count;
     uint64_t last_use;
     bool has_hit;
@@ -80,7 +80,8 @@ static replay_entry *add_entry(replay_cache *known, const batch *next) {
     known->sighting_keys[slot] = next->signature;
     /* A known segment was sighted as a segment before it was as a batch. Others may be chance,
      * and so may its tasks' values. */
-    if (++known->sighting_counts[slot] < (next->is_known ? 1 : REPLAY_UNEXPECTED_SIGHTINGS) + next->has_tasks) return NULL;
+    if (++known->sighting_counts[slot] < (next->is_known ? 1 : REPLAY_UNEXPECTED_SIGHTINGS) + next->has_tasks)
+        return NULL;
     known->sighting_counts[slot] = 0;
     if (!backoff_allows(&known->wasted)) return NULL;
     if (known->count == REPLAY_ENTRIES && !evict_one(known, next->device, NULL)) return NULL;
@@ -102,7 +103,10 @@ static replay_entry *find_entry(replay_cache *known, const batch *next) {
 
 static uint64_t hash_values(const work *nodes) {
     uint64_t hash = 0;
-    for (size_t i = 0; i < nodes->count; i++) hash = mix(hash, work_hash_values(nodes->nodes[i]));
+    for (size_t i = 0; i < nodes->count; i++) {
+        const operation *each = nodes->nodes[i];
+        hash = mix(hash, each->kind == OPERATION_WORK ? partition_of(each)->serial : work_hash_values(each));
+    }
     return hash;
 }
 

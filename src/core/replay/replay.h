@@ -17,7 +17,8 @@ typedef struct replay_cache {
     replay_entry *entries[REPLAY_ENTRIES];
     size_t count;
     uint64_t clock;
-    backoff wasted; /* after evicting a form that was never used, so that a stream which defeats the cache runs directly */
+    backoff
+        wasted; /* after evicting a form that was never used, so that a stream which defeats the cache runs directly */
     uint64_t sighting_keys[REPLAY_SIGHTINGS];
     uint8_t sighting_counts[REPLAY_SIGHTINGS];
 } replay_cache;

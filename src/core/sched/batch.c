@@ -66,6 +66,7 @@ void batch_add(batch *open, command *next) {
         while (each && each->from != previous) each = each->next_in;
         nodes->single_path = each != NULL;
     }
+    ASSERT(nodes->count < open->capacity && open->edge_bound + next->edge_count <= open->edge_capacity);
     next->batch = open;
     next->index = nodes->count;
     nodes->nodes[nodes->count++] = &next->operation;
@@ -98,6 +99,7 @@ static void list_edges(batch *closing, bool lists_outside) {
         for (const edge *each = batch_command(closing, i)->in; each; each = each->next_in) {
             command *earlier = each->from;
             if (!earlier) continue;
+            ASSERT(earlier->batch && (earlier->batch != closing || earlier->index < i));
             if (earlier->batch == closing)
                 edges[count++] = earlier->index;
             else if (lists_outside)
@@ -118,7 +120,8 @@ void batch_seal(batch *closing) {
     }
     for (uint32_t i = 0; closing->has_events && !closing->is_visible && i < nodes->count; i++) {
         const command *each = batch_command(closing, i);
-        for (const slc_event *event = each->ends_event ? each->event : NULL; event && !closing->is_visible; event = event->next)
+        for (const slc_event *event = each->ends_event ? each->event : NULL; event && !closing->is_visible;
+             event = event->next)
             closing->is_visible = event_is_held_by_caller(event);
     }
 }

@@ -4,6 +4,7 @@
 
 static void run(runnable *self) {
     cleanup *due = CONTAINER(self, cleanup, runnable);
+    ASSERT(holds_no_lock());
     due->callback.function(due->callback.data);
     workers_nearly_done(&due->queue->handle.context->tasks);
     domain *held = flush_deferred(lock_queue(due->queue));
@@ -21,6 +22,7 @@ cleanup *cleanup_create(slc_cleanup callback) {
 }
 
 void cleanup_post(domain *held, const command *ending) {
+    ASSERT_HELD(held);
     cleanup *due = ending->cleanup;
     due->queue = ending->queue;
     due->order = ending->user.order;

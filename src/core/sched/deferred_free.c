@@ -11,6 +11,7 @@ static void run(runnable *self) {
 }
 
 void defer(slc_context *context, deferred *later, void (*action)(deferred *due)) {
+    ASSERT(holds_no_lock());
     later->runnable.run = run;
     later->context = context;
     later->action = action;
@@ -31,6 +32,7 @@ void defer(slc_context *context, deferred *later, void (*action)(deferred *due))
 }
 
 void deferred_review(domain *held) {
+    ASSERT_HELD(held);
     uint64_t oldest = queues_oldest_order(held, CONTAINER(held->deferred.next, deferred_part, link)->order);
     LIST_EACH(link, &held->deferred) {
         deferred_part *part = CONTAINER(link, deferred_part, link);

@@ -6,6 +6,7 @@
 #include "core/sched/hold.h"
 
 void dispatch(domain *held) {
+    ASSERT_HELD(held);
     if (!held->needs_dispatch) return;
     while (held->ready || held->urgent) {
         hold_release_ready(held);
@@ -21,6 +22,7 @@ void dispatch(domain *held) {
 }
 
 void dispatch_and_unlock_slowly(domain *held) {
+    ASSERT_HELD(held);
     dispatch(held);
     lane *claimed = held->claimed;
     held->claimed = NULL;

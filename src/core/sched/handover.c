@@ -9,13 +9,6 @@
 
 #include <string.h>
 
-enum {
-    SHALLOW_LANE = 3, /* with no more batches than this in flight, a driver's own queue cannot be full */
-    SHORT_BATCH = 16,
-    LONG_BATCH = 64,
-    SHALLOW_NODES = 512
-};
-
 static void count_handover(const batch *closed) {
     backend_device *device = closed->device->native;
     backend_count(device, SLC_SUBMISSIONS, 1);
@@ -34,6 +27,7 @@ static void fail_node(job *failed, uint32_t node, slc_status status) {
 }
 
 void handover_to_pool(domain *held, batch *closed) {
+    ASSERT_HELD(held);
     slc_device *device = closed->device;
     job *next = &closed->job;
     const prepared *form = replay_find(&closed->lane->replays, closed);
@@ -112,6 +106,8 @@ static bool holder_can_send(const domain *held, const lane *of) {
 }
 
 void handover_start(domain *held, lane *of) {
+    ASSERT_HELD(held);
+    ASSERT(!of->is_handing_over && of->unsent && !of->unsent->is_handed_over);
     of->is_handing_over = true;
     of->sending = of->unsent;
     if (holder_can_send(held, of)) {

@@ -6,9 +6,6 @@
 #include "core/sched/task.h"
 #include "core/trace/trace.h"
 
-/* A copy this large is worth overlapping with another queue's kernels. */
-enum { BULK_BYTES = 256 << 10 };
-
 /* ---- The ready commands: a pairing heap, which needs no memory of its own ---- */
 
 static command *heap_join(command *a, command *b) {
@@ -42,6 +39,8 @@ static void make_ready(domain *held, command *next) {
 }
 
 void hold_unblock(domain *held, edge *cleared) {
+    ASSERT_HELD(held);
+    ASSERT(cleared->block != BLOCK_NONE && cleared->to->blockers);
     cleared->block = BLOCK_NONE;
     if (!--cleared->to->blockers) make_ready(held, cleared->to);
 }
@@ -49,6 +48,7 @@ void hold_unblock(domain *held, edge *cleared) {
 /* ---- Choosing ---- */
 
 static void hold_behind(domain *held, edge *earlier, edge_block until) {
+    ASSERT(earlier->block == BLOCK_NONE && earlier->from->user.order < earlier->to->user.order);
     earlier->block = until;
     earlier->to->blockers++;
     bool by_waiter = earlier->to->kind == COMMAND_MAPPING && !earlier->to->is_abandoned;
@@ -154,10 +154,12 @@ static bool stays_on_lane(const command *next) {
 
 /* No command ends in here, since the submitter may be holding on to others. */
 void hold_or_place(domain *held, command *next) {
+    ASSERT_HELD(held);
     if (held->context->trace) trace_accept(held->context->trace, next);
     if (!stays_on_lane(next) || !lane_append(held, next->queue->current, next)) advance(held, next, false);
 }
 
 void hold_release_ready(domain *held) {
+    ASSERT_HELD(held);
     while (held->ready) advance(held, heap_take(&held->ready), true);
 }

@@ -104,12 +104,11 @@ static slc_status fork_lists(const issuing *run, uint32_t lists) {
 
 /* Waits on the host for a list that the driver would not join to the first one. A failure loses the device. */
 static slc_status drain_list(const issuing *run, size_t index) {
-    enum { POLL_INTERVAL = 50000 /* ns */ };
     backend_mark *fence;
     slc_status status = run->table->mark(run->lane->lists[index], MARK_FENCE, &fence);
     if (status) return status;
     for (bool has_ended = false; !(status = run->table->poll(fence, &has_ended)) && !has_ended;)
-        nanosleep(&(struct timespec){0, POLL_INTERVAL}, NULL);
+        nanosleep(&(struct timespec){0, DRAIN_POLL_INTERVAL}, NULL);
     run->table->mark_free(fence);
     return status;
 }
@@ -181,6 +180,7 @@ static bool issue_form(const issuing *run, prepared *form) {
 }
 
 void issue_batch(batch *next) {
+    ASSERT(holds_no_lock());
     lane *of = next->lane;
     const slc_context *context = of->device->handle.context;
     issuing run = {next, of,   of->device->native,     of->device->table->lanes,

@@ -7,8 +7,6 @@
 
 #include <string.h>
 
-enum { MAX_UNOWNED_LANES = 8, MAX_SPARE_BATCHES = 64 };
-
 static lane *create(domain *held, slc_device *device) {
     lane *made = aligned_alloc(alignof(lane), sizeof *made);
     if (!made) return NULL;
@@ -29,6 +27,7 @@ static lane *create(domain *held, slc_device *device) {
 void lane_disown(domain *held, lane *of) { list_append(&held->unowned_lanes[of->device->index], &of->unowned_link); }
 
 lane *lane_acquire(domain *held, slc_device *device, bool for_queue) {
+    ASSERT_HELD(held);
     lane *found = NULL, *lightest = NULL;
     size_t busy = 0;
     LIST_EACH(link, &held->unowned_lanes[device->index]) {
@@ -49,6 +48,7 @@ lane *lane_acquire(domain *held, slc_device *device, bool for_queue) {
 }
 
 void lane_urge(domain *held, lane *of) {
+    ASSERT_HELD(held);
     held->needs_dispatch = true;
     if (of->is_urgent) return;
     of->is_urgent = true;
@@ -57,11 +57,13 @@ void lane_urge(domain *held, lane *of) {
 }
 
 void lane_flush(domain *held, lane *of) {
+    ASSERT_HELD(held);
     of->must_close = true;
     lane_urge(held, of);
 }
 
 void lane_flush_if_idle(domain *held, lane *of) {
+    ASSERT_HELD(held);
     if (!of->batch_count) lane_flush(held, of);
 }
 
@@ -94,6 +96,8 @@ static bool open_batch(domain *held, lane *of, const command *first) {
 }
 
 bool lane_append(domain *held, lane *to, command *next) {
+    ASSERT_HELD(held);
+    ASSERT(next->device == to->device && !next->batch && !next->blockers && !(next->stands_alone && to->open));
     bool is_first = !to->open;
     if (is_first ? !open_batch(held, to, next) : !batch_reserve(to->open, next)) return false;
     batch *open = to->open;
@@ -118,6 +122,7 @@ bool lane_append(domain *held, lane *to, command *next) {
 }
 
 void lane_close(domain *held, lane *of, close_reason reason) {
+    ASSERT_HELD(held);
     batch *closing = of->open;
     if (closing && reason != CLOSE_CUT) cutter_closed_early(&of->cutter, closing->length, reason == CLOSE_STALLED);
     if (reason == CLOSE_WAITED) cutter_wait(&of->cutter);
@@ -137,6 +142,7 @@ void lane_close(domain *held, lane *of, close_reason reason) {
 }
 
 void lane_attend(domain *held) {
+    ASSERT_HELD(held);
     lane *of = held->urgent;
     held->urgent = of->next_urgent;
     if (of->must_close) lane_close(held, of, CLOSE_WAITED);
@@ -149,6 +155,7 @@ void lane_attend(domain *held) {
 }
 
 void lanes_forget_replays(domain *held) {
+    ASSERT_HELD(held);
     LIST_EACH(link, &held->lanes) {
         lane *each = CONTAINER(link, lane, link);
         replay_clear(&each->replays, each->device);
@@ -156,6 +163,7 @@ void lanes_forget_replays(domain *held) {
 }
 
 void lanes_close(domain *held) {
+    ASSERT_HELD(held);
     LIST_EACH(link, &held->lanes) {
         lane *each = CONTAINER(link, lane, link);
         for (size_t i = 0; i < LANE_WIDTH; i++)
@@ -167,6 +175,7 @@ void lanes_close(domain *held) {
 void lanes_free(domain *unused) { LIST_EACH(link, &unused->lanes) free(CONTAINER(link, lane, link)); }
 
 void queue_review(domain *held, slc_queue *queue) {
+    ASSERT_HELD(held);
     if (!queue->is_released || queue->sink || !list_is_empty(&queue->commands) || !list_is_empty(&queue->cleanups))
         return;
     if (queue->home) lane_disown(held, queue->home);

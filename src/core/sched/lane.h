@@ -9,8 +9,6 @@
 #include "core/replay/replay.h"
 #include "core/sched/dispatch.h"
 
-enum { LANE_WIDTH = 8 }; /* driver lists that one batch of native tasks may be spread over */
-
 struct lane {
     slc_device *device;
     domain *domain; /* or one that it has been merged from; never changes */
@@ -60,9 +58,8 @@ static inline batch *lane_oldest(const lane *of) {
 }
 /* Whether a known sequence is to be held for another tick of the progress thread, though its lane has room. After the
  * first few it is only while it grows faster than a driver could launch it, which its length puts an end to. */
-enum { KNOWN_TICKS = 3, BRISK_GROWTH = 8 };
 static inline bool lane_holds_known(uint32_t ticks, uint32_t growth) {
-    return ticks < KNOWN_TICKS || growth >= BRISK_GROWTH;
+    return ticks < KNOWN_TICKS || growth >= FAST_GROWTH;
 }
 static inline bool lane_has_room(const lane *of) { return of->batch_count <= 1 || !device_has_lanes(of->device); }
 static inline bool lane_ends_with(const lane *of, const batch *last) {

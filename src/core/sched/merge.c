@@ -7,6 +7,7 @@ static void absorb(domain *to, domain *from) {
     flush_deferred(to);
     from->holder = HOLDER_SENDER; /* it will not be left in the usual way, so it must claim no lane */
     dispatch(flush_deferred(from));
+    ASSERT(!to->flush && !from->flush && !from->ready && !from->urgent && !from->claimed);
     to->fallible += from->fallible;
     if (to->next_order < from->next_order) to->next_order = from->next_order;
     if (to->next_mark < from->next_mark) to->next_mark = from->next_mark;
@@ -55,6 +56,7 @@ static bool join(domain **held, domain *other) {
 }
 
 void domain_merge_with(domain **held, domain_slot *other) {
+    ASSERT_HELD(*held);
     domain *none = NULL;
     if (atomic_compare_exchange_strong(other, &none, *held)) return;
     while (!domain_owns(*held, other)) join(held, atomic_load(other));
@@ -62,6 +64,7 @@ void domain_merge_with(domain **held, domain_slot *other) {
 }
 
 bool domain_unite(domain **held) {
+    ASSERT_HELD(*held);
     slc_context *context = (*held)->context;
     bool has_merged = false;
     for (size_t i = 0; i < DOMAIN_COUNT; i++) {
@@ -81,7 +84,6 @@ static bool forget_users(interval *state, region where, void *data) {
 
 /* If it can move, it is left with no reference to its domain's commands. */
 static bool prepare_to_move(slc_buffer *buffer) {
-    enum { MOST_MOVES = 4 };
     if (buffer->users || buffer->moves == MOST_MOVES || buffer->is_abandoned || buffer->handle.references == 0 ||
         atomic_load(&buffer->keepers) > 1)
         return false;
@@ -109,6 +111,7 @@ static void join_buffer(domain **held, slc_buffer *buffer) {
 }
 
 void buffers_join(domain **held, const request *users) {
+    ASSERT_HELD(*held);
     for (bool is_settled = false; !is_settled;) { /* while the domain is left, another may take a buffer away */
         is_settled = true;
         for (size_t i = 0; i < users->use_count; i++) {

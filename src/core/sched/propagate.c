@@ -37,7 +37,8 @@ static bool mark(command *failed, outcome why) {
     if (failed->queue && failed->kind != COMMAND_TRANSFER) queue_obstruct(failed->queue, why.cause);
     for (const use *each = command_uses(failed), *end = each + failed->use_count; each < end; each++)
         if (each->flags & USE_EXCLUDES || failed->kind == COMMAND_TRANSFER)
-            intervals_visit(&each->buffer->intervals, each->region, false, spoil, &(spoiling){failed, &each->buffer->intervals});
+            intervals_visit(&each->buffer->intervals, each->region, false, spoil,
+                            &(spoiling){failed, &each->buffer->intervals});
     return true;
 }
 

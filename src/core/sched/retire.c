@@ -13,6 +13,7 @@
 /* ---- One command ---- */
 
 static void count_watch(domain *held, const command *of, int change) {
+    ASSERT(change > 0 || of->batch->watch_count);
     of->batch->watch_count += (uint32_t)change;
     if (device_has_lanes(of->device))
         held->watched += (size_t)change;
@@ -34,6 +35,8 @@ static void cut_edges(domain *held, command *ending) {
 }
 
 void command_end(domain *held, command *ending) {
+    ASSERT_HELD(held);
+    ASSERT(!command_has_ended(ending) && held->outstanding && !ending->blockers);
     slc_queue *queue = ending->queue;
     if (ending->traced) trace_end(held->context->trace, ending);
     if (ending->is_watched && ending->batch) count_watch(held, ending, -1);
@@ -50,6 +53,7 @@ void command_end(domain *held, command *ending) {
     ending->user.order = 0;
     list_remove(&ending->link);
     if (queue) {
+        ASSERT(!ending->is_backlog || queue->backlog >= ending->length);
         queue->backlog -= ending->is_backlog ? ending->length : 0;
         if (queue->is_released) queue_review(held, queue);
     }
@@ -74,15 +78,15 @@ static void end_node(domain *held, batch *of, uint32_t index) {
 
 static void retire_batch(domain *held, batch *ended) {
     lane *of = ended->lane;
-    enum { AHEAD = 4 };
+    ASSERT(of->batch_count && ended != of->open && ended != of->unsent);
     uint32_t count = ended->job.work.count;
-    for (uint32_t i = 0; count > 1 && i < count && i < AHEAD; i++) { /* these are the first to be reused */
+    for (uint32_t i = 0; count > 1 && i < count && i < PREFETCH_COMMANDS; i++) { /* these are the first to be reused */
         const command *early = batch_command(ended, i);
-        command_reclaim(early);
-        command_reclaim_operation(early, early->operation.size < RECLAIMED ? early->operation.size : RECLAIMED);
+        command_prefetch(early);
+        operation_prefetch(&early->operation, early->operation.size);
     }
     for (uint32_t i = 0; i < count; i++) {
-        if (i + AHEAD < count) command_reclaim(batch_command(ended, i + AHEAD));
+        if (i + PREFETCH_COMMANDS < count) command_prefetch(batch_command(ended, i + PREFETCH_COMMANDS));
         end_node(held, ended, i);
     }
     for (uint32_t i = count; i--;) command_recycle(held, batch_command(ended, i));
@@ -230,6 +234,7 @@ static void scan_later(domain *held, batch *running) {
 }
 
 void retire_refused(domain *held, batch *closed, slc_status status) {
+    ASSERT_HELD(held);
     /* Nothing of it runs, and the pool must never hear of it again: so its commands go back to being held. */
     for (uint32_t i = 0; i < closed->job.work.count; i++) {
         command *each = batch_command(closed, i);
@@ -261,6 +266,7 @@ void retire_watch_sealed(batch *closed) {
 }
 
 void retire_watch_placed(domain *held, command *of) {
+    ASSERT_HELD(held);
     batch *its = of->batch;
     count_watch(held, of, 1);
     held->has_news |= held->sleepers != 0;
@@ -275,6 +281,7 @@ void retire_watch_placed(domain *held, command *of) {
 }
 
 void retire_watch(domain *held, command *of, bool by_waiter) {
+    ASSERT_HELD(held);
     if (of->is_watched && (by_waiter || of->is_relied_on)) return;
     if (of->is_watched && of->batch) count_watch(held, of, -1);
     of->is_watched = true;
@@ -285,6 +292,7 @@ void retire_watch(domain *held, command *of, bool by_waiter) {
 /* ---- Either ---- */
 
 void retire_look(domain *held, lane *of) {
+    ASSERT_HELD(held);
     if (device_has_lanes(of->device))
         look_at_driver(held, of);
     else
@@ -292,6 +300,7 @@ void retire_look(domain *held, lane *of) {
 }
 
 void retire_query(domain *held, command *asked) {
+    ASSERT_HELD(held);
     batch *its = asked->batch;
     if (!its) {
         asked->is_awaited = true;

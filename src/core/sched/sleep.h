@@ -6,9 +6,6 @@
 
 #include "core/sched/lane.h"
 
-/* In ns. A sleeper still looks this often, for clean-ups and for a driver's failure. */
-enum { LONGEST_SLEEP = 5000000 };
-
 /* `needed` is on a driver's lane, or has ended. Gives true if the context's pulse will beat when it is worth looking
  * again; the caller then counts itself among the domain's sleepers while it sleeps. */
 bool sleep_arrange(const domain *held, user_ref needed);

@@ -70,6 +70,7 @@ static void run(runnable *self) {
     if (task->traced) trace_start(made->context->trace, task);
     if (made->context->names_ranges) range_push_command(task);
     set_owner(task, this_thread()->id);
+    ASSERT(holds_no_lock());
     int result = task->operation.task.function(&made->call.visible);
     set_owner(task, 0);
     if (made->context->names_ranges) range_pop();
@@ -78,6 +79,7 @@ static void run(runnable *self) {
 }
 
 void task_start(domain *held, command *task) {
+    ASSERT_HELD(held);
     task->runnable.run = run;
     workers_post(&held->context->tasks, &task->runnable);
 }

@@ -9,13 +9,6 @@
 #include <limits.h>
 #include <sched.h>
 
-enum {                     /* ns */
-       GPU_SPIN = 2000000, /* as drivers' own waits do, since a sleep costs tens of microseconds */
-       HOST_SPIN = 20000,
-       SHORTEST_NAP = 20000,
-       LONGEST_NAP = 200000
-};
-
 /* ---- What a wait needs ---- */
 
 static void push_unmet(command **stack, command *next, uint64_t mark) {
@@ -50,6 +43,7 @@ static slc_status check_deadlock(command *needed, const slc_buffer *ending, uint
 }
 
 slc_status wait_check_deadlock(domain *held, command *needed, const slc_buffer *ending) {
+    ASSERT_HELD(held);
     return this_thread()->owned ? check_deadlock(needed, ending, held->next_mark++) : SLC_OK;
 }
 
@@ -111,6 +105,7 @@ static pace look_at_lanes(domain *held) {
 }
 
 static void sleep_on_pulse(slc_context *context, uint32_t seen, uint64_t deadline) {
+    ASSERT(holds_no_lock());
     atomic_fetch_add(&context->sleepers, 1);
     word_wait(&context->pulse, seen, deadline);
     atomic_fetch_sub(&context->sleepers, 1);
@@ -124,17 +119,20 @@ static void pass_time(slc_context *context, const waiting *until, pace needed, u
     uint64_t now = clock_now();
     if (!*idle_since) *idle_since = now;
     uint64_t idle = now - *idle_since;
-    if (idle < (needed == PACE_SPIN ? GPU_SPIN : pool ? 0 : HOST_SPIN)) {
-        if (idle > GPU_SPIN / 4) sched_yield(); /* not sooner: a system call delays seeing the end */
+    if (idle < (needed == PACE_SPIN ? WAIT_GPU_SPIN : pool ? 0 : WAIT_HOST_SPIN)) {
+        if (idle > WAIT_GPU_SPIN / 4) sched_yield(); /* not sooner: a system call delays seeing the end */
         for (int i = 0; i < pauses && atomic_load_explicit(&context->pulse, memory_order_relaxed) == seen; i++)
             spin_pause();
         return;
     }
-    uint64_t nap = idle / 8 < SHORTEST_NAP ? SHORTEST_NAP : idle / 8 > LONGEST_NAP ? LONGEST_NAP : idle / 8;
+    uint64_t nap = idle / 8 < WAIT_SHORTEST_NAP  ? WAIT_SHORTEST_NAP
+                   : idle / 8 > WAIT_LONGEST_NAP ? WAIT_LONGEST_NAP
+                                                 : idle / 8;
     sleep_on_pulse(context, seen, needed == PACE_SLEEP || now + nap > until->deadline ? until->deadline : now + nap);
 }
 
 bool wait_until(domain **held, waiting *until) {
+    ASSERT_HELD(*held);
     slc_context *context = (*held)->context;
     atomic_fetch_add(&context->waiters, 1);
     (*held)->pollers++;
@@ -152,8 +150,8 @@ bool wait_until(domain **held, waiting *until) {
         outstanding = (*held)->outstanding;
 
         /* Not at first, so that a short wait costs no more than its spin. */
-        bool sleeps =
-            idle_since && !until->pool && clock_now() - idle_since >= HOST_SPIN && sleep_arrange(*held, until->latest);
+        bool sleeps = idle_since && !until->pool && clock_now() - idle_since >= WAIT_HOST_SPIN &&
+                      sleep_arrange(*held, until->latest);
         domain *left = *held;
         left->sleepers += sleeps;
         bool helps = until->pool != NULL;
@@ -161,7 +159,7 @@ bool wait_until(domain **held, waiting *until) {
         left->needs_dispatch |= helps && left->watched; /* for the progress thread to take over */
         dispatch_and_unlock(left);
         if (sleeps)
-            sleep_on_pulse(context, seen, deadline_after(LONGEST_SLEEP));
+            sleep_on_pulse(context, seen, deadline_after(WAIT_LONGEST_SLEEP));
         else
             pass_time(context, until, needed, seen, &idle_since);
         *held = lock_domain(left);
@@ -178,6 +176,7 @@ bool wait_until(domain **held, waiting *until) {
 }
 
 slc_status wait_check_interruption(domain **held, const interruption *unless) {
+    ASSERT_HELD(*held);
     if (!unless) return SLC_OK;
     domain *left = *held;
     dispatch_and_unlock(left);
@@ -192,6 +191,7 @@ static bool has_ended(domain *held, void *ref) {
 }
 
 slc_status wait_for_command(domain **held, command *needed, uint64_t deadline) {
+    ASSERT_HELD(*held);
     slc_status status = wait_check_deadlock(*held, needed, NULL);
     if (status) return status;
     user_ref ref = command_ref(needed);
@@ -245,6 +245,7 @@ static slc_status include_queue(domain *held, waiting *until, slc_queue *queue) 
 }
 
 slc_status wait_for_queues(domain **held, slc_queue *queue, uint64_t deadline, bool *ended) {
+    ASSERT_HELD(*held);
     const interruption *unless = deadline == FOREVER ? (*held)->context->interruption : NULL;
     watermark wanted = {queue, (*held)->next_order};
     waiting until = {.is_over = has_passed,

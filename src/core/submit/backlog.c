@@ -17,8 +17,9 @@ static bool has_shrunk(domain *held, void *data) {
 /* Keeps memory bounded. A device that makes no progress may be waiting for the caller, against the
  * rules, so the allowance then grows, as far as MAX_BACKLOG. Gives true if the pause is over. */
 bool backlog_pause_a_while(domain **held, slc_queue *queue) {
+    ASSERT_HELD(*held);
     /* The larger it is the longer a stall must be, so that a busy machine's hiccups do not add up. */
-    uint64_t stall = UINT64_C(25000000) * (queue->allowance / USUAL_BACKLOG);
+    uint64_t stall = (uint64_t)BACKLOG_STALL * (queue->allowance / USUAL_BACKLOG);
     backlog wanted = {queue, queue->allowance - USUAL_BACKLOG / 4};
     size_t before = queue->backlog;
     if (queue->current) lane_flush_if_idle(*held, queue->current);
@@ -33,6 +34,7 @@ bool backlog_pause_a_while(domain **held, slc_queue *queue) {
 }
 
 void submit_pause_for_device(domain **held, slc_queue *queue) {
+    ASSERT_HELD(*held);
     if (queue->pause_is_due)
         *queue->pause_is_due = true;
     else

@@ -4,11 +4,6 @@
 
 #include "core/objects/queue.h"
 
-enum {
-    USUAL_BACKLOG = 4096,  /* of one queue, past which a submit pauses while its device is making progress */
-    MAX_BACKLOG = 1 << 18, /* past which it pauses in any case */
-};
-
 bool backlog_pause_a_while(domain **held, slc_queue *queue);
 void submit_pause_for_device(domain **held, slc_queue *queue);
 

@@ -1,9 +1,9 @@
 /* A recorded sequence: launches that came one after another on a queue, and are expected again (sequencer.h). It has a
  * *guard* for each launch, which tells whether a call is that same launch, and all of the launches as work, with its
- * edges and its footprint.
+ * edges and its footprint. A command runs a *snapshot* of that work, so the sequence is free to change meanwhile.
  *
- * It keeps no buffer or kernel alive. A call that passes a guard names them, which shows that they are alive. Once it is
- * sealed, only the cache's fields change. */
+ * It keeps no buffer or kernel alive. A call that passes a guard names them, which shows that they are alive. Its
+ * domain owns it. */
 #ifndef SLUICE_CORE_SUBMIT_SEQUENCE_H
 #define SLUICE_CORE_SUBMIT_SEQUENCE_H
 
@@ -24,6 +24,13 @@ typedef struct call_copy {
     slc_arg args[];
 } call_copy;
 
+/* What has differed between the turns of one launch. A later kind includes the earlier ones. */
+typedef enum variation {
+    VARIES_NOT,
+    VARIES_VALUES, /* or pointers, or its grid */
+    VARIES_REGIONS /* of its buffers, so the recorded footprint leaves its uses out */
+} variation;
+
 typedef struct guard {
     uint64_t kernel_id;
     uint64_t hash, shape; /* for the period detector, and for the launch's request */
@@ -31,6 +38,7 @@ typedef struct guard {
     uint16_t argument_count, use_count;
     uint32_t first_buffer, end_buffer; /* those in `buffers` that no earlier launch names */
     bool has_bytes;                    /* an slc_bytes argument, whose value is compared in place of its address */
+    uint8_t varies;                    /* a variation. With any, no call matches: each is checked and drafted. */
 } guard;
 
 /* What the launches took for granted of a buffer. Another buffer may since have been given its handle's address. */
@@ -42,29 +50,40 @@ typedef struct recorded_buffer {
 } recorded_buffer;
 
 typedef struct sequence {
-    partition whole;
     const slc_device *device;
-    bool is_in_order;
+    bool is_in_order, may_vary;
+    bool has_changed;         /* since the latest snapshot */
+    bool has_footprint;       /* that is up to date with its guards' variations */
     uint64_t opening, window; /* as in period.h; the second is of its own launches alone */
     uint64_t shape;           /* a hash of its launches' shapes and edges */
+    work nodes;
     VECTOR(guard) guards;
     VECTOR(unsigned char) calls;
     VECTOR(unsigned char) launches; /* each is an operation and then its uses */
     VECTOR(recorded_buffer) buffers;
     use_vector footprint;
-    uint64_t last_use; /* the cache's */
-    uint32_t credit;   /* the cache's */
+    size_t recorded_uses;                     /* in the footprint; those of varying launches follow */
+    partition *snapshots[SEQUENCE_SNAPSHOTS]; /* for reuse, once nothing else refers to them */
+    size_t latest;                            /* of those */
+    uint64_t last_use;                        /* the cache's */
+    uint32_t credit;                          /* the cache's */
 } sequence;
 
 /* An empty one, or NULL for want of memory. */
-sequence *sequence_create(const slc_queue *queue, uint64_t opening);
-/* Under any lock. It ignores NULL. */
-void sequence_release(sequence *shared);
+sequence *sequence_create(const slc_queue *queue, uint64_t opening, bool may_vary);
+/* It ignores NULL. */
+void sequence_free(sequence *unused);
 /* Records a launch that has just been accepted. These two give false if they cannot, as for want of memory. */
 bool sequence_add(sequence *open, const launch_call *call, command *accepted, uint64_t hash, uint64_t shape);
 bool sequence_seal(sequence *open);
-/* One of a sealed sequence's launches. */
+
+/* Puts a drafted launch in the place of one that it is like, if the sequence's edges still hold for it. */
+bool sequence_vary(const domain *held, sequence *sealed, uint32_t index, const request *launch);
+
+/* One launch, as it now stands. */
 request sequence_request(const sequence *sealed, uint32_t index);
+/* All of them as one request, whose operation goes in `room`. Gives false if they must go one by one. */
+bool sequence_request_all(sequence *sealed, operation *room, request *all);
 
 bool sequence_args_match(const sequence *sealed, uint32_t index, const slc_arg *args);
 
@@ -73,28 +92,34 @@ static inline const call_copy *guard_call(const sequence *within, const guard *o
 }
 
 /* A launch that would be skipped is never deferred, since that must stop an in-order queue at once. */
-static inline bool buffer_is_as_recorded(const domain *held, const recorded_buffer *was, uint32_t memory) {
-    slc_buffer *buffer = was->buffer;
-    return buffer->handle.kind == HANDLE_BUFFER && atomic_load_explicit(&buffer->domain, memory_order_acquire) == held &&
-           buffer->size == was->size && buffer->replicas[memory].address == was->address && !buffer->is_abandoned &&
-           buffer->is_read_only == was->is_read_only &&
-           !(buffer->intervals.may_hold_failure && intervals_hold_failure(&buffer->intervals));
+static inline bool buffers_are_as_recorded(const domain *held, const sequence *sealed, const guard *of) {
+    for (uint32_t i = of->first_buffer; i < of->end_buffer; i++) {
+        const recorded_buffer *was = &sealed->buffers.items[i];
+        slc_buffer *buffer = was->buffer;
+        if (buffer->handle.kind != HANDLE_BUFFER ||
+            atomic_load_explicit(&buffer->domain, memory_order_acquire) != held || buffer->size != was->size ||
+            buffer->replicas[sealed->device->memory].address != was->address || buffer->is_abandoned ||
+            buffer->is_read_only != was->is_read_only ||
+            (buffer->intervals.may_hold_failure && intervals_hold_failure(&buffer->intervals)))
+            return false;
+    }
+    return true;
 }
 
-/* Whether the call would make exactly that launch, and pass every check that it passed. Unused bytes that differ, as in a
- * union that was filled by hand, only cost the caller the sequence. */
-static inline bool sequence_matches(const domain *held, const sequence *sealed, uint32_t index, const launch_call *call) {
+/* Whether the call would make exactly that launch, and pass every check that it passed. Unused bytes that differ, as in
+ * a union that was filled by hand, only cost the caller the match. */
+static inline bool sequence_matches(const domain *held, const sequence *sealed, uint32_t index,
+                                    const launch_call *call) {
     const guard *expected = &sealed->guards.items[index];
     const call_copy *was = guard_call(sealed, expected);
-    if (call->kernel_id != expected->kernel_id || call->count != expected->argument_count ||
+    if (expected->varies || call->kernel_id != expected->kernel_id || call->count != expected->argument_count ||
         memcmp(call->range, &was->range, sizeof was->range) != 0)
         return false;
-    if (call->count && (!call->args || (expected->has_bytes ? !sequence_args_match(sealed, index, call->args)
-                                                            : memcmp(call->args, was->args, call->count * sizeof(slc_arg)) != 0)))
+    if (call->count &&
+        (!call->args || (expected->has_bytes ? !sequence_args_match(sealed, index, call->args)
+                                             : memcmp(call->args, was->args, call->count * sizeof(slc_arg)) != 0)))
         return false;
-    for (uint32_t i = expected->first_buffer; i < expected->end_buffer; i++)
-        if (!buffer_is_as_recorded(held, &sealed->buffers.items[i], sealed->device->memory)) return false;
-    return true;
+    return buffers_are_as_recorded(held, sealed, expected);
 }
 
 #endif

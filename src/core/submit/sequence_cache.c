@@ -2,7 +2,7 @@
 
 static void drop(sequence_cache *known, sequence **slot) {
     if (*slot) known->launches -= (*slot)->guards.count;
-    sequence_release(*slot);
+    sequence_free(*slot);
     *slot = NULL;
 }
 

@@ -12,13 +12,15 @@ typedef struct sequencer {
     slc_event *events, **events_end;  /* of those, in order */
     uint32_t ticks, deferred_at_tick; /* of the progress thread, since it began to follow */
     sequence *recording;              /* this segment, if it is expected to repeat */
+    bool is_loose;                    /* launches are told apart only by their shapes and buffers */
+    uint32_t misses, patience;        /* launches that no sequence took; doublings of how many change `is_loose` */
     sequence_cache known;
     period_detector launches;
 } sequencer;
 
 void sequencer_free(domain *unused) {
     if (!unused->sequencer) return;
-    sequence_release(unused->sequencer->recording);
+    sequence_free(unused->sequencer->recording);
     sequence_cache_clear(&unused->sequencer->known);
     free(unused->sequencer);
 }
@@ -75,16 +77,17 @@ static void stop_following(domain *held) {
 static void complete(domain *held) {
     sequencer *own = held->sequencer;
     sequence *followed = own->followed;
-    operation all = {.kind = OPERATION_WORK, .size = sizeof all, .work.nodes = &followed->whole.nodes};
-    request launches = {COMMAND_LAUNCHES, (uint32_t)followed->footprint.count, &all, followed->footprint.items,
-                        .shape = followed->shape, .kept = &followed->whole.kept};
+    operation all;
+    request launches;
     own->followed = NULL;
-    if (submit_deferred(held, own->queue, &launches, own->events)) {
+    if (!sequence_request_all(followed, &all, &launches) || submit_deferred(held, own->queue, &launches, own->events)) {
         own->followed = followed;
         stop_following(held);
     } else {
         backend_count(followed->device->native, SLC_REPEATED_COMMANDS, own->deferred);
         period_add(&own->launches, followed->window, own->deferred);
+        uint32_t forgiven = own->deferred / SEQUENCE_HITS_PER_MISS;
+        own->misses -= forgiven < own->misses ? forgiven : own->misses;
         opening *its = sequence_cache_credit(followed) ? period_find(&own->launches, followed->opening) : NULL;
         if (its) backoff_succeed(&its->backoff);
     }
@@ -96,7 +99,8 @@ static void complete(domain *held) {
 static bool options_allow_deferring(const submission *next) {
     const slc_submit *options = next->options;
     return !options->after_count && !options->label && !options->cleanup.function &&
-           (!next->event || (device_has_lanes(next->queue->device) && !(next->queue->flags & (SLC_PROFILING | SLC_DISCARD_EVENTS))));
+           (!next->event ||
+            (device_has_lanes(next->queue->device) && !(next->queue->flags & (SLC_PROFILING | SLC_DISCARD_EVENTS))));
 }
 
 static inline bool may_defer(const submission *next) {
@@ -105,13 +109,16 @@ static inline bool may_defer(const submission *next) {
            (next->options == &NO_OPTIONS || options_allow_deferring(next));
 }
 
-static inline bool follow(submission *next, const launch_call *call) {
+/* Whether the call is the next launch of the sequence that is being followed, exactly. */
+static inline bool matches(const submission *next, const launch_call *call) {
+    const sequencer *own = next->domain->sequencer;
+    return next->queue == own->queue && may_defer(next) &&
+           sequence_matches(next->domain, own->followed, own->deferred, call);
+}
+
+static inline void defer_launch(submission *next) {
     domain *held = next->domain;
     sequencer *own = held->sequencer;
-    if (next->queue != own->queue || !may_defer(next) || !sequence_matches(held, own->followed, own->deferred, call)) {
-        stop_following(held);
-        return false;
-    }
     if (next->event) {
         event_own(next->event);
         atomic_store_explicit(&next->event->domain, held, memory_order_relaxed);
@@ -121,14 +128,15 @@ static inline bool follow(submission *next, const launch_call *call) {
     }
     submit_publish(next, 1);
     if (++own->deferred == own->followed->guards.count) complete(held);
-    return true;
 }
 
 bool sequencer_is_deferring(const domain *held) { return held->sequencer && held->sequencer->followed; }
 
 bool sequencer_defer(submission *next, const launch_call *call) {
     next->domain = lock_queue(next->queue);
-    return sequencer_is_deferring(next->domain) && follow(next, call);
+    if (!sequencer_is_deferring(next->domain) || !matches(next, call)) return false;
+    defer_launch(next);
+    return true;
 }
 
 void sequencer_tick(domain *held) {
@@ -148,7 +156,7 @@ void sequencer_tick(domain *held) {
 /* ---- Finding and recording sequences ---- */
 
 static bool suits_device(const sequence *sealed) {
-    const work *nodes = &sealed->whole.nodes;
+    const work *nodes = &sealed->nodes;
     return device_has_lanes(sealed->device) || (nodes->single_path && nodes->count >= SEQUENCE_SHORTEST_FOR_POOL);
 }
 
@@ -159,11 +167,15 @@ static void end_segment(sequencer *own) {
         sequence_cache_add(&own->known, own->recording);
     } else if (own->recording) {
         back_off(own, own->recording->opening);
-        sequence_release(own->recording);
+        sequence_free(own->recording);
     }
     own->recording = NULL;
     own->is_after_wait = false;
     period_end_segment(&own->launches);
+    if (own->misses < (uint32_t)SEQUENCE_PATIENCE << own->patience) return;
+    own->is_loose = !own->is_loose;
+    own->misses = 0;
+    own->patience += own->patience < SEQUENCE_PATIENCE_DOUBLINGS;
 }
 
 static void end_run(domain *held) {
@@ -183,9 +195,12 @@ static void begin_run(domain *held, slc_queue *queue) {
 }
 
 /* Sequences are a part of automatic replay. A trace and NVTX show each command, a fixed batch size counts them, and
- * SLUICE_CHECK needs each launch's own ranges. */
-static bool may_record(const slc_device *device, const operation *launch) {
+ * SLUICE_CHECK needs each launch's own ranges. Drafting an empty range leaves a note on its buffer. */
+static bool may_record(const slc_device *device, const request *given) {
     const slc_context *context = device->handle.context;
+    const operation *launch = given->operation;
+    for (const use *each = given->uses; each < given->uses + given->use_count; each++)
+        if (!each->region.size) return false;
     if (!context->replays || device->batch_size.fixed || context->trace || context->names_ranges || context->checks ||
         launch->kind != OPERATION_LAUNCH || launch->size > SEQUENCE_MOST_BYTES)
         return false;
@@ -195,26 +210,27 @@ static bool may_record(const slc_device *device, const operation *launch) {
            (launch->launch.kernel->checked && size[0] * size[1] * size[2] <= SEQUENCE_MOST_ITEMS_FOR_POOL);
 }
 
-/* Of what usually tells launches apart; the guards compare the rest. Zero for a launch with an empty range, which is not
- * recorded, since drafting one leaves a note on its buffer. */
-static uint64_t hash_launch(const slc_queue *queue, const request *launch) {
+/* The guards compare what this leaves out. */
+static uint64_t hash_launch(const sequencer *own, const request *launch) {
     const operation *does = launch->operation;
-    uint64_t sum = queue->flags + does->launch.size[0] + (does->launch.size[1] << 20) + (does->launch.offset[0] << 40), word;
-    for (size_t at = 0; at < does->block_size; at += sizeof word) {
+    uint64_t sum = own->queue->flags,
+             rest = does->launch.size[0] + (does->launch.size[1] << 20) + (does->launch.offset[0] << 40), word;
+    for (size_t at = 0; !own->is_loose && at < does->block_size; at += sizeof word) {
         memcpy(&word, does->data + at, sizeof word);
-        sum = (sum << 13 | sum >> 51) + word;
+        rest = (rest << 13 | rest >> 51) + word;
     }
     for (const use *each = launch->uses; each < launch->uses + launch->use_count; each++) {
-        if (!each->region.size) return 0;
-        sum = (sum << 13 | sum >> 51) + (uintptr_t)each->buffer + (each->region.offset << 20) + (each->region.size << 40);
+        sum = (sum << 13 | sum >> 51) + (uintptr_t)each->buffer + each->flags;
+        rest = (rest << 13 | rest >> 51) + (each->region.offset << 20) + (each->region.size << 40);
     }
-    return mix(launch->shape, sum);
+    return mix(launch->shape + sum, own->is_loose ? 0 : rest * 3 + 1);
 }
 
 static bool start_following(domain *held, uint64_t hash) {
     sequencer *own = held->sequencer;
     sequence *found = sequence_cache_find(&own->known, period_roll(own->launches.window, hash, 1));
-    if (!found || found->device != own->queue->device || found->is_in_order != ((own->queue->flags & SLC_IN_ORDER) != 0))
+    if (!found || found->device != own->queue->device ||
+        found->is_in_order != ((own->queue->flags & SLC_IN_ORDER) != 0))
         return false;
     own->followed = found;
     own->deferred = own->ticks = 0;
@@ -227,10 +243,12 @@ static bool start_following(domain *held, uint64_t hash) {
 static void learn(sequencer *own, const launch_call *call, command *accepted, uint64_t hash, uint64_t shape) {
     period_detector *launches = &own->launches;
     period_add(launches, hash, 1);
-    if (launches->length == 1 && period_expects_repeat(launches) && sequence_cache_make_room(&own->known, launches->opening))
-        own->recording = sequence_create(own->queue, launches->opening);
+    own->misses++;
+    if (launches->length == 1 && period_expects_repeat(launches) &&
+        sequence_cache_make_room(&own->known, launches->opening))
+        own->recording = sequence_create(own->queue, launches->opening, own->is_loose);
     if (own->recording && !sequence_add(own->recording, call, accepted, hash, shape)) {
-        sequence_release(own->recording);
+        sequence_free(own->recording);
         own->recording = NULL;
     }
     if (launches->length < SEQUENCE_UNROLLED) return;
@@ -243,15 +261,24 @@ slc_status sequencer_submit(submission *next, const launch_call *call, const req
     domain *held = next->domain;
     slc_queue *queue = next->queue;
     ASSERT_HELD(held);
-    uint64_t hash = may_defer(next) && may_record(queue->device, launch->operation) ? hash_launch(queue, launch) : 0;
-    if (hash && !held->sequencer) held->sequencer = calloc(1, sizeof(sequencer));
+    bool is_recordable = may_defer(next) && may_record(queue->device, launch);
+    if (is_recordable && !held->sequencer) held->sequencer = calloc(1, sizeof(sequencer));
     sequencer *own = held->sequencer;
-    if (!hash || !own) {
+    if (!is_recordable || !own) {
         flush_deferred(held);
         return submit_request(next, launch, ROLE_WHOLE);
     }
     if (own->queue != queue) begin_run(held, queue);
-    if (!own->launches.length && start_following(held, hash) && follow(next, call)) return SLC_OK;
+    uint64_t hash = own->followed ? 0 : hash_launch(own, launch);
+    bool is_first = !own->followed && !own->launches.length && start_following(held, hash);
+    if (own->followed) {
+        if ((is_first && matches(next, call)) || sequence_vary(held, own->followed, own->deferred, launch)) {
+            defer_launch(next);
+            return SLC_OK;
+        }
+        stop_following(held);
+        hash = hash_launch(own, launch);
+    }
 
     uint64_t order = held->next_order;
     slc_status status = submit_request(next, launch, ROLE_WHOLE);

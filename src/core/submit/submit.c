@@ -43,7 +43,8 @@ static slc_status bring_buffers(domain **held, const request *given, uint32_t me
 }
 
 /* Makes the command and finds the edges that its buffers give it. `next` is NULL for a mapping. */
-static inline slc_status create(domain **held, const request *given, uint32_t memory, submission *next, ordering *found) {
+static inline slc_status create(domain **held, const request *given, uint32_t memory, submission *next,
+                                ordering *found) {
     slc_status status =
         select_in_place(*held, given, memory) ? SLC_OK : bring_buffers(held, given, memory, next ? next->queue : NULL);
     request bound;
@@ -226,8 +227,8 @@ slc_status submit_request(submission *next, const request *given, unsigned role)
 }
 
 slc_status submit_deferred(domain *held, slc_queue *queue, const request *launches, slc_event *events) {
-    submission next = {.queue = queue, .options = &NO_OPTIONS, .event = events, .domain = held, .weight = 1,
-                       .is_published = true};
+    submission next = {
+        .queue = queue, .options = &NO_OPTIONS, .event = events, .domain = held, .weight = 1, .is_published = true};
     slc_status status = accept(&next, launches, ROLE_WHOLE);
     ASSERT(next.domain == held);
     return status;

@@ -15,12 +15,7 @@
 
 #include "core/objects/queue.h"
 
-enum {
-    ROLE_MIDDLE = 0,
-    ROLE_FIRST = 1,
-    ROLE_LAST = 2,
-    ROLE_WHOLE = ROLE_FIRST | ROLE_LAST
-};
+enum { ROLE_MIDDLE = 0, ROLE_FIRST = 1, ROLE_LAST = 2, ROLE_WHOLE = ROLE_FIRST | ROLE_LAST };
 
 /* A command of the same submission, or of an earlier replay. It outlasts the command. */
 typedef struct step {
@@ -59,8 +54,9 @@ struct sink {
 void submit_enter(submission *next);
 slc_status submit_request(submission *next, const request *given, unsigned role);
 
-/* Accepts launches that were deferred (sequencer.h), and so have been published, with the events that they own. It never
- * leaves the domain. COMMAND_LAUNCHES is SLC_SKIPPED, with nothing accepted, if its launches must go one by one. */
+/* Accepts launches that were deferred (sequencer.h), and so have been published, with the events that they own. It
+ * never leaves the domain. COMMAND_LAUNCHES is SLC_SKIPPED, with nothing accepted, if its launches must go one by one.
+ */
 slc_status submit_deferred(domain *held, slc_queue *queue, const request *launches, slc_event *events);
 /* Accepts a mapping, unless it would wait for the calling thread. */
 slc_status submit_mapping(domain **held, const request *given, uint32_t memory, command **made);

@@ -7,7 +7,7 @@
 #define STEEPEST (INT64_C(1) << 58)
 #define LAST_ID (INT64_C(1) << 62)
 
-#define EACH_AXIS(axis, axes) \
+#define EACH_AXIS(axis, axes)                                                                                          \
     for (unsigned rest = (axes), axis = 0; rest && ((axis) = (unsigned)__builtin_ctz(rest), true); rest &= rest - 1)
 
 static int64_t wrapped(int64_t value, unsigned size, bool is_signed) {
@@ -65,8 +65,8 @@ static void set_unknown(lang_affine *to) {
 }
 
 static void add_slope(lang_affine *to, unsigned axis, int64_t factor, int64_t slope) {
-    if (__builtin_mul_overflow(factor, slope, &slope) || __builtin_add_overflow(slope, affine_slope(to, axis), &slope) ||
-        slope > STEEPEST || slope < -STEEPEST)
+    if (__builtin_mul_overflow(factor, slope, &slope) ||
+        __builtin_add_overflow(slope, affine_slope(to, axis), &slope) || slope > STEEPEST || slope < -STEEPEST)
         to->quality = LANG_NOT_AFFINE, slope = 0;
     to->slope[axis] = slope;
     to->axes = (to->axes & ~(1U << axis)) | (unsigned)(slope != 0) << axis;

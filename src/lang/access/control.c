@@ -6,7 +6,9 @@
 
 static void restrict_path(walk *w, term condition) { w->frame.path = term_both(&w->table, w->frame.path, condition); }
 
-static bool has_jumped(const walk *w, jump_counts before) { return memcmp(&before, &w->frame.jumps, sizeof before) != 0; }
+static bool has_jumped(const walk *w, jump_counts before) {
+    return memcmp(&before, &w->frame.jumps, sizeof before) != 0;
+}
 
 /* ---- Branches ---- */
 
@@ -58,7 +60,10 @@ value walk_branches(walk *w, term condition, const node *then, const node *other
     term after_otherwise = w->frame.path;
     undo(w, mark);
 
-    merge_outcomes(w, after_then == TERM_FALSE ? TERM_FALSE : after_otherwise == TERM_FALSE ? TERM_TRUE : condition,
+    merge_outcomes(w,
+                   after_then == TERM_FALSE        ? TERM_FALSE
+                   : after_otherwise == TERM_FALSE ? TERM_TRUE
+                                                   : condition,
                    first, first_otherwise);
     w->frame.path = has_jumped(w, jumps) ? term_either(&w->table, after_then, after_otherwise) : before;
     return otherwise ? merge_values(w, condition, result, other) : result;
@@ -75,7 +80,8 @@ typedef struct survey {
 
 static change *change_of(walk *w, const survey *found, const variable *v) {
     size_t at = slot_of(w, v)->change;
-    return at >= found->first && at < w->changes.count && w->changes.items[at].variable == v ? &w->changes.items[at] : NULL;
+    return at >= found->first && at < w->changes.count && w->changes.items[at].variable == v ? &w->changes.items[at]
+                                                                                             : NULL;
 }
 
 static void note_change(walk *w, const survey *found, const variable *v, const node *by) {
@@ -88,7 +94,8 @@ static void note_change(walk *w, const survey *found, const variable *v, const n
     }
     change *each = &w->changes.items[slot_of(w, v)->change];
     if (known) each->assignment = NULL;
-    bool is_from_itself = by->kind == NODE_POSTFIX || (by->kind == NODE_ASSIGN && (by->op || pointer_origin(by->child[1]) == v));
+    bool is_from_itself =
+        by->kind == NODE_POSTFIX || (by->kind == NODE_ASSIGN && (by->op || pointer_origin(by->child[1]) == v));
     each->is_redirected |= is_pointer(v->type) && !is_from_itself && !each->is_inner;
 }
 
@@ -102,7 +109,8 @@ static void look_over(walk *w, survey *found, const node *n, bool is_in_loop, bo
     if (n->kind == NODE_DECLARE && (!found->pins || n->variable->is_changed)) note_change(w, found, n->variable, n);
     for (size_t i = 0; i < n->count; i++) {
         const node *inner = n->child[i];
-        if (inner && inner->kind == NODE_VARIABLE && may_assign_operand(n, i)) note_change(w, found, inner->variable, n);
+        if (inner && inner->kind == NODE_VARIABLE && may_assign_operand(n, i))
+            note_change(w, found, inner->variable, n);
         look_over(w, found, inner, is_in_loop || n->kind == NODE_LOOP, is_in_switch || n->kind == NODE_SWITCH);
     }
 }
@@ -142,7 +150,8 @@ static void leave_construct(walk *w, const survey *found) {
 /* ---- Loops ---- */
 
 static const node *without_wider_casts(const node *n, const type *t) {
-    while (n->kind == NODE_CAST && is_integer(n->type) && is_integer(n->child[0]->type) && type_bits(n->type) >= type_bits(t))
+    while (n->kind == NODE_CAST && is_integer(n->type) && is_integer(n->child[0]->type) &&
+           type_bits(n->type) >= type_bits(t))
         n = n->child[0];
     return n;
 }
@@ -244,7 +253,8 @@ void walk_loop(walk *w, const node *loop) {
     leave_construct(w, &found);
     jumps.returns = w->frame.jumps.returns;
     w->frame.jumps = jumps;
-    w->frame.path = found.has_return || (!loop->child[0] && !found.has_break) ? term_both(table, before, TERM_UNKNOWN) : before;
+    w->frame.path =
+        found.has_return || (!loop->child[0] && !found.has_break) ? term_both(table, before, TERM_UNKNOWN) : before;
 }
 
 /* ---- Switches, jumps and calls ---- */
@@ -276,8 +286,9 @@ void walk_switch(walk *w, const node *n) {
         if (each->kind != NODE_CASE)
             walk_node(w, each);
         else if (!w->frame.is_tangled)
-            w->frame.path = term_either(table, w->frame.path,
-                                        each->child[0] ? term_both(table, before, matches(w, each, tested)) : matches_none);
+            w->frame.path =
+                term_either(table, w->frame.path,
+                            each->child[0] ? term_both(table, before, matches(w, each, tested)) : matches_none);
     }
     w->frame.is_tangled = was_tangled;
     w->frame.jumps.breaks = breaks;
@@ -294,7 +305,9 @@ void walk_jump(walk *w, const node *jump) {
         call->result = call->has_result ? merge_values(w, here, given, call->result) : given;
         call->has_result = true;
     }
-    ++*(jump->kind == NODE_RETURN ? &call->jumps.returns : jump->kind == NODE_BREAK ? &call->jumps.breaks : &call->jumps.continues);
+    ++*(jump->kind == NODE_RETURN  ? &call->jumps.returns
+        : jump->kind == NODE_BREAK ? &call->jumps.breaks
+                                   : &call->jumps.continues);
     if (!call->is_tangled) call->path = TERM_FALSE;
 }
 
@@ -303,7 +316,8 @@ value walk_function(walk *w, const function *f, size_t first_slot) {
     const node *statement = w->statement;
     size_t mark = w->trail.count;
     w->frame = (frame){f, first_slot, term_both(&w->table, caller.caller_path, caller.path), .path = TERM_TRUE};
-    for (; w->slots.count < first_slot + f->variables.count; w->steps++) LIST_ADD(&w->compiler->scratch, w->slots, (slot){0});
+    for (; w->slots.count < first_slot + f->variables.count; w->steps++)
+        LIST_ADD(&w->compiler->scratch, w->slots, (slot){0});
     for (size_t i = 0; i < f->parameter_count; i++)
         if (!is_tracked(f->variables.items[i])) w->escaped |= w->slots.items[first_slot + i].now.origins;
     survey found = {.first = w->changes.count, .pins = true};

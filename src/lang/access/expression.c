@@ -53,7 +53,8 @@ static value move_pointer(walk *w, value pointer, lang_term_kind direction, term
 static term compare(term_table *table, int op, bool has_sign, term a, term b) {
     bool is_swapped = op == '>' || op == TOKEN_LESS_EQUAL;
     lang_term_kind kind = op == TOKEN_EQUAL || op == TOKEN_NOT_EQUAL ? TERM_EQUAL : TERM_LESS;
-    if (kind == TERM_EQUAL && b == TERM_FALSE && term_is_truth(table, a)) return op == TOKEN_EQUAL ? term_not(table, a) : a;
+    if (kind == TERM_EQUAL && b == TERM_FALSE && term_is_truth(table, a))
+        return op == TOKEN_EQUAL ? term_not(table, a) : a;
     term found = term_binary(table, kind, has_sign, is_swapped ? b : a, is_swapped ? a : b);
     return op == '<' || op == '>' || op == TOKEN_EQUAL ? found : term_not(table, found);
 }
@@ -140,9 +141,11 @@ static term part_of_argument(walk *w, const node *n) {
     if (w->frame.function != w->entry || !is_whole_number(n->type) || n->type->kind == TYPE_BOOL) return TERM_UNKNOWN;
     size_t offset = 0;
     const node *whole = n;
-    for (; whole->kind == NODE_MEMBER || whole->kind == NODE_LANE; whole = whole->child[0]) offset += offset_of_part(whole);
+    for (; whole->kind == NODE_MEMBER || whole->kind == NODE_LANE; whole = whole->child[0])
+        offset += offset_of_part(whole);
     const variable *v = whole->kind == NODE_VARIABLE ? whole->variable : NULL;
-    if (!v || v->is_static || v->is_changed || v->is_addressed || v->id >= w->entry->parameter_count) return TERM_UNKNOWN;
+    if (!v || v->is_static || v->is_changed || v->is_addressed || v->id >= w->entry->parameter_count)
+        return TERM_UNKNOWN;
     return term_leaf(&w->table, TERM_ARGUMENT, type_bits(n->type) / 8, is_signed(n->type),
                      (int64_t)(w->kernel->parameters[v->id].offset + offset));
 }
@@ -257,11 +260,11 @@ static value walk_call(walk *w, const node *call) {
 
 bool is_opaque(const node *n) {
     static const uint8_t known[] = {
-        NODE_INTEGER, NODE_REAL, NODE_STRING, NODE_VARIABLE, NODE_ITEM, NODE_UNARY, NODE_BINARY, NODE_ASSIGN,
-        NODE_POSTFIX, NODE_CONDITIONAL, NODE_CAST, NODE_ADDRESS, NODE_DEREFERENCE, NODE_INDEX, NODE_MEMBER, NODE_LANE,
-        NODE_VECTOR, NODE_LIST, NODE_CALL, NODE_PRINT, NODE_BARRIER, NODE_GROUP, NODE_BLOCK, NODE_EVALUATE,
-        NODE_DECLARE, NODE_IF, NODE_LOOP, NODE_SWITCH, NODE_CASE, NODE_LABEL, NODE_GOTO, NODE_BREAK, NODE_CONTINUE,
-        NODE_RETURN};
+        NODE_INTEGER, NODE_REAL,    NODE_STRING,      NODE_VARIABLE, NODE_ITEM,     NODE_UNARY,       NODE_BINARY,
+        NODE_ASSIGN,  NODE_POSTFIX, NODE_CONDITIONAL, NODE_CAST,     NODE_ADDRESS,  NODE_DEREFERENCE, NODE_INDEX,
+        NODE_MEMBER,  NODE_LANE,    NODE_VECTOR,      NODE_LIST,     NODE_CALL,     NODE_PRINT,       NODE_BARRIER,
+        NODE_GROUP,   NODE_BLOCK,   NODE_EVALUATE,    NODE_DECLARE,  NODE_IF,       NODE_LOOP,        NODE_SWITCH,
+        NODE_CASE,    NODE_LABEL,   NODE_GOTO,        NODE_BREAK,    NODE_CONTINUE, NODE_RETURN};
     return !memchr(known, n->kind, sizeof known);
 }
 

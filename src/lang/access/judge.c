@@ -49,7 +49,8 @@ static bool assume(search *s, term condition, bool truth) {
         if (truth) require(s, a, b, 0), require(s, b, a, 0);
         return true;
     default:
-        if (truth == (t->kind == TERM_BOTH)) return assume(s, t->operands[0], truth) && assume(s, t->operands[1], truth);
+        if (truth == (t->kind == TERM_BOTH))
+            return assume(s, t->operands[0], truth) && assume(s, t->operands[1], truth);
         if (assume(s, t->operands[0], truth)) return true;
         s->constraint_count = count;
         return assume(s, t->operands[1], truth);

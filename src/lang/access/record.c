@@ -47,7 +47,8 @@ void record_access(walk *w, value address, size_t size, size_t alignment, bool w
     for (uint64_t rest = address.origins & ~WILD; rest; rest &= rest - 1) {
         for (next.parameter = (uint32_t)__builtin_ctzll(rest); next.parameter < w->kernel->parameter_count;
              next.parameter += ORIGIN_BITS) {
-            term is_its = term_binary(table, TERM_EQUAL, false, address.parameter, term_constant(table, next.parameter));
+            term is_its =
+                term_binary(table, TERM_EQUAL, false, address.parameter, term_constant(table, next.parameter));
             next.guard = term_both(table, path, is_its);
             if (next.guard != TERM_FALSE && w->kernel->parameters[next.parameter].kind == LANG_POINTER)
                 add_access(w, next);

@@ -78,7 +78,8 @@ int64_t term_split_constant(const term_table *table, term *a) {
     return all[whole->operands[1]].value;
 }
 
-/* Moves added constants outwards, so that neighbouring accesses differ only in them. Unknown if there are none to move. */
+/* Moves added constants outwards, so that neighbouring accesses differ only in them. Unknown if there are none to move.
+ */
 static term gather_constants(term_table *table, lang_term_kind kind, term a, term b) {
     term rest_a = a, rest_b = b;
     int64_t in_a = term_split_constant(table, &rest_a), in_b = term_split_constant(table, &rest_b), outer;
@@ -165,7 +166,8 @@ bool term_is_convex(const term_table *table, term condition, unsigned depth) {
 static void export_inputs(arena *memory, lang_summary *summary) {
     LIST(lang_input) inputs = {0};
     for (const lang_term *t = summary->terms; t < summary->terms + summary->term_count; t++) {
-        for (uint64_t byte = (uint64_t)t->value; t->kind == TERM_ARGUMENT && byte < (uint64_t)t->value + t->size; byte++) {
+        for (uint64_t byte = (uint64_t)t->value; t->kind == TERM_ARGUMENT && byte < (uint64_t)t->value + t->size;
+             byte++) {
             if (!inputs.count || inputs.items[inputs.count - 1].offset != byte / 8 * 8)
                 LIST_ADD(memory, inputs, ((lang_input){byte / 8 * 8, 0}));
             ((unsigned char *)&inputs.items[inputs.count - 1].mask)[byte % 8] = UINT8_MAX;

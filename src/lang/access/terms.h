@@ -59,7 +59,9 @@ typedef struct wide_range {
 wide_range affine_range(const lang_affine *a, const lang_box *box);
 /* a + factor * b */
 lang_affine affine_sum(const lang_affine *a, int64_t factor, const lang_affine *b);
-static inline int64_t affine_slope(const lang_affine *a, unsigned axis) { return a->axes >> axis & 1 ? a->slope[axis] : 0; }
+static inline int64_t affine_slope(const lang_affine *a, unsigned axis) {
+    return a->axes >> axis & 1 ? a->slope[axis] : 0;
+}
 static inline bool affine_is_constant(const lang_affine *a) { return a->quality == LANG_EXACT && !a->axes; }
 
 #endif

@@ -72,11 +72,11 @@ typedef struct walk {
     LIST(lang_access) accesses;
     uint64_t escaped;
     bool is_synchronized;
-    unsigned loops;        /* around this place, in all calls */
-    size_t depth;          /* of the trees that are being walked */
+    unsigned loops;              /* around this place, in all calls */
+    size_t depth;                /* of the trees that are being walked */
     size_t steps, earlier_steps; /* taken for this kernel, and for the module's others */
-    const node *statement; /* the latest that is the user's own */
-    bool *reaches_memory;  /* by function: whether it may use a pointer to what is neither private nor local */
+    const node *statement;       /* the latest that is the user's own */
+    bool *reaches_memory;        /* by function: whether it may use a pointer to what is neither private nor local */
 } walk;
 
 /* ---- expression.c ---- */
