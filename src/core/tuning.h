@@ -203,12 +203,17 @@ enum {
     SEQUENCE_SHARING_REACH = 64,
     /* Snapshots that a sequence keeps for reuse: those of a full backlog, and of the prepared forms that hold some. */
     SEQUENCE_SNAPSHOTS = 80,
-    /* Launches that no sequence takes before the sequencer tries its other way of comparing them. An exact repeat is
-     * recorded at its third turn, so this doubles at each change until the longest that can be kept would be found.
-     * SEQUENCE_HITS_PER_MISS launches that are taken make up for one that is not. */
+    /* Launches that no sequence takes before the sequencer tries its other way of comparing them.
+     * SEQUENCE_HITS_PER_MISS launches that are taken make up for one that is not. A loop is recorded at its third turn,
+     * so the number doubles each time that both ways have failed. */
     SEQUENCE_PATIENCE = 2048,
-    SEQUENCE_PATIENCE_DOUBLINGS = 5,
     SEQUENCE_HITS_PER_MISS = 4,
+    /* Sequences that are sometimes completed and sometimes not make a loop's batches differ, which costs it automatic
+     * replay. That is likelier when only kernels and buffers are compared. So that way is given up after a few
+     * mismatches, and a loop that it does not suit ends up spending under 2% of its launches on trying it. */
+    SEQUENCE_LOOSE_MISMATCHES = 4,
+    SEQUENCE_LOOSE_DOUBLINGS = 3,
+    SEQUENCE_EXACT_DOUBLINGS = 9,
     /* A sequence's credit: at first, for each completion, and at most. Each mismatch costs one, and at zero it is
      * dropped. A long loop ends in a mismatch, which must not cost it its sequence. */
     SEQUENCE_FIRST_CREDIT = 4,

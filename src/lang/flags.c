@@ -32,9 +32,8 @@ static bool is_among(const char *flag, const char *const *list) {
 }
 
 static void read_option(compiler *c, const char *flag) {
-    /* These allow what we need not do, or ask for what we always do. */
+    /* These allow what we need not do. */
     static const char *const harmless[] = {"-cl-denorms-are-zero",
-                                           "-cl-fp32-correctly-rounded-divide-sqrt",
                                            "-cl-opt-disable",
                                            "-cl-mad-enable",
                                            "-cl-no-signed-zeros",
@@ -50,6 +49,8 @@ static void read_option(compiler *c, const char *flag) {
     static const char *const versions[] = {"-cl-std=CL1.0", "-cl-std=CL1.1", "-cl-std=CL1.2", NULL};
     if (!strcmp(flag, "-cl-fast-relaxed-math"))
         c->module->fast_math = true;
+    else if (!strcmp(flag, "-cl-fp32-correctly-rounded-divide-sqrt"))
+        c->module->needs_rounding = true;
     else if (!strcmp(flag, "-cl-single-precision-constant"))
         c->single_precision_constants = true;
     else if (is_among(flag, versions))

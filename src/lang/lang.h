@@ -36,6 +36,7 @@ typedef struct lang_parameter {
     bool is_read, is_written;
     size_t store_size;  /* pointers: an element's size if the kernel does nothing with it but assign whole ones */
     bool is_const;      /* pointers: to const, or to constant memory */
+    bool is_constant;   /* pointers: to constant memory */
     bool is_unchanging; /* pointers: restrict and to const, so nothing that it reads changes while the kernel runs */
     /* The number or vector that it is or points to. All zero for any other type. */
     bool is_floating, is_signed;
@@ -81,6 +82,8 @@ size_t lang_kernel_count(const lang_module *module);
 const lang_kernel *lang_kernel_at(const lang_module *module, size_t index);
 /* Whether the flags allow the target's compiler to relax floating-point rules. */
 bool lang_fast_math(const lang_module *module);
+/* Whether its flags ask for correctly rounded division and square roots of floats. */
+bool lang_needs_rounding(const lang_module *module);
 
 /* ---- Emitted code ---- */
 

@@ -74,4 +74,5 @@ const lang_kernel *lang_kernel_at(const lang_module *module, size_t index) {
     return index < module->kernels.count ? &module->kernels.items[index].described : NULL;
 }
 
+bool lang_needs_rounding(const lang_module *module) { return module->needs_rounding; }
 bool lang_fast_math(const lang_module *module) { return module->fast_math; }

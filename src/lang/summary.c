@@ -123,7 +123,8 @@ static lang_parameter describe_parameter(compiler *c, const function *f, const v
     if (is_pointer(t)) {
         p.kind = t->element->space == SPACE_LOCAL ? LANG_LOCAL : LANG_POINTER;
         p.alignment = type_is_complete(t->element) ? type_alignment(t->element) : 1;
-        p.is_const = t->element->qualifiers & QUALIFIER_CONST || t->element->space == SPACE_CONSTANT;
+        p.is_constant = t->element->space == SPACE_CONSTANT;
+        p.is_const = t->element->qualifiers & QUALIFIER_CONST || p.is_constant;
         /* summarize_accesses takes the first back if it is written, and the second if it is not. */
         p.is_unchanging = p.kind == LANG_POINTER && p.is_const && t->qualifiers & QUALIFIER_RESTRICT &&
                           !(t->element->qualifiers & QUALIFIER_VOLATILE);

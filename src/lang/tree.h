@@ -166,7 +166,7 @@ struct lang_module {
     LIST(variable *) statics; /* by id */
     LIST(record *) records;   /* the complete ones, each after those that it holds */
     uint32_t record_count;
-    bool fast_math, no_contraction;
+    bool fast_math, needs_rounding, no_contraction;
     lang_features features; /* of the device that it was checked for */
     lang_features tested;   /* those whose presence the source could tell */
 };

@@ -125,3 +125,15 @@ DEVICE_TEST(a_plan_is_checked_as_recorded_and_as_updated) {
     CHECK_WORDS(large, 7);
     CHECK_WORDS(small, i);
 }
+
+DEVICE_TEST(a_small_range_of_a_large_buffer_serves_as_constant_memory) {
+    set_up();
+    slc_kernel *pick = kernel_of(new_program("kernel void k(constant uint *c, global uint *y) { *y = c[1]; }"), "k");
+    slc_buffer *large = new_words(1 << 20, 0), *found = new_blank(4);
+    for (uint32_t turn = 0; turn < 4; turn++) {
+        uint32_t first = 1000 + turn / 2 * 500001;
+        CHECK_OK(slc_launch(the.queue, pick, slc_range1(1),
+                            SLC_ARGS(words_of(large, SLC_READ, first, 4), slc_discard(found)), NULL));
+        CHECK_WORDS(found, first + 1);
+    }
+}

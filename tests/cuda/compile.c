@@ -3,12 +3,13 @@
 #include "backends/cuda/module.h"
 #include "support/fixture.h"
 
+#include <dlfcn.h>
 #include <elf.h>
 #include <glob.h>
 
 static const gpu_compiler *loaded(const gpu_compiler *compiler, const char *vendor) {
     if (!compiler) SKIP("the %s headers were not found", vendor);
-    if (compiler->load()) SKIP("%s", error_message());
+    if (compiler->load(NULL)) SKIP("%s", error_message());
     return compiler;
 }
 
@@ -119,6 +120,23 @@ TEST(only_a_kernel_that_never_waits_has_restrict_and_only_on_what_it_reads) {
 /* ---- CUDA C ---- */
 
 #define ONE_KERNEL "extern \"C\" __global__ void NAME(int *x) { *x = 1; }\n"
+
+#ifdef SLUICE_HAS_CUDA
+static void load_beside_nvrtc_12(const char *architecture) {
+    CHECK(dlopen(OLD_NVRTC, RTLD_NOW)); /* so that its name finds it */
+    CHECK_OK(cuda_compiler.load(architecture));
+}
+
+TEST(a_gpu_that_the_newest_compiler_has_dropped_gets_an_earlier_one) {
+    load_beside_nvrtc_12("sm_70");
+    CHECK_OK(cuda_compiler.check("sm_70"));
+}
+
+TEST(a_gpu_that_every_compiler_has_dropped_is_refused) {
+    load_beside_nvrtc_12("sm_35");
+    CHECK_ERROR(cuda_compiler.check("sm_35"), SLC_NO_DEVICE, "sm_35 needs an earlier NVRTC");
+}
+#endif
 
 TEST(a_gpu_newer_than_the_compiler_gets_ptx) {
     CHECK(holds(compile((gpu_compilation){.architecture = "sm_990", .source = ONE_KERNEL}), ".entry NAME"));

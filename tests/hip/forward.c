@@ -322,12 +322,12 @@ hiprtcResult hiprtcVersion(int *major, int *minor) {
 }
 
 const char *hiprtcGetErrorString(hiprtcResult result) {
-    return cuda_compiler.load() ? "no NVRTC" : cuda_compiler.error_name(result);
+    return cuda_compiler.load(NULL) ? "no NVRTC" : cuda_compiler.error_name(result);
 }
 
 hiprtcResult hiprtcCreateProgram(hiprtcProgram *prog, const char *src, const char *name, int numHeaders,
                                  const char **headers, const char **includeNames) {
-    if (numHeaders || headers || includeNames || cuda_compiler.load()) return HIPRTC_ERROR_INVALID_INPUT;
+    if (numHeaders || headers || includeNames || cuda_compiler.load(NULL)) return HIPRTC_ERROR_INVALID_INPUT;
     return cuda_compiler.create(src, name, (void **)prog);
 }
 

@@ -8,7 +8,7 @@
 static void close_cache(void *opened) { cache_close(opened); }
 
 static void check_builds(const char *path, const char *source, const char *flags, const char *architecture) {
-    if (cuda_compiler.load()) SKIP("%s", error_message());
+    if (cuda_compiler.load(NULL)) SKIP("%s", error_message());
     const text *code = emitted(compiled_at(path, source, flags), (lang_emit_options){.target = LANG_CUDA});
     gpu_compilation what = {
         .compiler = &cuda_compiler, .architecture = architecture, .source = code->data, .emitted = true};

@@ -51,6 +51,7 @@ add_library(test_spirv_kernels STATIC spirv_kernels.c kernels.spv)
 target_compile_definitions(test_spirv_kernels PUBLIC SPIRV_KERNELS="${CMAKE_CURRENT_BINARY_DIR}/kernels.spv")
 target_link_libraries(test_spirv_kernels PUBLIC test_fixture)
 
+sluice_test_program(level_zero_listing SOURCES listing.c INTERNAL ONE_PROCESS)
 sluice_test_program(spirv_reader SOURCES reader.c LIBRARIES test_spirv_kernels INTERNAL ONE_PROCESS)
 sluice_test_program(level_zero SOURCES on_test_driver.c batches.c plans.c memory.c kernels.c faults.c LABELS driver
                     LIBRARIES test_spirv_kernels level_zero_test_driver ${CMAKE_DL_LIBS} ENVIRONMENT ${test_driver}

@@ -20,6 +20,16 @@ TEST(spirv_runs_on_a_range_that_no_group_divides) {
     CHECK_WORDS(x, i < 16 ? 8 : i <= 1021 ? i + 5 : i);
 }
 
+TEST(correct_rounding_is_refused_by_a_device_that_lacks_it) {
+    use_driver("1.7", "");
+    start();
+    slc_program *program;
+    slc_source source = {.data = "kernel void k(global float *x) { *x /= x[1]; }",
+                         .flags = "-cl-fp32-correctly-rounded-divide-sqrt"};
+    CHECK_OK(slc_program_create(the.context, &source, 1, &program));
+    CHECK_ERROR(slc_kernel_build(kernel_of(keep(program), "k"), the.device, NULL), SLC_BUILD_FAILED, source.flags);
+}
+
 TEST(arguments_are_checked_against_the_spirv) {
     use_driver("1.7", "");
     start();

@@ -22,6 +22,14 @@ TEST(intels_driver_builds_kernels_and_takes_its_own_binaries_back) {
     }
 }
 
+TEST(intels_driver_builds_atomics_of_both_sizes) {
+    start();
+    slc_program *program = new_program("kernel void k(global ulong *p, global int *q, local int *r) {\n"
+                                       "    atom_add(p, 1UL), atom_max(p + 1, 2UL), atom_add(q, 1), atom_max(r, 2);\n"
+                                       "}");
+    CHECK_OK(slc_kernel_build(kernel_of(program, "k"), the.device, NULL));
+}
+
 TEST(intels_driver_accepts_every_kind_of_command) {
     enum { LARGE = 1 << 20 };
     start();

@@ -52,7 +52,7 @@ static void write_part_and_step(slc_buffer *buffer, slc_access access) {
 
 static void check_part_and_step(slc_buffer *buffer) {
     CHECK_WORDS(buffer, stepped(i >= 100 && i < 300 ? 0 : stepped(i, 1), 2));
-    CHECK_EQ(SEEN(unmaps), SEEN(read_maps) + SEEN(invalidating_maps));
+    CHECK_EQ(SEEN(unmaps), SEEN(read_maps));
     CHECK_EQ(SEEN(other_maps) + SEEN(blocking_calls), 0);
 }
 
@@ -62,16 +62,45 @@ static void check_maps(const char *disguise, slc_access access, size_t read_maps
     slc_buffer *buffer = words_on_device();
     write_part_and_step(buffer, access);
     CHECK_EQ(SEEN(read_maps), read_maps);
-    CHECK_EQ(SEEN(invalidating_maps), 1);
-    CHECK_EQ(SEEN(mapped_bytes), (read_maps + 1) * 800);
-    CHECK_EQ(SEEN(read_bytes) + SEEN(written_bytes), 0);
+    CHECK_EQ(SEEN(mapped_bytes), read_maps * 800);
+    CHECK_EQ(SEEN(read_bytes), 0);
+    CHECK_EQ(SEEN(written_bytes), 800); /* from the object's own host memory */
     CHECK_EQ(counted(SLC_BYTES_TO_DEVICE) + counted(SLC_BYTES_FROM_DEVICE), 0);
     check_part_and_step(buffer);
 }
 
-TEST(discard_in_shared_memory_is_one_invalidating_map) { check_maps(NULL, SLC_DISCARD, 0); }
-TEST(write_in_shared_memory_maps_its_range_each_way) { check_maps(NULL, SLC_WRITE, 1); }
+TEST(discard_in_shared_memory_maps_nothing) { check_maps(NULL, SLC_DISCARD, 0); }
+TEST(write_in_shared_memory_maps_its_range) { check_maps(NULL, SLC_WRITE, 1); }
 TEST(discard_is_right_on_a_driver_that_keeps_copies) { check_maps("shadow", SLC_DISCARD, 0); }
+
+/* OpenCL leaves objects over overlapping host memory undefined. */
+TEST(an_object_covers_only_its_own_wrapped_bytes) {
+    watch(NULL);
+    if (!the.info->shares_host_memory) SKIP("does not apply: the device has memory of its own");
+    slc_buffer *buffer = new_wrap(host_words(WORDS, 0) + 1, 400, NULL);
+    forget_counts();
+    step(the.queue, buffer, 1, NULL);
+    CHECK_WORDS(buffer, stepped(i + 1, 1));
+    CHECK_EQ(SEEN(aliased_bytes), 400);
+}
+
+TEST(a_kernel_that_follows_stored_pointers_is_told_of_each_allocation) {
+    watch(NULL);
+    if (!the.info->shares_host_memory) SKIP("does not apply: the device has memory of its own");
+    slc_kernel *follow = kernel_of(new_program("kernel void k(global ulong *p) { *(global int *)*p += 1; }"), "k");
+    uint64_t *link = new_memory(SLC_SHARED_MEMORY, 8);
+    for (size_t allocations = 2; allocations < 4; allocations++) {
+        int *target = new_memory(SLC_SHARED_MEMORY, 4);
+        *link = (uintptr_t)target, *target = 0;
+        forget_counts();
+        for (int i = 0; i < 2; i++) {
+            CHECK_OK(slc_launch(the.queue, follow, slc_range1(1), SLC_ARGS(slc_pointer(link)), NULL));
+            CHECK_OK(slc_queue_wait(the.queue));
+        }
+        CHECK_EQ(*target, 2);
+        CHECK_EQ(SEEN(declared_pointers), allocations);
+    }
+}
 
 static void check_copies(slc_access access, size_t read_bytes) {
     watch("discrete");

@@ -82,8 +82,6 @@ typedef struct shadow {
 
 static pthread_mutex_t shadow_lock = PTHREAD_MUTEX_INITIALIZER;
 static shadow *shadows;
-/* The back end unmaps on the thread that mapped, before it maps again. */
-static _Thread_local struct { size_t offset, size; } open_write;
 
 static void forget_shadow(cl_mem object, void *entry) {
     (void)object;
@@ -105,6 +103,7 @@ static char *host_of(cl_mem object) {
 }
 
 static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *error) {
+    if (flags & CL_MEM_USE_HOST_PTR) spy.counts.aliased_bytes += size;
     if (!is_shadow || !(flags & CL_MEM_USE_HOST_PTR))
         return count_made(real.clCreateBuffer(context, flags, size, host, error));
     cl_mem object = real.clCreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, size, host, error);
@@ -127,25 +126,23 @@ static void *map(cl_command_queue queue, cl_mem object, cl_bool blocking, cl_map
                  size_t size, EVENTS, cl_int *error) {
     count_call(blocking, event);
     spy.counts.read_maps += flags == CL_MAP_READ;
-    spy.counts.invalidating_maps += flags == CL_MAP_WRITE_INVALIDATE_REGION;
-    spy.counts.other_maps += flags != CL_MAP_READ && flags != CL_MAP_WRITE_INVALIDATE_REGION;
+    spy.counts.other_maps += flags != CL_MAP_READ;
     spy.counts.mapped_bytes += size;
     char *host = host_of(object);
     if (!host) return real.clEnqueueMapBuffer(queue, object, blocking, flags, offset, size, PASS_EVENTS, error);
-    open_write.offset = offset;
-    open_write.size = flags == CL_MAP_READ ? 0 : size;
-    *error = flags == CL_MAP_WRITE_INVALIDATE_REGION
-                 ? CL_SUCCESS
-                 : real.clEnqueueReadBuffer(queue, object, blocking, offset, size, host + offset, PASS_EVENTS);
+    *error = real.clEnqueueReadBuffer(queue, object, blocking, offset, size, host + offset, PASS_EVENTS);
     return host + offset;
 }
 
 static cl_int unmap(cl_command_queue queue, cl_mem object, void *mapped, EVENTS) {
     count_call(CL_FALSE, event);
     spy.counts.unmaps++;
-    if (!host_of(object)) return real.clEnqueueUnmapMemObject(queue, object, mapped, PASS_EVENTS);
-    if (!open_write.size) return CL_SUCCESS;
-    return real.clEnqueueWriteBuffer(queue, object, CL_FALSE, open_write.offset, open_write.size, mapped, PASS_EVENTS);
+    return host_of(object) ? CL_SUCCESS : real.clEnqueueUnmapMemObject(queue, object, mapped, PASS_EVENTS);
+}
+
+static cl_int set_execution_info(cl_kernel kernel, cl_kernel_exec_info which, size_t size, const void *value) {
+    if (which == CL_KERNEL_EXEC_INFO_SVM_PTRS) spy.counts.declared_pointers += size / sizeof(void *);
+    return real.clSetKernelExecInfo(kernel, which, size, value);
 }
 
 static cl_int read_buffer(cl_command_queue queue, cl_mem object, cl_bool blocking, size_t offset, size_t size, void *to,
@@ -290,6 +287,7 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch, 
     layer.clCreateKernel = create_kernel;
     layer.clSetKernelArg = set_argument;
     layer.clEnqueueNDRangeKernel = launch;
+    layer.clSetKernelExecInfo = set_execution_info;
     layer.clEnqueueMapBuffer = map;
     layer.clEnqueueUnmapMemObject = unmap;
     layer.clEnqueueReadBuffer = read_buffer;

@@ -3,7 +3,7 @@
  *
  *     discrete   has memory of its own, and only coarse-grained SVM; and wants the whole pitch of a rectangle's last
  *                row inside the buffer, as NVIDIA's does
- *     shadow     shares host memory, but works on copies of it, which only maps and unmaps bring up to date
+ *     shadow     shares host memory, but works on copies of it, which only maps and writes bring up to date
  *     serial     is safe to call from several threads, as OpenCL requires and Oclgrind is not
  *     broken     fails to list the devices of the first platform that is asked
  */
@@ -14,8 +14,8 @@
 #include <stddef.h>
 
 typedef struct spy_counts {
-    atomic_size_t read_maps, invalidating_maps, other_maps, unmaps, mapped_bytes;
-    atomic_size_t read_bytes, written_bytes;
+    atomic_size_t read_maps, other_maps, unmaps, mapped_bytes;
+    atomic_size_t read_bytes, written_bytes, aliased_bytes, declared_pointers;
     atomic_size_t rows, rectangles; /* reads, writes and copies of each shape */
     atomic_size_t launches, arguments, command_buffer_launches;
     atomic_size_t markers, other_events, blocking_calls, profiling_queues;

@@ -176,7 +176,7 @@ static void keep_off_busy_cores(worker_slot *sleeper) {
     atomic_store_explicit(&shared->bars_left, left - 1, memory_order_relaxed);
     cpu_set_t busy = cores_in_use(sleeper);
     wake_affinity_exclude(&sleeper->affinity, sleeper->thread, &busy,
-              atomic_load_explicit(&shared->callers_core, memory_order_relaxed));
+                          atomic_load_explicit(&shared->callers_core, memory_order_relaxed));
 }
 
 /* For a worker that has just woken. It went wrong if a core is free, and the worker is on a busy one or had to wait. */

@@ -11,9 +11,9 @@
 #ifndef SLUICE_BACKENDS_CPU_POOL_H
 #define SLUICE_BACKENDS_CPU_POOL_H
 
-#include "backends/cpu/wake_affinity.h"
 #include "backends/cpu/execute.h"
 #include "backends/cpu/trial.h"
+#include "backends/cpu/wake_affinity.h"
 #include "base/threads.h"
 
 enum {

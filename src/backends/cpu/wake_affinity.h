@@ -1,8 +1,8 @@
 /* Where a sleeping worker will wake.
  *
  * In a virtual machine the kernel takes a core that has halted for one that is busy, and wakes a thread beside
- * whoever woke it. The two then share a core for milliseconds. So the waker first excludes the cores that it knows to be
- * in use, and the worker restores its affinity before it runs anything: no thread stays bound. */
+ * whoever woke it. The two then share a core for milliseconds. So the waker first excludes the cores that it knows to
+ * be in use, and the worker restores its affinity before it runs anything: no thread stays bound. */
 #ifndef SLUICE_BACKENDS_CPU_WAKE_AFFINITY_H
 #define SLUICE_BACKENDS_CPU_WAKE_AFFINITY_H
 

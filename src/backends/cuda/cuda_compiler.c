@@ -19,7 +19,7 @@
 
 enum { NEWEST_MAJOR = 13, OLDEST_MAJOR = 12, MAX_ARCHITECTURES = 128 };
 
-/* All written once, by `load_once`. */
+/* All written once, by the first `load`. */
 static struct {
 #define DECLARE(name) __typeof__(name) *(name);
     FUNCTIONS(DECLARE)
@@ -37,21 +37,16 @@ static int newest_usable_major(void) {
     return known && version / 1000 >= OLDEST_MAJOR ? version / 1000 : NEWEST_MAJOR;
 }
 
-static slc_status open_newest(void **library) {
+static slc_status open_major(int major, void **library) {
     const char *toolkit = secure_getenv("CUDA_HOME");
-    for (int major = newest_usable_major(); major >= OLDEST_MAJOR; major--) {
-        char plain[32], in_toolkit[PATH_MAX];
-        snprintf(plain, sizeof plain, "libnvrtc.so.%d", major);
-        snprintf(in_toolkit, sizeof in_toolkit, "%s/lib64/%s", toolkit && *toolkit ? toolkit : "/usr/local/cuda",
-                 plain);
-        if (!library_open((const char *const[]){plain, in_toolkit, NULL}, library)) return SLC_OK;
-    }
-    return fail(SLC_NO_DEVICE, "NVRTC is needed, of the driver's major version or an earlier one: %s", error_message());
+    char plain[32], in_toolkit[PATH_MAX];
+    snprintf(plain, sizeof plain, "libnvrtc.so.%d", major);
+    snprintf(in_toolkit, sizeof in_toolkit, "%s/lib64/%s", toolkit && *toolkit ? toolkit : "/usr/local/cuda", plain);
+    return library_open((const char *const[]){plain, in_toolkit, NULL}, library);
 }
 
-static slc_status start(void) {
-    void *library = NULL;
-    slc_status status = open_newest(&library);
+static slc_status start(void *library) {
+    slc_status status = SLC_OK;
 #define LOAD(name)                                                                                                     \
     if (!status) status = library_function(library, #name, &api.name);
     FUNCTIONS(LOAD)
@@ -59,7 +54,7 @@ static slc_status start(void) {
 
     int major = 0, minor = 0;
     if (api.nvrtcVersion(&major, &minor) || api.nvrtcGetNumSupportedArchs(&architecture_count) ||
-        architecture_count > MAX_ARCHITECTURES || api.nvrtcGetSupportedArchs(architectures))
+        architecture_count < 1 || architecture_count > MAX_ARCHITECTURES || api.nvrtcGetSupportedArchs(architectures))
         return fail(SLC_NO_DEVICE, "NVRTC does not say what it compiles for");
     Dl_info found;
     if (!dladdr(dlsym(library, "nvrtcVersion"), &found) || !realpath(found.dli_fname, folder)) *folder = 0;
@@ -69,13 +64,36 @@ static slc_status start(void) {
     return SLC_OK;
 }
 
-static void load_once(void) {
-    if (start()) snprintf(absence, sizeof absence, "%s", error_message());
+static int number_of(const char *architecture) { return (int)strtol(architecture + strlen("sm_"), NULL, 10); }
+
+static slc_status check(const char *architecture) {
+    if (number_of(architecture) >= architectures[0]) return SLC_OK;
+    return fail(SLC_NO_DEVICE, "%s compiles for sm_%d and later, so %s needs an earlier NVRTC", version_and_path,
+                architectures[0], architecture);
 }
 
-static slc_status load(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_once);
+/* A driver runs GPUs that its own version's compiler has dropped. So this takes the newest compiler that has the
+ * architecture, or else the oldest that there is. */
+static slc_status start_best(const char *architecture) {
+    slc_status status = SLC_NO_DEVICE;
+    for (int major = newest_usable_major(); major >= OLDEST_MAJOR; major--) {
+        void *library;
+        if (open_major(major, &library)) continue;
+        status = start(library);
+        if (status || !architecture || !check(architecture)) return status;
+    }
+    return status
+               ? fail(status, "NVRTC is needed, of the driver's major version or an earlier one: %s", error_message())
+               : SLC_OK;
+}
+
+static slc_status load(const char *oldest_architecture) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static bool has_tried;
+    pthread_mutex_lock(&lock);
+    if (!has_tried && start_best(oldest_architecture)) snprintf(absence, sizeof absence, "%s", error_message());
+    has_tried = true;
+    pthread_mutex_unlock(&lock);
     return *absence ? fail(SLC_NO_DEVICE, "%s", absence) : SLC_OK;
 }
 
@@ -83,7 +101,7 @@ static const char *identity(void) { return version_and_path; }
 
 static void add_options(const char *architecture, unsigned traits, text *options) {
     /* A GPU that is newer than the compiler gets PTX, which its driver finishes. */
-    int wanted = (int)strtol(architecture + strlen("sm_"), NULL, 10), nearest = wanted;
+    int wanted = number_of(architecture), nearest = wanted;
     for (int i = 0; i < architecture_count && architectures[i] <= wanted; i++) nearest = architectures[i];
     text_format(options, "--gpu-architecture=%s_%d%c", nearest == wanted ? "sm" : "compute", nearest, 0);
     if (traits & SOURCE_EMITTED) text_format(options, "-std=c++20%c-w%c", 0, 0); /* for designated initializers */
@@ -123,5 +141,5 @@ static gpu_result get_code(void *program, char *bytes, size_t *size) {
 
 static void destroy(void *program) { api.nvrtcDestroyProgram((nvrtcProgram *)&program); }
 
-const gpu_compiler cuda_compiler = {load,    identity,     add_options, error_name, create, add_name,
-                                    compile, lowered_name, get_log,     get_code,   destroy};
+const gpu_compiler cuda_compiler = {load,    identity,     add_options, error_name, create,  add_name,
+                                    compile, lowered_name, get_log,     get_code,   destroy, check};

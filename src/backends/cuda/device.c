@@ -5,6 +5,7 @@
 #include "backends/cuda/ring.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* The pool keeps this share of the device's memory for later buffers, and returns the rest. */
 enum { POOL_SHARE = 16 };
@@ -52,13 +53,34 @@ static slc_status open_device(const backend *table, const gpu_driver *driver, in
     return SLC_OK;
 }
 
+/* Closes the devices that no installed compiler serves. That is a failure only if it leaves none. */
+static slc_status keep_compilable(const gpu_compiler *compiler, backend_device **devices, size_t *count) {
+    const char *oldest = NULL;
+    for (size_t i = 0; i < *count; i++) {
+        const char *its = ((gpu_device *)devices[i])->properties.architecture;
+        if (!oldest || strverscmp(its, oldest) < 0) oldest = its;
+    }
+    slc_status status = compiler->load(oldest);
+    if (status || !compiler->check) return status;
+    size_t kept = 0;
+    for (size_t i = 0; i < *count; i++) {
+        status = compiler->check(((gpu_device *)devices[i])->properties.architecture);
+        if (status)
+            gpu_close(devices[i]);
+        else
+            devices[kept++] = devices[i];
+    }
+    *count = kept;
+    return kept ? SLC_OK : status;
+}
+
 slc_status gpu_discover(const backend *table, const gpu_driver *driver, const backend_options *options,
                         backend_device *devices[BACKEND_MAX_DEVICES], size_t *count) {
     int found = 0;
     gpu_result result = driver->device_count(&found);
     if (result) return fail(SLC_NO_DEVICE, "the driver lists no device: %s", driver->error_name(result));
     if (found <= 0) return fail(SLC_NO_DEVICE, "the driver lists no device");
-    slc_status status = driver->compiler->load();
+    slc_status status = SLC_OK;
     *count = 0;
     while (!status && *count < (size_t)found && *count < BACKEND_MAX_DEVICES) {
         gpu_device *device;
@@ -68,6 +90,7 @@ slc_status gpu_discover(const backend *table, const gpu_driver *driver, const ba
         device->has_siblings = found > 1;
         devices[(*count)++] = &device->base;
     }
+    if (!status) status = keep_compilable(driver->compiler, devices, count);
     while (status && *count) gpu_close(devices[--*count]);
     return status;
 }

@@ -78,8 +78,9 @@ enum gpu_source_trait {
 
 /* NVRTC or hipRTC. It works with no GPU. */
 typedef struct gpu_compiler {
-    /* Any number of times. The other entries need it to have succeeded. */
-    slc_status (*load)(void);
+    /* Any number of times. The other entries need it to have succeeded. The first call chooses among the installed
+     * versions by the oldest architecture that is wanted, which may be NULL. */
+    slc_status (*load)(const char *oldest_architecture);
     /* The loaded library's version and path. */
     const char *(*identity)(void);
     /* Adds the options for that architecture, each with its NUL. */
@@ -93,6 +94,8 @@ typedef struct gpu_compiler {
     gpu_result (*log)(void *program, char *bytes, size_t *size);
     gpu_result (*code)(void *program, char *bytes, size_t *size);
     void (*destroy)(void *program);
+    /* Optional. SLC_NO_DEVICE if the architecture is too old for it. */
+    slc_status (*check)(const char *architecture);
 } gpu_compiler;
 
 typedef struct gpu_driver {

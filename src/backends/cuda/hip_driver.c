@@ -341,7 +341,8 @@ static void load_compiler(void) {
     snprintf(version_and_path, sizeof version_and_path, "hipRTC %d.%d %s", major, minor, path);
 }
 
-static slc_status load(void) {
+static slc_status load(const char *oldest_architecture) {
+    (void)oldest_architecture;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_compiler);
     return *compiler_absence ? fail(SLC_NO_DEVICE, "%s", compiler_absence) : SLC_OK;
@@ -389,4 +390,4 @@ static void destroy(void *program) { api.hiprtcDestroyProgram((hiprtcProgram *)&
 
 const gpu_compiler hip_compiler = {load,    identity, add_options, compiler_error_name,
                                    create,  add_name, compile,     lowered_name,
-                                   get_log, get_code, destroy};
+                                   get_log, get_code, destroy,     NULL};

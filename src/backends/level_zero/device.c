@@ -85,6 +85,7 @@ static slc_status describe(zero_device *device, ze_driver_handle_t driver) {
         .shares_host_memory = integrated,
         .has_double = of_modules.flags & ZE_DEVICE_MODULE_FLAG_FP64,
     };
+    device->rounds_correctly = of_modules.fp32flags & ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT;
     device->base.features = lang_features_listed("");
     if (device->base.info.has_double) device->base.features |= LANG_HAS_DOUBLE;
     if (of_modules.flags & ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS) device->base.features |= LANG_HAS_LONG_ATOMICS;
@@ -156,10 +157,10 @@ static slc_status open_driver(const backend_options *options, ze_driver_handle_t
 static slc_status list_devices(const backend_options *options, backend_device *devices[BACKEND_MAX_DEVICES],
                                size_t *count) {
     ze_driver_handle_t drivers[MAX_DRIVERS];
-    uint32_t found = 0;
+    uint32_t found = MAX_DRIVERS;
     *count = 0;
     slc_status status = zero_load();
-    if (!status) LIST(status, found, drivers, zeDriverGet, &found);
+    if (!status) status = zero_list_drivers(&found, drivers);
     if (status) return status;
     for (uint32_t i = 0; i < found; i++) {
         slc_status opened = open_driver(options, drivers[i], devices, count);

@@ -27,6 +27,7 @@ typedef struct zero_device {
     ze_device_handle_t handle;
     cache *cache;
     uint32_t driver_version;
+    bool rounds_correctly; /* it can divide floats and take their roots so */
     ze_device_properties_t properties;
     ze_device_compute_properties_t limits;
     engine_group engines[ENGINE_KINDS];

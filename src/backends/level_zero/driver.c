@@ -40,9 +40,7 @@ static slc_status load(void) {
     ZERO_FUNCTIONS(X)
 #undef X
     if (status) return status;
-    ze_result_t result = zero.zeInit(0);
-    if (result == ZE_RESULT_ERROR_UNINITIALIZED) return fail(SLC_NO_DEVICE, "the loader found no driver with a device");
-    if (result) return zero_check("zeInit", result);
+    if (library_function(library, "zeInitDrivers", &zero.init_drivers)) zero.init_drivers = NULL;
     const char *validation = getenv("ZE_ENABLE_VALIDATION_LAYER");
     is_validated = validation && *validation && *validation != '0';
     return SLC_OK;
@@ -53,6 +51,27 @@ slc_status zero_load(void) {
     slc_status status = loaded ? SLC_OK : load();
     loaded = !status;
     return status;
+}
+
+/* A process must not use both zeInitDrivers and zeDriverGet, and other libraries use the first wherever they can. It
+ * finds only drivers of version 1.10 or later, so if it finds none, the second mixes with nothing that is in use. */
+slc_status zero_list_drivers(uint32_t *count, ze_driver_handle_t *drivers) {
+    enum { INIT_DRIVER_TYPE_DESC = 0x00020021, EVERY_TYPE = -1 };
+    zero_driver_types wanted = {INIT_DRIVER_TYPE_DESC, NULL, EVERY_TYPE};
+    uint32_t found = 0;
+    bool is_modern = zero.init_drivers && !ZE_CALL(init_drivers, &found, NULL, &wanted) && found;
+    if (!is_modern) {
+        ze_result_t result = ZE_CALL(zeInit, 0);
+        if (result == ZE_RESULT_ERROR_UNINITIALIZED)
+            return fail(SLC_NO_DEVICE, "the loader found no driver with a device");
+        found = 0;
+        slc_status status = result ? zero_check("zeInit", result) : ZE(zeDriverGet, &found, NULL);
+        if (status) return status;
+    }
+    if (found < *count) *count = found;
+    if (!*count) return SLC_OK;
+    return is_modern ? zero_check("zeInitDrivers", ZE_CALL(init_drivers, count, drivers, &wanted))
+                     : ZE(zeDriverGet, count, drivers);
 }
 
 slc_status zero_failure(const char *function, ze_result_t result) {

@@ -67,7 +67,15 @@
     X(zeEventHostReset)                                                                                                \
     X(zeEventQueryStatus)
 
+/* ze_init_driver_type_desc_t, which headers before version 1.10 lack. */
+typedef struct zero_driver_types {
+    uint32_t stype;
+    const void *next;
+    uint32_t flags;
+} zero_driver_types;
+
 typedef struct zero_functions {
+    ze_result_t (*init_drivers)(uint32_t *count, ze_driver_handle_t *drivers, zero_driver_types *wanted); /* or NULL */
 #define X(name) __typeof__(name) *(name);
     ZERO_FUNCTIONS(X)
 #undef X
@@ -77,8 +85,10 @@ typedef struct zero_functions {
 extern zero_functions zero;
 extern driver_gate zero_gate;
 
-/* Loads the loader and starts its drivers, once in a process. For one thread at a time. */
+/* Loads the loader, once in a process. For one thread at a time. */
 slc_status zero_load(void);
+/* Starts the drivers and lists them. `count` comes in as the room that there is. */
+slc_status zero_list_drivers(uint32_t *count, ze_driver_handle_t *drivers);
 
 /* Sets the message for a result other than success. */
 slc_status zero_failure(const char *function, ze_result_t result) __attribute__((cold));

@@ -1,6 +1,7 @@
 /* Modules and their kernels. OpenCL C becomes SPIR-V, SPIR-V becomes the device's own code, and that is cached. */
 #include "backends/level_zero/kernel.h"
 #include "backends/level_zero/ocloc.h"
+#include "backends/math_flags.h"
 #include "backends/spirv.h"
 
 #include <stdlib.h>
@@ -10,6 +11,7 @@ struct backend_module {
     zero_device *device;
     const lang_module *checked; /* or else `signatures` */
     spirv_module *signatures;
+    const char *math_flag;
     ze_module_handle_t handle; /* NULL where each kernel has its own */
     zero_kernel *kernels;
 };
@@ -45,14 +47,13 @@ static void store(zero_device *device, const text *key, ze_module_handle_t handl
 }
 
 /* `input` is SPIR-V, or with `is_source` OpenCL C. */
-static slc_status build(zero_device *device, const text *input, bool is_source, bool fast_math,
+static slc_status build(zero_device *device, const text *input, bool is_source, const char *flags,
                         ze_module_handle_t *handle) {
     if (!compiler_enter()) return fail_exiting();
-    const char *flags = fast_math ? "-cl-fast-relaxed-math" : "";
     text key = {0}, made = {0};
-    text_format(&key, "level_zero %x:%x %s, driver %x, double %d\n%s\n", device->properties.vendorId,
-                device->properties.deviceId, device->properties.name, device->driver_version,
-                device->base.info.has_double, flags);
+    text_format(&key, "level_zero %x:%x %s, driver %x, features %x\n%s\n", device->properties.vendorId,
+                device->properties.deviceId, device->properties.name, device->driver_version, device->base.features,
+                flags);
     slc_status status = is_source ? ocloc_identify(&key) : SLC_OK;
     text_add_bytes(&key, input->data, input->size);
     if (!status && (key.failed || input->failed)) status = fail_no_memory();
@@ -63,7 +64,7 @@ static slc_status build(zero_device *device, const text *input, bool is_source, 
     text_free(&made);
     if (!status && !found) {
         backend_count(&device->base, SLC_KERNEL_BUILDS, 1);
-        if (is_source) status = ocloc_compile(input, flags, device->base.info.has_double, &made);
+        if (is_source) status = ocloc_compile(input, flags, device->base.features, &made);
         if (!status) status = create(device, ZE_MODULE_FORMAT_IL_SPIRV, is_source ? &made : input, flags, handle);
         if (!status) store(device, &key, *handle);
         text_free(&made);
@@ -76,7 +77,7 @@ static slc_status build(zero_device *device, const text *input, bool is_source, 
 static slc_status build_source(const backend_module *module, const lang_kernel *only, ze_module_handle_t *handle) {
     text code = {0};
     slc_status status = lang_emit(module->checked, &(lang_emit_options){.target = LANG_OPENCL, .only = only}, &code);
-    if (!status) status = build(module->device, &code, true, lang_fast_math(module->checked), handle);
+    if (!status) status = build(module->device, &code, true, module->math_flag, handle);
     text_free(&code);
     return status;
 }
@@ -85,8 +86,7 @@ static slc_status build_spirv(backend_module *module, const backend_source *sour
     slc_status status = spirv_read(source->data, source->size, &module->signatures);
     if (status) return source->path ? fail_in(source->path, status) : status;
     text input = {(char *)source->data, source->size, 0, false};
-    bool fast_math = source->flags && strstr(source->flags, "-cl-fast-relaxed-math");
-    return build(module->device, &input, false, fast_math, &module->handle);
+    return build(module->device, &input, false, module->math_flag, &module->handle);
 }
 
 /* One build for all is much the cheaper, but a kernel that needs double must not fail those that do not. */
@@ -100,10 +100,10 @@ slc_status zero_build(backend_device *device, const backend_source *source, back
     backend_module *made = calloc(1, sizeof *made);
     if (!made) return fail_no_memory();
     made->device = zero_device_of(device);
-    slc_status status = SLC_OK;
-    if (source->language == SLC_SPIRV) {
+    slc_status status = math_flag_for(source, made->device->rounds_correctly, &made->math_flag);
+    if (!status && source->language == SLC_SPIRV) {
         status = build_spirv(made, source);
-    } else {
+    } else if (!status) {
         made->checked = source->checked;
         if (builds_as_one(made)) status = build_source(made, NULL, &made->handle);
     }

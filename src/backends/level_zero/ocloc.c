@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -48,12 +49,19 @@ static bool ends_with(const char *name, const char *ending) {
 }
 
 /* Needs the lock. With outputs in memory the compiler writes no file and prints nothing. */
-static slc_status compile(const text *source, const char *options, bool has_double, text *spirv) {
+static slc_status compile(const text *source, const char *options, lang_features features, text *spirv) {
     const char *name = "kernels.cl";
-    /* No device is named, since the compiler may be older than the device. It then assumes one without double. */
+    /* No device is named, since the compiler may be older than the device. It then assumes one with no extension. */
+    char extensions[400];
+    snprintf(
+        extensions, sizeof extensions,
+        "-cl-ext=+cl_khr_byte_addressable_store,+cl_khr_global_int32_base_atomics,+cl_khr_local_int32_base_atomics,"
+        "+cl_khr_global_int32_extended_atomics,+cl_khr_local_int32_extended_atomics%s%s",
+        features & LANG_HAS_DOUBLE ? ",+cl_khr_fp64" : "",
+        features & LANG_HAS_LONG_ATOMICS ? ",+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics" : "");
     const char *arguments[] = {"ocloc", "compile",  "-q",    "-spv_only",         "-file",
-                               name,    "-options", options, "-internal_options", "-cl-ext=+cl_khr_fp64"};
-    unsigned argument_count = sizeof arguments / sizeof *arguments - (has_double ? 0 : 2);
+                               name,    "-options", options, "-internal_options", extensions};
+    unsigned argument_count = sizeof arguments / sizeof *arguments;
     const uint8_t *bytes = (const uint8_t *)text_string(source);
     uint64_t size = source->size + 1, *sizes = NULL;
     uint32_t count = 0;
@@ -76,10 +84,10 @@ static slc_status compile(const text *source, const char *options, bool has_doub
     return status;
 }
 
-slc_status ocloc_compile(const text *source, const char *options, bool has_double, text *spirv) {
+slc_status ocloc_compile(const text *source, const char *options, lang_features features, text *spirv) {
     pthread_mutex_lock(&lock);
     slc_status status = load();
-    if (!status) status = compile(source, options, has_double, spirv);
+    if (!status) status = compile(source, options, features, spirv);
     pthread_mutex_unlock(&lock);
     return status;
 }

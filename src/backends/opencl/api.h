@@ -23,7 +23,7 @@
 
 /* NULL where the loader is older than they are. */
 #define OPENCL_LATER_FUNCTIONS(X) X(SVMAlloc) X(SVMFree) X(SetKernelArgSVMPointer) X(CreateProgramWithIL)           \
-    X(GetDeviceAndHostTimer)
+    X(GetDeviceAndHostTimer) X(SetKernelExecInfo)
 // clang-format on
 
 typedef struct opencl_api {

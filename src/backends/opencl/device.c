@@ -2,6 +2,7 @@
 
 #include "backends/opencl/kernel.h"
 #include "backends/opencl/lane.h"
+#include "base/float_mode.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -86,6 +87,7 @@ static slc_status read_limits(opencl_device *device) {
     if (!status) memcpy(device->max_group, sizes.data, sizeof device->max_group);
     text_free(&sizes);
     device->max_parameters_size = number(device, CL_DEVICE_MAX_PARAMETER_SIZE, &status);
+    device->max_constant_size = number(device, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, &status);
     device->alignment = number(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, &status) / 8;
     if (!device->alignment) device->alignment = 128;
     return status;
@@ -209,7 +211,10 @@ slc_status opencl_open(opencl_device *device) {
     pthread_mutex_lock(&device->open_lock);
     if (!device->context) {
         cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)device->platform, 0};
+        float_mode callers_mode; /* Intel's driver for the CPU would run its kernels in it */
+        float_mode_enter(&callers_mode);
         device->context = OPENCL_MAKE(device, CreateContext, &error, properties, 1, &device->id, NULL, NULL);
+        float_mode_leave(&callers_mode);
     }
     pthread_mutex_unlock(&device->open_lock);
     return opencl_check("clCreateContext", error);

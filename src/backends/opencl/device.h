@@ -20,7 +20,7 @@ struct opencl_device {
     unsigned version; /* major * 10 + minor */
     cl_device_svm_capabilities svm;
     size_t max_group[3];
-    size_t max_parameters_size;
+    size_t max_parameters_size, max_constant_size;
     size_t alignment; /* in bytes, of a sub-buffer's start */
     bool is_cpu, takes_spirv, rounds_correctly;
     opencl_recorder recorder;

@@ -4,10 +4,12 @@
 
 #include "backends/opencl/device.h"
 #include "backends/spirv.h"
+#include "lang/access.h"
 
 /* What the driver's kernel holds for a parameter, so that a launch sets only what has changed. */
 typedef struct opencl_binding {
     cl_mem object;
+    bool is_part;    /* the object is a sub-buffer, which is released once the launch has been enqueued */
     uint64_t serial; /* of a pointer's place; for others 1. Zero until it is set. */
     cl_ulong offset; /* of a pointer; for local memory its size */
 } opencl_binding;
@@ -31,10 +33,17 @@ typedef struct opencl_kernel {
     operation *latest;
     opencl_grid grid;
     uint64_t frees;
+    uint64_t declared_svm;   /* for opencl_declare_svm */
     lang_packed_range range; /* zeros until it is set */
     unsigned char *block;    /* follows `bindings` */
     opencl_binding bindings[];
 } opencl_kernel;
+
+/* Pointers that are stored in memory work only where host memory is shared. */
+static inline bool opencl_may_follow_pointers(const opencl_kernel *kernel) {
+    return kernel->device->svm && kernel->device->base.info.shares_host_memory &&
+           (!kernel->checked || kernel->checked->summary->follows_pointers);
+}
 
 /* Takes a kernel whose arguments are set. */
 typedef slc_status opencl_sink(void *data, opencl_device *device, cl_kernel kernel, const opencl_grid *grid);

@@ -42,13 +42,41 @@ static opencl_grid grid_of(const operation *launch) {
 
 /* ---- Emitted kernels: each pointer is followed by its offset, and the range comes last ---- */
 
+/* A driver may refuse an object above its limit for constant memory, however little of it the kernel reads. So this
+ * narrows the place to a sub-buffer around the range, if that is within the limit. A pointer has no `size`. */
+static slc_status narrow_constant(opencl_device *device, opencl_place *place, size_t size) {
+    size_t lead = place->offset % device->alignment, most = device->max_constant_size;
+    cl_buffer_region part = {place->offset - lead, size ? lead + size : place->object_size - place->offset + lead};
+    if (place->object_size <= most || part.size > most || !part.size) return SLC_OK;
+    cl_int error;
+    place->object = OPENCL_MAKE(device, CreateSubBuffer, &error, place->object, 0, CL_BUFFER_CREATE_TYPE_REGION, &part);
+    place->offset = lead;
+    return opencl_check("clCreateSubBuffer", error);
+}
+
+/* Gives true if there were any. */
+static bool release_parts(opencl_kernel *kernel) {
+    bool had_any = false;
+    for (opencl_binding *each = kernel->bindings; each < kernel->bindings + kernel->checked->parameter_count; each++) {
+        if (!each->is_part) continue;
+        OPENCL_RELEASE(kernel->device, ReleaseMemObject, each->object);
+        *each = (opencl_binding){0};
+        had_any = true;
+    }
+    return had_any;
+}
+
+/* `constant` is the argument, if the parameter points to constant memory. */
 static slc_status bind_pointer(opencl_kernel *kernel, cl_uint index, opencl_binding *held, unsigned char *held_address,
-                               const unsigned char *value) {
+                               const unsigned char *value, const argument *constant) {
     /* A GPU gets shared virtual memory by its object. NVIDIA's driver remembers a pointer that a parameter
      * once had, and refuses the kernel after that is freed, whatever the parameter has been given since. */
     opencl_place place;
     slc_status status = kernel->device->is_cpu ? opencl_locate_argument(kernel->device, address_in(value), &place)
                                                : opencl_locate(kernel->device, address_in(value), &place);
+    if (status) return status;
+    cl_mem whole = place.object;
+    status = constant && whole ? narrow_constant(kernel->device, &place, constant->size) : SLC_OK;
     if (status) return status;
     bool is_held = held->serial == place.serial && held->object == place.object &&
                    (place.object || address_in(held_address) == place.host);
@@ -56,7 +84,7 @@ static slc_status bind_pointer(opencl_kernel *kernel, cl_uint index, opencl_bind
     cl_ulong offset = place.offset;
     if (!status && (!held->serial || held->offset != offset))
         status = set_value(kernel, index + 1, sizeof offset, &offset);
-    *held = (opencl_binding){place.object, place.serial, offset};
+    *held = (opencl_binding){place.object, place.object != whole, place.serial, offset};
     memcpy(held_address, value, sizeof(void *));
     return status;
 }
@@ -87,7 +115,8 @@ static slc_status bind_emitted(opencl_kernel *kernel, const operation *launch, c
         opencl_binding *held = &kernel->bindings[i];
         slc_status status = SLC_OK;
         if (parameter->kind == LANG_POINTER) {
-            status = bind_pointer(kernel, index++, held, held_value, value);
+            status =
+                bind_pointer(kernel, index++, held, held_value, value, parameter->is_constant ? &arguments[i] : NULL);
         } else if (parameter->kind == LANG_LOCAL) {
             if (!held->serial || held->offset != arguments[i].size)
                 status = set_local(kernel, index, arguments[i].size);
@@ -114,18 +143,20 @@ static bool is_same(const operation *a, const operation *b) {
 static slc_status launch_emitted(opencl_kernel *kernel, const operation *launch, opencl_sink *sink, void *data) {
     uint64_t frees = atomic_load_explicit(&kernel->device->memory.frees, memory_order_relaxed);
     bool has_room = kernel->latest && kernel->latest->size == launch->size;
-    if (!has_room || frees != kernel->frees || !is_same(launch, kernel->latest)) {
-        kernel->grid = grid_of(launch);
-        kernel->frees = frees;
-        slc_status status = bind_emitted(kernel, launch, &kernel->grid);
-        if (status || !has_room) {
-            free(kernel->latest);
-            kernel->latest = status ? NULL : malloc(launch->size); /* with none, the next is only slower */
-        }
-        if (status) return status;
-        if (kernel->latest) operation_copy(kernel->latest, launch);
+    if (has_room && frees == kernel->frees && is_same(launch, kernel->latest))
+        return sink(data, kernel->device, kernel->handle, &kernel->grid);
+
+    kernel->grid = grid_of(launch);
+    kernel->frees = frees;
+    slc_status status = bind_emitted(kernel, launch, &kernel->grid);
+    if (!status) status = sink(data, kernel->device, kernel->handle, &kernel->grid);
+    bool stays_bound = !release_parts(kernel) && !status;
+    if (!stays_bound || !has_room) {
+        free(kernel->latest);
+        kernel->latest = stays_bound ? malloc(launch->size) : NULL; /* with none, the next is only slower */
     }
-    return sink(data, kernel->device, kernel->handle, &kernel->grid);
+    if (kernel->latest) operation_copy(kernel->latest, launch);
+    return status;
 }
 
 /* ---- SPIR-V: kernels take no offsets, so a range inside a buffer needs a pointer or an object of its own ---- */
@@ -179,8 +210,12 @@ static slc_status launch_native(opencl_kernel *kernel, const operation *launch, 
 slc_status opencl_launch(const operation *launch, opencl_sink *sink, void *data) {
     opencl_kernel *kernel = (opencl_kernel *)launch->launch.kernel;
     pthread_mutex_lock(&kernel->lock);
-    slc_status status =
-        kernel->checked ? launch_emitted(kernel, launch, sink, data) : launch_native(kernel, launch, sink, data);
+    slc_status status = opencl_may_follow_pointers(kernel)
+                            ? opencl_declare_svm(kernel->device, kernel->handle, &kernel->declared_svm)
+                            : SLC_OK;
+    if (!status)
+        status =
+            kernel->checked ? launch_emitted(kernel, launch, sink, data) : launch_native(kernel, launch, sink, data);
     pthread_mutex_unlock(&kernel->lock);
     return status;
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* A made-up address is, from the top: a one, 5 bits of the device's index, a slot and an offset. */
-enum { OFFSET_BITS = 38, SLOT_BITS = 20, PAGE_SLOTS = (1 << SLOT_BITS) / OPENCL_SLOT_PAGES, HOST_PAGE = 4096 };
+enum { OFFSET_BITS = 38, SLOT_BITS = 20, PAGE_SLOTS = (1 << SLOT_BITS) / OPENCL_SLOT_PAGES };
 #define OFFSET_LIMIT ((uintptr_t)1 << OFFSET_BITS)
 
 typedef struct opencl_slot {
@@ -56,12 +56,11 @@ static slc_status take_slot(opencl_memory *memory, uint32_t *index) {
     return SLC_OK;
 }
 
-/* The address is that of the object's byte `offset`. */
-static slc_status add_object(opencl_device *device, char *host, size_t size, size_t offset, void **address) {
-    if (size >= OFFSET_LIMIT - offset) return fail(SLC_NO_MEMORY, "%zu bytes are too many for an OpenCL buffer", size);
-    opencl_slot slot = {.host = host, .size = offset + size, .owned = host ? 0 : size};
+static slc_status add_object(opencl_device *device, char *host, size_t size, void **address) {
+    if (size >= OFFSET_LIMIT) return fail(SLC_NO_MEMORY, "%zu bytes are too many for an OpenCL buffer", size);
+    opencl_slot slot = {.host = host, .size = size, .owned = host ? 0 : size};
     cl_mem_flags flags = CL_MEM_READ_WRITE | (host ? CL_MEM_USE_HOST_PTR : 0);
-    slc_status status = opencl_object_create(device, flags, offset + size, host, &slot.object);
+    slc_status status = opencl_object_create(device, flags, size, host, &slot.object);
     if (status) return status;
 
     opencl_memory *memory = &device->memory;
@@ -81,20 +80,16 @@ static slc_status add_object(opencl_device *device, char *host, size_t size, siz
         OPENCL_RELEASE(device, ReleaseMemObject, slot.object);
         return status;
     }
-    *address = (void *)((address_tag(device) << SLOT_BITS | index) << OFFSET_BITS | offset);
+    *address = (void *)((address_tag(device) << SLOT_BITS | index) << OFFSET_BITS);
     return SLC_OK;
 }
 
 slc_status opencl_buffer_allocate(backend_device *base, size_t size, void **address) {
-    return add_object(opencl_device_of(base), NULL, size, 0, address);
+    return add_object(opencl_device_of(base), NULL, size, address);
 }
 
 slc_status opencl_buffer_alias(backend_device *base, void *host, size_t size, void **address) {
-    /* Drivers keep a copy of memory that is not aligned as they like. So on a CPU the object starts a little
-     * earlier in the same page, at bytes that no command names. */
-    opencl_device *device = opencl_device_of(base);
-    size_t lead = device->is_cpu && device->alignment <= HOST_PAGE ? (uintptr_t)host % device->alignment : 0;
-    return add_object(device, (char *)((uintptr_t)host - lead), size, lead, address);
+    return add_object(opencl_device_of(base), host, size, address);
 }
 
 void opencl_buffer_free(backend_device *base, void *address, size_t size) {
@@ -145,6 +140,7 @@ static slc_status svm_insert(opencl_memory *memory, opencl_svm added) {
     size_t rank = svm_rank(memory, added.start);
     memmove(memory->svm + rank + 1, memory->svm + rank, (memory->svm_count++ - rank) * sizeof added);
     memory->svm[rank] = added;
+    memory->svm_changes++;
     return SLC_OK;
 }
 
@@ -193,11 +189,29 @@ void opencl_free(backend_device *base, slc_memory kind, void *pointer, size_t si
     size_t rank = svm_rank(memory, (uintptr_t)pointer);
     opencl_svm freed = memory->svm[rank - 1];
     memmove(memory->svm + rank - 1, memory->svm + rank, (memory->svm_count-- - rank) * sizeof freed);
+    memory->svm_changes++;
     atomic_fetch_add_explicit(&memory->svm_frees, 1, memory_order_relaxed);
     atomic_fetch_add_explicit(&memory->frees, 1, memory_order_relaxed);
     pthread_mutex_unlock(&memory->lock);
     OPENCL_RELEASE(device, ReleaseMemObject, freed.object);
     OPENCL_RELEASE(device, SVMFree, device->context, (void *)freed.start);
+}
+
+slc_status opencl_declare_svm(opencl_device *device, cl_kernel kernel, uint64_t *declared) {
+    opencl_memory *memory = &device->memory;
+    slc_status status = SLC_OK;
+    pthread_mutex_lock(&memory->lock);
+    if (*declared != memory->svm_changes && memory->svm_count) {
+        uintptr_t *starts = malloc(memory->svm_count * sizeof *starts);
+        for (size_t i = 0; starts && i < memory->svm_count; i++) starts[i] = memory->svm[i].start;
+        status = starts ? OPENCL_CALL(device, SetKernelExecInfo, kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS,
+                                      memory->svm_count * sizeof *starts, starts)
+                        : fail_no_memory();
+        free(starts);
+    }
+    if (!status) *declared = memory->svm_changes;
+    pthread_mutex_unlock(&memory->lock);
+    return status;
 }
 
 /* ---- From an address to an object ---- */

@@ -20,6 +20,7 @@ typedef struct opencl_memory {
 
     struct opencl_svm *svm; /* in order of address */
     size_t svm_count, svm_capacity;
+    uint64_t svm_changes;
     /* Of SVM, and of either kind. Relaxed: an address's next owner comes by it through `lock`. */
     _Atomic uint64_t svm_frees, frees;
 } opencl_memory;
@@ -41,6 +42,9 @@ slc_status opencl_locate(opencl_device *device, const void *address, opencl_plac
  */
 slc_status opencl_object_at(opencl_device *device, const opencl_place *place, size_t size, cl_mem *object);
 slc_status opencl_object_create(opencl_device *device, cl_mem_flags flags, size_t size, void *host, cl_mem *object);
+/* Tells the driver that the kernel may reach any SVM, as it must be told of what no argument names. `declared` is the
+ * kernel's note of what it was last told, and starts at zero. */
+slc_status opencl_declare_svm(opencl_device *device, cl_kernel kernel, uint64_t *declared);
 void opencl_memory_close(opencl_device *device);
 
 slc_status opencl_buffer_allocate(backend_device *base, size_t size, void **address);

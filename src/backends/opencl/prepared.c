@@ -151,8 +151,9 @@ static void record(backend_lane *lane, backend_prepared *prepared, run *launches
 
 static bool is_recordable(const operation *next) {
     if (next->kind != OPERATION_LAUNCH) return false;
-    const lang_kernel *checked = ((const opencl_kernel *)next->launch.kernel)->checked;
-    return checked && !checked->uses_printf;
+    const opencl_kernel *kernel = (const opencl_kernel *)next->launch.kernel;
+    /* A recording would keep the list of SVM that there was at the time. */
+    return kernel->checked && !kernel->checked->uses_printf && !opencl_may_follow_pointers(kernel);
 }
 
 static slc_status copy_nodes(backend_prepared *prepared, const work *nodes) {

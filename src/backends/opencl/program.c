@@ -1,7 +1,9 @@
 /* Each OpenCL C kernel is a program of its own, built at its first use: asking a driver for a program's binary makes
  * it compile every kernel there, and one that needs doubles would stop the rest on a device that has none. */
+#include "backends/math_flags.h"
 #include "backends/opencl/kernel.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +11,7 @@ struct backend_module {
     opencl_device *device;
     const lang_module *checked; /* OpenCL C */
     cl_program program;         /* SPIR-V */
+    const char *math_flag;
     spirv_module *signatures;
     opencl_kernel *kernels;
 };
@@ -107,9 +110,8 @@ static slc_status build_checked(backend_module *module, const lang_kernel *check
                     checked->name, size, device->base.info.name, device->max_parameters_size);
 
     /* Without -w some drivers print their warnings. */
-    const char *flags = lang_fast_math(module->checked) ? "-w -cl-std=CL1.2 -cl-fast-relaxed-math"
-                        : device->rounds_correctly      ? "-w -cl-std=CL1.2 -cl-fp32-correctly-rounded-divide-sqrt"
-                                                        : "-w -cl-std=CL1.2";
+    char flags[80];
+    snprintf(flags, sizeof flags, "-w -cl-std=CL1.2 %s", module->math_flag);
     text code = {0};
     lang_emit_options options = {.target = LANG_OPENCL, .only = checked, .pointer_offsets = true, .packed_range = true};
     slc_status status = lang_emit(module->checked, &options, &code);
@@ -122,7 +124,7 @@ static slc_status build_spirv(backend_module *module, const backend_source *sour
     opencl_device *device = module->device;
     if (!device->takes_spirv) return fail(SLC_UNSUPPORTED, "%s takes no SPIR-V", device->base.info.name);
     slc_status status = spirv_read(source->data, source->size, &module->signatures);
-    const char *flags = source->flags && strstr(source->flags, "-cl-fast-relaxed-math") ? "-cl-fast-relaxed-math" : "";
+    const char *flags = module->math_flag;
     return status ? status : make_program(device, SLC_SPIRV, source->data, source->size, flags, &module->program);
 }
 
@@ -132,10 +134,9 @@ slc_status opencl_build(backend_device *base, const backend_source *source, back
     backend_module *made = calloc(1, sizeof *made);
     if (!made) return fail_no_memory();
     made->device = opencl_device_of(base);
-    if (source->language == SLC_OPENCL_C)
-        made->checked = source->checked;
-    else
-        status = build_spirv(made, source);
+    made->checked = source->checked;
+    status = math_flag_for(source, made->device->rounds_correctly, &made->math_flag);
+    if (!status && source->language == SLC_SPIRV) status = build_spirv(made, source);
     if (status)
         opencl_module_free(made);
     else

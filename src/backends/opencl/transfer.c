@@ -108,17 +108,22 @@ static slc_status move_through_stage(backend_lane *lane, const opencl_place *to,
     return status;
 }
 
-/* Tells the driver which side of an alias wrote last. Towards the device the old bytes are not wanted, so a driver
- * that keeps a copy moves it only at the unmap; towards the host, only at the map. Rows go one by one, since the bytes
- * between them may be newer on the other side. */
-static slc_status hand_over(backend_lane *lane, const opencl_place *alias, cl_map_flags flags, size_t size, size_t rows,
-                            size_t pitch) {
+/* Tells the driver which side of an alias wrote last, in the two ways that OpenCL defines: a write from the object's
+ * own host memory, and a map for reading. A driver that works in place moves nothing. Rows go one by one, since the
+ * bytes between them may be newer on the other side. */
+static slc_status hand_over(backend_lane *lane, const opencl_place *alias, bool is_to_device, rectangle shape) {
     opencl_device *device = lane->device;
     slc_status status = SLC_OK;
-    for (size_t row = 0; !status && row < rows; row++) {
+    for (size_t row = 0; !status && row < shape.rows; row++) {
+        size_t offset = alias->offset + row * shape.to_pitch;
+        if (is_to_device) {
+            status = OPENCL_CALL(device, EnqueueWriteBuffer, lane->queue, alias->object, CL_FALSE, offset,
+                                 shape.row_size, alias->host + row * shape.to_pitch, NO_EVENTS);
+            continue;
+        }
         cl_int error;
-        void *mapped = OPENCL_MAKE(device, EnqueueMapBuffer, &error, lane->queue, alias->object, CL_FALSE, flags,
-                                   alias->offset + row * pitch, size, NO_EVENTS);
+        void *mapped = OPENCL_MAKE(device, EnqueueMapBuffer, &error, lane->queue, alias->object, CL_FALSE, CL_MAP_READ,
+                                   offset, shape.row_size, NO_EVENTS);
         status = opencl_check("clEnqueueMapBuffer", error);
         if (!status) status = OPENCL_CALL(device, EnqueueUnmapMemObject, lane->queue, alias->object, mapped, NO_EVENTS);
     }
@@ -134,9 +139,8 @@ slc_status opencl_copy(backend_lane *lane, const operation *copy) {
     if (shape.to_pitch == shape.row_size && shape.from_pitch == shape.row_size)
         shape = (rectangle){shape.row_size * shape.rows, 1, 0, 0};
 
-    if (copy->copy.aliased && opencl_is_made_up(copy->copy.to))
-        return hand_over(lane, &to, CL_MAP_WRITE_INVALIDATE_REGION, shape.row_size, shape.rows, shape.to_pitch);
-    if (copy->copy.aliased) return hand_over(lane, &from, CL_MAP_READ, shape.row_size, shape.rows, shape.from_pitch);
+    bool is_to_device = opencl_is_made_up(copy->copy.to);
+    if (copy->copy.aliased) return hand_over(lane, is_to_device ? &to : &from, is_to_device, shape);
     bool is_direct = (to.object || from.object) && (shape.rows <= FEW_ROWS || is_rectangle_allowed(&to, &from, shape));
     return is_direct ? move(lane, &to, &from, shape) : move_through_stage(lane, &to, &from, shape);
 }

@@ -135,7 +135,8 @@ typedef struct visitor {
 static bool visit_grid(const grid *of, size_t begin, size_t end, size_t left, size_t right, visitor by) {
     while (begin < end) {
         size_t column = begin % of->pitch, row = begin - column;
-        size_t rows = column > left ? 1 : greatest(1, (end - row + of->pitch - right) / of->pitch), last = least(right, end - row);
+        size_t rows = column > left ? 1 : greatest(1, (end - row + of->pitch - right) / of->pitch),
+               last = least(right, end - row);
         column = greatest(column, left);
         for (size_t i = span_at(of, column), next; column < last; i++, column = next) {
             next = least(span_end(of, i), last);

@@ -1,5 +1,6 @@
 #include "core/sched/handover.h"
 
+#include "base/float_mode.h"
 #include "core/sched/batch.h"
 #include "core/sched/issue.h"
 #include "core/sched/retire.h"
@@ -85,7 +86,13 @@ static void send(lane *of, bool goes_on) {
     }
 }
 
-void handover_claimed(lane *of) { send(of, false); }
+/* A driver may run kernels on this thread, or in this thread's floating-point mode. */
+void handover_claimed(lane *of) {
+    float_mode callers_mode;
+    float_mode_enter(&callers_mode);
+    send(of, false);
+    float_mode_leave(&callers_mode);
+}
 
 static void send_in_background(runnable *self) { send(CONTAINER(self, lane, handover), true); }
 

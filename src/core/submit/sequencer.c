@@ -13,7 +13,7 @@ typedef struct sequencer {
     uint32_t ticks, deferred_at_tick; /* of the progress thread, since it began to follow */
     sequence *recording;              /* this segment, if it is expected to repeat */
     bool is_loose;                    /* launches are told apart only by their shapes and buffers */
-    uint32_t misses, patience;        /* launches that no sequence took; doublings of how many change `is_loose` */
+    uint32_t misses, doublings;       /* launches that no sequence took; and see `patience` */
     sequence_cache known;
     period_detector launches;
 } sequencer;
@@ -23,6 +23,12 @@ void sequencer_free(domain *unused) {
     sequence_free(unused->sequencer->recording);
     sequence_cache_clear(&unused->sequencer->known);
     free(unused->sequencer);
+}
+
+/* How many misses change `is_loose`. */
+static uint32_t patience(const sequencer *own) {
+    bool is_capped = own->is_loose && own->doublings > SEQUENCE_LOOSE_DOUBLINGS;
+    return (uint32_t)SEQUENCE_PATIENCE << (is_capped ? SEQUENCE_LOOSE_DOUBLINGS : own->doublings);
 }
 
 /* ---- Following a sequence ---- */
@@ -172,10 +178,10 @@ static void end_segment(sequencer *own) {
     own->recording = NULL;
     own->is_after_wait = false;
     period_end_segment(&own->launches);
-    if (own->misses < (uint32_t)SEQUENCE_PATIENCE << own->patience) return;
+    if (own->misses < patience(own)) return;
+    own->doublings += own->is_loose && own->doublings < SEQUENCE_EXACT_DOUBLINGS;
     own->is_loose = !own->is_loose;
     own->misses = 0;
-    own->patience += own->patience < SEQUENCE_PATIENCE_DOUBLINGS;
 }
 
 static void end_run(domain *held) {
@@ -277,6 +283,7 @@ slc_status sequencer_submit(submission *next, const launch_call *call, const req
             return SLC_OK;
         }
         stop_following(held);
+        if (own->is_loose) own->misses += patience(own) / SEQUENCE_LOOSE_MISMATCHES;
         hash = hash_launch(own, launch);
     }
 
