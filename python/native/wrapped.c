@@ -147,7 +147,7 @@ static wrapped *wrap_anew(context_state *state, const wrapped *wanted, PyObject 
     slc_status status =
         made ? slc_buffer_wrap(state->context, made->size, (void *)made->address, &options, &made->buffer)
              : slc_fail(SLC_NO_MEMORY, "there is no host memory");
-    if (status) {
+    if (!made || status) {
         options.cleanup.function(options.cleanup.data);
         PyMem_Free(made);
         return (wrapped *)raise_status(status);

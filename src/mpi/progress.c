@@ -12,6 +12,8 @@ enum { EAGER_POLLS = 2000, PAUSE_NS = 50000 };
 
 static size_t bytes_in(shape range) { return range.size * range.rows; }
 
+static size_t extent_of(shape range) { return range.rows ? (range.rows - 1) * range.pitch + range.size : 0; }
+
 static void copy_rows(char *to, size_t to_pitch, const char *from, size_t from_pitch, shape range) {
     for (size_t row = 0; row < range.rows && range.size; row++)
         memmove(to + row * to_pitch, from + row * from_pitch, range.size);
@@ -37,6 +39,9 @@ static bool start(transfer *started) {
     const order *asked = &started->order;
     const sequence *of = &asked->sequence;
     char *from = started->call->args[FROM_ARGUMENT], *to = started->call->args[TO_ARGUMENT];
+    const size_t *sizes = started->call->sizes;
+    if (sizes[FROM_ARGUMENT] != extent_of(asked->from) || sizes[TO_ARGUMENT] != extent_of(asked->to))
+        return finish(started, "slc_plan_set_arg has changed its range's size; use slc_plan_update"), false;
     size_t size = bytes_in(of->kind == RECEIVE ? asked->to : asked->from);
     char *data = of->kind == SEND ? from : to;
     if (asked->from.rows > 1 || asked->to.rows > 1) {

@@ -220,6 +220,18 @@ TEST(misuse_gets_a_message) {
     CHECK_ERROR(slc_mpi_create(NULL, MPI_COMM_WORLD, &other), SLC_INVALID, "`context` is not a context");
 }
 
+TEST(a_recorded_range_that_is_made_smaller_fails_its_replay) {
+    set_up_ranks();
+    slc_event **node = new_slot();
+    slc_graph *graph = start_recording(the.queue);
+    CHECK_OK(slc_mpi_send(the.queue, mpi, slc_read(new_words(WORDS, 0)), right, 0, EVENT(node)));
+    slc_plan *plan = finish_recording(graph, NULL);
+    slc_arg smaller = slc_read(new_words(1, 0));
+    CHECK_OK(slc_plan_set_arg(plan, *node, 2, &smaller));
+    CHECK_OK(slc_replay(the.queue, plan, NULL));
+    CHECK_ERROR(slc_queue_wait(the.queue), SLC_TASK_FAILED, "use slc_plan_update");
+}
+
 TEST(ranks_on_a_node_take_its_devices_in_turn) {
     slc_context *context;
     slc_device *device;

@@ -58,8 +58,8 @@ FAULTS = {
         "<< (i - nodes->edges[e] - 1);",
     ),
     "replay: a sequence misses a changed value": (
-        "was->args, call->count * sizeof(slc_arg)",
-        "was->args, (call->count < 2 ? call->count : 2) * sizeof(slc_arg)",
+        "was->args, call->count)",
+        "was->args, call->count < 2 ? call->count : 2)",
     ),
     "replay: a footprint leaves out what its nodes write": (
         "(each->flags & ~reading) | TOUCHED",

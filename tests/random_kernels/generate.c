@@ -255,7 +255,7 @@ static void write_word(generator *g, const char *word, place at) {
 
 static void expand(generator *g, const char *text, place at) {
     while (*text) {
-        char first = *text++, name[32];
+        char first = *text++, name[32] = "";
         size_t length = 0;
         if (first == '#') {
             fprintf(at.out, "%u", at.number);

@@ -1,6 +1,4 @@
 /* slc_launch: checks a launch against its kernel and its device, and picks its group. */
-#include "core/api/launch.h"
-
 #include "base/mix.h"
 #include "core/api/launch_check.h"
 #include "core/api/program.h"

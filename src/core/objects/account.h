@@ -34,14 +34,14 @@ static inline bool account_is_over(const account *of) { return account_exceeds(o
 static inline bool account_is_settled(const account *of) { return !account_exceeds(of, 2); }
 
 static inline void account_reuse(account *of, size_t size) {
-    size_t live = of->live += size;
+    size_t live = atomic_fetch_add(&of->live, size) + size;
     of->released -= size;
     if (live > of->most_live) of->most_live = live;
 }
 
 static inline void account_allocate(account *of, size_t size) {
     if (of->stalls && account_total(of) <= of->most_live + account_slack(of)) of->stalls = 0;
-    size_t live = of->live += size;
+    size_t live = atomic_fetch_add(&of->live, size) + size;
     if (live > of->most_live || !of->released) of->most_live = live;
 }
 

@@ -74,13 +74,12 @@ slc_status failure_log_report(failure_log *log) {
         /* If the cause itself has been reported, the news is that more commands have been skipped for it. */
         outcome each = {cause, cause->reports && cause->status != SLC_DEVICE_FAILED ? SLC_SKIPPED : cause->status};
         if (!cause->is_unreported) continue;
-        if (outcome_outranks(each, first)) outcome_assign(&first, each);
+        if (outcome_outranks(each, first)) first = each;
         count_report(cause);
     }
+    slc_status status = outcome_report(first);
     compact(log);
     lock_give(&log->lock);
-    slc_status status = outcome_report(first);
-    failure_release(first.cause);
     return status;
 }
 

@@ -42,7 +42,7 @@ bool sequence_args_match(const sequence *sealed, uint32_t index, const slc_arg *
         const slc_arg *given = &args[i];
         bool matches =
             was[i].kind != SLC_ARG_BYTES
-                ? !memcmp(given, &was[i], sizeof *given)
+                ? args_are_equal(given, &was[i], 1)
                 : given->kind == SLC_ARG_BYTES && !given->access && given->size == was[i].size &&
                       given->value.pointer &&
                       !memcmp(given->value.pointer, launch->data + operation_arguments(launch)[i].offset, given->size);

@@ -87,6 +87,11 @@ bool sequence_request_all(sequence *sealed, operation *room, request *all);
 
 bool sequence_args_match(const sequence *sealed, uint32_t index, const slc_arg *args);
 
+/* Unused bytes that differ, as in a union that was filled by hand, only cost the caller the match. */
+static inline bool args_are_equal(const void *some, const void *others, size_t count) {
+    return !memcmp(some, others, count * sizeof(slc_arg));
+}
+
 static inline const call_copy *guard_call(const sequence *within, const guard *of) {
     return (const call_copy *)(const void *)(within->calls.items + of->call);
 }
@@ -106,8 +111,7 @@ static inline bool buffers_are_as_recorded(const domain *held, const sequence *s
     return true;
 }
 
-/* Whether the call would make exactly that launch, and pass every check that it passed. Unused bytes that differ, as in
- * a union that was filled by hand, only cost the caller the match. */
+/* Whether the call would make exactly that launch, and pass every check that it passed. */
 static inline bool sequence_matches(const domain *held, const sequence *sealed, uint32_t index,
                                     const launch_call *call) {
     const guard *expected = &sealed->guards.items[index];
@@ -115,9 +119,8 @@ static inline bool sequence_matches(const domain *held, const sequence *sealed, 
     if (expected->varies || call->kernel_id != expected->kernel_id || call->count != expected->argument_count ||
         memcmp(call->range, &was->range, sizeof was->range) != 0)
         return false;
-    if (call->count &&
-        (!call->args || (expected->has_bytes ? !sequence_args_match(sealed, index, call->args)
-                                             : memcmp(call->args, was->args, call->count * sizeof(slc_arg)) != 0)))
+    if (call->count && (!call->args || (expected->has_bytes ? !sequence_args_match(sealed, index, call->args)
+                                                            : !args_are_equal(call->args, was->args, call->count))))
         return false;
     return buffers_are_as_recorded(held, sealed, expected);
 }

@@ -7,8 +7,10 @@
 #define STEEPEST (INT64_C(1) << 58)
 #define LAST_ID (INT64_C(1) << 62)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `axis` is a name being declared */
 #define EACH_AXIS(axis, axes)                                                                                          \
     for (unsigned rest = (axes), axis = 0; rest && ((axis) = (unsigned)__builtin_ctz(rest), true); rest &= rest - 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static int64_t wrapped(int64_t value, unsigned size, bool is_signed) {
     unsigned spare = 64 - 8 * size;
