@@ -97,6 +97,29 @@ DEVICE_TEST(launches_with_events_run_rightly_in_a_loop) {
     CHECK_EQ(repeated, replay_is_on() && !on_backend("cpu") ? LENGTH : 0);
 }
 
+DEVICE_TEST(a_query_ends_a_sequence_only_if_its_launch_is_deferred) {
+    words *its = learnt((words){0});
+    slc_event **other = new_slot();
+    gate *held_up = hold(new_queue(0), slc_write(new_blank(4)), EVENT(other));
+    for (int turn = 0; turn < 8; turn++) run_turn(its);
+    bool has_ended;
+    mark();
+    launch_some(its, 0, LENGTH / 2, NULL);
+    CHECK_OK(slc_event_query(*other, &has_ended));
+    launch_some(its, LENGTH / 2, LENGTH, NULL);
+    CHECK_EQ(counted(SLC_REPEATED_COMMANDS), LENGTH);
+    open_gate(held_up, 0);
+    check_values(its);
+    if (on_backend("cpu")) return; /* where launches with events are not deferred */
+
+    slc_event *events[LENGTH];
+    run_turn(its);
+    launch_some(its, 0, 2, events);
+    for (has_ended = false; !has_ended;) CHECK_OK(slc_event_query(events[1], &has_ended));
+    for (int i = 0; i < 2; i++) CHECK_OK(slc_release(events[i]));
+    check_values(its);
+}
+
 /* Its recorded edges might not hold for other ranges. */
 DEVICE_TEST(a_sequence_with_branches_does_not_take_ranges_that_change) {
     words *its = set_up_words((words){.changes_ranges = true, .chains = 2});

@@ -89,6 +89,13 @@ static const outcome *opinion(comparison *of, size_t index) {
 static void forget_set_up(void *is_set_up) { *(bool *)is_set_up = false; }
 static void destroy_job(void *work) { job_destroy(work); }
 
+void need_reference_with_half(void) {
+    driver installed[MAX_REFERENCES];
+    for (size_t i = reference_drivers(installed); i--;)
+        if (installed[i].library && strstr(installed[i].library, "libintelocl")) return;
+    SKIP("there is no OpenCL driver with cl_khr_fp16 to compare with");
+}
+
 comparison *compare_job(job *work, uint32_t output) {
     static bool is_set_up;
     driver subject = {.library = getenv("SLUICE_TEST_SUBJECT")};

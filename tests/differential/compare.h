@@ -20,6 +20,9 @@ uint64_t test_seed(void);
 /* Whether the device under test takes its built-ins from a driver, faults and all. */
 bool built_ins_are_borrowed(void);
 
+/* Skips the case unless Intel's driver is installed, since no other reference has cl_khr_fp16. */
+void need_reference_with_half(void);
+
 typedef struct comparison comparison;
 
 /* Runs the job on sluice. The comparison takes the job, and lasts until the case ends. */

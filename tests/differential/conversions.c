@@ -18,9 +18,10 @@ static void add_conversion(scalar from, scalar to, bool saturated, const char *r
     add_probes(&what, 1, from, from, 24);
 }
 
-DEVICE_TEST(conversions_agree) {
+static void compare_conversions(bool with_half) {
     for (scalar from = CHAR; from <= DOUBLE; from++)
         for (scalar to = CHAR; to <= DOUBLE; to++) {
+            if ((from == HALF || to == HALF) != with_half) continue;
             probe cast = {test_format("(%s)a", SCALAR_NAMES[to]), .is_defined = in_range, .result = to,
                           .widths = 1u << 1};
             add_probes(&cast, 1, from, from, 24);
@@ -33,6 +34,13 @@ DEVICE_TEST(conversions_agree) {
             }
         }
     finish_probes();
+}
+
+DEVICE_TEST(conversions_agree) { compare_conversions(false); }
+
+DEVICE_TEST(conversions_of_halves_agree) {
+    need_reference_with_half();
+    compare_conversions(true);
 }
 
 /* The halves pass through the private variable q, which has room for twice as many. */

@@ -106,7 +106,10 @@ static void run_under_ubsan(const char *compiler) {
 }
 
 TEST(emitted_c_has_no_undefined_behaviour_under_gcc) { run_under_ubsan("gcc"); }
-TEST(emitted_c_has_no_undefined_behaviour_under_clang) { run_under_ubsan("clang"); }
+TEST(emitted_c_has_no_undefined_behaviour_under_clang) {
+    if (!*CLANG) SKIP("clang was not found");
+    run_under_ubsan(CLANG);
+}
 
 static bool yields_at_barriers(const char *body) {
     const char *source = test_format("kernel void k(global int *p, int n) { int me = get_local_id(0); %s }", body);

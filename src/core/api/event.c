@@ -17,7 +17,8 @@ slc_status slc_event_query(slc_event *event, bool *ended) {
     slc_status status = ended ? check(event) : fail(SLC_INVALID, "ended is NULL");
     if (status) return answer(__func__, status);
     if (!has_ended(event)) {
-        domain *held = flush_deferred(lock_domain_of(event->handle.context, &event->domain));
+        domain *held = lock_domain_of(event->handle.context, &event->domain);
+        if (!event->command && !has_ended(event)) flush_deferred(held); /* only if its own launch is among those */
         if (event->command) retire_query(held, event->command);
         dispatch_and_unlock(held);
     }

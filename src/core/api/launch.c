@@ -128,6 +128,16 @@ slc_status draft_launch(draft *made, slc_device *device, slc_kernel *kernel, con
     return status ? status : draft_built(made, device, kernel, built, range, args, count);
 }
 
+static __attribute__((noinline)) slc_status draft_and_submit(submission *next, slc_kernel *kernel,
+                                                             const built_kernel *built, const launch_call *call) {
+    draft made;
+    draft_init(&made);
+    slc_status status = draft_built(&made, next->queue->device, kernel, built, call->range, call->args, call->count);
+    if (!status) status = sequencer_submit(next, call, &made.request);
+    draft_free(&made);
+    return status;
+}
+
 /* The kernel is built before the lock is taken. */
 slc_status slc_launch(slc_queue *queue, slc_kernel *kernel, slc_range range, const slc_arg *args, size_t count,
                       const slc_submit *submit) {
@@ -135,15 +145,9 @@ slc_status slc_launch(slc_queue *queue, slc_kernel *kernel, slc_range range, con
     const built_kernel *built;
     slc_status status = submit_begin(&next, queue, submit, 0);
     if (!status) status = find_kernel(kernel, queue->device, &built);
-    if (status) return answer(__func__, submit_end(&next, status));
-
-    launch_call call = {built->native->id, &range, args, count};
-    if (!sequencer_defer(&next, &call)) {
-        draft made;
-        draft_init(&made);
-        status = draft_built(&made, queue->device, kernel, built, &range, args, count);
-        if (!status) status = sequencer_submit(&next, &call, &made.request);
-        draft_free(&made);
+    if (!status) {
+        launch_call call = {built->native->id, &range, args, count};
+        if (!sequencer_defer(&next, &call)) status = draft_and_submit(&next, kernel, built, &call);
     }
     return answer(__func__, submit_end(&next, status));
 }

@@ -2,8 +2,6 @@
 
 #include "core/api/context.h"
 #include "core/objects/event.h"
-#include "core/sched/dispatch.h"
-#include "core/submit/backlog.h"
 
 static slc_status release_event(handle *last) {
     slc_context *context = handle_close(last);
@@ -35,14 +33,10 @@ static slc_status check_options(const slc_queue *queue, const slc_submit *option
     return SLC_OK;
 }
 
-slc_status submit_begin(submission *next, slc_queue *queue, const slc_submit *options, uint32_t flags) {
-    clear_fixed(next, sizeof *next);
-    next->queue = queue;
-    next->options = options ? options : &NO_OPTIONS;
-    next->weight = 1;
-    slc_status status = handle_check(queue, HANDLE_QUEUE, "queue", NULL);
-    if (status || !options) return status;
-    status = check_options(queue, options, flags);
+slc_status submit_take_options(submission *next, uint32_t flags) {
+    slc_queue *queue = next->queue;
+    const slc_submit *options = next->options;
+    slc_status status = check_options(queue, options, flags);
     if (!status && options->event) status = event_create(queue->handle.context, &next->event);
     if (next->event && queue->flags & SLC_PROFILING) {
         next->event->untimed = NULL;
@@ -51,14 +45,7 @@ slc_status submit_begin(submission *next, slc_queue *queue, const slc_submit *op
     return status;
 }
 
-slc_status submit_end(submission *next, slc_status status) {
-    if (next->domain) {
-        if (!status) submit_limit_backlog(&next->domain, next->queue);
-        dispatch_and_unlock(next->domain);
-    }
-    if (next->failed.cause) failure_release(next->failed.cause);
-    if (next->is_published) return status;
+void submit_withdraw(submission *next) {
     if (next->options->event) *next->options->event = NULL;
     slc_release(next->event);
-    return status;
 }

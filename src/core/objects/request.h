@@ -8,6 +8,9 @@
 
 #include <string.h>
 
+/* For the steps of a submit that would cost as much to call as to do. */
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 /* The parts of an access, which the runtime's own commands need apart. */
 enum use_flags {
     USE_NEEDS = 1,     /* it is skipped if the bytes' writer failed */

@@ -97,7 +97,7 @@ static inline const call_copy *guard_call(const sequence *within, const guard *o
 }
 
 /* A launch that would be skipped is never deferred, since that must stop an in-order queue at once. */
-static inline bool buffers_are_as_recorded(const domain *held, const sequence *sealed, const guard *of) {
+ALWAYS_INLINE bool buffers_are_as_recorded(const domain *held, const sequence *sealed, const guard *of) {
     for (uint32_t i = of->first_buffer; i < of->end_buffer; i++) {
         const recorded_buffer *was = &sealed->buffers.items[i];
         slc_buffer *buffer = was->buffer;
@@ -112,7 +112,7 @@ static inline bool buffers_are_as_recorded(const domain *held, const sequence *s
 }
 
 /* Whether the call would make exactly that launch, and pass every check that it passed. */
-static inline bool sequence_matches(const domain *held, const sequence *sealed, uint32_t index,
+ALWAYS_INLINE bool sequence_matches(const domain *held, const sequence *sealed, uint32_t index,
                                     const launch_call *call) {
     const guard *expected = &sealed->guards.items[index];
     const call_copy *was = guard_call(sealed, expected);

@@ -80,7 +80,7 @@ static void stop_following(domain *held) {
     if (!sequence_cache_charge(&own->known, followed)) back_off(own, opening_hash);
 }
 
-static void complete(domain *held) {
+static __attribute__((noinline)) void complete(domain *held) {
     sequencer *own = held->sequencer;
     sequence *followed = own->followed;
     operation all;
@@ -116,13 +116,13 @@ static inline bool may_defer(const submission *next) {
 }
 
 /* Whether the call is the next launch of the sequence that is being followed, exactly. */
-static inline bool matches(const submission *next, const launch_call *call) {
+ALWAYS_INLINE bool matches(const submission *next, const launch_call *call) {
     const sequencer *own = next->domain->sequencer;
     return next->queue == own->queue && may_defer(next) &&
            sequence_matches(next->domain, own->followed, own->deferred, call);
 }
 
-static inline void defer_launch(submission *next) {
+ALWAYS_INLINE void defer_launch(submission *next) {
     domain *held = next->domain;
     sequencer *own = held->sequencer;
     if (next->event) {
