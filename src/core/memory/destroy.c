@@ -58,7 +58,7 @@ void buffer_drop_host_copy(domain *held, slc_buffer *buffer) {
         return;
     buffer->may_drop_host_copy = false;
     host->block->is_surplus = true;
-    if (pool_take_back(held, host, HOST_MEMORY)) buffer_invalidate(buffer, HOST_MEMORY);
+    if (pool_take_back(held, host, HOST_MEMORY)) buffer_invalidate(buffer, buffer_whole(buffer), HOST_MEMORY);
 }
 
 static bool forget_memory(interval *state, region where, void *memory) {
@@ -67,6 +67,6 @@ static bool forget_memory(interval *state, region where, void *memory) {
     return true;
 }
 
-void buffer_invalidate(slc_buffer *buffer, uint32_t memory) {
-    intervals_visit(&buffer->intervals, buffer_whole(buffer), false, forget_memory, &memory);
+void buffer_invalidate(slc_buffer *buffer, region where, uint32_t memory) {
+    intervals_visit(&buffer->intervals, where, false, forget_memory, &memory);
 }

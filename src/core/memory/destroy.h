@@ -15,8 +15,8 @@ void buffer_destroy(domain *held, slc_buffer *buffer);
  * fetched anything: a buffer that goes back and forth keeps both copies. */
 void buffer_drop_host_copy(domain *held, slc_buffer *buffer);
 
-/* The memory no longer holds any of its bytes. */
-void buffer_invalidate(slc_buffer *buffer, uint32_t memory);
+/* The memory no longer holds any interval that has bytes in the region. */
+void buffer_invalidate(slc_buffer *buffer, region where, uint32_t memory);
 
 /* One of its commands has ended. */
 static inline void buffer_unuse(domain *held, slc_buffer *buffer, const command *ended) {

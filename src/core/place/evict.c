@@ -106,7 +106,7 @@ static slc_status evict(domain *held, replica *victim, slc_device *device) {
     if (buffer->traced) trace_evict(held->context->trace, buffer);
     if (!status && !pool_take_back(held, victim, device->memory)) status = fail_no_memory();
     if (status) return status;
-    buffer_invalidate(buffer, device->memory);
+    buffer_invalidate(buffer, buffer_whole(buffer), device->memory);
     backend_count(device->native, SLC_EVICTIONS, 1);
     return SLC_OK;
 }

@@ -2,6 +2,7 @@
 
 #include "base/mix.h"
 #include "core/deps/order.h"
+#include "core/memory/destroy.h"
 #include "core/objects/queue.h"
 #include "core/sched/hold.h"
 
@@ -40,6 +41,10 @@ static bool follow(interval *state, region where, void *data) {
     moving *move = data;
     order_after(&move->found, ref_command(state->writer), EDGE_ORDER);
     order_after_arrivals(&move->found, state, move->from);
+    for (size_t i = 0; i < state->arrivals.count; i++) { /* after a failure, some of these bytes may be on their way */
+        command *earlier = ref_command(state->arrivals.items[i]);
+        if (earlier && earlier->memory == move->found.next->memory) order_after(&move->found, earlier, EDGE_ORDER);
+    }
     return refs_reserve(&state->arrivals);
 }
 
@@ -114,9 +119,13 @@ slc_status transfer_stale(domain *held, slc_buffer *buffer, region where, uint32
     stale_bytes stale = {.source = UINT64_C(1) << from, .unless = unless, .found = held->regions};
     slc_status status =
         intervals_visit(&buffer->intervals, where, true, add_if_stale, &stale) ? SLC_OK : fail_no_memory();
+    if (status) stale.found.count = 0;
     stack(&stale.found);
-    for (size_t i = 0; !status && i < stale.found.count; i++)
-        status = transfer(held, buffer, stale.found.items[i], from, to, queue);
+    for (size_t i = 0; i < stale.found.count; i++) {
+        if (!status) status = transfer(held, buffer, stale.found.items[i], from, to, queue);
+        /* An interval may span several of the regions, and the first of their transfers marks all of it as valid. */
+        if (status) buffer_invalidate(buffer, stale.found.items[i], to);
+    }
     held->regions = (region_vector){stale.found.items, 0, stale.found.capacity};
     return status;
 }
