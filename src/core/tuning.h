@@ -187,7 +187,7 @@ enum {
     /* Several short sequences in a batch, each of which may or may not be recorded yet, would keep the batch from
      * matching earlier ones. Only one comes first after a wait, and that is when the device is idle. */
     SEQUENCE_SHORTEST = 64,
-    SEQUENCE_SHORTEST_AFTER_WAIT = 2,
+    SEQUENCE_SHORTEST_AFTER_WAIT = 1,
     /* Launches, and work-items in each. A thread pool follows the edges of single commands, and a sequence would hide
      * what could overlap it. So a pool gets only long chains of launches that are too small to split among threads. */
     SEQUENCE_SHORTEST_FOR_POOL = 32,

@@ -210,6 +210,12 @@ TEST(a_build_whose_compiler_was_killed_is_tried_again) {
     CHECK_OK(slc_kernel_build(kernels.step, the.host, NULL));
 }
 
+TEST(a_build_that_crashes_the_compiler_is_made_without_vector_code) {
+    set_up_with((slc_context_options){.cache_dir = ""});
+    use_compiler_script("mkdir \"$0.ran\" 2>/dev/null && echo 'internal compiler error' && exit 4");
+    CHECK_OK(slc_kernel_build(kernels.step, the.host, NULL));
+}
+
 static atomic_int interruptions;
 
 static void count_interruption(int signal_number) { interruptions += signal_number == SIGINT; }

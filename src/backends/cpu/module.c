@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Starting the compiler takes about as long as a small kernel does, so a program is built whole unless it has
  * so many kernels that most may never be launched. */
@@ -16,13 +17,26 @@ struct backend_module {
     cpu_kernel *kernels;
 };
 
-static slc_status build_library(const backend_module *module, const lang_kernel *only, void **library) {
+static slc_status build_with(const backend_module *module, const lang_kernel *only, bool uses_vectors, void **library) {
+    const char *flags[32] = {0};
+    size_t count = 0;
+    for (const char *const *flag = lang_cpu_flags(module->checked); *flag; flag++) flags[count++] = *flag;
+    if (!uses_vectors) flags[count++] = "-fno-tree-vectorize", flags[count++] = "-fno-tree-slp-vectorize";
+    lang_emit_options options = {
+        .target = LANG_CPU, .only = only, .checked = module->device->checks, .vector_bytes = !uses_vectors};
     text code = {0};
-    lang_emit_options options = {.target = LANG_CPU, .only = only, .checked = module->device->checks};
     slc_status status = lang_emit(module->checked, &options, &code);
-    if (!status) status = compiler_load(module->device, &code, lang_cpu_flags(module->checked), library);
+    if (!status) status = compiler_load(module->device, &code, flags, library);
     text_free(&code);
     return status;
+}
+
+/* Vector code can meet faults in a compiler, as in clang 14 with AVX512-FP16. Scalar code is only slower. */
+static slc_status build_library(const backend_module *module, const lang_kernel *only, void **library) {
+    slc_status status = build_with(module, only, true, library);
+    bool has_crashed = status == SLC_BUILD_FAILED && (strstr(error_message(), "error in backend") ||
+                                                      strstr(error_message(), "internal compiler error"));
+    return has_crashed ? build_with(module, only, false, library) : status;
 }
 
 slc_status cpu_build_function(backend_device *device, slc_function *function, backend_module **module) {

@@ -260,6 +260,10 @@ static bool take_snapshot(sequence *sealed) {
 }
 
 bool sequence_request_all(sequence *sealed, operation *room, request *all) {
+    if (sealed->nodes.count == 1) { /* a back end may replay a lone launch in its own way */
+        *all = sequence_request(sealed, 0);
+        return true;
+    }
     if (sealed->has_changed && !take_snapshot(sealed)) return false;
     partition *latest = sealed->snapshots[sealed->latest];
     *room = (operation){.kind = OPERATION_WORK, .size = sizeof *room, .work.nodes = &latest->nodes};

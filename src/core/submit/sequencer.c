@@ -7,6 +7,7 @@
 typedef struct sequencer {
     slc_queue *queue;   /* of the run; NULL between runs */
     bool is_after_wait; /* this segment is the first thing since a wait, so the device is idle until it is submitted */
+    uint64_t guess;     /* the hash of the launch that last began a sequence after a wait, or zero */
     sequence *followed; /* the cache's */
     uint32_t deferred;  /* of its launches */
     slc_event *events, **events_end;  /* of those, in order */
@@ -138,13 +139,6 @@ ALWAYS_INLINE void defer_launch(submission *next) {
 
 bool sequencer_is_deferring(const domain *held) { return held->sequencer && held->sequencer->followed; }
 
-bool sequencer_defer(submission *next, const launch_call *call) {
-    next->domain = lock_queue(next->queue);
-    if (!sequencer_is_deferring(next->domain) || !matches(next, call)) return false;
-    defer_launch(next);
-    return true;
-}
-
 void sequencer_tick(domain *held) {
     if (!sequencer_is_deferring(held)) return;
     sequencer *own = held->sequencer;
@@ -239,10 +233,31 @@ static bool start_following(domain *held, uint64_t hash) {
         found->is_in_order != ((own->queue->flags & SLC_IN_ORDER) != 0))
         return false;
     own->followed = found;
+    if (own->is_after_wait) own->guess = hash;
     own->deferred = own->ticks = 0;
     own->events = NULL;
     own->events_end = &own->events;
     progress_notice(held->context);
+    return true;
+}
+
+/* The device is idle after a wait, so it pays to spare the first launch its draft too. This tries the sequence that
+ * came first after the last wait. */
+static __attribute__((noinline)) bool guess_sequence(submission *next, const launch_call *call) {
+    domain *held = next->domain;
+    sequencer *own = held->sequencer;
+    if (held->next_order != held->order_at_wait || own->queue) return false;
+    begin_run(held, next->queue);
+    if (start_following(held, own->guess) && matches(next, call)) return true;
+    own->followed = NULL;
+    own->guess = 0;
+    return false;
+}
+
+bool sequencer_defer(submission *next, const launch_call *call) {
+    const sequencer *own = (next->domain = lock_queue(next->queue))->sequencer;
+    if (!own || !(own->followed ? matches(next, call) : own->guess && guess_sequence(next, call))) return false;
+    defer_launch(next);
     return true;
 }
 
