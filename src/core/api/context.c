@@ -77,7 +77,7 @@ static slc_status read_settings(slc_context *context, const slc_context_options 
 bool context_is_drained(slc_context *context) {
     size_t outstanding = 0;
     domain *held;
-    for (size_t i = 0; (held = flush_deferred(lock_next_domain(context, &i))); dispatch_and_unlock(held))
+    for (size_t i = 0; (held = lock_next_and_flush(context, &i)); dispatch_and_unlock(held))
         outstanding += held->outstanding;
     return !outstanding;
 }
@@ -90,7 +90,7 @@ static bool has_no_batches(domain *held, void *data) {
 /* A command can be seen to end a moment before its batch does. */
 static void wait_for_batches(slc_context *context) {
     domain *held;
-    for (size_t i = 0; (held = flush_deferred(lock_next_domain(context, &i))); dispatch_and_unlock(held))
+    for (size_t i = 0; (held = lock_next_and_flush(context, &i)); dispatch_and_unlock(held))
         wait_until(&held, &(waiting){.is_over = has_no_batches, .deadline = FOREVER});
 }
 
@@ -98,11 +98,11 @@ void context_destroy(slc_context *context) {
     domain *held;
     wait_for_batches(context);
     workers_stop(&context->tasks);
-    for (size_t i = 0; (held = flush_deferred(lock_next_domain(context, &i))); dispatch_and_unlock(held)) {
+    for (size_t i = 0; (held = lock_next_and_flush(context, &i)); dispatch_and_unlock(held)) {
         lanes_forget_replays(held);
     }
     workers_stop(&context->background);
-    for (size_t i = 0; (held = flush_deferred(lock_next_domain(context, &i))); dispatch_and_unlock(held)) {
+    for (size_t i = 0; (held = lock_next_and_flush(context, &i)); dispatch_and_unlock(held)) {
         lanes_close(held);
         pool_free_unused(held);
     }
@@ -152,7 +152,7 @@ static slc_status wait_for_domains(slc_context *context, uint64_t deadline, bool
     slc_status status = handle_check(context, HANDLE_CONTEXT, "context", NULL);
     bool have_all_ended = true;
     domain *held;
-    for (size_t i = 0; !status && (held = flush_deferred(lock_next_domain(context, &i))); dispatch_and_unlock(held)) {
+    for (size_t i = 0; !status && (held = lock_next_and_flush(context, &i)); dispatch_and_unlock(held)) {
         status = wait_for_queues(&held, NULL, deadline, ended);
         have_all_ended &= *ended;
     }

@@ -127,12 +127,17 @@ domain *domain_root(domain *start);
 /* Whether the object is the held domain's. */
 bool domain_owns(const domain *held, domain_slot *slot);
 
-/* Turns the launches that the domain has deferred into commands, and gives back its argument, which may be NULL.
+/* Turns the launches that the domain has deferred into commands, and gives back its argument.
  * Whoever is about to submit, wait, look at a buffer or record a failure calls this first, so that deferring never
  * shows. It is the core's only call into a higher layer. */
 static inline domain *flush_deferred(domain *held) {
-    if (held && held->flush) held->flush(held);
+    if (held->flush) held->flush(held);
     return held;
+}
+
+static inline domain *lock_next_and_flush(slc_context *context, size_t *next) {
+    domain *held = lock_next_domain(context, next);
+    return held ? flush_deferred(held) : NULL;
 }
 
 #endif

@@ -17,7 +17,7 @@ void defer(slc_context *context, deferred *later, void (*action)(deferred *due))
     later->action = action;
     atomic_init(&later->parts_left, 1);
     domain *held;
-    for (size_t i = 0; (held = flush_deferred(lock_next_domain(context, &i))); dispatch_and_unlock(held)) {
+    for (size_t i = 0; (held = lock_next_and_flush(context, &i)); dispatch_and_unlock(held)) {
         if (queues_oldest_order(held, UINT64_MAX) == UINT64_MAX) continue;
         deferred_part *part = &later->parts[i - 1];
         *part = (deferred_part){.order = held->next_order, .whole = later};

@@ -174,16 +174,16 @@ static bool may_go_as_one(const domain *held, const command *launches, const slc
 
 static slc_status accept(submission *next, const request *given, unsigned role) {
     const slc_submit *options = next->options;
-    slc_device *device = given->kind == COMMAND_HOST_TASK ? NULL : next->queue->device;
-    bool has_options = options != &NO_OPTIONS;
+    slc_device *device = next->queue->device;
+    bool is_on_host = given->kind == COMMAND_HOST_TASK, has_options = options != &NO_OPTIONS;
     ordering found;
     slc_status status = has_options && role & ROLE_FIRST ? join_events(next) : SLC_OK;
-    if (!status) status = create(&next->domain, given, device ? device->memory : HOST_MEMORY, next, &found);
+    if (!status) status = create(&next->domain, given, is_on_host ? HOST_MEMORY : device->memory, next, &found);
     if (status) return status;
 
     command *made = found.next;
-    made->device = device;
-    made->is_behind_host |= !device;
+    made->device = is_on_host ? NULL : device;
+    made->is_behind_host |= is_on_host;
     if (role & ROLE_FIRST) follow_queue(&found, next->queue, given->kind);
     if (role & ROLE_FIRST && has_options) follow_events(&found, options);
     if (role != ROLE_WHOLE || next->follows) follow_steps(&found, next);
