@@ -92,7 +92,8 @@ static void destroy_job(void *work) { job_destroy(work); }
 void need_reference_with_half(void) {
     driver installed[MAX_REFERENCES];
     for (size_t i = reference_drivers(installed); i--;)
-        if (installed[i].library && strstr(installed[i].library, "libintelocl")) return;
+        if (installed[i].library && strstr(installed[i].library, "libintelocl") && !access(installed[i].library, R_OK))
+            return;
     SKIP("there is no OpenCL driver with cl_khr_fp16 to compare with");
 }
 

@@ -93,7 +93,10 @@ DEVICE_TEST(aggregates_and_pointers_agree) { compare_file("aggregates.cl", ""); 
 DEVICE_TEST(vectors_agree) { compare_file("vectors.cl", ""); }
 DEVICE_TEST(barriers_and_ranges_agree) { compare_file("barriers.cl", ""); }
 DEVICE_TEST(atomics_and_copies_agree) { compare_file("memory.cl", ""); }
-DEVICE_TEST(group_functions_agree) { compare_file("groups.cl", ""); }
+DEVICE_TEST(group_functions_agree) {
+    test_time_limit(240); /* NVIDIA's driver and PoCL 5 take most of a minute between them */
+    compare_file("groups.cl", "");
+}
 DEVICE_TEST(printf_agrees) { compare_file("printf.cl", ""); }
 
 /* The bytes are random, so a member that either side lays out differently reads another value. */
