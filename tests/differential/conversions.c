@@ -12,9 +12,12 @@ static bool in_range(const lane *in) {
     return ceill(in->a) < past && floorl(in->a) >= (scalar_is_signed(in->result) ? -past : 0);
 }
 
+/* A NaN saturates to zero. Intel's driver, the only reference for half, gives the largest uint. */
+static bool has_reference(const lane *in) { return in->type != HALF || in->result != UINT || !isnan(in->a); }
+
 static void add_conversion(scalar from, scalar to, bool saturated, const char *rounding) {
     probe what = {test_format("convert_%s#%s%s(a)", SCALAR_NAMES[to], saturated ? "_sat" : "", rounding),
-                  .is_defined = saturated ? NULL : in_range, .result = to};
+                  .is_defined = saturated ? has_reference : in_range, .result = to};
     add_probes(&what, 1, from, from, 24);
 }
 
