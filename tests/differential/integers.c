@@ -79,6 +79,8 @@ DEVICE_TEST(integer_functions_agree) {
 
 DEVICE_TEST(integer_operators_and_lane_moves_agree) {
     add_probes(OPERATORS, COUNT_OF(OPERATORS), CHAR, ULONG, 2);
-    add_probes(LANE_MOVES, COUNT_OF(LANE_MOVES), CHAR, DOUBLE, 2);
+    /* No reference driver can shuffle halves. */
+    add_probes(LANE_MOVES, COUNT_OF(LANE_MOVES), CHAR, ULONG, 2);
+    add_probes(LANE_MOVES, COUNT_OF(LANE_MOVES), FLOAT, DOUBLE, 2);
     finish_probes();
 }

@@ -214,6 +214,7 @@ DEVICE_TEST(a_slowly_submitted_loop_starts_within_four_lingers) {
         uint32_t first_part = chain.submitted;
         for (int i = 0; i < 4 * LAUNCHES_PER_LINGER; i++) {
             if (i == LAUNCHES_PER_LINGER) CHECK_LT(*chain.started, first_part);
+            if (on_backend("simulated")) EVENTUALLY(simulated_is_idle()); /* the promise is for a device with room */
             clock_advance(DEFAULT_LINGER / LAUNCHES_PER_LINGER);
             launch(1);
         }
