@@ -9,7 +9,7 @@
 /* What the driver's kernel holds for a parameter, so that a launch sets only what has changed. */
 typedef struct opencl_binding {
     cl_mem object;
-    bool is_part;    /* the object is a sub-buffer, which is released once the launch has been enqueued */
+    bool is_part;    /* the object is a sub-buffer, which serves only one launch */
     uint64_t serial; /* of a pointer's place; for others 1. Zero until it is set. */
     cl_ulong offset; /* of a pointer; for local memory its size */
 } opencl_binding;

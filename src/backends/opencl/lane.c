@@ -118,7 +118,7 @@ static slc_status run_task(backend_lane *lane, const operation *task) {
     lane->may_write_host = true;
     if (!status) status = call_task(lane, copy);
     for (size_t i = 0; i < task->argument_count; i++)
-        if (parts[i]) OPENCL_RELEASE(device, ReleaseMemObject, parts[i]);
+        if (parts[i]) opencl_release_later(device, parts[i]);
     free(copy);
     return status;
 }

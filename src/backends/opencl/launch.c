@@ -59,7 +59,7 @@ static bool release_parts(opencl_kernel *kernel) {
     bool had_any = false;
     for (opencl_binding *each = kernel->bindings; each < kernel->bindings + kernel->checked->parameter_count; each++) {
         if (!each->is_part) continue;
-        OPENCL_RELEASE(kernel->device, ReleaseMemObject, each->object);
+        opencl_release_later(kernel->device, each->object);
         *each = (opencl_binding){0};
         had_any = true;
     }
@@ -202,7 +202,7 @@ static slc_status launch_native(opencl_kernel *kernel, const operation *launch, 
     opencl_grid grid = grid_of(launch);
     if (!status) status = sink(data, kernel->device, kernel->handle, &grid);
     for (cl_uint i = 0; i < launch->argument_count; i++)
-        if (parts[i]) OPENCL_RELEASE(kernel->device, ReleaseMemObject, parts[i]);
+        if (parts[i]) opencl_release_later(kernel->device, parts[i]);
     free(parts);
     return status;
 }

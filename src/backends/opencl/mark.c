@@ -9,6 +9,7 @@ struct backend_mark {
     opencl_device *device;
     backend_lane *lane;
     cl_event event;
+    opencl_objects parts;   /* a fence's: see opencl_release_later */
     uint64_t before, after; /* MARK_TIME: the host's clock around the call that queued it */
     bool has_alarm;         /* the driver has been asked for one; the core's lock guards this */
     /* Under `alarm_lock`. While the alarm is pending the driver has a share in the mark. */
@@ -73,6 +74,7 @@ static slc_status add_mark(backend_lane *lane, mark_kind kind, backend_mark **ma
 slc_status opencl_mark(backend_lane *lane, mark_kind kind, backend_mark **mark) {
     slc_status status = add_mark(lane, kind, mark);
     if (status && kind != MARK_TIME) opencl_finish_lanes(lane->device);
+    if (!status && (kind == MARK_FENCE || kind == MARK_VISIBLE)) (*mark)->parts = opencl_take_used_parts(lane->device);
     return status;
 }
 
@@ -147,6 +149,7 @@ slc_status opencl_mark_time(backend_mark *mark, uint64_t *nanoseconds) {
 }
 
 void opencl_mark_free(backend_mark *mark) {
+    opencl_release_all(mark->device, &mark->parts);
     OPENCL_RELEASE(mark->device, ReleaseEvent, mark->event);
     bool is_shared = false;
     if (mark->has_alarm) {

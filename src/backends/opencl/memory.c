@@ -267,7 +267,28 @@ slc_status opencl_object_at(opencl_device *device, const opencl_place *place, si
     return opencl_check("clCreateSubBuffer", error);
 }
 
+void opencl_release_later(opencl_device *device, cl_mem part) {
+    pthread_mutex_lock(&device->memory.lock);
+    bool is_kept = vector_push(&device->memory.used_parts, part);
+    pthread_mutex_unlock(&device->memory.lock);
+    if (!is_kept) OPENCL_RELEASE(device, ReleaseMemObject, part);
+}
+
+opencl_objects opencl_take_used_parts(opencl_device *device) {
+    pthread_mutex_lock(&device->memory.lock);
+    opencl_objects taken = device->memory.used_parts;
+    device->memory.used_parts = (opencl_objects){0};
+    pthread_mutex_unlock(&device->memory.lock);
+    return taken;
+}
+
+void opencl_release_all(opencl_device *device, opencl_objects *objects) {
+    for (size_t i = 0; i < objects->count; i++) OPENCL_RELEASE(device, ReleaseMemObject, objects->items[i]);
+    vector_free(objects);
+}
+
 void opencl_memory_close(opencl_device *device) {
+    opencl_release_all(device, &device->memory.used_parts);
     for (size_t i = 0; i < OPENCL_SLOT_PAGES; i++) free(device->memory.pages[i]);
     free(device->memory.svm);
     pthread_mutex_destroy(&device->memory.lock);

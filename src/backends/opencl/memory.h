@@ -6,10 +6,13 @@
 
 #include "backends/backend.h"
 #include "backends/opencl/api.h"
+#include "base/vector.h"
 
 typedef struct opencl_device opencl_device;
 
 enum { OPENCL_SLOT_PAGES = 1024 };
+
+typedef VECTOR(cl_mem) opencl_objects;
 
 typedef struct opencl_memory {
     pthread_mutex_t lock; /* over all of this. A live slot does not change, and is read without it. */
@@ -21,6 +24,7 @@ typedef struct opencl_memory {
     struct opencl_svm *svm; /* in order of address */
     size_t svm_count, svm_capacity;
     uint64_t svm_changes;
+    opencl_objects used_parts; /* that no fence has taken yet */
     /* Of SVM, and of either kind. Relaxed: an address's next owner comes by it through `lock`. */
     _Atomic uint64_t svm_frees, frees;
 } opencl_memory;
@@ -45,6 +49,11 @@ slc_status opencl_object_create(opencl_device *device, cl_mem_flags flags, size_
 /* Tells the driver that the kernel may reach any SVM, as it must be told of what no argument names. `declared` is the
  * kernel's note of what it was last told, and starts at zero. */
 slc_status opencl_declare_svm(opencl_device *device, cl_kernel kernel, uint64_t *declared);
+/* For a sub-buffer whose command has been enqueued. The next fence takes it, and releases it once passed. Otherwise the
+ * driver's own thread would free it as the command ends, and PoCL 7 crashes if that meets an enqueue on its parent. */
+void opencl_release_later(opencl_device *device, cl_mem part);
+opencl_objects opencl_take_used_parts(opencl_device *device);
+void opencl_release_all(opencl_device *device, opencl_objects *objects);
 void opencl_memory_close(opencl_device *device);
 
 slc_status opencl_buffer_allocate(backend_device *base, size_t size, void **address);
