@@ -24,6 +24,14 @@ module sluice
         enumerator :: SLC_CAPTURABLE = 1
         enumerator :: SLC_SUM = 1, SLC_MIN, SLC_MAX
         enumerator :: SLC_TYPE_I32 = 1, SLC_TYPE_U32, SLC_TYPE_I64, SLC_TYPE_U64, SLC_TYPE_F32, SLC_TYPE_F64
+        enumerator :: SLC_ORDER_R = 4272, SLC_ORDER_A, SLC_ORDER_RG, SLC_ORDER_RA, SLC_ORDER_RGBA = 4277, SLC_ORDER_BGRA
+        enumerator :: SLC_ORDER_ARGB, SLC_ORDER_INTENSITY, SLC_ORDER_LUMINANCE, SLC_ORDER_DEPTH = 4285
+        enumerator :: SLC_CHANNEL_SNORM8 = 4304, SLC_CHANNEL_SNORM16, SLC_CHANNEL_UNORM8, SLC_CHANNEL_UNORM16
+        enumerator :: SLC_CHANNEL_INT8 = 4311, SLC_CHANNEL_INT16, SLC_CHANNEL_INT32, SLC_CHANNEL_UINT8
+        enumerator :: SLC_CHANNEL_UINT16, SLC_CHANNEL_UINT32, SLC_CHANNEL_HALF, SLC_CHANNEL_FLOAT
+        enumerator :: SLC_NORMALIZED_COORDS = 1, SLC_ADDRESS_NONE = 0, SLC_ADDRESS_CLAMP_TO_EDGE = 2
+        enumerator :: SLC_ADDRESS_CLAMP = 4, SLC_ADDRESS_REPEAT = 6, SLC_ADDRESS_MIRRORED_REPEAT = 8
+        enumerator :: SLC_FILTER_NEAREST = 16, SLC_FILTER_LINEAR = 32
     end enum
     integer(c_size_t), parameter :: SLC_TO_END = -1
 
@@ -44,6 +52,8 @@ module sluice
         integer(c_size_t) :: memory, max_group_size, local_memory
         integer(c_int32_t) :: compute_units, index
         logical(c_bool) :: is_gpu, shares_host_memory, has_double
+        integer(c_int32_t) :: sub_group_size
+        type(c_ptr) :: features
     end type
 
     type, bind(c) :: slc_wrap_options
@@ -53,12 +63,17 @@ module sluice
         integer(c_int64_t) :: reserved(4) = 0
     end type
 
+    type, bind(c) :: slc_header
+        type(c_ptr) :: name = c_null_ptr, text = c_null_ptr
+    end type
+
     type, bind(c) :: slc_source
         integer(c_int) :: language = SLC_OPENCL_C
         type(c_ptr) :: data = c_null_ptr
         integer(c_size_t) :: size = 0
-        type(c_ptr) :: path = c_null_ptr, flags = c_null_ptr
-        integer(c_int64_t) :: reserved(4) = 0
+        type(c_ptr) :: path = c_null_ptr, flags = c_null_ptr, headers = c_null_ptr
+        integer(c_size_t) :: header_count = 0
+        integer(c_int64_t) :: reserved(2) = 0
     end type
 
     type, bind(c) :: slc_call
@@ -82,6 +97,11 @@ module sluice
         type(c_ptr) :: buffer = c_null_ptr
         integer(c_size_t) :: offset = 0
         type(c_ptr) :: pointer = c_null_ptr
+    end type
+
+    type, bind(c) :: slc_image
+        integer(c_int) :: order = 0, type = 0
+        integer(c_int32_t) :: width = 0, height = 0, depth = 0, pixel_size = 0, row_pitch = 0, slice_pitch = 0
     end type
 
     type, bind(c) :: slc_submit
@@ -208,6 +228,16 @@ module sluice
             import
             type(c_ptr), value :: buffer
         end function
+        integer(c_int) function slc_image_describe(order, type, width, height, depth, image) bind(c)
+            import
+            integer(c_int), value :: order, type
+            integer(c_size_t), value :: width, height, depth
+            type(slc_image), intent(out) :: image
+        end function
+        integer(c_size_t) function slc_image_size(image) bind(c)
+            import
+            type(slc_image), intent(in) :: image
+        end function
         integer(c_int) function slc_map(buffer, access, offset, size, pointer) bind(c)
             import
             type(c_ptr), value :: buffer
@@ -249,6 +279,23 @@ module sluice
             type(c_ptr), value :: program
             character(kind=c_char), intent(in) :: name(*)
             type(c_ptr), intent(out) :: kernel
+        end function
+        integer(c_int) function slc_program_compile(context, source, object) bind(c)
+            import
+            type(c_ptr), value :: context
+            type(slc_source), intent(in) :: source
+            type(c_ptr), intent(out) :: object
+        end function
+        integer(c_int) function slc_program_link(context, objects, count, program) bind(c)
+            import
+            type(c_ptr), value :: context
+            type(c_ptr), intent(in) :: objects(*)
+            integer(c_size_t), value :: count
+            type(c_ptr), intent(out) :: program
+        end function
+        type(c_ptr) function slc_program_log(program) bind(c)
+            import
+            type(c_ptr), value :: program
         end function
         integer(c_int) function slc_kernel_build(kernel, device, max_group_size) bind(c)
             import
@@ -656,6 +703,17 @@ contains
     type(slc_arg) function slc_local(size)
         integer(c_size_t), intent(in) :: size
         slc_local = slc_arg(kind=SLC_ARG_LOCAL, size=size)
+    end function
+
+    ! The image must have the target attribute, since it is read at the submit.
+    type(slc_arg) function slc_layout(image)
+        type(slc_image), intent(in), target :: image
+        slc_layout = slc_bytes(c_loc(image), c_sizeof(image))
+    end function
+
+    type(slc_arg) function slc_sampler(flags)
+        integer(c_int), intent(in) :: flags
+        slc_sampler = slc_i32(flags)
     end function
 
     type(slc_range) function range1_int(x)

@@ -32,7 +32,7 @@ typedef enum memory_sharing {
     MEMORY_ALIAS_OWNED /* in place, if its `buffer_allocate` gave the host memory; else by copies */
 } memory_sharing;
 
-/* The first member of a back end's own device. The core sets the last three fields. */
+/* The first member of a back end's own device. The core sets the last four fields. */
 typedef struct backend_device {
     const backend *table; /* NULL for the back end's; else a variant, where devices differ in what they offer */
     slc_device_info info;
@@ -44,6 +44,7 @@ typedef struct backend_device {
     /* Relaxed. The core counts submissions, bytes, calls of `poll` and marks. A back end counts its
      * builds, and the driver events that it signals of its own accord. */
     _Atomic uint64_t counters[COUNTER_COUNT];
+    char feature_macros[LANG_MACROS_SIZE];
 } backend_device;
 
 static inline void backend_count(backend_device *device, slc_counter counter, uint64_t amount) {

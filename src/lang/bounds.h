@@ -9,8 +9,9 @@ enum {
     LIMIT_INCLUDES = 1 << 16,        /* in all */
     LIMIT_EXPANDED_TOKENS = 1 << 21, /* made or copied by all macro expansions together */
     LIMIT_NESTING = 256,             /* of brackets, statements, types, macro arguments and calls */
+    LIMIT_DEDUCTIONS = 4,            /* __auto_type within the initializer of another, each of which is read twice */
     LIMIT_TREE_DEPTH = 2048,         /* operators in one chain, or branches of one else-if */
-    LIMIT_PARAMETERS = 1024,         /* of a function or a macro */
+    LIMIT_PARAMETERS = 1024,         /* of a function or a macro; and overloads of one name */
     LIMIT_MEMBERS = 4096,            /* of a struct or union */
     LIMIT_OBJECT_BYTES = 1 << 30,    /* of one type */
     LIMIT_INITIALIZER = 1 << 22,     /* elements that all initializers span together */

@@ -1,4 +1,5 @@
-/* The state of one compilation, and its stages. The first error ends it, by a long jump. */
+/* The state of one compilation, and its stages. An error leaves by a long jump: to the parser's next statement if
+ * there is one, and otherwise out of the compilation. */
 #ifndef SLUICE_LANG_COMPILER_H
 #define SLUICE_LANG_COMPILER_H
 
@@ -17,7 +18,17 @@ typedef struct compiler {
     size_t source_bytes;
     unsigned nesting;
 
-    /* From the flags. */
+    text log; /* errors and warnings */
+    size_t errors, warnings;
+    jmp_buf *recovery; /* where an error goes, or NULL if it ends the compilation */
+
+    uint32_t unit;             /* which of the linked sources is being read */
+    const lang_source *source; /* that one */
+    bool is_linking;
+    bool keeps_includes; /* in the module, since it is to be linked later */
+
+    /* From the unit's flags. */
+    bool hides_warnings, warnings_are_errors, fast_math;
     LIST(const char *) include_folders;
     const char *flag_macros; /* as directives */
     bool single_precision_constants;
@@ -29,9 +40,10 @@ typedef struct compiler {
     /* The parser's. */
     const token *next;
     LIST(struct binding *) bindings; /* innermost last */
-    unsigned scope;
+    unsigned scope, deductions;
     struct function_state *inside; /* NULL at program scope */
-    size_t initializer_elements;
+    size_t initializer_elements, assemblies;
+    LIST(function *) functions; /* the user's */
     LIST(function *) kernels;
     LIST(struct pending_body) pending; /* instances of built-ins, which are parsed after the user's source */
 } compiler;
@@ -61,6 +73,10 @@ _Noreturn void error_at(compiler *c, const token *at, const char *format, ...) P
 /* With a note that points to an earlier declaration. */
 _Noreturn void conflict_at(compiler *c, const token *at, const token *earlier, const char *format, ...) PRINTF_LIKE(4);
 _Noreturn void limit_at(compiler *c, const token *at, const char *what, size_t limit);
+void warn_at(compiler *c, const token *at, const char *format, ...) PRINTF_LIKE(3);
+/* A warning that -Werror leaves alone, since drivers do not give it. */
+void advise_at(compiler *c, const token *at, const char *format, ...) PRINTF_LIKE(3);
+void end_if_errors(compiler *c);
 /* Where the user's own text brought this token in: itself, or the outermost macro's name. */
 const token *token_site(const token *t);
 
@@ -84,6 +100,8 @@ symbol *intern(compiler *c, const char *spelling, size_t size);
 source_file *source_make(compiler *c, const char *name, const char *bytes, size_t size);
 static inline lexer lexer_start(const source_file *file) { return (lexer){.file = file, .line = 1}; }
 void lex(compiler *c, lexer *from, token *t);
+/* Of a backslash, u and four digits, or U and eight: their size, or zero. `bytes` gets the character in UTF-8. */
+size_t read_universal_name(const char *at, char bytes[5]);
 void declare_keywords(compiler *c);
 /* Makes a token fit for the parser: a keyword gets its kind, and a stray character its error. */
 void token_finish(compiler *c, token *t);
@@ -93,6 +111,11 @@ void token_finish(compiler *c, token *t);
 /* The bytes of `count` string literals in a row, with a NUL that `size` leaves out. They last as long as the module. */
 const char *string_value(compiler *c, const token *strings, size_t count, size_t *size);
 
+/* ---- parse/type_name.c ---- */
+
+/* One that is obeyed, or a hint that can be ignored. */
+bool is_known_attribute(const symbol *name);
+
 /* ---- The stages ---- */
 
 /* Ends in TOKEN_END. */
@@ -100,6 +123,7 @@ const token *preprocess(compiler *c, const source_file *file);
 /* The value of an #if's expanded tokens, which end in TOKEN_END. */
 bool parse_condition(compiler *c, const token *tokens);
 void parse_program(compiler *c, const token *tokens);
+void link_units(compiler *c);
 /* Orders the functions, works out their effects, and describes the kernels. */
 void summarize(compiler *c);
 /* Its last step: what each kernel reads and writes (access.h). */

@@ -1,10 +1,10 @@
-/* Errors in clang's form: the place, the line and a caret, then the macros and includes that led there. */
-#include "lang/compiler.h"
+/* Errors and warnings in clang's form: the place, the line and a caret, then the macros and includes that led there. */
+#include "lang/parse/parser.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { SHOWN_COLUMNS = 160, SHOWN_MACROS = 6, MESSAGE_SIZE = 1024 };
+enum { SHOWN_COLUMNS = 160, SHOWN_MACROS = 6, SHOWN_ERRORS = 20, SHOWN_WARNINGS = 20, MESSAGE_SIZE = 1024 };
 
 const token *token_site(const token *t) {
     while (t->expanded_at) t = t->expanded_at;
@@ -57,13 +57,28 @@ static void add_diagnostic(text *out, const token *at, const char *severity, con
     }
 }
 
+void end_if_errors(compiler *c) {
+    if (c->log.failed) escape_with(&c->escape, fail_no_memory());
+    if (c->errors) escape_with(&c->escape, fail(SLC_BUILD_FAILED, "%.*s", (int)c->log.size - 1, c->log.data));
+}
+
 static _Noreturn void stop(compiler *c, slc_status status, const token *at, const token *earlier, const char *message) {
-    text out = {0};
-    add_diagnostic(&out, at, "error", message);
-    if (earlier) add_diagnostic(&out, earlier, "note", "the earlier one is here");
-    status = out.failed ? fail_no_memory() : fail(status, "%.*s", (int)out.size - 1, out.data);
-    text_free(&out);
-    escape_with(&c->escape, status);
+    bool is_unknown = strstr(message, "use of undeclared") || strstr(message, "unknown type name");
+    bool follows_from_another = c->errors && is_unknown && at->name && at->name->is_doubtful;
+    if (!follows_from_another) {
+        c->errors++;
+        add_diagnostic(&c->log, at, "error", message);
+        if (earlier) add_diagnostic(&c->log, earlier, "note", "the earlier one is here");
+    }
+    if (status == SLC_BUILD_FAILED && c->recovery && c->errors < SHOWN_ERRORS) longjmp(*c->recovery, 1);
+    escape_with(&c->escape, c->log.failed ? fail_no_memory() : fail(status, "%.*s", (int)c->log.size - 1, c->log.data));
+}
+
+static void warn(compiler *c, const token *at, bool is_error, const char *message) {
+    bool is_builtin = c->inside && !c->inside->function->file;
+    if (is_builtin || c->hides_warnings || c->deductions || ++c->warnings > SHOWN_WARNINGS) return;
+    c->errors += is_error;
+    add_diagnostic(&c->log, at, is_error ? "error" : "warning", message);
 }
 
 #define FORMAT_MESSAGE(message, format)                                                                                \
@@ -81,6 +96,16 @@ void error_at(compiler *c, const token *at, const char *format, ...) {
 void conflict_at(compiler *c, const token *at, const token *earlier, const char *format, ...) {
     FORMAT_MESSAGE(message, format);
     stop(c, SLC_BUILD_FAILED, at, earlier, message);
+}
+
+void warn_at(compiler *c, const token *at, const char *format, ...) {
+    FORMAT_MESSAGE(message, format);
+    warn(c, at, c->warnings_are_errors, message);
+}
+
+void advise_at(compiler *c, const token *at, const char *format, ...) {
+    FORMAT_MESSAGE(message, format);
+    warn(c, at, false, message);
 }
 
 void limit_at(compiler *c, const token *at, const char *what, size_t limit) {

@@ -13,6 +13,27 @@ static const struct {
 #undef X
 };
 
+const char lang_common_macros[] =
+    "cl_khr_byte_addressable_store cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics "
+    "cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics cl_khr_extended_bit_ops cl_khr_expect_assume "
+    "cl_khr_integer_dot_product __opencl_c_integer_dot_product_input_4x8bit "
+    "__opencl_c_integer_dot_product_input_4x8bit_packed cl_ext_float_atomics __opencl_c_ext_fp32_global_atomic_add "
+    "__opencl_c_ext_fp32_local_atomic_add __opencl_c_ext_fp32_global_atomic_min_max "
+    "__opencl_c_ext_fp32_local_atomic_min_max __opencl_c_int64 __opencl_c_atomic_scope_device "
+    "__opencl_c_work_group_collective_functions __opencl_c_images __opencl_c_read_write_images "
+    "__opencl_c_3d_image_writes cl_khr_3d_image_writes cl_khr_depth_images ";
+
+#define X(id, name, macros, ...) macros " "
+_Static_assert(sizeof lang_common_macros + sizeof(LANG_FEATURES(X)) <= LANG_MACROS_SIZE, "the list has room for all");
+#undef X
+
+void lang_list_macros(lang_features features, char list[LANG_MACROS_SIZE]) {
+    char *end = stpcpy(list, lang_common_macros);
+    for (; features; features &= features - 1)
+        if (*lang_feature_macros(features)) end = stpcpy(stpcpy(end, lang_feature_macros(features)), " ");
+    end[-1] = '\0';
+}
+
 lang_features lang_features_of(lang_target target) {
     lang_features found = 0;
     for (unsigned i = 0; i < LANG_FEATURE_COUNT; i++) found |= (rows[i].targets >> target & 1) << i;

@@ -2,7 +2,7 @@
  * device that has the feature, and a kernel that uses a feature is refused on a device that lacks it.
  *
  * To add one: give it a row, and call use_feature (compiler.h) where the checker meets it. What every device has needs
- * no row: its macros are in preprocess/predefined.c. */
+ * no row: its macros are in features.c. */
 #ifndef SLUICE_LANG_FEATURES_H
 #define SLUICE_LANG_FEATURES_H
 
@@ -17,6 +17,13 @@ enum { LANG_EVERY_TARGET = (2 << LANG_OPENCL) - 1 };
 #define LANG_FEATURES(X)                                                                                               \
     X(DOUBLE, "double", "cl_khr_fp64 __opencl_c_fp64", LANG_EVERY_TARGET, NULL)                                        \
     X(HALF, "arithmetic on half", "cl_khr_fp16", LANG_EVERY_TARGET, "")                                                \
+    X(ATOMIC_ORDER, "atomics that order memory for the whole device",                                                  \
+      "__opencl_c_atomic_order_acq_rel __opencl_c_atomic_order_seq_cst", LANG_EVERY_TARGET, NULL)                      \
+    X(DOUBLE_ATOMICS, "atomics on double",                                                                             \
+      "__opencl_c_ext_fp64_global_atomic_add __opencl_c_ext_fp64_local_atomic_add "                                    \
+      "__opencl_c_ext_fp64_global_atomic_min_max __opencl_c_ext_fp64_local_atomic_min_max",                            \
+      LANG_EVERY_TARGET, "cl_khr_fp64 cl_khr_int64_base_atomics cl_khr_int64_extended_atomics")                        \
+    X(PTX, "inline PTX", "__SLUICE_PTX__", 1 << LANG_CUDA, "cl_nv_compiler_options")                                   \
     X(LONG_ATOMICS, "64-bit atomics", "cl_khr_int64_base_atomics cl_khr_int64_extended_atomics", LANG_EVERY_TARGET,    \
       "cl_khr_int64_base_atomics cl_khr_int64_extended_atomics")
 
@@ -36,6 +43,10 @@ enum {
 
 typedef uint32_t lang_features; /* LANG_HAS_ bits */
 
+extern const char lang_common_macros[]; /* each followed by a space */
+enum { LANG_MACROS_SIZE = 3072 };
+/* All that a device with these features defines, with spaces between. */
+void lang_list_macros(lang_features features, char list[LANG_MACROS_SIZE]);
 /* All that a device of this target can have. */
 lang_features lang_features_of(lang_target target);
 /* Those that follow from an OpenCL driver's list of extensions. */

@@ -31,6 +31,14 @@ static bool is_among(const char *flag, const char *const *list) {
     return *list;
 }
 
+/* Programs pass these when they recognize a device's vendor. They only tune that vendor's compiler. */
+static bool is_a_drivers_own(const char *flag) {
+    static const char *const prefixes[] = {"-cl-nv-", "-cl-intel-", "-cl-arm-", "-ze-opt-"};
+    for (size_t i = 0; i < LENGTH_OF(prefixes); i++)
+        if (!strncmp(flag, prefixes[i], strlen(prefixes[i]))) return true;
+    return false;
+}
+
 static void read_option(compiler *c, const char *flag) {
     /* These allow what we need not do. */
     static const char *const harmless[] = {"-cl-denorms-are-zero",
@@ -42,28 +50,36 @@ static void read_option(compiler *c, const char *flag) {
                                            "-cl-strict-aliasing",
                                            "-cl-kernel-arg-info",
                                            "-cl-uniform-work-group-size",
-                                           "-w",
-                                           "-Werror",
+
+                                           "-cl-no-subgroup-ifp",
+                                           "-O0",
+                                           "-O1",
+                                           "-O2",
+                                           "-O3",
                                            "-g",
                                            NULL};
-    static const char *const versions[] = {"-cl-std=CL1.0", "-cl-std=CL1.1", "-cl-std=CL1.2", NULL};
+    static const char *const versions[] = {"-cl-std=CL1.0", "-cl-std=CL1.1", "-cl-std=CL1.2",
+                                           "-cl-std=CL2.0", "-cl-std=CL3.0", NULL};
     if (!strcmp(flag, "-cl-fast-relaxed-math"))
-        c->module->fast_math = true;
+        c->fast_math = true;
+    else if (!strcmp(flag, "-w"))
+        c->hides_warnings = true;
+    else if (!strcmp(flag, "-Werror"))
+        c->warnings_are_errors = true;
     else if (!strcmp(flag, "-cl-fp32-correctly-rounded-divide-sqrt"))
         c->module->needs_rounding = true;
     else if (!strcmp(flag, "-cl-single-precision-constant"))
         c->single_precision_constants = true;
     else if (is_among(flag, versions))
-        c->version = 100 + 10 * (flag[strlen(flag) - 1] - '0');
-    /* Sources ask for these to get the work_group functions. What else they add is refused where it is used. */
-    else if (!strcmp(flag, "-cl-std=CL2.0") || !strcmp(flag, "-cl-std=CL3.0"))
-        c->version = 120;
-    else if (!is_among(flag, harmless) && strncmp(flag, "-cl-nv-", strlen("-cl-nv-")) != 0)
-        refuse(c, flag, "is not known; expected -D, -U, -I, -w, -Werror or one of OpenCL 1.2's -cl- flags");
+        c->version = 100 * (flag[strlen(flag) - 3] - '0') + 10 * (flag[strlen(flag) - 1] - '0');
+    else if (!is_among(flag, harmless) && !is_a_drivers_own(flag))
+        refuse(c, flag, "is not known; expected -D, -U, -I, -w, -Werror or one of OpenCL's -cl- flags");
 }
 
 void read_flags(compiler *c, const char *flags) {
     c->version = 120;
+    c->include_folders.count = 0;
+    c->fast_math = c->hides_warnings = c->warnings_are_errors = c->single_precision_constants = false;
     char *rest = arena_format(&c->scratch, "%s", flags ? flags : "");
     for (const char *flag; (flag = next_word(c, &rest));) {
         if (flag[0] != '-' || !flag[1] || !strchr("DUI", flag[1])) {

@@ -38,6 +38,11 @@ typedef struct lang_parameter {
     bool is_const;      /* pointers: to const, or to constant memory */
     bool is_constant;   /* pointers: to constant memory */
     bool is_unchanging; /* pointers: restrict and to const, so nothing that it reads changes while the kernel runs */
+    /* An image is two parameters: a pointer to its pixels, which has these, and then its layout. */
+    const char *image;    /* its type's name, or NULL */
+    uint8_t image_access; /* 0 to read, 1 to write, 2 for both */
+    uint8_t image_axes;   /* with an array's layers as one */
+    bool is_layout, is_sampler;
     /* The number or vector that it is or points to. All zero for any other type. */
     bool is_floating, is_signed;
     size_t lanes, lane_size;
@@ -58,7 +63,8 @@ typedef struct lang_kernel {
     /* It asks for a local id, a local size or a group, or uses local memory, a barrier or a group
      * function. Other kernels take any size, and may be cut anywhere. */
     bool uses_group;
-    bool uses_printf;
+    bool uses_printf, has_images;
+    uint32_t required_sub_group; /* or zero */
     const lang_summary *summary;
     lang_features needs; /* what a device must have to run it */
 } lang_kernel;
@@ -67,6 +73,8 @@ typedef struct lang_source {
     const char *text;
     size_t size;
     const char *path, *flags; /* or NULL */
+    const slc_header *headers;
+    size_t header_count;
 } lang_source;
 
 /* Preprocesses, parses and checks, for a device with these features. On SLC_BUILD_FAILED and
@@ -74,6 +82,11 @@ typedef struct lang_source {
 slc_status lang_compile_for(const lang_source *source, lang_features features, lang_module **module);
 /* The same, for a device that has every feature. */
 slc_status lang_compile(const char *source, size_t size, const char *path, const char *flags, lang_module **module);
+/* Checks a source that may use what others define. The result has no kernels, and serves only lang_link. */
+slc_status lang_compile_unit(const lang_source *source, lang_features features, lang_module **unit);
+slc_status lang_link(const lang_module *const *units, size_t count, lang_features features, lang_module **module);
+/* Its warnings, or "". */
+const char *lang_log(const lang_module *module);
 /* Whether checking the source for a device with these features would give the same module. */
 bool lang_suits(const lang_module *module, lang_features features);
 void lang_free(lang_module *module);

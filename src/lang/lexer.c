@@ -2,6 +2,7 @@
 #include "lang/compiler.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char *const punctuators[] = {
@@ -47,14 +48,17 @@ symbol *intern(compiler *c, const char *spelling, size_t size) {
 void declare_keywords(compiler *c) {
     /* One entry for each keyword, in order, with its other spellings after commas. */
     const char *word =
-        "void bool,_Bool char short int long float double half signed,__signed__ unsigned struct union "
+        "void bool,_Bool char short int long float double half,_Float16 signed,__signed__,__signed unsigned struct "
+        "union "
         "enum __typeof__,__typeof typedef static extern inline,__inline,__inline__ register,auto "
-        "kernel,__kernel const,__const volatile,__volatile__ restrict,__restrict,__restrict__ "
+        "kernel,__kernel const,__const,__const__ volatile,__volatile__,__volatile restrict,__restrict,__restrict__ "
         "private,__private global,__global local,__local constant,__constant "
         "sampler_t,image1d_t,image1d_array_t,image1d_buffer_t,image2d_t,image2d_array_t,image3d_t,"
+        "image2d_depth_t,image2d_array_depth_t,"
         "read_only,__read_only,write_only,__write_only,read_write,__read_write "
-        "__attribute__,__attribute sizeof _Alignof,__alignof__,__alignof vec_step __builtin_offsetof "
-        "_Static_assert __asm__,__asm if else for while do switch case default break continue goto return ";
+        "__auto_type _Alignas __attribute__,__attribute sizeof _Alignof,__alignof__,__alignof vec_step "
+        "__builtin_offsetof "
+        "_Static_assert _Generic __asm__,__asm if else for while do switch case default break continue goto return ";
     for (int keyword = KEYWORD_VOID; *word;) {
         size_t size = strcspn(word, ", ");
         intern(c, word, size)->keyword = (uint8_t)keyword;
@@ -136,6 +140,67 @@ static void skip_space(compiler *c, lexer *from) {
 
 static bool is_word_character(char byte) { return isalnum((unsigned char)byte) || byte == '_'; }
 
+size_t read_universal_name(const char *at, char bytes[5]) {
+    size_t digits = at[0] != '\\' ? 0 : at[1] == 'u' ? 4 : at[1] == 'U' ? 8 : 0;
+    char hex[9] = {0};
+    for (size_t i = 0; i < digits; i++)
+        if (!isxdigit((unsigned char)(hex[i] = at[2 + i]))) return 0;
+    unsigned long code = strtoul(hex, NULL, 16);
+    if (code < 0xa0 || code > 0x10ffff) return 0;
+    size_t size = code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+    bytes[size] = '\0';
+    for (size_t i = size - 1; i; i--, code >>= 6) bytes[i] = (char)(0x80 | (code & 0x3f));
+    bytes[0] = (char)(0xff00 >> size | code);
+    return 2 + digits;
+}
+
+/* The bytes of a letter in UTF-8, or zero. As in C11, nearly all but spaces, punctuation and symbols are letters. */
+static size_t letter_size(const char *at) {
+    static const uint32_t letters[][2] = {
+        {0xaa, 0xaa},     {0xb2, 0xb5},     {0xb7, 0xba},     {0xc0, 0xd6},     {0xd8, 0xf6},      {0xf8, 0x167f},
+        {0x1681, 0x1fff}, {0x2070, 0x218f}, {0x2c00, 0x2dff}, {0x2e80, 0x2fff}, {0x3004, 0x3007},  {0x3021, 0xd7ff},
+        {0xf900, 0xfd3d}, {0xfd40, 0xfdcf}, {0xfe70, 0xfefe}, {0xff21, 0xffdf}, {0x10000, 0xdffff}};
+    static const uint32_t least[] = {[2] = 0x80, 0x800, 0x10000};
+    unsigned char first = (unsigned char)*at;
+    if (first < 0xc0 || first > 0xf4) return is_word_character(*at) || first == '$';
+    size_t size = first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
+    uint32_t code = first & 0x7fU >> size;
+    for (size_t i = 1; i < size; i++) {
+        if ((at[i] & 0xc0) != 0x80) return 0;
+        code = code << 6 | (at[i] & 0x3f);
+    }
+    for (size_t i = 0; code >= least[size] && i < LENGTH_OF(letters); i++)
+        if (code >= letters[i][0] && code <= letters[i][1]) return size;
+    return 0;
+}
+
+/* Likewise, but the letter may be spelt as a universal character name. */
+static size_t spelt_letter_size(const char *at) {
+    char bytes[5];
+    size_t size = *at == '\\' ? read_universal_name(at, bytes) : 0;
+    return !size ? letter_size(at) : letter_size(bytes) ? size : 0;
+}
+
+static const char *scan_name(compiler *c, token *t) {
+    const char *end = t->text;
+    for (size_t size; (size = spelt_letter_size(end));) end += size;
+    const char *name = t->text;
+    size_t size = (size_t)(end - name);
+    if (memchr(name, '\\', size)) {
+        char *to = arena_take(&c->scratch, size + 1);
+        name = to;
+        for (const char *from = t->text; from < end; to += strlen(to))
+            if (*from == '\\')
+                from += read_universal_name(from, to);
+            else
+                *to = *from++;
+        size = strlen(name);
+    }
+    t->kind = TOKEN_NAME;
+    t->name = intern(c, name, size);
+    return end;
+}
+
 static const char *scan_quoted(token *t) {
     const char *at = t->text + 1;
     for (; *at && *at != '\n' && *at != *t->text; at++) at += at[0] == '\\' && at[1] && at[1] != '\n';
@@ -176,10 +241,8 @@ void lex(compiler *c, lexer *from, token *t) {
     if (isdigit((unsigned char)at[*at == '.'])) {
         t->kind = TOKEN_NUMBER;
         while (is_word_character(*at) || *at == '.' || ((*at == '+' || *at == '-') && strchr("eEpP", at[-1]))) at++;
-    } else if (is_word_character(*at)) {
-        t->kind = TOKEN_NAME;
-        while (is_word_character(*at)) at++;
-        t->name = intern(c, t->text, (size_t)(at - t->text));
+    } else if (spelt_letter_size(at)) {
+        at = scan_name(c, t);
         if (t->name->feature) c->module->tested |= 1U << (t->name->feature - 1);
     } else {
         at = *at == '"' || *at == '\'' ? scan_quoted(t) : scan_punctuator(t);

@@ -1,11 +1,14 @@
-/* The front end's way in: runs its stages over one source, and owns the module that results. */
-#include "lang/compiler.h"
+/* The front end's way in: runs its stages over one source or several linked ones, and owns the module that results. */
+#include "lang/builtins/builtins.h"
+#include "lang/parse/parser.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct compilation {
     compiler compiler;
-    const lang_source *source;
+    const lang_source *sources;
+    size_t count;
 } compilation;
 
 /* Callees come before their callers. */
@@ -19,35 +22,61 @@ static void gather_needs(lang_module *module) {
         module->kernels.items[i].described.needs = module->kernels.items[i].function->needs;
 }
 
+static const char *keep_text(compiler *c, const char *given) {
+    return given ? arena_copy(c->memory, given, strlen(given)) : NULL;
+}
+
+static void keep_unit(compiler *c, const lang_source *source) {
+    c->module->unit = (lang_source){arena_copy(c->memory, source->text, source->size), source->size,
+                                    keep_text(c, source->path), .flags = keep_text(c, source->flags)};
+    for (const slc_header *each = source->headers; each < source->headers + source->header_count; each++)
+        LIST_ADD(c->memory, c->module->includes, ((slc_header){keep_text(c, each->name), keep_text(c, each->text)}));
+}
+
+static void read_unit(compiler *c, const lang_source *source) {
+    c->source = source;
+    read_flags(c, source->flags);
+    c->module->fast_math = c->fast_math && (!c->unit || c->module->fast_math);
+    c->hides_warnings |= c->is_linking; /* they were given when the unit was compiled */
+    source_file *file =
+        source_make(c, keep_text(c, source->path ? source->path : "<source>"), source->text, source->size);
+    file->path = source->path;
+    parse_program(c, preprocess(c, file));
+    end_if_errors(c);
+}
+
 static void compile(void *data) {
     compilation *job = data;
     compiler *c = &job->compiler;
-    const lang_source *source = job->source;
-    read_flags(c, source->flags);
     declare_keywords(c);
-    const char *name = arena_format(c->memory, "%s", source->path ? source->path : "<source>");
-    source_file *file = source_make(c, name, source->text, source->size);
-    file->path = source->path;
-    parse_program(c, preprocess(c, file));
+    bind_standard_names(c);
+    if (c->keeps_includes) keep_unit(c, job->sources);
+    for (; c->unit < job->count; c->unit++) read_unit(c, &job->sources[c->unit]);
+    c->module->log = keep_text(c, text_string(&c->log));
+    if (c->keeps_includes) return;
+    if (c->is_linking) link_units(c);
+    parse_pending_bodies(c); /* now that none of the user's names can get in their way */
     summarize(c);
     gather_needs(c->module);
     lower_halves(c->module);
 }
 
-slc_status lang_compile_for(const lang_source *source, lang_features features, lang_module **module) {
+static slc_status run(compilation *job, lang_features features, lang_module **module) {
+    compiler *c = &job->compiler;
     *module = NULL;
-    if (source->size > LIMIT_SOURCE_BYTES)
-        return fail(SLC_LIMIT, "the source has %zu bytes, past the limit of %d", source->size, LIMIT_SOURCE_BYTES);
-    lang_module *made = calloc(1, sizeof *made);
+    for (size_t i = 0; i < job->count; i++) c->source_bytes += job->sources[i].size;
+    if (c->source_bytes > LIMIT_SOURCE_BYTES)
+        return fail(SLC_LIMIT, "the source has %zu bytes, past the limit of %d", c->source_bytes, LIMIT_SOURCE_BYTES);
+    lang_module *made = c->module = calloc(1, sizeof *made);
     if (!made) return fail_no_memory();
     made->features = features;
-    compilation job = {{.module = made, .memory = &made->memory, .source_bytes = source->size}, source};
-    compiler *c = &job.compiler;
+    c->memory = &made->memory;
     c->scratch.escape = made->memory.escape = &c->escape;
-    slc_status status = escape_catch(&c->escape, compile, &job);
+    slc_status status = escape_catch(&c->escape, compile, job);
     made->memory.escape = NULL;
     arena_free(&c->scratch);
     text_free(&c->buffer);
+    text_free(&c->log);
     if (status)
         lang_free(made);
     else
@@ -55,8 +84,31 @@ slc_status lang_compile_for(const lang_source *source, lang_features features, l
     return status;
 }
 
+slc_status lang_compile_for(const lang_source *source, lang_features features, lang_module **module) {
+    return run(&(compilation){.sources = source, .count = 1}, features, module);
+}
+
+slc_status lang_compile_unit(const lang_source *source, lang_features features, lang_module **unit) {
+    return run(&(compilation){{.keeps_includes = true}, source, 1}, features, unit);
+}
+
+slc_status lang_link(const lang_module *const *units, size_t count, lang_features features, lang_module **module) {
+    lang_source *sources = calloc(count, sizeof *sources);
+    if (!sources) return fail_no_memory();
+    for (size_t i = 0; i < count; i++) {
+        sources[i] = units[i]->unit;
+        sources[i].headers = units[i]->includes.items;
+        sources[i].header_count = units[i]->includes.count;
+    }
+    slc_status status = run(&(compilation){{.is_linking = true}, sources, count}, features, module);
+    free(sources);
+    return status;
+}
+
+const char *lang_log(const lang_module *module) { return module->log; }
+
 slc_status lang_compile(const char *source, size_t size, const char *path, const char *flags, lang_module **module) {
-    return lang_compile_for(&(lang_source){source, size, path, flags}, LANG_HAS_ALL, module);
+    return lang_compile_for(&(lang_source){source, size, path, .flags = flags}, LANG_HAS_ALL, module);
 }
 
 bool lang_suits(const lang_module *module, lang_features features) {

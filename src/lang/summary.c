@@ -1,7 +1,7 @@
 /* What follows from the whole program: the order of its functions, their effects, and what callers
  * need to know of each kernel. */
 #include "base/arguments.h"
-#include "lang/compiler.h"
+#include "lang/image.h"
 
 enum { MOST_FIELDS = 256 };
 
@@ -23,7 +23,7 @@ static void note_call(compiler *c, function *f, const node *call) {
 static void find_calls(compiler *c, node_list *calls, function *f, node *n) {
     if (!n) return;
     f->inlined_nodes++;
-    if (n->kind == NODE_VARIABLE && n->variable->is_static && !n->variable->initializer)
+    if (n->kind == NODE_VARIABLE && n->variable->is_static && !n->variable->is_defined)
         error_at(c, f->declared_at, "'%s' uses '%s', which is never defined", f->name, n->variable->name);
     if (n->kind == NODE_CALL || (n->kind == NODE_GROUP && n->function)) LIST_ADD(&c->scratch, *calls, n);
     for (size_t i = 0; i < n->count; i++) find_calls(c, calls, f, n->child[i]);
@@ -139,7 +139,7 @@ static lang_parameter describe_parameter(compiler *c, const function *f, const v
 static lang_kernel describe_kernel(compiler *c, const function *f) {
     lang_parameter *parameters = arena_take(c->memory, f->parameter_count * sizeof *parameters);
     lang_kernel k = {.name = f->name,
-                     .symbol = arena_format(c->memory, "slc_kernel_%s", f->name),
+                     .symbol = arena_format(c->memory, "slc_kernel_%s", portable_name(c->memory, f->name)),
                      .parameters = parameters,
                      .parameter_count = f->parameter_count,
                      .required_group = {f->required_group[0], f->required_group[1], f->required_group[2]},
@@ -149,6 +149,8 @@ static lang_kernel describe_kernel(compiler *c, const function *f) {
     for (size_t i = 0; i < f->parameter_count; i++) {
         parameters[i] = describe_parameter(c, f, f->variables.items[i], k.block_size);
         k.block_size = round_up(parameters[i].offset + parameters[i].size, 8);
+        describe_image_parameter(c, f, i, &parameters[i]);
+        k.has_images |= parameters[i].is_layout;
         k.uses_group |= parameters[i].kind == LANG_LOCAL;
     }
     return k;

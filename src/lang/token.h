@@ -73,12 +73,15 @@ enum {
     KEYWORD_LOCAL,
     KEYWORD_CONSTANT,
     KEYWORD_IMAGE, /* any word that only images and samplers need */
+    KEYWORD_AUTO_TYPE,
+    KEYWORD_ALIGNAS,
     KEYWORD_ATTRIBUTE,
     KEYWORD_SIZEOF,
     KEYWORD_ALIGNOF,
     KEYWORD_VEC_STEP,
     KEYWORD_OFFSETOF,
     KEYWORD_STATIC_ASSERT,
+    KEYWORD_GENERIC_SELECTION,
     KEYWORD_ASM,
     KEYWORD_IF,
     KEYWORD_ELSE,
@@ -102,11 +105,14 @@ typedef struct symbol {
     uint8_t keyword;
     uint8_t feature;    /* one more than the row of the feature that has this macro, or zero */
     uint16_t parameter; /* while a macro is being defined: one more than its place among the parameters */
+    bool is_doubtful;   /* code that had an error may have been meant to declare it */
     struct macro *macro;
+    struct variable *exported;   /* of the unit that defines it at program scope */
+    struct pushed_macro *pushed; /* by #pragma push_macro */
     struct binding *binding, *tag;
     struct label *label;
     const struct builtin *builtin;
-    struct function *function; /* declared at any scope, or the instance of a built-in with this name */
+    struct function *function; /* the last declared at any scope, or the instance of a built-in with this name */
 } symbol;
 
 typedef struct source_file {

@@ -1,5 +1,9 @@
 #include "lang/tree.h"
 
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
 node *node_make(arena *memory, node_kind kind, const type *t, size_t count, node *const *children) {
     node *made = arena_take(memory, sizeof(node) + count * sizeof(node *));
     made->kind = kind;
@@ -135,6 +139,30 @@ unsigned node_effects(const node *n) {
     unsigned effects = node_own_effects(n);
     for (size_t i = 0; i < n->count; i++) effects |= node_effects(n->child[i]);
     return effects;
+}
+
+const char *portable_name(arena *memory, const char *name) {
+    const char *at = name;
+    while (*at && *at != '$' && !(*at & 0x80)) at++;
+    if (!*at) return name;
+    char *escaped = arena_take(memory, 3 * strlen(name) + 2), *to = escaped;
+    *to++ = '0'; /* which starts no identifier */
+    for (at = name; *at; at++) to += snprintf(to, 4, isalnum((unsigned char)*at) ? "%c" : "_%02x", (unsigned char)*at);
+    return escaped;
+}
+
+void add_quoted(text *to, const char *bytes, size_t size) {
+    text_add(to, "\"");
+    for (size_t i = 0; i < size; i++) {
+        unsigned char byte = (unsigned char)bytes[i];
+        if (byte == '\n')
+            text_add(to, "\\n");
+        else if (byte == '"' || byte == '\\' || byte == '?')
+            text_format(to, "\\%c", byte);
+        else
+            text_format(to, byte < ' ' || byte > '~' ? "\\%03o" : "%c", byte);
+    }
+    text_add(to, "\"");
 }
 
 int operator_precedence(int op) {

@@ -98,9 +98,12 @@ typedef struct variable {
     bool is_static;  /* in constant memory, and printed at program scope */
     bool is_changed; /* after its initializer, in whole or in part */
     bool is_addressed;
-    bool is_stored_through;      /* a built-in's parameter that is a pointer */
-    const node *known_value;     /* of a const scalar with a constant initializer */
-    struct placement *placement; /* an emitter's notes, on its own copy */
+    bool is_defined;                       /* of a static: not only declared extern */
+    bool is_initialized;                   /* of an automatic variable, or else it is no scalar */
+    const token *declared_at, *first_read; /* only while the module is being checked */
+    bool is_stored_through;                /* a built-in's parameter that is a pointer */
+    const node *known_value;               /* of a const scalar with a constant initializer */
+    struct placement *placement;           /* an emitter's notes, on its own copy */
 } variable;
 
 typedef struct function {
@@ -111,7 +114,8 @@ typedef struct function {
     node *body;
     const char *file; /* NULL for a built-in */
     uint32_t line;
-    uint32_t id; /* callees have lower ones */
+    uint32_t id;        /* callees have lower ones */
+    uint32_t namesakes; /* how many earlier functions have its name */
     uint32_t label_count;
     unsigned effects;    /* its callees' included */
     lang_features needs; /* likewise */
@@ -131,6 +135,10 @@ typedef struct function {
 
     /* Only while the module is being checked. */
     const token *declared_at, *called_at;
+    uint32_t unit;
+    bool is_defined, is_static, is_inline;
+    struct function *earlier; /* with the same name */
+    bool is_overloadable;
     enum { UNVISITED, VISITING, VISITED } visit;
     size_t inlined_nodes, call_depth;
 } function;
@@ -166,6 +174,9 @@ struct lang_module {
     LIST(variable *) statics; /* by id */
     LIST(record *) records;   /* the complete ones, each after those that it holds */
     uint32_t record_count;
+    const char *log;
+    lang_source unit;          /* of one that is only compiled: all that linking needs to read it again */
+    LIST(slc_header) includes; /* its headers, and then the files that it read */
     bool fast_math, needs_rounding, no_contraction;
     lang_features features; /* of the device that it was checked for */
     lang_features tested;   /* those whose presence the source could tell */
@@ -199,6 +210,9 @@ variable *pointer_target(const node *pointer);
 /* Of the node alone, and of its whole tree. Callees must have been summarized. */
 unsigned node_own_effects(const node *n);
 unsigned node_effects(const node *n);
+/* A name in ASCII letters, digits and underscores, to follow a prefix. No two names give the same. */
+const char *portable_name(arena *memory, const char *name);
+void add_quoted(text *to, const char *bytes, size_t size); /* as a string literal of C */
 int operator_precedence(int op); /* of a binary operator, from 1 for || up; zero for anything else */
 
 #endif

@@ -58,8 +58,21 @@ const type *type_plain(arena *memory, const type *qualified) {
 
 bool type_equal(const type *a, const type *b) {
     if (a->kind != b->kind || a->lanes != b->lanes || a->length != b->length || a->record != b->record) return false;
+    if (a->image != b->image || a->image_access != b->image_access) return false;
     if (is_pointer(a) && a->element->space != b->element->space) return false;
     return !a->element || type_equal(a->element, b->element);
+}
+
+bool type_identical(const type *a, const type *b) {
+    if (!type_equal(a, b)) return false;
+    for (; a->element; a = a->element, b = b->element)
+        if (a->element->qualifiers != b->element->qualifiers) return false;
+    return true;
+}
+
+bool type_is_empty(const type *t) {
+    if (t->kind == TYPE_ARRAY) return t->has_no_elements || type_is_empty(t->element);
+    return t->record && t->record->has_no_members;
 }
 
 bool type_is_complete(const type *t) {
@@ -110,7 +123,16 @@ const char *type_space_name(address_space space) {
     return names[space];
 }
 
+const char *type_access_name(image_access access) {
+    static const char *const names[] = {"read_only", "write_only", "read_write"};
+    return names[access];
+}
+
 const char *type_describe(arena *memory, const type *t, const char *name) {
+    if (is_image(t))
+        return arena_format(memory, "%s %s%s%s", type_access_name(t->element->image_access), t->element->image->name,
+                            *name ? " " : "", name);
+    if (t->is_sampler) return arena_format(memory, "sampler_t%s%s", *name ? " " : "", name);
     if (t->kind == TYPE_ARRAY) {
         const char *length = t->length ? arena_format(memory, "%zu", t->length) : "";
         return type_describe(memory, t->element,

@@ -33,32 +33,51 @@ enum { MAX_LANES = 16 };
 
 typedef struct type type;
 
+typedef enum image_access { IMAGE_READ_ONLY, IMAGE_WRITE_ONLY, IMAGE_READ_WRITE } image_access;
+
+typedef struct image_geometry {
+    const char *name;
+    uint8_t dimensions; /* an array's layer is the coordinate after these */
+    bool is_array, is_depth, is_buffer;
+} image_geometry;
+
 typedef struct member {
     const char *name; /* interned; NULL for an anonymous struct or union */
     const type *type;
     size_t offset, alignment;
 } member;
 
+typedef struct empty_member {
+    member member;
+    size_t place; /* how many of the other members come before it */
+} empty_member;
+
 typedef struct record {
     const char *name; /* its tag or first typedef, or NULL */
     const type *type;
     LIST(member) members;
+    LIST(struct empty_member) empty_members; /* which only the checker sees */
     size_t size, alignment;
     uint32_t id, depth;
     bool is_union, is_complete;
-    bool is_open;   /* its definition has begun */
-    bool is_packed; /* some member is less aligned than its type */
+    bool has_no_members; /* it is laid out with one: see type_is_empty */
+    bool is_open;        /* its definition has begun */
+    bool is_packed;      /* some member is less aligned than its type */
 } record;
 
 struct type {
     type_kind kind;
     address_space space;
     uint8_t qualifiers, lanes;
+    bool has_no_elements; /* an array that is laid out with one: see type_is_empty */
     uint16_t depth;
     uint32_t alignment;  /* from a typedef's attribute, or zero */
     size_t length;       /* of an array; zero while unknown */
     const type *element; /* of an array, or what a pointer points to */
     record *record;
+    const image_geometry *image; /* of an image's pixels (image.h) */
+    image_access image_access;
+    bool is_sampler;
 };
 
 /* Any kind before TYPE_POINTER. NULL if there is no vector of that many lanes. */
@@ -73,7 +92,12 @@ const type *type_plain(arena *memory, const type *qualified);
 
 /* Ignores qualifiers, and the outermost address space. */
 bool type_equal(const type *a, const type *b);
+/* Likewise, but what a pointer points to has the same qualifiers too. */
+bool type_identical(const type *a, const type *b);
 bool type_is_complete(const type *t);
+/* An array of no elements or a struct of no members. Not every target has those, so it is laid out as if it had one.
+ * But sizeof gives zero, and it takes no room in a struct. */
+bool type_is_empty(const type *t);
 size_t type_size(const type *t);
 size_t type_alignment(const type *t);
 /* Without the attributes of typedefs, which emitted code does not have. */
@@ -83,6 +107,7 @@ unsigned type_depth(const type *t);
 
 const char *type_kind_name(type_kind kind);
 const char *type_space_name(address_space space);
+const char *type_access_name(image_access access);
 /* As OpenCL C declares `name`, which may be empty. */
 const char *type_describe(arena *memory, const type *t, const char *name);
 
@@ -91,6 +116,7 @@ static inline bool is_floating(const type *t) { return t->kind >= TYPE_HALF && t
 static inline bool is_number(const type *t) { return is_integer(t) || is_floating(t); }
 static inline bool is_vector(const type *t) { return t->lanes > 1; }
 static inline bool is_pointer(const type *t) { return t->kind == TYPE_POINTER; }
+static inline bool is_image(const type *t) { return is_pointer(t) && t->element->image; }
 static inline bool is_scalar(const type *t) { return (is_number(t) && !is_vector(t)) || is_pointer(t); }
 static inline bool is_aggregate(const type *t) { return t->kind == TYPE_ARRAY || t->kind == TYPE_RECORD; }
 static inline bool is_signed(const type *t) { return is_integer(t) && t->kind % 2 == TYPE_INT % 2; }

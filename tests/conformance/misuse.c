@@ -175,7 +175,7 @@ TEST(reserved_fields_and_unknown_flags_must_be_zero) {
     CHECK_INVALID(slc_context_create(&(slc_context_options){.reserved = {[7] = 1}}, (slc_context **)&made));
     CHECK_INVALID(
         slc_buffer_wrap(the.context, 4, &range, &(slc_wrap_options){.reserved = {[3] = 1}}, (slc_buffer **)&made));
-    CHECK_INVALID(slc_program_create(the.context, &(slc_source){.data = fixture_source, .reserved = {[3] = 1}}, 1,
+    CHECK_INVALID(slc_program_create(the.context, &(slc_source){.data = fixture_source, .reserved = {[1] = 1}}, 1,
                                      (slc_program **)&made));
     CHECK_ERROR(try_step(range, slc_write(good.buffer), slc_i32(1)), SLC_INVALID, "reserved");
     CHECK_INVALID(slc_barrier(the.queue, &(slc_submit){.reserved = {[2] = 1}}));

@@ -22,7 +22,7 @@ target_compile_definitions(test_references PRIVATE REFERENCE_PROGRAM="$<TARGET_F
 add_dependencies(test_references test_reference)
 
 add_library(test_differential_cases OBJECT compare.c probe.c ../kernels/on_sluice.c
-            conversions.c floats.c integers.c language.c realistic.c)
+            conversions.c floats.c images.c integers.c language.c realistic.c)
 target_link_libraries(test_differential_cases PUBLIC test_references test_fixture)
 
 # The same cases twice. Compiling is nearly all of their time, so they run once for each kind of emitted code.

@@ -5,14 +5,24 @@
 
 #include <sluice.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { JOB_MAX_BUFFERS = 8, JOB_MAX_STEPS = 64, JOB_MAX_ARGS = 12, JOB_MAX_VALUE = 128 };
 
 typedef struct job_arg {
-    enum { JOB_READ = 1, JOB_WRITE, JOB_VALUE, JOB_LOCAL } kind;
-    uint32_t number; /* a buffer's index, or else a size */
+    enum { JOB_READ = 1, JOB_WRITE, JOB_VALUE, JOB_LOCAL, JOB_READ_IMAGE, JOB_WRITE_IMAGE, JOB_SAMPLER } kind;
+    uint32_t number; /* a buffer's index, a size, or a sampler's flags */
     unsigned char value[JOB_MAX_VALUE];
 } job_arg;
+
+typedef enum job_geometry { JOB_2D, JOB_3D, JOB_2D_ARRAY, JOB_1D, JOB_1D_ARRAY } job_geometry; /* in OpenCL's order */
+
+/* An image argument's `value`. Its pixels are part of a buffer. */
+typedef struct job_pixels {
+    slc_image layout;
+    job_geometry geometry;
+    uint32_t offset;
+} job_pixels;
 
 typedef struct job_step {
     char kernel[64];
@@ -51,6 +61,20 @@ static inline job_arg job_write(uint32_t buffer) { return (job_arg){JOB_WRITE, b
 static inline job_arg job_local(uint32_t size) { return (job_arg){JOB_LOCAL, size, {0}}; }
 static inline job_arg job_int(int32_t value) { return job_value(&value, sizeof value); }
 static inline job_arg job_float(float value) { return job_value(&value, sizeof value); }
+static inline job_arg job_sampler(uint32_t flags) { return (job_arg){JOB_SAMPLER, flags, {0}}; }
+static inline job_arg job_image(int kind, uint32_t buffer, uint32_t offset, job_geometry geometry, slc_image layout) {
+    job_arg arg = job_value(&(job_pixels){layout, geometry, offset}, sizeof(job_pixels));
+    arg.kind = kind, arg.number = buffer;
+    return arg;
+}
+static inline bool job_is_image(const job_arg *arg) {
+    return arg->kind == JOB_READ_IMAGE || arg->kind == JOB_WRITE_IMAGE;
+}
+static inline job_pixels job_pixels_of(const job_arg *image) {
+    job_pixels pixels;
+    memcpy(&pixels, image->value, sizeof pixels);
+    return pixels;
+}
 #define JOB_ARGS(...) (const job_arg[]){__VA_ARGS__}, sizeof((const job_arg[]){__VA_ARGS__}) / sizeof(job_arg)
 
 /* SplitMix64: any seed will do. */

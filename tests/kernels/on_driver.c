@@ -57,7 +57,8 @@ static cl_program try_build(const job *work, const char *more_flags, char *log, 
 cl_program driver_build(const job *work) {
     static char log[1 << 18];
     bool wants_groups = strstr(work->source, "WITHOUT_GROUP_FUNCTIONS");
-    cl_program program = try_build(work, wants_groups ? "-cl-std=CL2.0" : "-cl-std=CL1.2", log, sizeof log);
+    const char *version = strstr(work->flags, "-cl-std=") ? "" : wants_groups ? "-cl-std=CL2.0" : "-cl-std=CL1.2";
+    cl_program program = try_build(work, version, log, sizeof log);
     if (!program && wants_groups) program = try_build(work, "-cl-std=CL1.2 -DWITHOUT_GROUP_FUNCTIONS", log, sizeof log);
     if (!program) job_fail("the driver cannot build %s:\n%.1000s", work->path, log);
     return program;
@@ -81,6 +82,38 @@ void driver_read(cl_mem buffer, void *to, size_t size) {
     CL(clEnqueueReadBuffer(driver_queue, buffer, CL_TRUE, 0, size, to, 0, NULL, NULL));
 }
 
+static void set_sampler(cl_kernel kernel, cl_uint index, uint32_t flags) {
+    cl_int status;
+    cl_sampler sampler = clCreateSampler(context, flags & SLC_NORMALIZED_COORDS, CL_ADDRESS_NONE + (flags & 14) / 2,
+                                         flags & SLC_FILTER_LINEAR ? CL_FILTER_LINEAR : CL_FILTER_NEAREST, &status);
+    driver_require("clCreateSampler", status);
+    CL(clSetKernelArg(kernel, index, sizeof(cl_sampler), &sampler));
+}
+
+/* A driver's image has memory of its own, so its pixels are copied in before the launch, and perhaps back after it. */
+static cl_mem copy_to_image(const driver_run *run, const job_arg *arg) {
+    cl_int status;
+    job_pixels pixels = job_pixels_of(arg);
+    size_t sides[] = {pixels.layout.width, pixels.layout.height, pixels.layout.depth};
+    cl_image_desc description = {CL_MEM_OBJECT_IMAGE2D + pixels.geometry, sides[0], sides[1], sides[2],
+                                 .image_array_size = sides[pixels.geometry == JOB_1D_ARRAY ? 1 : 2]};
+    cl_mem image = clCreateImage(context, 0, &(cl_image_format){pixels.layout.order, pixels.layout.type}, &description,
+                                 NULL, &status);
+    driver_require("clCreateImage", status);
+    CL(clEnqueueCopyBufferToImage(driver_queue, run->buffers[arg->number], image, pixels.offset, (size_t[3]){0}, sides,
+                                  0, NULL, NULL));
+    return image;
+}
+
+static void copy_from_image(const driver_run *run, const job_arg *arg, cl_mem image) {
+    job_pixels pixels = job_pixels_of(arg);
+    size_t sides[] = {pixels.layout.width, pixels.layout.height, pixels.layout.depth};
+    if (arg->kind == JOB_WRITE_IMAGE)
+        CL(clEnqueueCopyImageToBuffer(driver_queue, image, run->buffers[arg->number], (size_t[3]){0}, sides,
+                                      pixels.offset, 0, NULL, NULL));
+    CL(clReleaseMemObject(image));
+}
+
 void driver_run_open(driver_run *run, const job *work) {
     cl_program program = driver_build(work);
     *run = (driver_run){.work = work};
@@ -91,7 +124,9 @@ void driver_run_open(driver_run *run, const job *work) {
             const job_arg *arg = &work->steps[i].args[k];
             if (arg->kind == JOB_READ || arg->kind == JOB_WRITE)
                 CL(clSetKernelArg(kernel, k, sizeof(cl_mem), &run->buffers[arg->number]));
-            else
+            else if (arg->kind == JOB_SAMPLER)
+                set_sampler(kernel, k, arg->number);
+            else if (!job_is_image(arg))
                 CL(clSetKernelArg(kernel, k, arg->number, arg->kind == JOB_VALUE ? arg->value : NULL));
         }
     }
@@ -101,9 +136,13 @@ void driver_run_open(driver_run *run, const job *work) {
 void driver_run_submit(driver_run *run) {
     for (size_t i = 0; i < run->work->step_count; i++) {
         const slc_range *range = &run->work->steps[i].range;
+        const job_arg *first = run->work->steps[i].args; /* the only one that may be an image */
+        cl_mem image = job_is_image(first) ? copy_to_image(run, first) : NULL;
+        if (image) CL(clSetKernelArg(run->kernels[i], 0, sizeof(cl_mem), &image));
         bool offset = range->offset[0] || range->offset[1] || range->offset[2];
         CL(clEnqueueNDRangeKernel(driver_queue, run->kernels[i], range->dimensions, offset ? range->offset : NULL,
                                   range->size, range->group[0] ? range->group : NULL, 0, NULL, NULL));
+        if (image) copy_from_image(run, first, image);
     }
 }
 

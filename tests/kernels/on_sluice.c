@@ -21,6 +21,11 @@ static slc_arg to_sluice(const sluice_run *run, const job_arg *arg) {
     case JOB_READ: return slc_read(run->buffers[arg->number]);
     case JOB_WRITE: return slc_write(run->buffers[arg->number]);
     case JOB_LOCAL: return slc_local(arg->number);
+    case JOB_SAMPLER: return slc_sampler(arg->number);
+    case JOB_READ_IMAGE:
+    case JOB_WRITE_IMAGE:
+        return slc_part(run->buffers[arg->number], arg->kind == JOB_READ_IMAGE ? SLC_READ : SLC_WRITE,
+                        job_pixels_of(arg).offset, SLC_TO_END);
     default: return slc_bytes(arg->value, arg->number);
     }
 }
@@ -28,9 +33,13 @@ static slc_arg to_sluice(const sluice_run *run, const job_arg *arg) {
 void sluice_run_submit(sluice_run *run) {
     for (size_t i = 0; i < run->work->step_count; i++) {
         const job_step *step = &run->work->steps[i];
-        slc_arg args[JOB_MAX_ARGS];
-        for (size_t k = 0; k < step->arg_count; k++) args[k] = to_sluice(run, &step->args[k]);
-        require(slc_launch(run->queue, run->kernels[i], step->range, args, step->arg_count, NULL));
+        slc_arg args[2 * JOB_MAX_ARGS];
+        size_t count = 0;
+        for (const job_arg *arg = step->args; arg < step->args + step->arg_count; arg++) {
+            args[count++] = to_sluice(run, arg);
+            if (job_is_image(arg)) args[count++] = slc_bytes(arg->value, sizeof(slc_image));
+        }
+        require(slc_launch(run->queue, run->kernels[i], step->range, args, count, NULL));
     }
 }
 

@@ -85,8 +85,12 @@ TEST(mistakes_in_directives_are_named) {
 
 TEST(mistakes_in_declarations_are_named) {
     static const mistake mistakes[] = {
-        {"kernel void k(`read_only image2d_t i) {}", "'read_only': images and samplers are not supported"},
-        {"constant `sampler_t s = 0;", "'sampler_t': images and samplers"},
+        {"kernel void k(`read_only int i) {}", "can only be used for an image"},
+        {"struct s { image2d_t `i; };", "can only be used as a function's parameter"},
+        {"kernel void k(image2d_t i) { `write_imagef(i, (int2)0, 0); }", "that image cannot be written"},
+        {"kernel void k(image2d_t i) { `read_imagef(i, (int4)0); }", "its coordinates must be 'int2'"},
+        {"void f(image3d_t i); kernel void k(image2d_t i) { f(`i); }", "cannot convert 'read_only image2d_t'"},
+        {"kernel void k(image2d_t i) { if (`i + 1) return; }", "can only be passed to a function"},
         {"kernel void k(int *`p) {}", "must point to global, constant or local"},
         {"kernel void k(bool `b) {}", "kernel parameter"},
         {"kernel int `k() { return 0; }", "void return type"},
@@ -103,7 +107,15 @@ TEST(mistakes_in_declarations_are_named) {
         {"constant int a[2] = {1, 2, `3};", "excess elements"},
         {"int f(int n) { return n ? `f(n - 1) : 0; } kernel void k() { f(1); }", "recursively"},
         {"int f(void); kernel void k() { `f(); }", "'f' is never defined"},
-        {"int __attribute__((`overloadable)) f(int);", "cannot be ignored"},
+        {"int __attribute__((`mode(QI))) f(int);", "cannot be ignored"},
+        {"#define O __attribute__((overloadable))\nint O f(long); int O f(float); int g() { return `f(1); }",
+         "ambiguous"},
+        {"#define O __attribute__((overloadable))\nint O f(int2); int g(int4 v) { return `f(v); }",
+         "no matching function for call to 'f(int4)'"},
+        {"#define O __attribute__((overloadable))\nint O f(int); float O `f(int);", "conflicting types"},
+        {"struct s { int `a[], b; };", "must be the last"},
+        {"constant int a[4] = {`[2 ... 1] = 0};", "range is empty"},
+        {"constant int a = (`{ 1; });", "only inside a function"},
     };
     check_mistakes("", mistakes, COUNT_OF(mistakes));
 }
@@ -130,7 +142,7 @@ TEST(mistakes_in_statements_are_named) {
         {"`abs(1.5f);", "no matching function"},
         {"`sqrtf(2);", "undeclared identifier 'sqrtf'"},
         {"`__to_half(1.0f, 0);", "undeclared identifier"},
-        {"`read_imagef(0);", "'read_imagef': images and samplers"},
+        {"`read_imagef(0);", "its first argument must be an image"},
         {"`printf(\"%d\", 1.5f);", "%d cannot print"},
         {"`printf(\"%v2hlf\", v);", "expects 2 components"},
         {"`printf(\"%d %d\", n);", "more conversions"},
@@ -138,11 +150,92 @@ TEST(mistakes_in_statements_are_named) {
         {"`break;", "not in loop or switch"},
         {"goto `nowhere;", "undeclared label 'nowhere'"},
         {"switch (n) { case 1: `case 2 - 1:; }", "duplicate case value"},
+        {"switch (n) { case -1 ... 4: `case 4:; }", "duplicate case value"},
+        {"n = ({ `return; 1; });", "out of a statement expression"},
+        {"for (;;) n = ({ `break; 1; });", "out of a statement expression"},
+        {"int a[4] = {`[0 ... 3] = n++};", "side effects"},
+        {"n = `_Generic(v, int: 1);", "no association for type 'float4'"},
+        {"`atomic_fetch_add(&n, 1);", "call to 'atomic_fetch_add(int *, int)'"},
+        {"`atomic_load_explicit(out);", "no matching function"},
+        {"asm(\"x\" : `\"r\"(n));", "not a constraint for an output"},
+        {"asm(\"x\" :: `\"r\\\"\"(n));", "not a constraint for an input"},
+        {"asm(\"x\" :: \"f\"(`v));", "differ in size"},
+        {"asm(\"x\" :: \"n\"(`n));", "must be an integer constant"},
         {"n = `09;", "invalid suffix"},
         {"n = `99999999999999999999;", "too large"},
     };
     check_mistakes("kernel void k(global int *out, global const int *in, float4 v, int n) {\n", mistakes,
                    COUNT_OF(mistakes));
+}
+
+static size_t count_of(const char *log, const char *word) {
+    size_t count = 0;
+    for (; (log = strstr(log, word)); log++) count++;
+    return count;
+}
+
+TEST(a_build_reports_each_error_and_none_that_follows_from_another) {
+    CHECK_STATUS(try_source("struct s { flaot x; } v = {1};\n"
+                            "int f(int n) {\n"
+                            "    doubel d = 1;\n"
+                            "    for (int i = 0; i < m; i++) { n += i; }\n"
+                            "    if (n +) { goto end; } else n = 2;\n"
+                            "    do n.x++; while (n);\n"
+                            "    { n = d + m; n = n[1]; }\n"
+                            "    return n\n"
+                            "}\n"
+                            "void g(intt n) { return; }\n"
+                            "kernel void k() { g(1); f(1, 2); }\n",
+                            NULL),
+                 SLC_BUILD_FAILED);
+    static const int lines[] = {1, 3, 4, 5, 6, 7, 8, 10, 11};
+    for (size_t i = 0; i < COUNT_OF(lines); i++) CHECK_CONTAINS(slc_last_error(), test_format("t.cl:%d:", lines[i]));
+    CHECK_EQ(count_of(slc_last_error(), ": error: "), COUNT_OF(lines));
+}
+
+TEST(a_build_stops_at_twenty_errors) {
+    text *source = new_text();
+    for (int i = 0; i < 100; i++) text_format(source, "constant int a%d = b%d;\n", i, i);
+    CHECK_STATUS(try_source(text_string(source), NULL), SLC_BUILD_FAILED);
+    CHECK_EQ(count_of(slc_last_error(), ": error: "), 20);
+}
+
+TEST(likely_mistakes_get_warnings) {
+    static const mistake mistakes[] = {
+        {"void f(int n) { if (n = 1) n++; }", "did you mean '=='"},
+        {"void f(int n) { n == 1; }", "did you mean '='"},
+        {"void f(int n) { if (n); { n++; } }", "empty body"},
+        {"void f() { float2 v = (1, 2); }", "a vector literal needs its type"},
+        {"void f(int *p) { float *q = p; }", "incompatible pointer types"},
+        {"void f(const int *p) { int *q = p; }", "discards const"},
+        {"void f() { int n = 1.5f; }", "changes the value 1.5"},
+        {"void f() { uchar n = 256; }", "changes the value 256"},
+        {"void f() { int a[4]; a[4] = 0; }", "index 4 is past the end"},
+        {"int f(int n) { return n / 0; }", "division by zero"},
+        {"int *f() { int n; return &n; }", "the address of 'n' is returned"},
+        {"int f(int n) { if (n) return 1; }", "does not return a value"},
+        {"int f() { int n; return n + 1; }", "'n' is read, but is never given a value"},
+        {"#define A 1\n#define A 2", "'A' macro redefined"},
+    };
+    for (const mistake *each = mistakes; each < mistakes + COUNT_OF(mistakes); each++) {
+        CHECK_CONTAINS(lang_log(compiled(each->source)), each->message);
+        CHECK_TEXT(lang_log(compiled_at("t.cl", each->source, "-w -Werror")), "");
+        CHECK_STATUS(try_source(each->source, "-Werror"),
+                     strstr(each->message, "never given") ? SLC_OK : SLC_BUILD_FAILED);
+    }
+}
+
+TEST(their_sound_twins_get_none) {
+    CHECK_TEXT(lang_log(compiled("#define A 1\n#define A 1\n#define M_PI 3\n"
+                                 "int f(int n, int *p) {\n"
+                                 "    int a[4], unset, *end = &a[4];\n"
+                                 "    uint *q = p; const void *any = p; char c = 255; (void)unset;\n"
+                                 "    if ((n = 1)) n = sizeof(unset) + 2.0f;\n"
+                                 "    while (n--) ;\n"
+                                 "    for (;;) if (n) return a[3];\n"
+                                 "}\n"
+                                 "int g(int n) { switch (n) { case 1: return 1; default: return 2; } }")),
+               "");
 }
 
 TEST(a_bad_flag_is_quoted) {

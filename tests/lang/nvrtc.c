@@ -42,7 +42,7 @@ static void add_call(text *to, builtin_request *r, const char *name) {
             text_format(to, "(local %s *)l", type_for(r, *letter));
         else
             text_format(to, "((global %s *)g + %td)%s", type_for(r, *letter), letter - signature,
-                        strchr("PQAaHhGg", *letter) ? "" : "[i]");
+                        strchr("PQAaHhGgXx", *letter) ? "" : "[i]");
         text_add(to, letter[1] ? ", " : ");\n");
     }
 }

@@ -75,8 +75,9 @@ static int compile(const request *wanted) {
         wanted->flags.failed ? fail_no_memory() : text_add_file(&source, is_piped ? "/dev/stdin" : wanted->path);
     if (!status)
         status = lang_compile_for(&(lang_source){text_string(&source), source.size, is_piped ? NULL : wanted->path,
-                                                 text_string(&wanted->flags)},
+                                                 .flags = text_string(&wanted->flags)},
                                   lang_features_of(wanted->target), &module);
+    if (!status) fputs(lang_log(module), stderr);
     if (!status) status = emit(wanted, module, &code);
 
     if (!status)

@@ -61,6 +61,8 @@ static void add_device(slc_context *context, backend_device *native) {
     list_init(&device->residents);
     list_init(&device->pinned);
     native->handle = device;
+    lang_list_macros(native->features, native->feature_macros);
+    native->info.features = native->feature_macros;
     pthread_mutex_init(&native->task_lock, NULL);
 
     if (device->memory != HOST_MEMORY) context->owners[device->memory] = device;

@@ -1,6 +1,7 @@
 #include "core/api/launch_check.h"
 
 #include "base/mix.h"
+#include "core/api/image.h"
 #include "core/objects/buffer.h"
 #include "lang/access.h"
 
@@ -52,8 +53,10 @@ static SELDOM slc_status refuse(const lang_kernel *kernel, const lang_parameter 
 }
 
 static SELDOM slc_status refuse_count(const backend_kernel *native, size_t expected, size_t count) {
-    return fail(SLC_INVALID, "%s takes %zu argument%s, but is given %zu", native->name, expected,
-                expected == 1 ? "" : "s", count);
+    return fail(SLC_INVALID, "%s takes %zu argument%s, but is given %zu%s", native->name, expected,
+                expected == 1 ? "" : "s", count,
+                native->checked && native->checked->has_images ? "; each image is two, its pixels and then slc_layout"
+                                                               : "");
 }
 
 static __attribute__((noinline)) slc_status check_native(const backend_kernel *native, const slc_arg *args,
@@ -66,6 +69,17 @@ static __attribute__((noinline)) slc_status check_native(const backend_kernel *n
         if (size != native->parameters[i].size)
             return fail(SLC_INVALID, "argument %zu of %s has %zu bytes, but %s gives %zu", i, native->name,
                         native->parameters[i].size, argument_maker(&args[i]), size);
+    }
+    return SLC_OK;
+}
+
+static __attribute__((noinline)) slc_status check_images(const lang_kernel *kernel, const slc_arg *args) {
+    for (size_t i = 0; i < kernel->parameter_count; i++) {
+        const lang_parameter *pixels = &kernel->parameters[i];
+        slc_status status = pixels->image ? image_check_argument(pixels, &args[i]) : SLC_OK;
+        if (status)
+            return fail(status, "argument %zu of %s is \"%s\": %s", i, kernel->name, pixels->declaration,
+                        error_message());
     }
     return SLC_OK;
 }
@@ -163,6 +177,8 @@ slc_status launch_check(draft *made, const slc_device *device, const built_kerne
             return refuse(kernel, parameter, arg, 0);
         }
     }
+    slc_status status = kernel->has_images ? check_images(kernel, made->request.args) : SLC_OK;
+    if (status) return status;
     if (!key || is_empty) return SLC_OK; /* it has no buffer, or makes no access */
     for (size_t d = 0; d < launch->launch.dimensions; d++)
         key = stir(stir(stir(key, launch->launch.offset[d]), launch->launch.group[d]), launch->launch.size[d]);

@@ -18,6 +18,7 @@ typedef struct module_slot {
 typedef struct version {
     slc_language language;
     bool is_checked; /* OpenCL C */
+    bool is_object;  /* only compiled */
     text data;
     char *path, *flags;
     module_slot *modules; /* by device */
@@ -79,8 +80,28 @@ static slc_status make_program(slc_context *context, size_t count, slc_program *
     return SLC_OK;
 }
 
+/* What OpenCL C is made from: a source, or else objects. */
+typedef struct origin {
+    const slc_source *source;
+    slc_program *const *objects;
+    size_t object_count;
+} origin;
+
+static slc_status link_for_device(const origin *from, size_t index, lang_features features, lang_module **module) {
+    const lang_module **units = calloc(from->object_count, sizeof *units);
+    slc_status status = units ? SLC_OK : fail_no_memory();
+    for (size_t i = 0; units && !status && i < from->object_count; i++) {
+        const module_slot *slot = &from->objects[i]->versions[0].modules[index];
+        units[i] = slot->source.checked;
+        if (slot->failure) status = fail(slot->failure->status, "%s", slot->failure->message);
+    }
+    if (!status) status = lang_link(units, from->object_count, features, module);
+    free(units);
+    return status;
+}
+
 /* Shares the module, or the diagnostics, of an earlier device that the source cannot tell from this one. */
-static slc_status check_for_device(const slc_context *context, version *made, size_t index) {
+static slc_status check_for_device(const slc_context *context, version *made, const origin *from, size_t index) {
     module_slot *slot = &made->modules[index];
     lang_features features = context->devices[index].native->features;
     for (size_t i = 0; i < index; i++) {
@@ -90,16 +111,22 @@ static slc_status check_for_device(const slc_context *context, version *made, si
         slot->source.checked = earlier->source.checked;
         return earlier->failure ? fail(earlier->failure->status, "%s", earlier->failure->message) : SLC_OK;
     }
-    lang_source source = {text_string(&made->data), made->data.size, made->path, made->flags};
-    slc_status status = lang_compile_for(&source, features, &slot->owned);
+    slc_status status;
+    if (from->source) {
+        lang_source source = {text_string(&made->data), made->data.size,           made->path, made->flags,
+                              from->source->headers,    from->source->header_count};
+        status = (made->is_object ? lang_compile_unit : lang_compile_for)(&source, features, &slot->owned);
+    } else {
+        status = link_for_device(from, index, features, &slot->owned);
+    }
     slot->source.checked = slot->owned;
     return status;
 }
 
 /* A source may refuse some devices, as with #error. Those keep the diagnostics for their first launch. */
-static slc_status check_source(const slc_context *context, version *made) {
+static slc_status check_source(const slc_context *context, version *made, const origin *from) {
     for (size_t i = 0; i < context->device_count; i++) {
-        slc_status status = check_for_device(context, made, i);
+        slc_status status = check_for_device(context, made, from, i);
         if (status == SLC_BUILD_FAILED) status = (made->modules[i].failure = failure_create(status))->status;
         if (status && status != SLC_BUILD_FAILED) return status;
         made->is_checked |= !status;
@@ -116,6 +143,11 @@ static slc_status take_source(const slc_context *context, version *made, const s
     if (!given->data && !given->path) return fail(SLC_INVALID, "the source has neither data nor a path");
     if (given->data && !given->size && given->language >= SLC_CUBIN)
         return fail(SLC_INVALID, "source.size is needed for %s, which is not text", LANGUAGE_NAMES[given->language]);
+    if (given->header_count && given->language != SLC_OPENCL_C)
+        return fail(SLC_INVALID, "source.headers is for OpenCL C, not %s", LANGUAGE_NAMES[given->language]);
+    for (size_t i = 0; i < given->header_count; i++)
+        if (!given->headers || !given->headers[i].name || !given->headers[i].text)
+            return fail(SLC_INVALID, "header %zu of the source needs a name and a text", i);
 
     if (given->data)
         text_add_bytes(&made->data, given->data, given->size ? given->size : strlen(given->data));
@@ -130,7 +162,7 @@ static slc_status take_source(const slc_context *context, version *made, const s
     for (size_t i = 0; i < context->device_count; i++)
         made->modules[i].source =
             (backend_source){given->language, NULL, text_string(&made->data), made->data.size, made->path, made->flags};
-    return given->language == SLC_OPENCL_C ? check_source(context, made) : SLC_OK;
+    return given->language == SLC_OPENCL_C ? check_source(context, made, &(origin){.source = given}) : SLC_OK;
 }
 
 slc_status slc_program_create(slc_context *context, const slc_source *sources, size_t count, slc_program **program) {
@@ -150,6 +182,49 @@ slc_status slc_program_create(slc_context *context, const slc_source *sources, s
     return answer(__func__, status);
 }
 
+slc_status slc_program_compile(slc_context *context, const slc_source *source, slc_program **object) {
+    slc_program *made = NULL;
+    slc_status status = check_result(object, "object");
+    if (!status) status = handle_check(context, HANDLE_CONTEXT, "context", NULL);
+    if (!status && (!source || source->language != SLC_OPENCL_C))
+        status = fail(SLC_INVALID, "it needs a source in OpenCL C");
+    if (!status) status = make_program(context, 1, &made);
+    if (!status) made->versions[0].is_object = true;
+    if (!status) status = take_source(context, made->versions, source);
+    if (status)
+        slc_release(made);
+    else
+        *object = made;
+    return answer(__func__, status);
+}
+
+slc_status slc_program_link(slc_context *context, slc_program *const *objects, size_t count, slc_program **program) {
+    slc_program *made = NULL;
+    slc_status status = check_result(program, "program");
+    if (!status) status = handle_check(context, HANDLE_CONTEXT, "context", NULL);
+    if (!status && (!objects || !count)) status = fail(SLC_INVALID, "a program needs at least one object");
+    for (size_t i = 0; !status && i < count; i++) {
+        status = handle_check(objects[i], HANDLE_PROGRAM, "an object", context);
+        if (!status && !objects[i]->versions[0].is_object)
+            status = fail(SLC_INVALID, "object %zu was not made by slc_program_compile", i);
+    }
+    if (!status) status = make_program(context, 1, &made);
+    if (!status) status = check_source(context, made->versions, &(origin){NULL, objects, count});
+    if (status)
+        slc_release(made);
+    else
+        *program = made;
+    return answer(__func__, status);
+}
+
+const char *slc_program_log(slc_program *program) {
+    if (answer(__func__, handle_check(program, HANDLE_PROGRAM, "program", NULL))) return "";
+    for (const version *each = program->versions; each < program->versions + program->version_count; each++)
+        for (size_t i = 0; i < program->handle.context->device_count; i++)
+            if (each->modules[i].owned && *lang_log(each->modules[i].owned)) return lang_log(each->modules[i].owned);
+    return "";
+}
+
 /* ---- Kernels ---- */
 
 static const lang_kernel *find_checked(const lang_module *within, const char *name) {
@@ -161,6 +236,8 @@ static const lang_kernel *find_checked(const lang_module *within, const char *na
 /* Other languages show their names only once they are built. */
 static slc_status check_name(const slc_program *program, const char *name) {
     const lang_module *first = NULL;
+    if (program->versions[0].is_object)
+        return fail(SLC_INVALID, "the program is an object, which must be linked first");
     for (const version *each = program->versions; each < program->versions + program->version_count; each++) {
         if (!each->is_checked) return SLC_OK;
         for (size_t i = 0; i < program->handle.context->device_count; i++) {

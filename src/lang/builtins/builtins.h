@@ -31,12 +31,12 @@ typedef enum builtin_shape {
  *   U, J  unsigned and signed integers like it     I     ints, with its lanes
  *   R     what comparing it gives                  W     integers twice as wide
  *   F     floating point of its size               V     a vector of S, with any lanes
- *   D     the type in the function's name          i, u, z, e, v  int, uint, size_t, event_t, void
+ *   D     the type in the function's name          b, i, u, z, e, v  bool, int, uint, size_t, event_t, void
  * The rest are pointers, through which the call stores if the letter is a capital:
  *   P     to T, in any space                       Q     to I
  *   A, a  to S                                     H, h  to half
  *   G, g  to T in global memory                    L, l  to T in local memory
- *   E     to event_t
+ *   E     to event_t                               X, x  to T in memory that work-items share
  *
  * The parameters are x, y, z, w and v. In a text:
  *   $T $S $U $J $I $R $W $D   those types        $N  the lanes     $B  an element's bits    $M  its mantissa's
@@ -44,7 +44,8 @@ typedef enum builtin_shape {
  *   $name $mode $sat          from the name; $mode is 0 to 3 for rte, rtz, rtp and rtn, or -1
  *   $suffix $round            the name's end, such as _sat_rtz; and its mode as PTX spells it
  *   $K                        the letter for a PTX register that holds an element of 32 or 64 bits
- *   $private                  1 if the first pointer is to private memory, else 0
+ *   $private $local           1 if the first pointer is to such memory, else 0
+ *   $atomic                   atomic or atom, as drivers begin the names of atomics on T
  *   ${,text$}                 the text for each lane, joined by the character; inside, # is the lane and @ selects it
  *   $C                        the prefix of the target's C library functions */
 typedef struct builtin_row {
@@ -65,7 +66,7 @@ typedef struct builtin_row {
 
 /* Each ends in a row without names. Those whose names begin with two underscores are for other built-ins. */
 extern const builtin_row half_builtins[], math_builtins[], elementary_builtins[], integer_builtins[], vector_builtins[],
-    memory_builtins[];
+    memory_builtins[], atomic_builtins[];
 /* All of them, in the order that they are searched, and then NULL. */
 extern const builtin_row *const builtin_tables[];
 
@@ -88,12 +89,28 @@ typedef struct builtin_request {
 node *check_builtin_call(compiler *c, const token *name, const node_list *arguments);
 /* For the checker's own use. The arguments are values. */
 node *call_builtin(compiler *c, const token *at, const char *name, size_t count, node *const *arguments);
+/* NULL if no built-in has this name. */
+const builtin_row *first_builtin_row(compiler *c, const char *name);
+/* Zero if a built-in takes just these types, more if it needs conversions, and -1 if none takes them. */
+int builtin_cost(compiler *c, const char *name, size_t count, node *const *arguments);
+_Noreturn void refuse_call(compiler *c, const token *at, const char *name, size_t count, node *const *arguments);
+void check_count(compiler *c, const token *name, const node_list *arguments, size_t least, size_t most);
 /* Of a letter that is not a pointer or V. */
 const type *signature_type(const builtin_request *r, char letter);
 
 /* ---- work_item.c: NULL unless the name is one of the functions that have a node of their own ---- */
 
 node *check_special_call(compiler *c, const token *name, const node_list *arguments);
+
+/* ---- atomic.c: NULL unless the name is one of C11's, whose order and scope may be left out ---- */
+
+node *check_atomic_call(compiler *c, const token *name, const node_list *given);
+
+/* ---- clang.c: the __builtin_ functions ---- */
+
+bool is_clang_builtin(compiler *c, const char *name);
+/* After the name. */
+node *parse_clang_builtin(compiler *c, const token *name);
 
 /* ---- half.c ---- */
 
@@ -110,6 +127,7 @@ void define_instance(compiler *c, function *f, node *value, const char *spelling
 node *parameter_of(compiler *c, const function *f, size_t index);
 node *call_function(compiler *c, function *f, node *const *arguments);
 function *instantiate(compiler *c, const builtin_request *r, const char *spelled);
+void add_pending_body(compiler *c, function *f, const char *statements);
 void parse_pending_bodies(compiler *c);
 
 #endif

@@ -56,6 +56,11 @@ node *call_function(compiler *c, function *f, node *const *arguments) {
     return call;
 }
 
+void add_pending_body(compiler *c, function *f, const char *statements) {
+    pending_body pending = {f, arena_format(&c->scratch, "{ %s }", statements)};
+    LIST_ADD(&c->scratch, c->pending, pending);
+}
+
 /* ---- Texts ---- */
 
 enum { BODY = -1 }; /* in place of a lang_target: the text is for the checker */
@@ -96,6 +101,10 @@ static const char *add_substitute(text *to, const builtin_request *r, int target
         text_add(to, roundings[r->mode + 1]);
     else if (skip(&from, "private"))
         text_format(to, "%d", first_space(r) == SPACE_PRIVATE);
+    else if (skip(&from, "local"))
+        text_format(to, "%d", first_space(r) == SPACE_LOCAL);
+    else if (skip(&from, "atomic"))
+        text_add(to, type_bits(t) == 64 ? "atom" : "atomic");
     else if (skip(&from, "sat"))
         text_format(to, "%d", r->saturates);
     else if (skip(&from, "MIN") || skip(&from, "MAX"))
@@ -166,9 +175,7 @@ static void take_texts(compiler *c, const builtin_request *r, function *f) {
         memset(f->native, 0, sizeof f->native);
         body = widened_body(c, r);
     }
-    if (!body) return;
-    pending_body pending = {f, arena_format(&c->scratch, "{ %s }", expand(c, r, BODY, body))};
-    LIST_ADD(&c->scratch, c->pending, pending);
+    if (body) add_pending_body(c, f, expand(c, r, BODY, body));
 }
 
 /* ---- Instances ---- */
@@ -190,7 +197,7 @@ static node *lift(compiler *c, const builtin_request *r, const function *f) {
         for (size_t i = 0; i < r->count; i++) {
             node *whole = parameter_of(c, f, i);
             if (!is_pointer(whole->type))
-                arguments[i] = lane_of(c, whole, lane);
+                arguments[i] = is_vector(whole->type) ? lane_of(c, whole, lane) : whole;
             else
                 arguments[i] = NODE(c->memory, NODE_ADDRESS, single.parameters[i],
                                     lane_of(c, check_dereference(c, r->at, whole), lane));

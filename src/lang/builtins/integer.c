@@ -6,6 +6,39 @@ enum { NARROW = INTEGERS & ~INT64S };
 /* What to divide by, so that the processor does not trap. The result is then unspecified. */
 #define SAFE_DIVISOR "((y == 0) | (($T)-1 < 0 && (x == $MIN) & (y == ($T)-1)) ? 1 : y)"
 
+/* The dot product of the bytes of two words, each signed (s) or not (u). NVIDIA's chips have it since sm_61. */
+#define BYTE_s(word, shift) "((int)(" word " << (24 - " shift ")) >> 24)"
+#define BYTE_u(word, shift) "(int)(" word " >> " shift " & 255)"
+#define TERM(a, b, shift) BYTE_##a("x", shift) " * " BYTE_##b("y", shift)
+#define BYTE_DOT(a, b) "return " TERM(a, b, "0") " + " TERM(a, b, "8") " + " TERM(a, b, "16") " + " TERM(a, b, "24") ";"
+#define PACKED_DOT(a, b, result, letter)                                                                               \
+    {"dot_4x8packed_" #a #b "_" result,                                                                                \
+     letter ":uu",                                                                                                     \
+     KIND(TYPE_UINT),                                                                                                  \
+     .shape = SCALAR,                                                                                                  \
+     .opencl = "",                                                                                                     \
+     .body = BYTE_DOT(a, b),                                                                                           \
+     .cuda =                                                                                                           \
+         "\n#if __CUDA_ARCH__ >= 610\nint sum; asm(\"dp4a." #a "32." #b                                                \
+         "32 %0, %1, %2, 0;\" : \"=r\"(sum) : \"r\"(x), \"r\"(y)); return sum;\n#else\n" BYTE_DOT(a, b) "\n#endif",    \
+     .driver = "\n#ifdef __opencl_c_integer_dot_product_input_4x8bit_packed\nreturn dot_4x8packed_" #a #b "_" result   \
+               "(x, y);\n#else\n" BYTE_DOT(a, b) "\n#endif"},                                                          \
+    {                                                                                                                  \
+        "dot_acc_sat_4x8packed_" #a #b "_" result, letter ":uu" letter, KIND(TYPE_UINT),                               \
+            .shape = SCALAR, .opencl = "", .body = "return add_sat(dot_4x8packed_" #a #b "_" result "(x, y), z);"      \
+    }
+#define FOUR_BYTES .shape = WHOLE, .least_lanes = 4, .most_lanes = 4, .opencl = ""
+#define DOT(a, b, result, letter, kind, operands)                                                                      \
+    PACKED_DOT(a, b, result, letter),                                                                                  \
+        {"dot", letter ":" operands, KIND(kind), FOUR_BYTES,                                                           \
+         .body = "return dot_4x8packed_" #a #b "_" result "(as_uint(x), as_uint(y));"},                                \
+    {                                                                                                                  \
+        "dot_acc_sat", letter ":" operands letter, KIND(kind), FOUR_BYTES, .body = "return add_sat(dot(x, y), z);"     \
+    }
+
+#define LOW_BITS(count) "(" count " < $B ? (($U)1 << " count ") - 1 : ~($U)0)"
+#define SWAP_BITS(mask, by) "bits = (bits >> " by " & ($U)" mask ") | (bits & ($U)" mask ") << " by ";"
+
 /* clang-format off */
 const builtin_row integer_builtins[] = {
     {"__quotient", "T:TT", INT32S | INT64S, .cpu = "return x / " SAFE_DIVISOR ";", .gpu = "return x / y;", .opencl = "(($0) / ($1))"},
@@ -22,6 +55,8 @@ const builtin_row integer_builtins[] = {
     {"clamp", "T:TTT", INTEGERS, .body = "return min(max(x, y), z);"},
     {"hadd", "T:TT", INTEGERS, .body = "return (x >> 1) + (y >> 1) + (x & y & 1);"},
     {"rhadd", "T:TT", INTEGERS, .body = "return (x >> 1) + (y >> 1) + ((x | y) & 1);"},
+    {"add_sat", "T:TT", KIND(TYPE_INT), .cuda = "asm(\"add.sat.s32 %0, %0, %1;\" : \"+r\"(x) : \"r\"(y)); return x;",
+     .body = "int sum = (uint)x + (uint)y; return ((sum ^ x) & (sum ^ y)) < 0 ? x >> 31 ^ $MAX : sum;"},
     {"add_sat", "T:TT", INTEGERS, .body = "return y > 0 ? (x > $MAX - y ? $MAX : x + y) : x < $MIN - y ? $MIN : x + y;"},
     {"sub_sat", "T:TT", INTEGERS, .body = "return y > 0 ? (x < $MIN + y ? $MIN : x - y) : x > $MAX + y ? $MAX : x - y;"},
     {"rotate", "T:TT", INTEGERS, .body = "return ($U)x << (y & $B - 1) | ($U)x >> (-($U)y & $B - 1);"},
@@ -29,6 +64,7 @@ const builtin_row integer_builtins[] = {
 
     {"clz", "T:T", NARROW, .cpu = "return x ? __builtin_clz(($U)x) - (32 - $B) : $B;", .gpu = "return __clz((int)($U)x) - (32 - $B);"},
     {"clz", "T:T", INT64S, .cpu = "return x ? __builtin_clzl(x) : 64;", .gpu = "return __clzll((long long)x);"},
+    {"ctz", "T:T", INTEGERS, .opencl = "", .body = "return popcount(($U)(~($U)x & ($U)x - 1));"},
     {"popcount", "T:T", NARROW, .cpu = "return __builtin_popcount(($U)x);", .gpu = "return __popc(($U)x);"},
     {"popcount", "T:T", INT64S, .cpu = "return __builtin_popcountl(x);", .gpu = "return __popcll(x);"},
 
@@ -45,5 +81,21 @@ const builtin_row integer_builtins[] = {
              "return high == -(($T)low < 0) ? ($T)low : high < 0 ? $MIN : $MAX;"},
     {"mul24", "T:TT", INT32S, .body = "return (uint)x * (uint)y;"},
     {"mad24", "T:TTT", INT32S, .body = "return (uint)x * (uint)y + (uint)z;"},
+    
+    DOT(s, s, "int", "i", TYPE_CHAR, "TT"),
+    DOT(u, u, "uint", "u", TYPE_UCHAR, "TT"),
+    DOT(u, s, "int", "i", TYPE_CHAR, "UT"),
+    DOT(s, u, "int", "i", TYPE_CHAR, "TU"),
+
+    {"bitfield_insert", "T:TTuu", INTEGERS, .opencl = "",
+     .body = "$U mask = " LOW_BITS("w") " << z; return x & ~mask | ($U)y << z & mask;"},
+    {"bitfield_extract_unsigned", "U:Tuu", INTEGERS, .opencl = "", .body = "return ($U)x >> y & " LOW_BITS("z") ";"},
+    {"bitfield_extract_signed", "J:Tuu", INTEGERS, .opencl = "", .body = "return z ? ($J)(($U)x << $B - y - z) >> $B - z : 0;"},
+    {"__swap_bytes", "T:T", INTEGERS, .opencl = "",
+     .body = "$U bits = x; if ($B > 8) " SWAP_BITS("0x00ff00ff00ff00ff", "8") "if ($B > 16) " SWAP_BITS("0x0000ffff0000ffff", "16")
+             "if ($B > 32) " SWAP_BITS("0xffffffff", "32") "return bits;"},
+    {"bit_reverse", "T:T", INTEGERS, .opencl = "", .gpu = "return $B == 64 ? __brevll(x) : __brev(x) >> (32 - $B & 31);",
+     .body = "$U bits = x;" SWAP_BITS("0x5555555555555555", "1") SWAP_BITS("0x3333333333333333", "2")
+             SWAP_BITS("0x0f0f0f0f0f0f0f0f", "4") "return __swap_bytes(bits);"},
     {0}};
 /* clang-format on */

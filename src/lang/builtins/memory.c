@@ -1,23 +1,5 @@
-/* Loads, stores, copies and atomics. builtins.h explains the notation. */
+/* Loads, stores and copies. builtins.h explains the notation. */
 #include "lang/builtins/builtins.h"
-
-/* A group's work-items take turns on the CPU, so there only global memory needs the processor's atomics. */
-#define ATOMIC(name, operands, types, updated, on_cpu, on_gpu)                                                         \
-    ATOMIC_IN("T:G" operands, name, types, on_cpu, on_gpu),                                                            \
-        ATOMIC_IN("T:L" operands, name, types, "$T old = *x; *x = " updated "; return old;", on_gpu)
-#define ATOMIC_IN(signature, name, types, on_cpu, on_gpu)                                                              \
-    {                                                                                                                  \
-        "atomic_" name " atom_" name, signature, types, .shape = SCALAR, .effects = EFFECT_ORDERED | EFFECT_READS,     \
-                                                        .cpu = (on_cpu), .gpu = (on_gpu)                               \
-    }
-
-#define FETCH(operation, operand) "return __atomic_fetch_" operation "(x, " operand ", __ATOMIC_ACQ_REL);"
-#define REPLACE_IF(condition)                                                                                          \
-    "$T old = __atomic_load_n(x, __ATOMIC_ACQUIRE);"                                                                   \
-    " while (" condition " && !__atomic_compare_exchange_n(x, &old, y, 1, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {}"     \
-    " return old;"
-/* The GPU's functions are overloaded for `long long`, and some only for unsigned types. */
-#define DEVICE(call, as, operand) "return ($T)" call "((slc_" as "_word *)x, (slc_" as "_word)(" operand "));"
 
 /* Each work-item copies its share. */
 #define COPY(to, from)                                                                                                 \
@@ -43,8 +25,6 @@
     " float wide[$N];${ asm(\"cvt.f32.f16 %0, %1;\" : \"=f\"(wide[#]) : \"h\"(v.lane[#]));$} return {${,wide[#]$}};"
 #define STORE_HALVES(...) STORE_LANES("${ " NARROW("$round", "v.lane[#]", "x@") "$}", "ushort", __VA_ARGS__)
 #define NARROW(rounding, to, from) "asm(\"cvt." rounding ".f16.f$B %0, %1;\" : \"=h\"(" to ") : \"$K\"(" from "));"
-
-enum { ATOMICS = INT32S | INT64S };
 
 /* clang-format off */
 const builtin_row memory_builtins[] = {
@@ -87,25 +67,8 @@ const builtin_row memory_builtins[] = {
     {"async_work_group_strided_copy", "e:Lgzze", NUMBERS, .shape = WHOLE, .opencl = "", .body = COPY("i", "i * w") "return v;"},
     {"async_work_group_strided_copy", "e:Glzze", NUMBERS, .shape = WHOLE, .opencl = "", .body = COPY("i * w", "i") "return v;"},
     {"wait_group_events", "v:iE", KIND(TYPE_INT), .shape = SCALAR, .opencl = "", .body = "barrier(3);"},
+    {"__copy_bytes", "v:Aaz", KIND(TYPE_UCHAR), .shape = SCALAR, .opencl = "", .body = "for (size_t i = 0; i < z; i++) x[i] = y[i];"},
+    {"__set_bytes", "v:Aiz", KIND(TYPE_UCHAR), .shape = SCALAR, .opencl = "", .body = "for (size_t i = 0; i < z; i++) x[i] = y;"},
     {"prefetch", "v:gz", NUMBERS, .shape = WHOLE, .body = ""},
-    {"mem_fence read_mem_fence write_mem_fence", "v:u", KIND(TYPE_UINT), .shape = SCALAR, .effects = EFFECT_ORDERED,
-     .cpu = "if (x & 2) __atomic_thread_fence(__ATOMIC_SEQ_CST);",
-     .gpu = "if (x & 2) __threadfence(); else __threadfence_block();"},
-
-    ATOMIC("add", "T", ATOMICS, "($U)old + ($U)y", FETCH("add", "y"), DEVICE("atomicAdd", "$U", "y")),
-    ATOMIC("sub", "T", ATOMICS, "($U)old - ($U)y", FETCH("sub", "y"), DEVICE("atomicAdd", "$U", "-($U)y")),
-    ATOMIC("inc", "", ATOMICS, "($U)old + 1", FETCH("add", "1"), DEVICE("atomicAdd", "$U", "1")),
-    ATOMIC("dec", "", ATOMICS, "($U)old - 1", FETCH("sub", "1"), DEVICE("atomicAdd", "$U", "-1")),
-    ATOMIC("and", "T", ATOMICS, "old & y", FETCH("and", "y"), DEVICE("atomicAnd", "$U", "y")),
-    ATOMIC("or", "T", ATOMICS, "old | y", FETCH("or", "y"), DEVICE("atomicOr", "$U", "y")),
-    ATOMIC("xor", "T", ATOMICS, "old ^ y", FETCH("xor", "y"), DEVICE("atomicXor", "$U", "y")),
-    ATOMIC("min", "T", ATOMICS, "y < old ? y : old", REPLACE_IF("y < old"), DEVICE("atomicMin", "$T", "y")),
-    ATOMIC("max", "T", ATOMICS, "y > old ? y : old", REPLACE_IF("y > old"), DEVICE("atomicMax", "$T", "y")),
-    ATOMIC("xchg", "T", ATOMICS, "y", "return __atomic_exchange_n(x, y, __ATOMIC_ACQ_REL);", DEVICE("atomicExch", "$U", "y")),
-    ATOMIC("xchg", "T", FLOAT, "y", "float old; __atomic_exchange(x, &y, &old, __ATOMIC_ACQ_REL); return old;",
-           "return atomicExch(x, y);"),
-    ATOMIC("cmpxchg", "TT", ATOMICS, "old == y ? z : old",
-           "__atomic_compare_exchange_n(x, &y, z, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE); return y;",
-           "return ($T)atomicCAS((slc_$U_word *)x, (slc_$U_word)y, (slc_$U_word)z);"),
     {0}};
 /* clang-format on */

@@ -1,6 +1,7 @@
 /* Finds the built-in that a call means. Where clang would call an overload ambiguous, and older drivers
  * did not, it takes the one that the usual arithmetic conversions suggest. */
 #include "lang/builtins/builtins.h"
+#include "lang/image.h"
 #include "lang/parse/parser.h"
 
 #include <stdlib.h>
@@ -14,8 +15,8 @@ typedef struct builtin {
     builtin_request named;
 } builtin;
 
-const builtin_row *const builtin_tables[] = {
-    half_builtins, math_builtins, elementary_builtins, integer_builtins, vector_builtins, memory_builtins, NULL};
+const builtin_row *const builtin_tables[] = {half_builtins,   math_builtins,   elementary_builtins, integer_builtins,
+                                             vector_builtins, memory_builtins, atomic_builtins,     NULL};
 
 /* ---- Names ---- */
 
@@ -84,6 +85,7 @@ const type *signature_type(const builtin_request *r, char letter) {
     case 'F':
         return type_vector(type_bits(t) == 16 ? TYPE_HALF : type_bits(t) == 32 ? TYPE_FLOAT : TYPE_DOUBLE, t->lanes);
     case 'D': return type_vector(r->destination, r->row->shape == LIFTED ? t->lanes : r->named_lanes);
+    case 'b': return type_scalar(TYPE_BOOL);
     case 'i': return type_scalar(TYPE_INT);
     case 'u': return type_scalar(TYPE_UINT);
     case 'z': return type_scalar(TYPE_ULONG);
@@ -93,7 +95,7 @@ const type *signature_type(const builtin_request *r, char letter) {
     }
 }
 
-static bool is_pointer_letter(char letter) { return strchr("PQAaHhEGgLl", letter); }
+static bool is_pointer_letter(char letter) { return strchr("PQAaHhEGgLlXx", letter); }
 
 static const type *pointee_of(const builtin_request *r, char letter) {
     if (letter == 'H' || letter == 'h') return type_scalar(TYPE_HALF);
@@ -104,6 +106,7 @@ static unsigned pointer_cost(const builtin_request *r, char letter, const type *
     if (!is_pointer(given)) return NO_MATCH;
     const type *to = given->element, *wanted = pointee_of(r, letter);
     if (strchr("GgLl", letter) && to->space != ((letter | 32) == 'g' ? SPACE_GLOBAL : SPACE_LOCAL)) return NO_MATCH;
+    if ((letter | 32) == 'x' && (to->space == SPACE_PRIVATE || to->space == SPACE_CONSTANT)) return NO_MATCH;
     if (letter < 'a' && (to->space == SPACE_CONSTANT || to->qualifiers & QUALIFIER_CONST)) return NO_MATCH;
     return type_equal(to, wanted) ? 0 : NO_MATCH;
 }
@@ -147,7 +150,7 @@ static size_t lanes_of(const builtin_request *r, node *const *arguments) {
     return lanes;
 }
 
-static builtin_request best_match(const builtin *b, size_t count, node *const *arguments) {
+static builtin_request best_match(const builtin *b, size_t count, node *const *arguments, unsigned *its_cost) {
     builtin_request best = {0}, r = b->named;
     unsigned least = NO_MATCH;
     r.count = count;
@@ -158,7 +161,7 @@ static builtin_request best_match(const builtin *b, size_t count, node *const *a
         size_t lanes = lanes_of(&r, arguments);
         if (r.row->most_lanes && lanes > r.row->most_lanes) continue;
         if (lanes < r.row->least_lanes || (r.destination && arguments[0]->type->lanes != lanes)) continue;
-        bool widens = (r.row->kinds & REALS) == REALS && !r.named_lanes;
+        bool widens = (r.row->kinds & REALS) == REALS && !r.named_lanes && r.row->shape != SCALAR;
         for (type_kind kind = TYPE_CHAR; kind <= TYPE_DOUBLE; kind++) {
             if (!((r.row->kinds | (widens ? HALF : 0)) & KIND(kind))) continue;
             r.type = type_vector(kind, lanes);
@@ -166,11 +169,27 @@ static builtin_request best_match(const builtin *b, size_t count, node *const *a
             if (cost < least) least = cost, best = r;
         }
     }
+    *its_cost = least;
     return best;
 }
 
-static _Noreturn void refuse_call(compiler *c, const token *at, const char *name, size_t count,
-                                  node *const *arguments) {
+const builtin_row *first_builtin_row(compiler *c, const char *name) {
+    const builtin *b = look_up(c, intern(c, name, strlen(name)));
+    return b->rows.count ? b->rows.items[0] : NULL;
+}
+
+int builtin_cost(compiler *c, const char *name, size_t count, node *const *arguments) {
+    unsigned cost;
+    return best_match(look_up(c, intern(c, name, strlen(name))), count, arguments, &cost).row ? (int)cost : -1;
+}
+
+void check_count(compiler *c, const token *name, const node_list *arguments, size_t least, size_t most) {
+    if (arguments->count < least || arguments->count > most)
+        error_at(c, name, "too %s arguments to '%s', expected %zu, have %zu", arguments->count < least ? "few" : "many",
+                 name->name->text, arguments->count < least ? least : most, arguments->count);
+}
+
+void refuse_call(compiler *c, const token *at, const char *name, size_t count, node *const *arguments) {
     const char *types = "";
     for (size_t i = 0; i < count && i < MAX_LANES; i++)
         types = arena_format(&c->scratch, "%s%s%s", types, i ? ", " : "",
@@ -179,7 +198,7 @@ static _Noreturn void refuse_call(compiler *c, const token *at, const char *name
 }
 
 static node *call_named(compiler *c, const token *at, symbol *name, size_t count, node *const *arguments) {
-    builtin_request r = best_match(look_up(c, name), count, arguments);
+    builtin_request r = best_match(look_up(c, name), count, arguments, &(unsigned){0});
     if (!r.row) refuse_call(c, at, name->text, count, arguments);
     r.at = at;
     r.result = signature_type(&r, r.row->signature[0]);
@@ -207,12 +226,12 @@ node *call_builtin(compiler *c, const token *at, const char *name, size_t count,
 
 node *check_builtin_call(compiler *c, const token *name, const node_list *arguments) {
     const char *spelling = name->name->text;
-    node *special = check_special_call(c, name, arguments);
+    node *special = check_image_call(c, name, arguments);
+    if (!special) special = check_special_call(c, name, arguments);
+    if (!special) special = check_atomic_call(c, name, arguments);
     if (special) return special;
     bool is_users = !c->inside || c->inside->function->file;
     if (look_up(c, name->name)->rows.count && !(is_users && *spelling == '_'))
         return call_named(c, name, name->name, arguments->count, arguments->items);
-    if (take_word(&spelling, "read_image") || take_word(&spelling, "write_image") || take_word(&spelling, "get_image_"))
-        error_at(c, name, "'%s': images and samplers are not supported", name->name->text);
     error_at(c, name, "use of undeclared identifier '%s'", spelling);
 }

@@ -5,12 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-static void check_count(compiler *c, const token *name, const node_list *arguments, size_t least, size_t most) {
-    if (arguments->count < least || arguments->count > most)
-        error_at(c, name, "too %s arguments to '%s', expected %zu, have %zu", arguments->count < least ? "few" : "many",
-                 name->name->text, arguments->count < least ? least : most, arguments->count);
-}
-
 static node *number(compiler *c, type_kind kind, uint64_t value) {
     return node_integer(c->memory, type_scalar(kind), value);
 }
@@ -38,6 +32,34 @@ static node *check_query(compiler *c, const token *name, item_query query, const
     }
     if (!f->body) define_instance(c, f, value, NULL);
     return call_function(c, f, &dimension);
+}
+
+static node *check_linear_id(compiler *c, const token *name, const node_list *arguments) {
+    check_count(c, name, arguments, 0, 0);
+    bool is_local = strstr(name->name->text, "local");
+    node *linear = NULL;
+    for (uint64_t d = 3; d--;) {
+        node *id = is_local ? ask(c, ITEM_LOCAL_ID, d)
+                            : check_binary(c, name, '-', ask(c, ITEM_GLOBAL_ID, d), ask(c, ITEM_GLOBAL_OFFSET, d));
+        node *size = ask(c, is_local ? ITEM_LOCAL_SIZE : ITEM_GLOBAL_SIZE, d);
+        linear = linear ? check_binary(c, name, '+', id, check_binary(c, name, '*', size, linear)) : id;
+    }
+    return linear;
+}
+
+/* With a scope, it is a fence too. */
+static node *check_barrier(compiler *c, const token *name, const node_list *arguments) {
+    enum { ACQ_REL = 4, WORK_GROUP = 1 };
+    check_count(c, name, arguments, 1, *name->name->text == 'w' ? 2 : 1);
+    node *flags = check_conversion(c, name, arguments->items[0], type_scalar(TYPE_UINT)), *before = NULL;
+    node *scope = arguments->count > 1 ? arguments->items[1] : NULL;
+    if (scope && (scope->kind != NODE_INTEGER || scope->integer != WORK_GROUP)) {
+        flags = evaluate_once(c, flags, &before);
+        before = sequence(
+            c, before,
+            call_builtin(c, name, "atomic_work_item_fence", 3, (node *[]){flags, number(c, TYPE_INT, ACQ_REL), scope}));
+    }
+    return sequence(c, before, NODE(c->memory, NODE_BARRIER, type_scalar(TYPE_VOID), flags));
 }
 
 static node *make_group(compiler *c, group_operation operation, node *value, node *second, function *combine) {
@@ -107,16 +129,12 @@ node *check_special_call(compiler *c, const token *name, const node_list *argume
     const char *spelling = name->name->text;
     for (item_query query = 0; *spelling == 'g' && query < ITEM_QUERIES; query++)
         if (!strcmp(spelling, queries[query])) return check_query(c, name, query, arguments);
-    if (!strcmp(spelling, "barrier") || !strcmp(spelling, "work_group_barrier")) {
-        check_count(c, name, arguments, 1, 1);
-        return NODE(c->memory, NODE_BARRIER, type_scalar(TYPE_VOID),
-                    check_conversion(c, name, arguments->items[0], type_scalar(TYPE_UINT)));
-    }
+    if (!strcmp(spelling, "get_enqueued_local_size")) return check_query(c, name, ITEM_LOCAL_SIZE, arguments);
+    if (!strcmp(spelling, "get_global_linear_id") || !strcmp(spelling, "get_local_linear_id"))
+        return check_linear_id(c, name, arguments);
+    if (!strcmp(spelling, "barrier") || !strcmp(spelling, "work_group_barrier"))
+        return check_barrier(c, name, arguments);
     if (!strcmp(spelling, "printf")) return check_printf(c, name, arguments);
-    if (!strcmp(spelling, "__builtin_expect")) {
-        check_count(c, name, arguments, 2, 2);
-        return check_conversion(c, name, arguments->items[0], type_scalar(TYPE_LONG));
-    }
     size_t prefix = strlen("work_group_");
     return strncmp(spelling, "work_group_", prefix) ? NULL : check_group_call(c, name, spelling + prefix, arguments);
 }

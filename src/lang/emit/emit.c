@@ -57,23 +57,48 @@ static bool holds_pointer(const type *t) {
     return is_pointer(t) || (t->element && holds_pointer(t->element));
 }
 
+typedef struct static_search {
+    LIST(const variable *) unvisited;
+    bool *is_early; /* by id: named by an initializer that is printed before it */
+} static_search;
+
+static void find_statics(printer *p, static_search *search, const variable *owner, const node *n) {
+    const variable *v = n && n->kind == NODE_VARIABLE ? n->variable : NULL;
+    if (v && !p->needs_static[v->id]) LIST_ADD(&p->memory, search->unvisited, v);
+    if (v) p->needs_static[v->id] = true, search->is_early[v->id] |= v->id > owner->id;
+    for (size_t i = 0; n && i < n->count; i++) find_statics(p, search, owner, n->child[i]);
+}
+
 static void print_statics(emission *e) {
     enum { CONSTANT_BANK = 48 << 10 }; /* of a GPU's 64 KiB; what does not fit goes in global memory */
     printer *p = &e->printer;
-    size_t used = 0;
-    /* NVRTC takes a stored pointer to be to global memory, so whatever one may point to must be there. */
-    for (size_t id = 0; id < p->module->statics.count; id++)
-        if (p->needs_static[id] && holds_pointer(p->module->statics.items[id]->type)) used = CONSTANT_BANK;
-    for (size_t id = p->module->statics.count; id--; end_piece(e)) {
-        const variable *v = p->module->statics.items[id];
+    variable *const *statics = p->module->statics.items;
+    size_t count = p->module->statics.count, used = 0;
+    static_search search = {.is_early = arena_take(&p->memory, count * sizeof(bool))};
+    for (size_t id = 0; id < count; id++)
+        if (p->needs_static[id]) LIST_ADD(&p->memory, search.unvisited, statics[id]);
+    while (search.unvisited.count) {
+        const variable *v = search.unvisited.items[--search.unvisited.count];
+        find_statics(p, &search, v, v->initializer);
+        /* NVRTC takes a stored pointer to be to global memory, so whatever one may point to must be there. */
+        if (holds_pointer(v->type)) used = CONSTANT_BANK;
+    }
+    const char *early_prefix = is_cplusplus(p) ? "extern __device__ " : p->target == LANG_CPU ? "static " : "extern ";
+    for (size_t id = count; id--; end_piece(e)) {
+        const variable *v = statics[id];
         if (!p->needs_static[id]) continue;
         bool fits = !is_cplusplus(p) || used + type_size(v->type) + v->alignment <= CONSTANT_BANK;
         used += fits ? type_size(v->type) + v->alignment : 0;
-        put_format(p, "%s%s = ", fits ? dialect_of(p)->static_prefix : "static __device__ ",
-                   variable_declaration(p, v));
+        const char *prefix = fits                  ? dialect_of(p)->static_prefix
+                             : search.is_early[id] ? "__device__ "
+                                                   : "static __device__ ";
+        put_format(p, "%s%s = ", prefix, variable_declaration(p, v));
         print_initializer(p, v->initializer);
         put(p, ";\n");
     }
+    for (size_t id = 0; id < count; id++)
+        if (search.is_early[id]) put_format(p, "%s%s;\n", early_prefix, variable_declaration(p, statics[id]));
+    end_piece(e);
 }
 
 static void print_record(printer *p, const record *r) {

@@ -27,19 +27,7 @@ const char *fill_in(printer *p, const char *template, const char *keys, const ch
 
 /* ---- Constants ---- */
 
-void print_string(printer *p, const char *bytes, size_t size) {
-    put(p, "\"");
-    for (size_t i = 0; i < size; i++) {
-        unsigned char byte = (unsigned char)bytes[i];
-        if (byte == '\n')
-            put(p, "\\n");
-        else if (byte == '"' || byte == '\\' || byte == '?')
-            put_format(p, "\\%c", byte);
-        else
-            put_format(p, byte < ' ' || byte > '~' ? "\\%03o" : "%c", byte);
-    }
-    put(p, "\"");
-}
+void print_string(printer *p, const char *bytes, size_t size) { add_quoted(&p->out, bytes, size); }
 
 static void print_cast(printer *p, const type *t) {
     put_format(p, "(%s)", declaration(p, type_plain(&p->memory, t), ""));
@@ -148,7 +136,9 @@ static void print_checked_call(printer *p, const node *n) {
         const type *t = n->child[i]->type;
         bool is_checked = f->native[LANG_CPU] && is_pointer(t) && is_checked_space(p, t->element);
         if (is_checked)
-            begin_checked_pointer(p, n->child[i], LANG_WRITES | (f->effects & EFFECT_READS ? LANG_READS : 0));
+            begin_checked_pointer(p, n->child[i],
+                                  (f->effects & EFFECT_WRITES ? LANG_WRITES : 0) |
+                                      (f->effects & EFFECT_READS ? LANG_READS : 0));
         print_at(p, n->child[i], LEVEL_ASSIGN);
         put(p, is_checked ? "), " : ", ");
     }

@@ -3,24 +3,25 @@
 
 const char *variable_name(printer *p, const variable *v) {
     if (v->is_static) p->needs_static[v->id] = true;
-    return arena_format(&p->memory, "%c%u_%s", v->is_static ? 'c' : 'v', v->id, v->name);
+    return arena_format(&p->memory, "%c%u_%s", v->is_static ? 'c' : 'v', v->id, portable_name(&p->memory, v->name));
 }
 
 const char *function_name(printer *p, const function *f) {
     p->needs_function[f->id] = true;
-    return f->file ? arena_format(&p->memory, "f_%s", f->name) : f->name;
+    return f->file ? arena_format(&p->memory, "f%.0u_%s", f->namesakes, portable_name(&p->memory, f->name)) : f->name;
 }
 
 const char *member_name(printer *p, const record *r, size_t index) {
     const char *name = r->members.items[index].name;
-    return name ? arena_format(&p->memory, "m_%s", name) : arena_format(&p->memory, "m%zu", index);
+    return name ? arena_format(&p->memory, "m_%s", portable_name(&p->memory, name))
+                : arena_format(&p->memory, "m%zu", index);
 }
 
 const char *record_name(printer *p, const record *r) {
     if (!p->needs_record[r->id]) LIST_ADD(&p->memory, p->unvisited, r);
     p->needs_record[r->id] = true;
     return arena_format(&p->memory, "%s s%u_%s", r->is_union ? "union" : "struct", r->id,
-                        r->name ? r->name : "unnamed");
+                        r->name ? portable_name(&p->memory, r->name) : "unnamed");
 }
 
 static const char *basic_name(printer *p, const type *t) {

@@ -8,6 +8,10 @@ const char *quote_type(compiler *c, const type *t) {
     return arena_format(&c->scratch, "'%s'", type_describe(&c->scratch, t, ""));
 }
 
+void check_object(compiler *c, const token *at, const type *t, const char *role) {
+    if (!type_is_complete(t)) error_at(c, at, "%s has incomplete type %s", role, quote_type(c, t));
+}
+
 const type *promoted(const type *t) { return type_scalar(t->kind < TYPE_INT ? TYPE_INT : t->kind); }
 
 bool is_null_pointer(const node *n) {
@@ -18,6 +22,8 @@ bool is_null_pointer(const node *n) {
 node *check_value(compiler *c, const token *at, node *n) {
     if (n->kind == NODE_SWIZZLE) return swizzle_value(c, n);
     if (n->kind == NODE_VARIABLE && n->variable->known_value) return node_copy(c->memory, n->variable->known_value);
+    if (n->kind == NODE_DEREFERENCE && n->type->has_no_elements) /* no compiler may see the one element */
+        return convert(c, n->child[0], type_pointer(c->memory, n->type->element));
     if (n->type->kind == TYPE_ARRAY) {
         variable *v = node_variable_of(n);
         if (v) v->is_addressed = true;
@@ -68,9 +74,10 @@ node *convert(compiler *c, node *n, const type *to) {
 }
 
 /* Between these, C converts with at most a warning. */
-static bool converts_implicitly(const node *n, const type *to) {
+bool converts_implicitly(const node *n, const type *to) {
     const type *from = n->type;
     if (is_number(to) && is_number(from)) return !is_vector(from);
+    if (is_image(from) || is_image(to)) return false;
     if (is_pointer(to) || to->kind == TYPE_EVENT) {
         if (is_null_pointer(n)) return true;
         return is_pointer(to) && is_pointer(from) && to->element->space == from->element->space;
@@ -80,14 +87,14 @@ static bool converts_implicitly(const node *n, const type *to) {
 
 static _Noreturn void refuse(compiler *c, const token *at, const type *from, const type *to) {
     const char *why = "";
-    if (is_pointer(from) && is_pointer(to)) why = ": that changes the address space of the pointer";
+    if (is_pointer(from) && is_pointer(to) && !is_image(from) && !is_image(to))
+        why = ": that changes the address space of the pointer";
     if (is_vector(from) && is_vector(to)) why = ": vectors need convert_ or as_";
     error_at(c, at, "cannot convert %s to %s%s", quote_type(c, type_plain(c->memory, from)),
              quote_type(c, type_plain(c->memory, to)), why);
 }
 
-node *check_conversion(compiler *c, const token *at, node *n, const type *to) {
-    n = check_value(c, at, n);
+static node *convert_as_assigned(compiler *c, const token *at, node *n, const type *to) {
     if (to->kind == TYPE_VOID || (!type_equal(n->type, to) && !converts_implicitly(n, to))) refuse(c, at, n->type, to);
     /* A cast that changes only qualifiers still matters, since volatile is one. */
     if (is_pointer(to) && is_pointer(n->type) && n->kind != NODE_INTEGER &&
@@ -96,13 +103,20 @@ node *check_conversion(compiler *c, const token *at, node *n, const type *to) {
     return convert(c, n, to);
 }
 
+node *check_conversion(compiler *c, const token *at, node *n, const type *to) {
+    n = check_value(c, at, n);
+    node *made = convert_as_assigned(c, at, n, to);
+    warn_of_conversion(c, at, n, to);
+    return made;
+}
+
 node *check_cast(compiler *c, const token *at, node *n, const type *to) {
     n = check_value(c, at, n);
     const type *from = n->type;
     bool with_integer = is_scalar(from) && is_scalar(to) && (is_integer(from) || is_integer(to)) &&
                         (is_pointer(from) || is_pointer(to));
     if (to->kind == TYPE_VOID || with_integer) return convert(c, n, to);
-    node *made = check_conversion(c, at, n, to);
+    node *made = convert_as_assigned(c, at, n, to);
     /* Pointers keep the qualifiers that the cast gives them. */
     return made == n && is_pointer(to) && n->kind != NODE_INTEGER
                ? NODE(c->memory, NODE_CAST, type_plain(c->memory, to), n)

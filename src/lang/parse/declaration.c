@@ -1,13 +1,6 @@
-/* What declarations declare: typedefs, variables and functions. */
-#include "lang/builtins/builtins.h"
+/* Declarations, and the typedefs and variables that they declare. */
+#include "lang/image.h"
 #include "lang/parse/parser.h"
-
-#include <string.h>
-
-static const binding *bound_here(const compiler *c, const symbol *name, binding_kind kind) {
-    const binding *b = name->binding;
-    return b && b->scope == c->scope && b->kind == kind ? b : NULL;
-}
 
 static void declare_typedef(compiler *c, const declarator *d) {
     if (d->is_function) error_at(c, d->at, "function types cannot be named in OpenCL C");
@@ -20,10 +13,6 @@ static void declare_typedef(compiler *c, const declarator *d) {
 }
 
 /* ---- Variables ---- */
-
-static void check_object(compiler *c, const token *at, const type *t, const char *role) {
-    if (!type_is_complete(t)) error_at(c, at, "%s has incomplete type %s", role, quote_type(c, t));
-}
 
 static bool is_constant_value(const node *n);
 
@@ -60,9 +49,10 @@ static void declare_static(compiler *c, const specifiers *s, const declarator *d
     variable *v = earlier && earlier->variable->is_static ? earlier->variable : NULL;
     if (v && (!type_equal(type_innermost(v->type), type_innermost(t)) || type_depth(v->type) != type_depth(t)))
         conflict_at(c, d->at, earlier->at, "conflicting types for '%s'", v->name);
-    if (!v || (v->initializer && peek(c, '='))) {
+    if (!v || (v->is_defined && peek(c, '='))) {
         v = bind_name(c, d->at, d->name, BOUND_VARIABLE)->variable = add_variable(c, NULL, d->name->text, t);
         v->is_static = true;
+        v->declared_at = d->at;
     }
     if (s->is_extern && !peek(c, '=')) return;
     if (!take(c, '=')) error_at(c, d->at, "variable in constant address space must be initialized");
@@ -73,6 +63,11 @@ static void declare_static(compiler *c, const specifiers *s, const declarator *d
     if (!is_constant_value(v->initializer)) error_at(c, at, "initializer element is not a compile-time constant");
     if (is_plain_constant(v->initializer)) v->known_value = v->initializer;
     if (d->attributes.alignment > v->alignment) v->alignment = d->attributes.alignment;
+    bool is_exported = !s->is_static && !c->inside;
+    if (is_exported && d->name->exported && t->space != SPACE_CONSTANT)
+        conflict_at(c, d->at, d->name->exported->declared_at, "'%s' is defined in two of the linked sources", v->name);
+    if (is_exported) d->name->exported = v;
+    v->is_defined = true;
     v->id = (uint32_t)c->module->statics.count;
     LIST_ADD(c->memory, c->module->statics, v);
 }
@@ -86,70 +81,12 @@ static node *declare_automatic(compiler *c, const declarator *d) {
     if (t->space == SPACE_LOCAL && peek(c, '=')) error_at(c, d->at, "a local variable cannot have an initializer");
     if (t->kind != TYPE_ARRAY || !peek(c, '=')) check_object(c, d->at, t, "variable");
     variable *v = bind_name(c, d->at, d->name, BOUND_VARIABLE)->variable = add_variable(c, owner, d->name->text, t);
+    v->is_initialized = peek(c, '=') || !is_scalar(t) || t->space || t->qualifiers & QUALIFIER_VOLATILE;
     node *initializer = take(c, '=') ? parse_initializer(c, &v->type) : NULL;
     check_object(c, d->at, v->type, "variable");
     if (d->attributes.alignment > v->alignment) v->alignment = d->attributes.alignment;
     if (t->qualifiers == QUALIFIER_CONST && is_plain_constant(initializer)) v->known_value = initializer;
     return located(c, d->at, node_declare(c->memory, v, initializer));
-}
-
-/* ---- Functions ---- */
-
-static void check_kernel_parameter(compiler *c, const parameter *p) {
-    if (is_pointer(p->type) && !p->type->element->space)
-        error_at(c, p->at, "a kernel's pointer arguments must point to global, constant or local memory");
-    if (p->type->kind == TYPE_BOOL || p->type->kind == TYPE_EVENT)
-        error_at(c, p->at, "%s cannot be used as the type of a kernel parameter", quote_type(c, p->type));
-}
-
-static bool matches(const function *f, const declarator *d) {
-    if (!type_equal(f->result, d->type) || f->parameter_count != d->parameters.count) return false;
-    for (size_t i = 0; i < f->parameter_count; i++)
-        if (!type_equal(f->variables.items[i]->type, d->parameters.items[i].type)) return false;
-    return true;
-}
-
-static function *declare_function(compiler *c, const specifiers *s, const declarator *d) {
-    function *f = d->name->function;
-    if (d->type->kind == TYPE_ARRAY) error_at(c, d->at, "function cannot return array type %s", quote_type(c, d->type));
-    if (f && !matches(f, d)) conflict_at(c, d->at, f->declared_at, "conflicting types for '%s'", f->name);
-    if (!f) {
-        f = d->name->function = ARENA_NEW(c->memory, function);
-        *f = (function){.name = d->name->text, .result = type_plain(c->memory, d->type), .declared_at = d->at};
-        f->file = token_site(d->at)->file->name;
-        f->parameter_count = d->parameters.count;
-        for (size_t i = 0; i < f->parameter_count; i++) add_variable(c, f, "unnamed", d->parameters.items[i].type);
-    }
-    if (s->is_kernel && d->type->kind != TYPE_VOID) error_at(c, d->at, "kernel must have void return type");
-    for (size_t i = 0; s->is_kernel && i < d->parameters.count; i++) check_kernel_parameter(c, &d->parameters.items[i]);
-    f->is_kernel |= s->is_kernel;
-    if (d->attributes.required_group[0])
-        memcpy(f->required_group, d->attributes.required_group, sizeof f->required_group);
-    if (!bound_here(c, d->name, BOUND_FUNCTION)) bind_name(c, d->at, d->name, BOUND_FUNCTION)->function = f;
-    return f;
-}
-
-static void define_function(compiler *c, function *f, const declarator *d) {
-    if (c->inside) error_at(c, c->next, "function definition is not allowed here");
-    if (f->body) conflict_at(c, d->at, f->declared_at, "redefinition of '%s'", f->name);
-    if (f->result->kind != TYPE_VOID) check_object(c, d->at, f->result, "the result");
-    f->declared_at = d->at;
-    f->file = token_site(d->at)->file->name;
-    f->line = token_site(d->at)->line;
-    open_scope(c);
-    for (size_t i = 0; i < f->parameter_count; i++) {
-        const parameter *p = &d->parameters.items[i];
-        variable *v = f->variables.items[i];
-        check_object(c, p->at, p->type, "parameter");
-        v->type = p->type;
-        v->alignment = type_alignment(p->type);
-        if (!p->name) continue;
-        v->name = p->name->text;
-        bind_name(c, p->at, p->name, BOUND_VARIABLE)->variable = v;
-    }
-    parse_body(c, f);
-    close_scope(c);
-    if (f->is_kernel) LIST_ADD(&c->scratch, c->kernels, f);
 }
 
 /* ---- Declarations ---- */
@@ -175,6 +112,7 @@ void parse_declaration(compiler *c, node_list *statements) {
         declarator d = parse_declarator(c, &s);
         if (!d.name) error_at(c, d.at, "expected identifier");
         if (s.is_kernel && !d.is_function) error_at(c, d.at, "only a function can be a kernel");
+        if (!s.is_typedef) check_not_image(c, d.at, d.type);
         if (s.is_typedef) {
             declare_typedef(c, &d);
         } else if (d.is_function) {
@@ -193,10 +131,8 @@ void parse_declaration(compiler *c, node_list *statements) {
 }
 
 void parse_program(compiler *c, const token *tokens) {
-    bind_standard_names(c);
     open_scope(c);
     for (c->next = tokens; !peek(c, TOKEN_END);)
-        if (!take(c, ';')) parse_declaration(c, NULL);
+        if (!take(c, ';')) parse_or_skip(c, parse_declaration, NULL);
     close_scope(c);
-    parse_pending_bodies(c); /* now that none of the user's names can get in their way */
 }

@@ -1,5 +1,6 @@
 /* The grammar of expressions. What they mean is in the files that the check_ functions are in. */
 #include "lang/builtins/builtins.h"
+#include "lang/image.h"
 #include "lang/parse/parser.h"
 
 #include <string.h>
@@ -16,8 +17,7 @@ static node *size_value(compiler *c, size_t value) { return node_integer(c->memo
 
 /* ---- Calls ---- */
 
-/* After the opening parenthesis. With `callee`, each is converted to its parameter's type. */
-static node_list parse_arguments(compiler *c, const function *callee) {
+node_list parse_arguments(compiler *c, const function *callee) {
     node_list arguments = {0};
     if (take(c, ')')) return arguments;
     do {
@@ -26,47 +26,49 @@ static node_list parse_arguments(compiler *c, const function *callee) {
         if (callee && arguments.count < callee->parameter_count)
             argument = check_conversion(c, at, argument, callee->variables.items[arguments.count]->type);
         LIST_ADD(&c->scratch, arguments, argument);
+        add_layout_argument(c, at, &arguments);
     } while (take(c, ','));
     expect(c, ')');
     return arguments;
-}
-
-static node *parse_call(compiler *c, const token *name, function *callee) {
-    if (!take(c, '(')) error_at(c, name, "taking the address of a function is not allowed in OpenCL C");
-    node_list arguments = parse_arguments(c, callee);
-    if (arguments.count != callee->parameter_count)
-        error_at(c, c->next - 1, "too %s arguments to function call, expected %zu, have %zu",
-                 arguments.count < callee->parameter_count ? "few" : "many", callee->parameter_count, arguments.count);
-    if (!callee->called_at) callee->called_at = name;
-    return call_function(c, callee, arguments.items);
 }
 
 static node *parse_name(compiler *c) {
     const token *name = c->next++;
     const char *spelling = name->name->text;
     const binding *b = name->name->binding;
-    if (b && b->kind == BOUND_VARIABLE) return node_variable(c->memory, b->variable);
+    if (b && b->kind == BOUND_VARIABLE) {
+        check_image_is_argument(c, name, b->variable->type);
+        bool is_unevaluated = name[-1].kind == ')' || (name[-1].kind == '(' && name[-2].kind >= KEYWORD_VOID) ||
+                              name[-1].kind == KEYWORD_SIZEOF;
+        if (!b->variable->first_read && !is_unevaluated) b->variable->first_read = name;
+        return node_variable(c->memory, b->variable);
+    }
     if (b && b->kind == BOUND_CONSTANT) return b->constant;
     if (b && b->kind == BOUND_FUNCTION) return parse_call(c, name, b->function);
     if (b) error_at(c, name, "unexpected type name '%s': expected expression", spelling);
+    if (is_clang_builtin(c, spelling)) return parse_clang_builtin(c, name);
     if (take(c, '(')) {
         node_list arguments = parse_arguments(c, NULL);
         return check_builtin_call(c, name, &arguments);
     }
-    if (c->inside && (!strcmp(spelling, "__func__") || !strcmp(spelling, "__FUNCTION__")))
+    if (c->inside && (!strcmp(spelling, "__func__") || !strcmp(spelling, "__FUNCTION__") ||
+                      !strcmp(spelling, "__PRETTY_FUNCTION__")))
         return make_string(c, c->inside->function->name, strlen(c->inside->function->name));
-    if (!strncmp(spelling, "CLK_", strlen("CLK_")))
-        error_at(c, name, "'%s': images and samplers are not supported", spelling);
     error_at(c, name, "use of undeclared identifier '%s'", spelling);
 }
 
 /* ---- Primary and postfix expressions ---- */
 
 static size_t offset_of(compiler *c, const token *at, const node *n) {
-    if (n->kind == NODE_DEREFERENCE) return 0;
+    if (n->kind == NODE_INTEGER) return n->integer;
+    /* An empty member is reached by arithmetic on the address of its struct. */
+    if (n->kind == NODE_DEREFERENCE || n->kind == NODE_CAST || n->kind == NODE_ADDRESS)
+        return offset_of(c, at, n->child[0]);
+    if (n->kind == NODE_BINARY) return offset_of(c, at, n->child[0]) + offset_of(c, at, n->child[1]);
     const type *outer = n->count ? n->child[0]->type : n->type;
     if (n->kind == NODE_MEMBER) return offset_of(c, at, n->child[0]) + outer->record->members.items[n->integer].offset;
-    if (n->kind != NODE_INDEX || is_pointer(outer) || n->child[1]->kind != NODE_INTEGER)
+    if (n->kind != NODE_INDEX || (is_pointer(outer) && n->child[0]->kind == NODE_MEMBER) ||
+        n->child[1]->kind != NODE_INTEGER)
         error_at(c, at, "offsetof needs a member with constant subscripts");
     return offset_of(c, at, n->child[0]) + n->child[1]->integer * type_size(n->type);
 }
@@ -102,14 +104,32 @@ static node *parse_offsetof(compiler *c) {
     return size_value(c, offset_of(c, at, part));
 }
 
+static node *parse_generic_selection(compiler *c) {
+    const token *at = c->next++;
+    expect(c, '(');
+    const type *t = check_value(c, at, parse_assignment(c))->type;
+    node *chosen = NULL, *otherwise = NULL;
+    while (take(c, ',')) {
+        const token *first = c->next;
+        const type *listed = take(c, KEYWORD_DEFAULT) ? NULL : parse_type_name(c);
+        expect(c, ':');
+        node *value = parse_assignment(c), **slot = listed ? &chosen : &otherwise;
+        if (listed && (listed->qualifiers || !type_identical(listed, t))) continue;
+        if (*slot) error_at(c, first, "_Generic has two associations for this type");
+        *slot = value;
+    }
+    expect(c, ')');
+    if (!chosen && !otherwise) error_at(c, at, "_Generic has no association for type %s", quote_type(c, t));
+    return chosen ? chosen : otherwise;
+}
+
 static node *parse_primary(compiler *c) {
     if (peek(c, TOKEN_NAME)) return parse_name(c);
     if (peek(c, TOKEN_NUMBER) || peek(c, TOKEN_CHARACTER) || peek(c, TOKEN_STRING)) return parse_literal(c);
     if (peek(c, KEYWORD_OFFSETOF)) return parse_offsetof(c);
-    if (peek(c, KEYWORD_ASM)) error_at(c, c->next, "inline assembly is not supported");
+    if (peek(c, KEYWORD_GENERIC_SELECTION)) return parse_generic_selection(c);
     if (!take(c, '(')) error_at(c, c->next, "expected expression");
-    if (peek(c, '{')) error_at(c, c->next, "statement expressions are not part of OpenCL C");
-    node *inner = parse_expression(c);
+    node *inner = peek(c, '{') ? parse_statement_expression(c) : parse_expression(c);
     expect(c, ')');
     return inner;
 }
@@ -137,7 +157,7 @@ static node *parse_measure(compiler *c) {
         error_at(c, at, "invalid application of '%s' to an incomplete type %s", at->name->text, quote_type(c, t));
     if (at->kind == KEYWORD_VEC_STEP)
         return node_integer(c->memory, type_scalar(TYPE_INT), t->lanes == 3 ? 4 : t->lanes);
-    return size_value(c, at->kind == KEYWORD_SIZEOF ? type_size(t) : type_alignment(t));
+    return size_value(c, at->kind != KEYWORD_SIZEOF ? type_alignment(t) : type_is_empty(t) ? 0 : type_size(t));
 }
 
 static node *parse_prefixed(compiler *c) {
@@ -195,12 +215,14 @@ static node *parse_conditional(compiler *c) {
     node *condition = parse_binary(c, 1);
     const token *at = c->next;
     if (!take(c, '?')) return condition;
-    node *then = parse_expression(c);
+    node *before = NULL;
+    if (peek(c, ':')) condition = evaluate_once(c, check_value(c, at, condition), &before);
+    node *then = peek(c, ':') ? condition : parse_expression(c);
     expect(c, ':');
     nest(c, at);
     node *otherwise = parse_conditional(c);
     unnest(c);
-    return check_conditional(c, at, condition, then, otherwise);
+    return sequence(c, before, check_conditional(c, at, condition, then, otherwise));
 }
 
 node *parse_assignment(compiler *c) {
@@ -218,8 +240,10 @@ node *parse_assignment(compiler *c) {
 }
 
 node *parse_expression(compiler *c) {
+    const token *start = c->next;
     node *made = parse_assignment(c);
     for (const token *at; at = c->next, take(c, ',');) {
+        warn_if_unused(c, start, made);
         node *first = check_value(c, at, made);
         made = bounded(c, at, sequence(c, first, check_value(c, at, parse_assignment(c))));
     }

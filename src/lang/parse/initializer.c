@@ -106,6 +106,35 @@ static void fill(compiler *c, slot *s, node **unused) {
     unnest(c);
 }
 
+static bool is_repeatable(const node *n) {
+    if (!n) return true;
+    if (n->kind == NODE_ASSIGN || n->kind == NODE_POSTFIX ||
+        (n->kind == NODE_CALL && (n->function->file || n->function->effects)))
+        return false;
+    for (size_t i = 0; i < n->count; i++)
+        if (!is_repeatable(n->child[i])) return false;
+    return true;
+}
+
+/* For a range of elements: gives `to` what was given to `from`. */
+static void overlay(compiler *c, const token *at, slot *to, const slot *from) {
+    if (from->whole && !is_repeatable(from->whole))
+        error_at(c, at, "the value for a range of elements cannot have side effects");
+    if (from->whole) *to = (slot){.type = to->type, .whole = from->whole};
+    for (size_t i = 0; !from->whole && i < from->parts.count; i++)
+        if (from->parts.items[i]) overlay(c, at, part_of(c, to, i), from->parts.items[i]);
+    to->last = from->last;
+}
+
+/* The braces for the members at this place that take no room. */
+static void skip_empty_members(compiler *c, const record *r, size_t place) {
+    for (size_t i = 0; r && i < r->empty_members.count; i++) {
+        if (r->empty_members.items[i].place != place || !peek(c, '{') || c->next[1].kind != '}') continue;
+        c->next += 2;
+        end_element(c);
+    }
+}
+
 static bool starts_designator(const compiler *c) { return peek(c, '.') || peek(c, '['); }
 
 /* Initializes what the designators name, and returns the place after it. */
@@ -114,9 +143,12 @@ static size_t designate(compiler *c, slot *s, node **unused) {
     const record *r = s->type->record;
     if (c->next++->kind == '[' ? s->type->kind != TYPE_ARRAY : !r)
         error_at(c, at, "this designator cannot initialize type %s", quote_type(c, s->type));
-    size_t index;
+    size_t index, first = SIZE_MAX;
     if (!r) {
         index = parse_size(c, "an array designator", capacity_of(s->type) - 1);
+        if (take(c, TOKEN_ELLIPSIS))
+            first = index, index = parse_size(c, "an array designator", capacity_of(s->type) - 1);
+        if (first != SIZE_MAX && first > index) error_at(c, at, "this designator's range is empty");
         expect(c, ']');
     } else {
         const char *name = expect(c, TOKEN_NAME)->name->text;
@@ -126,18 +158,22 @@ static size_t designate(compiler *c, slot *s, node **unused) {
         if (!r->members.items[index].name) c->next = at; /* it is further in */
     }
     slot *part = part_of(c, s, index);
+    if (first < index) *part = (slot){.type = part->type};
     if (starts_designator(c)) {
         fill_parts(c, part, designate(c, part, unused), false, unused);
     } else {
         expect(c, '=');
         fill(c, part, unused);
     }
+    for (size_t i = first; i < index; i++) overlay(c, at, part_of(c, s, i), part);
     return index + 1;
 }
 
 static void fill_parts(compiler *c, slot *s, size_t index, bool is_braced, node **unused) {
     size_t capacity = s->type->record && s->type->record->is_union ? 1 : capacity_of(s->type);
-    while (*unused || !peek(c, '}')) {
+    for (;;) {
+        if (!*unused) skip_empty_members(c, s->type->record, index);
+        if (!*unused && peek(c, '}')) return;
         if (!*unused && starts_designator(c)) {
             if (!is_braced) return;
             index = designate(c, s, unused);

@@ -36,8 +36,14 @@ const char *string_value(compiler *c, const token *strings, size_t count, size_t
     char *bytes = arena_take(c->memory, room);
     *size = 0;
     for (const token *t = strings; t < strings + count; t++)
-        for (const char *from = t->text + 1; from < t->text + t->size - 1;)
-            bytes[(*size)++] = read_character(c, t, &from);
+        for (const char *from = t->text + 1; from < t->text + t->size - 1;) {
+            size_t spelt = read_universal_name(from, bytes + *size);
+            from += spelt;
+            if (spelt)
+                *size += strlen(bytes + *size);
+            else
+                bytes[(*size)++] = read_character(c, t, &from);
+        }
     return bytes;
 }
 

@@ -45,7 +45,8 @@ node *check_index(compiler *c, const token *at, node *base, node *index) {
     if (!is_integer(index->type) || is_vector(index->type)) error_at(c, at, "array subscript is not an integer");
     index = convert(c, index, promoted(index->type));
     if (is_vector(base->type) && is_number(base->type)) return index_vector(c, at, base, index);
-    if (base->type->kind != TYPE_ARRAY) base = check_value(c, at, base);
+    warn_of_subscript(c, at, base, index);
+    if (base->type->kind != TYPE_ARRAY || base->type->has_no_elements) base = check_value(c, at, base);
     if (!base->type->element) error_at(c, at, "subscripted value is not an array, pointer, or vector");
     if (!type_is_complete(base->type->element))
         error_at(c, at, "subscript of pointer to incomplete type %s", quote_type(c, base->type->element));
@@ -60,12 +61,23 @@ static node *member_of(compiler *c, node *n, size_t index) {
     return made;
 }
 
+node *object_at(compiler *c, const token *at, node *base, size_t offset, const type *t) {
+    const type *byte = type_qualify(c->memory, type_scalar(TYPE_CHAR), 0, t->space);
+    node *bytes = convert(c, base, type_pointer(c->memory, byte));
+    if (offset) bytes = check_binary(c, at, '+', bytes, node_integer(c->memory, type_scalar(TYPE_LONG), offset));
+    return NODE(c->memory, NODE_DEREFERENCE, t, convert(c, bytes, type_pointer(c->memory, t)));
+}
+
 node *check_member(compiler *c, const token *name, node *n) {
     if (is_vector(n->type) && is_number(n->type)) return check_swizzle(c, name, n);
     if (n->type->kind != TYPE_RECORD)
         error_at(c, name, "member reference base type %s is not a structure, union or vector", quote_type(c, n->type));
     for (;;) {
         const record *r = n->type->record;
+        const member *empty = r->is_complete ? find_empty_member(r, name->name->text) : NULL;
+        if (empty)
+            return object_at(c, name, node_is_lvalue(n) ? address_of(c, n) : address_of_copy(c, n), empty->offset,
+                             type_qualify(c->memory, empty->type, n->type->qualifiers, n->type->space));
         ptrdiff_t index = r->is_complete ? find_member(r, name->name->text) : -1;
         if (index < 0) error_at(c, name, "no member named '%s' in %s", name->name->text, quote_type(c, r->type));
         /* C++ cannot index an array inside a value. */
@@ -106,8 +118,7 @@ node *evaluate_once(compiler *c, node *n, node **before) {
     return copy;
 }
 
-/* The same place, found without side effects. */
-static node *locate_once(compiler *c, node *place, node **before) {
+node *locate_once(compiler *c, node *place, node **before) {
     if (!place->count) return place;
     node *same = node_copy(c->memory, place);
     node *base = place->child[0];
@@ -155,6 +166,7 @@ static bool is_native_compound(const compiler *c, int op, const node *place, con
 node *check_assignment(compiler *c, const token *at, int op, node *to, node *value) {
     check_writable(c, at, to);
     value = check_value(c, at, value);
+    if (!op && type_is_empty(to->type)) return sequence(c, to, check_conversion(c, at, value, to->type));
     node *before = NULL;
     if (op && is_scalar(to->type)) {
         node *result = check_binary(c, at, op, to, value);

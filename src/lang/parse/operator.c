@@ -169,6 +169,9 @@ node *check_binary(compiler *c, const token *at, int op, node *left, node *right
     right = convert(c, right, t);
     if (has_vector) return vector_operation(c, at, op, left, right);
     if ((op == '/' || op == '%') && is_integer(t)) {
+        if (right->kind == NODE_INTEGER && !right->integer && c->next[-1].kind == TOKEN_NUMBER &&
+            !c->next[-1].expanded_at && !c->in_condition)
+            warn_at(c, at, "division by zero");
         bool may_overflow = is_signed(t) && right->integer == UINT64_MAX && left->kind != NODE_INTEGER;
         if (right->kind != NODE_INTEGER || !right->integer || may_overflow)
             return call_builtin(c, at, op == '/' ? "__quotient" : "__remainder", 2, (node *[]){left, right});

@@ -1,13 +1,21 @@
 /* Structs, unions and enums. */
 #include "base/arguments.h"
-#include "lang/parse/parser.h"
+#include "lang/image.h"
 
 ptrdiff_t find_member(const record *r, const char *name) {
     for (size_t i = 0; i < r->members.count; i++) {
         const member *m = &r->members.items[i];
-        if (m->name ? m->name == name : find_member(m->type->record, name) >= 0) return (ptrdiff_t)i;
+        const record *inner = m->type->record;
+        if (m->name ? m->name == name : inner && (find_member(inner, name) >= 0 || find_empty_member(inner, name)))
+            return (ptrdiff_t)i;
     }
     return -1;
+}
+
+const member *find_empty_member(const record *r, const char *name) {
+    for (size_t i = 0; i < r->empty_members.count; i++)
+        if (r->empty_members.items[i].member.name == name) return &r->empty_members.items[i].member;
+    return NULL;
 }
 
 static const type *make_record(compiler *c, const token *tag, bool is_union) {
@@ -26,14 +34,20 @@ static const type *make_record(compiler *c, const token *tag, bool is_union) {
 static void add_member(compiler *c, record *r, const declarator *d) {
     const char *name = d->name ? d->name->text : NULL;
     if (peek(c, ':')) error_at(c, c->next, "bit-fields are not supported in OpenCL C");
-    if (d->is_function || !type_is_complete(d->type))
+    const type *t = d->type;
+    check_not_image(c, d->at, t);
+    if (t->kind == TYPE_ARRAY && !t->length) {
+        if (!peek(c, ';') || c->next[1].kind != '}') error_at(c, d->at, "a flexible array member must be the last");
+        t = empty_array(c, d->at, t->element);
+    }
+    if (d->is_function || !type_is_complete(t))
         error_at(c, d->at, "field has incomplete type %s", quote_type(c, d->type));
     if (d->type->space) error_at(c, d->at, "field may not be qualified with an address space");
     if (name && find_member(r, name) >= 0) error_at(c, d->at, "duplicate member '%s'", name);
     if (r->members.count == LIMIT_MEMBERS) limit_at(c, d->at, "members", LIMIT_MEMBERS);
     if (type_depth(d->type) >= r->depth) r->depth = type_depth(d->type) + 1;
     if (r->depth > LIMIT_NESTING) limit_at(c, d->at, "levels of nesting", LIMIT_NESTING);
-    member m = {name, d->type, d->attributes.alignment, d->attributes.is_packed ? 1 : type_alignment(d->type)};
+    member m = {name, t, d->attributes.alignment, d->attributes.is_packed ? 1 : type_alignment(d->type)};
     LIST_ADD(c->memory, r->members, m);
 }
 
@@ -56,17 +70,40 @@ static void parse_members(compiler *c, record *r) {
     }
 }
 
+/* Targets lay a struct out again from its members' alignments, so the next member inherits an empty one's. */
+static void set_empty_members_aside(compiler *c, record *r) {
+    size_t kept = 0, inherited = 1;
+    for (size_t i = 0; i < r->members.count; i++) {
+        member m = r->members.items[i];
+        if (m.alignment > inherited) inherited = m.alignment;
+        if (type_is_empty(m.type)) {
+            LIST_ADD(c->memory, r->empty_members, ((empty_member){m, kept}));
+            continue;
+        }
+        m.alignment = inherited;
+        r->members.items[kept++] = m;
+        inherited = 1;
+    }
+    r->members.count = kept;
+    r->has_no_members = !kept;
+    if (kept) return;
+    LIST_ADD(c->memory, r->members, ((member){NULL, type_scalar(TYPE_CHAR), 0, 1}));
+    r->size = 1;
+}
+
 static void lay_out(compiler *c, const token *at, record *r, const attributes *given) {
-    if (!r->members.count) error_at(c, at, "a struct or union needs at least one member");
-    for (member *m = r->members.items; m < r->members.items + r->members.count; m++) {
+    for (size_t i = 0; i < r->members.count; i++) {
+        member *m = &r->members.items[i];
         if (given->is_packed) m->alignment = 1;
         if (m->offset > m->alignment) m->alignment = m->offset;
         if (at->pack && m->alignment > at->pack) m->alignment = at->pack;
         if (m->alignment > r->alignment) r->alignment = m->alignment;
         r->is_packed |= m->alignment < type_natural_alignment(m->type);
         m->offset = r->is_union ? 0 : round_up(r->size, m->alignment);
-        if (m->offset + type_size(m->type) > r->size) r->size = m->offset + type_size(m->type);
+        size_t end = m->offset + (type_is_empty(m->type) ? 0 : type_size(m->type));
+        if (end > r->size) r->size = end;
     }
+    set_empty_members_aside(c, r);
     if (given->alignment > r->alignment) r->alignment = given->alignment;
     r->size = round_up(r->size, r->alignment);
     if (r->size > LIMIT_OBJECT_BYTES) limit_at(c, at, "bytes in an object", LIMIT_OBJECT_BYTES);

@@ -42,6 +42,11 @@ binding *bind_name(compiler *c, const token *at, symbol *name, binding_kind kind
     return *slot = made;
 }
 
+const binding *bound_here(const compiler *c, const symbol *name, binding_kind kind) {
+    const binding *b = name->binding;
+    return b && b->scope == c->scope && b->kind == kind ? b : NULL;
+}
+
 static binding *bind_standard(compiler *c, const char *name, binding_kind kind) {
     return bind_name(c, NULL, intern(c, name, strlen(name)), kind);
 }
@@ -50,8 +55,24 @@ void bind_standard_names(compiler *c) {
     static const struct {
         const char *name;
         type_kind kind;
-    } aliases[] = {{"size_t", TYPE_ULONG},    {"ptrdiff_t", TYPE_LONG}, {"intptr_t", TYPE_LONG},
-                   {"uintptr_t", TYPE_ULONG}, {"event_t", TYPE_EVENT},  {"cl_mem_fence_flags", TYPE_UINT}};
+    } aliases[] = {{"size_t", TYPE_ULONG},          {"ptrdiff_t", TYPE_LONG},        {"intptr_t", TYPE_LONG},
+                   {"uintptr_t", TYPE_ULONG},       {"event_t", TYPE_EVENT},         {"cl_mem_fence_flags", TYPE_UINT},
+                   {"memory_order", TYPE_UINT},     {"memory_scope", TYPE_UINT},     {"atomic_flag", TYPE_INT},
+                   {"atomic_int", TYPE_INT},        {"atomic_uint", TYPE_UINT},      {"atomic_long", TYPE_LONG},
+                   {"atomic_ulong", TYPE_ULONG},    {"atomic_float", TYPE_FLOAT},    {"atomic_double", TYPE_DOUBLE},
+                   {"atomic_size_t", TYPE_ULONG},   {"atomic_ptrdiff_t", TYPE_LONG}, {"atomic_intptr_t", TYPE_LONG},
+                   {"atomic_uintptr_t", TYPE_ULONG}};
+    /* With clang's values, which builtins/atomic.c relies on. */
+    static const struct {
+        const char *name;
+        uint64_t value;
+    } constants[] = {{"memory_order_relaxed", 0},     {"memory_order_acquire", 2},  {"memory_order_release", 3},
+                     {"memory_order_acq_rel", 4},     {"memory_order_seq_cst", 5},  {"memory_scope_work_item", 0},
+                     {"memory_scope_work_group", 1},  {"memory_scope_device", 2},   {"memory_scope_all_svm_devices", 3},
+                     {"memory_scope_all_devices", 3}, {"memory_scope_sub_group", 4}};
+    for (size_t i = 0; i < LENGTH_OF(constants); i++)
+        bind_standard(c, constants[i].name, BOUND_CONSTANT)->constant =
+            node_integer(c->memory, type_scalar(TYPE_INT), constants[i].value);
     for (size_t i = 0; i < LENGTH_OF(aliases); i++)
         bind_standard(c, aliases[i].name, BOUND_TYPE)->type = type_scalar(aliases[i].kind);
     for (type_kind kind = TYPE_CHAR; kind <= TYPE_DOUBLE; kind++)

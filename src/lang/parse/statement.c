@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 typedef struct case_label {
-    uint64_t value;
+    uint64_t first, last; /* in the order of the values, even if those have a sign */
     const token *at;
 } case_label;
 
@@ -13,8 +13,6 @@ typedef struct switch_state {
     LIST(case_label) cases;
     const token *default_at;
 } switch_state;
-
-static node *parse_statement(compiler *c);
 
 node *located(compiler *c, const token *at, node *statement) {
     if (statement->depth > LIMIT_TREE_DEPTH) limit_at(c, at, "chained operations", LIMIT_TREE_DEPTH);
@@ -33,7 +31,9 @@ static node *parse_value(compiler *c) {
 
 static node *parse_truth(compiler *c) {
     const token *at = c->next;
-    return check_truth(c, at, parse_expression(c));
+    node *condition = parse_expression(c);
+    warn_of_condition(c, at, condition);
+    return check_truth(c, at, condition);
 }
 
 static node *parse_enclosed_truth(compiler *c) {
@@ -58,11 +58,29 @@ static bool starts_label(const compiler *c) {
     return peek(c, KEYWORD_CASE) || peek(c, KEYWORD_DEFAULT) || (peek(c, TOKEN_NAME) && c->next[1].kind == ':');
 }
 
+static uint64_t order_of(const type *t, uint64_t value) { return value ^ (uint64_t)is_signed(t) << 63; }
+
+/* A range is labelled by its first value. */
+static node *parse_case(compiler *c, const token *at, switch_state *in_switch) {
+    const type *t = in_switch->type;
+    node *first = convert(c, parse_integer_constant(c), t);
+    const node *last = take(c, TOKEN_ELLIPSIS) ? convert(c, parse_integer_constant(c), t) : first;
+    case_label range = {order_of(t, first->integer), order_of(t, last->integer), at};
+    if (range.first > range.last) return bare(c, NODE_BLOCK);
+    LIST_ADD(&c->scratch, in_switch->cases, range);
+    return NODE(c->memory, NODE_CASE, NULL, first);
+}
+
+static void check_not_enclosed(compiler *c, const token *at) {
+    if (c->inside->enclosures) error_at(c, at, "a jump into or out of a statement expression is not supported");
+}
+
 static node *parse_label(compiler *c) {
     const token *at = c->next++;
     switch_state *in_switch = c->inside->in_switch;
     node *made;
     if (at->kind == TOKEN_NAME) {
+        check_not_enclosed(c, at);
         label *named = label_named(c, at);
         if (named->is_defined) error_at(c, at, "redefinition of label '%s'", at->name->text);
         named->is_defined = true;
@@ -75,9 +93,7 @@ static node *parse_label(compiler *c) {
         in_switch->default_at = at;
         made = NODE(c->memory, NODE_CASE, NULL, NULL);
     } else {
-        node *value = convert(c, parse_integer_constant(c), in_switch->type);
-        LIST_ADD(&c->scratch, in_switch->cases, ((case_label){value->integer, at}));
-        made = NODE(c->memory, NODE_CASE, NULL, value);
+        made = parse_case(c, at, in_switch);
     }
     expect(c, ':');
     return made;
@@ -117,7 +133,7 @@ static node *parse_items(compiler *c) {
     node_list items = {0};
     while (!take(c, '}')) {
         if (peek(c, TOKEN_END)) error_at(c, open, "this '{' is never closed");
-        parse_item(c, &items);
+        parse_or_skip(c, parse_item, &items);
     }
     return node_block(c->memory, &items);
 }
@@ -142,13 +158,16 @@ static node *parse_if(compiler *c) {
     } branch;
     LIST(branch) branches = {0};
     node *rest = NULL;
+    c->inside->branches++;
     do {
         branch b = {.at = c->next - 1, .condition = parse_enclosed_truth(c)};
+        warn_of_empty_body(c);
         b.then = parse_controlled(c);
         LIST_ADD(&c->scratch, branches, b);
         if (!take(c, KEYWORD_ELSE)) break;
         if (!take(c, KEYWORD_IF)) rest = parse_controlled(c);
     } while (!rest);
+    c->inside->branches--;
     while (branches.count) {
         const branch *b = &branches.items[--branches.count];
         /* Built-ins choose by type with constant conditions, and have no labels to lose. */
@@ -206,8 +225,26 @@ static node *parse_do(compiler *c, uint64_t unroll) {
 
 static int compare_cases(const void *left, const void *right) {
     const case_label *a = left, *b = right;
-    if (a->value != b->value) return a->value < b->value ? -1 : 1;
+    if (a->first != b->first) return a->first < b->first ? -1 : 1;
     return (a->at > b->at) - (a->at < b->at);
+}
+
+/* Turns each value in a range into the first. */
+static node *fold_ranges(compiler *c, const switch_state *state, node *value) {
+    const type *t = state->type, *bits = type_as_unsigned(t);
+    node *before = NULL, *folded = NULL;
+    for (size_t i = 0; i < state->cases.count; i++) {
+        const case_label *range = &state->cases.items[i];
+        if (range->first == range->last) continue;
+        if (!folded) folded = value = evaluate_once(c, value, &before);
+        node *first = node_integer(c->memory, t, order_of(t, range->first));
+        node *distance = check_binary(c, range->at, '-', convert(c, value, bits), convert(c, first, bits));
+        node *is_inside = check_binary(c, range->at, TOKEN_LESS_EQUAL, distance,
+                                       node_integer(c->memory, bits, range->last - range->first));
+        folded = check_conditional(c, range->at, is_inside, first, folded);
+        if (folded->depth > LIMIT_TREE_DEPTH) limit_at(c, range->at, "chained operations", LIMIT_TREE_DEPTH);
+    }
+    return folded ? sequence(c, before, folded) : value;
 }
 
 static node *parse_switch(compiler *c) {
@@ -223,8 +260,8 @@ static node *parse_switch(compiler *c) {
     case_label *cases = state.cases.items;
     if (cases) qsort(cases, state.cases.count, sizeof *cases, compare_cases);
     for (size_t i = 1; cases && i < state.cases.count; i++)
-        if (cases[i].value == cases[i - 1].value) conflict_at(c, cases[i].at, cases[i - 1].at, "duplicate case value");
-    return NODE(c->memory, NODE_SWITCH, NULL, convert(c, value, state.type), body);
+        if (cases[i].first <= cases[i - 1].last) conflict_at(c, cases[i].at, cases[i - 1].at, "duplicate case value");
+    return NODE(c->memory, NODE_SWITCH, NULL, fold_ranges(c, &state, convert(c, value, state.type)), body);
 }
 
 static node *parse_return(compiler *c, const token *at) {
@@ -233,6 +270,7 @@ static node *parse_return(compiler *c, const token *at) {
     node *value = peek(c, ';') ? NULL : parse_value(c);
     if (f->result->kind != TYPE_VOID) {
         if (!value) error_at(c, at, "non-void function '%s' should return a value", f->name);
+        warn_of_returned(c, start, value);
         return NODE(c->memory, NODE_RETURN, NULL, check_conversion(c, start, value, f->result));
     }
     node *leave = NODE(c->memory, NODE_RETURN, NULL, NULL);
@@ -245,6 +283,9 @@ static node *parse_return(compiler *c, const token *at) {
 static node *parse_simple_statement(compiler *c) {
     const token *at = c->next;
     if (peek(c, ';')) return bare(c, NODE_BLOCK);
+    if (starts_assembly(at)) return NODE(c->memory, NODE_EVALUATE, NULL, parse_assembly(c));
+    bool stays = (peek(c, KEYWORD_BREAK) && c->inside->in_switch) || (at->kind < KEYWORD_GOTO && c->inside->loops);
+    if (at->kind >= KEYWORD_BREAK && !stays) check_not_enclosed(c, at);
     if (take(c, KEYWORD_RETURN)) return parse_return(c, at);
     if (take(c, KEYWORD_GOTO)) {
         node *jump = bare(c, NODE_GOTO);
@@ -260,7 +301,9 @@ static node *parse_simple_statement(compiler *c) {
         if (!c->inside->loops) error_at(c, at, "'continue' statement not in loop statement");
         return bare(c, NODE_CONTINUE);
     }
-    return NODE(c->memory, NODE_EVALUATE, NULL, parse_value(c));
+    node *value = parse_value(c);
+    warn_if_unused(c, at, value);
+    return NODE(c->memory, NODE_EVALUATE, NULL, value);
 }
 
 /* From pragmas and attributes before a statement. */
@@ -276,7 +319,7 @@ static uint64_t parse_unroll_hint(compiler *c) {
     return given.unroll;
 }
 
-static node *parse_statement(compiler *c) {
+node *parse_statement(compiler *c) {
     uint64_t unroll = parse_unroll_hint(c);
     const token *at = c->next;
     node *made;
@@ -310,10 +353,12 @@ void parse_body(compiler *c, function *f) {
     function_state state = {.function = f};
     c->inside = &state;
     f->body = parse_items(c);
-    for (size_t i = 0; i < state.labels.count; i++) {
+    const token *missing = NULL;
+    for (size_t i = state.labels.count; i--;) {
         symbol *name = state.labels.items[i];
-        if (!name->label->is_defined) error_at(c, name->label->first_seen, "use of undeclared label '%s'", name->text);
+        if (!name->label->is_defined && !name->is_doubtful) missing = name->label->first_seen;
         name->label = NULL;
     }
+    if (missing) error_at(c, missing, "use of undeclared label '%s'", missing->name->text);
     c->inside = NULL;
 }

@@ -1,5 +1,5 @@
 /* Specifiers, attributes and declarators. */
-#include "lang/parse/parser.h"
+#include "lang/image.h"
 
 #include <string.h>
 
@@ -12,11 +12,25 @@ bool starts_type(const token *t) {
 
 /* ---- Attributes ---- */
 
-static bool is_attribute(const token *name, const char *word) {
-    const char *given = name->name->text;
-    size_t size = name->name->size;
+static bool spells(const symbol *name, const char *word, size_t word_size) {
+    const char *given = name->text;
+    size_t size = name->size;
     if (size > 4 && !strncmp(given, "__", 2) && !strcmp(given + size - 2, "__")) given += 2, size -= 4;
-    return size == strlen(word) && !strncmp(given, word, size);
+    return size == word_size && !strncmp(given, word, size);
+}
+
+static bool is_attribute(const token *name, const char *word) { return spells(name->name, word, strlen(word)); }
+
+bool is_known_attribute(const symbol *name) {
+    const char *word =
+        "aligned packed reqd_work_group_size opencl_unroll_hint ext_vector_type vector_size overloadable "
+        "intel_reqd_sub_group_size work_group_size_hint vec_type_hint endian nosvm always_inline noinline flatten "
+        "const pure convergent noduplicate noreturn nothrow nonnull returns_nonnull warn_unused_result unused used "
+        "fallthrough deprecated may_alias hot cold optnone nodebug annotate visibility internal_linkage "
+        "align_value assume_aligned format noescape uninitialized ";
+    for (size_t size; (size = strcspn(word, " ")); word += size + 1)
+        if (spells(name, word, size)) return true;
+    return false;
 }
 
 static size_t parse_operand(compiler *c, const char *what, size_t limit) {
@@ -26,6 +40,20 @@ static size_t parse_operand(compiler *c, const char *what, size_t limit) {
     return value;
 }
 
+static void raise_alignment(compiler *c, const token *at, attributes *found, size_t alignment) {
+    if (!alignment || alignment & (alignment - 1)) error_at(c, at, "requested alignment is not a power of 2");
+    if (alignment > found->alignment) found->alignment = alignment;
+}
+
+static void parse_alignas(compiler *c, attributes *found) {
+    const token *at = c->next++;
+    expect(c, '(');
+    size_t alignment =
+        starts_type(c->next) ? type_alignment(parse_type_name(c)) : parse_size(c, "an alignment", LARGEST_ALIGNMENT);
+    if (alignment) raise_alignment(c, at, found, alignment);
+    expect(c, ')');
+}
+
 static void parse_attribute(compiler *c, attributes *found) {
     const token *name = c->next;
     if (!name->name || peek(c, TOKEN_END)) error_at(c, name, "expected an attribute's name");
@@ -33,9 +61,7 @@ static void parse_attribute(compiler *c, attributes *found) {
     if (is_attribute(name, "packed")) {
         found->is_packed = true;
     } else if (is_attribute(name, "aligned")) {
-        size_t alignment = peek(c, '(') ? parse_operand(c, "an alignment", LARGEST_ALIGNMENT) : 16;
-        if (!alignment || alignment & (alignment - 1)) error_at(c, name, "requested alignment is not a power of 2");
-        if (alignment > found->alignment) found->alignment = alignment;
+        raise_alignment(c, name, found, peek(c, '(') ? parse_operand(c, "an alignment", LARGEST_ALIGNMENT) : 16);
     } else if (is_attribute(name, "reqd_work_group_size")) {
         for (size_t i = 0; i < 3; i++) {
             expect(c, i ? ',' : '(');
@@ -47,8 +73,11 @@ static void parse_attribute(compiler *c, attributes *found) {
         found->unroll = peek(c, '(') ? parse_operand(c, "an unroll count", UNROLL_FULLY) : UNROLL_FULLY;
     } else if (is_attribute(name, "ext_vector_type")) {
         found->vector_lanes = parse_operand(c, "a vector's length", MAX_LANES);
-    } else if (is_attribute(name, "overloadable") || is_attribute(name, "vector_size") || is_attribute(name, "mode") ||
-               is_attribute(name, "address_space") || is_attribute(name, "cleanup")) {
+    } else if (is_attribute(name, "vector_size")) {
+        found->vector_size = parse_operand(c, "a vector's size", MAX_LANES * sizeof(double));
+    } else if (is_attribute(name, "overloadable")) {
+        found->is_overloadable = true;
+    } else if (is_attribute(name, "mode") || is_attribute(name, "address_space") || is_attribute(name, "cleanup")) {
         error_at(c, name, "the attribute '%s' is not part of OpenCL C, and cannot be ignored", name->name->text);
     } else if (peek(c, '(')) {
         skip_parentheses(c);
@@ -121,10 +150,22 @@ static const type *parse_typeof(compiler *c) {
     return t;
 }
 
+/* Reads the initializer ahead for its type. Only the declaration's own reading of it is kept. */
+static const type *deduce_type(compiler *c) {
+    const token *name = ++c->next;
+    if (!take(c, TOKEN_NAME) || !take(c, '=')) error_at(c, name, "__auto_type needs a name and an initializer");
+    if (c->deductions++ > LIMIT_DEDUCTIONS) limit_at(c, name, "levels of __auto_type", LIMIT_DEDUCTIONS);
+    const type *t = type_plain(c->memory, check_value(c, name, parse_assignment(c))->type);
+    c->deductions--;
+    c->next = name;
+    return t;
+}
+
 static bool take_storage(compiler *c, specifiers *s) {
     s->is_typedef |= peek(c, KEYWORD_TYPEDEF);
     s->is_static |= peek(c, KEYWORD_STATIC);
     s->is_extern |= peek(c, KEYWORD_EXTERN);
+    s->is_inline |= peek(c, KEYWORD_INLINE);
     s->is_kernel |= peek(c, KEYWORD_KERNEL);
     return c->next->kind >= KEYWORD_TYPEDEF && c->next->kind <= KEYWORD_KERNEL && c->next++;
 }
@@ -134,14 +175,20 @@ specifiers parse_specifiers(compiler *c) {
     specifiers s = {0};
     qualification q = {0};
     unsigned words = 0;
+    const token *access = NULL;
     nest(c, first);
     while (starts_type(c->next) && !(peek(c, TOKEN_NAME) && (s.type || words))) {
         const token *t = c->next;
-        if (t->kind == KEYWORD_IMAGE) error_at(c, t, "'%s': images and samplers are not supported", t->name->text);
         if (take_qualifier(c, &q) || take_storage(c, &s)) continue;
         bool is_word = t->kind >= KEYWORD_VOID && t->kind <= KEYWORD_UNSIGNED;
         if (t->kind == KEYWORD_ATTRIBUTE)
             parse_attributes(c, &s.attributes);
+        else if (t->kind == KEYWORD_IMAGE)
+            parse_image_word(c, &s.type, s.type || words, &access);
+        else if (t->kind == KEYWORD_ALIGNAS)
+            parse_alignas(c, &s.attributes);
+        else if (t->kind == KEYWORD_AUTO_TYPE && !s.type && !words)
+            s.type = deduce_type(c);
         else if (s.type || (words && !is_word))
             error_at(c, t, "cannot combine '%s' with the type before it", t->name->text);
         else if (is_word)
@@ -159,6 +206,8 @@ specifiers parse_specifiers(compiler *c) {
     if (!s.type) error_at(c, c->next, "expected a type");
     if (q.space && s.type->space && q.space != s.type->space)
         error_at(c, first, "multiple address spaces specified for type");
+    s.type = qualify_image(c, s.type, access);
+    if (is_image(s.type) && q.space == SPACE_GLOBAL) q.space = SPACE_PRIVATE; /* which is where its pixels are */
     s.type = type_qualify(c->memory, s.type, q.qualifiers, q.space);
     return s;
 }
@@ -178,17 +227,23 @@ const type *check_array(compiler *c, const token *at, const type *element, size_
     return check_depth(c, at, type_array(c->memory, element, length));
 }
 
+const type *empty_array(compiler *c, const token *at, const type *element) {
+    type *t = arena_copy(c->memory, check_array(c, at, element, 1), sizeof *t);
+    t->has_no_elements = true;
+    return t;
+}
+
 static const type *parse_array_suffixes(compiler *c, const type *element) {
     const token *at = c->next;
     if (!take(c, '[')) return element;
     for (qualification ignored = {0}; take_qualifier(c, &ignored) || take(c, KEYWORD_STATIC);) continue;
     size_t length = peek(c, ']') ? 0 : parse_size(c, "an array's size", SIZE_MAX / 2);
-    if (!length && c->next[-1].kind != '[') error_at(c, at, "an array's size must be greater than zero");
+    bool is_zero = !length && c->next[-1].kind != '[';
     expect(c, ']');
     nest(c, at);
     element = parse_array_suffixes(c, element);
     unnest(c);
-    return check_array(c, at, element, length);
+    return is_zero ? empty_array(c, at, element) : check_array(c, at, element, length);
 }
 
 static void parse_parameters(compiler *c, declarator *d) {
@@ -204,6 +259,7 @@ static void parse_parameters(compiler *c, declarator *d) {
         if (p.type->kind == TYPE_ARRAY) p.type = type_pointer(c->memory, p.type->element);
         if (p.type->space) error_at(c, p.at, "parameter may not be qualified with an address space");
         LIST_ADD(&c->scratch, d->parameters, ((parameter){p.at, p.name, p.type}));
+        add_layout_parameter(c, d);
     } while (take(c, ','));
     expect(c, ')');
 }
@@ -252,7 +308,9 @@ declarator parse_declarator(compiler *c, const specifiers *base) {
     parse_attributes(c, &d.attributes);
     parse_shape(c, &d);
     parse_attributes(c, &d.attributes);
-    if (d.attributes.vector_lanes) {
+    if (d.attributes.vector_size && is_number(d.type))
+        d.attributes.vector_lanes = d.attributes.vector_size / type_size(d.type);
+    if (d.attributes.vector_lanes || d.attributes.vector_size) {
         bool is_element = is_number(d.type) && is_scalar(d.type) && d.type->kind != TYPE_BOOL;
         d.type = is_element ? type_vector(d.type->kind, d.attributes.vector_lanes) : NULL;
         if (!d.type) error_at(c, d.at, "a vector has 2, 3, 4, 8 or 16 numbers");
@@ -264,5 +322,6 @@ const type *parse_type_name(compiler *c) {
     specifiers s = parse_specifiers(c);
     declarator d = parse_declarator(c, &s);
     if (d.name || d.is_function || s.is_typedef) error_at(c, d.at, "expected a type with no name");
+    if (c->next->kind != ':') check_not_image(c, d.at, d.type);
     return d.type;
 }

@@ -41,8 +41,8 @@ static char *spell_line(compiler *c, const token *tokens, size_t count) {
 /* ---- Conditionals ---- */
 
 static bool evaluate(compiler *c, const token *at, const token_list *line) {
-    bool wants_defined = is_word(at, "ifdef");
-    if (wants_defined || is_word(at, "ifndef")) {
+    bool wants_defined = is_word(at, "ifdef") || is_word(at, "elifdef");
+    if (wants_defined || is_word(at, "ifndef") || is_word(at, "elifndef")) {
         if (!line->count || line->items[0].kind != TOKEN_NAME) error_at(c, at, "macro name must be an identifier");
         return (line->items[0].name->macro != NULL) == wants_defined;
     }
@@ -69,7 +69,8 @@ static bool opens_conditional(const token *name) {
 }
 
 static bool continues_conditional(const token *name) {
-    return is_word(name, "elif") || is_word(name, "else") || is_word(name, "endif");
+    return is_word(name, "elif") || is_word(name, "elifdef") || is_word(name, "elifndef") || is_word(name, "else") ||
+           is_word(name, "endif");
 }
 
 /* Obeys #elif, #else or #endif, and says whether what follows is to be read. */
@@ -101,12 +102,18 @@ static void skip_branches(compiler *c) {
 
 /* ---- Includes ---- */
 
-/* The path of `name` in a folder, if a file is there. */
+static const slc_header *find_header(const compiler *c, const char *path) {
+    for (size_t i = 0; i < c->source->header_count; i++)
+        if (!strcmp(c->source->headers[i].name, path)) return &c->source->headers[i];
+    return NULL;
+}
+
+/* The path of `name` in a folder, if a file or one of the source's headers is there. */
 static const char *find_in(compiler *c, const char *folder, size_t folder_size, const char *name) {
     bool needs_slash = folder_size && folder[folder_size - 1] != '/';
     const char *path = arena_format(c->memory, "%.*s%s%s", (int)folder_size, folder, needs_slash ? "/" : "", name);
     struct stat about;
-    return !stat(path, &about) && S_ISREG(about.st_mode) ? path : NULL;
+    return find_header(c, path) || (!c->is_linking && !stat(path, &about) && S_ISREG(about.st_mode)) ? path : NULL;
 }
 
 static const char *find_include(compiler *c, const char *name, bool is_quoted) {
@@ -114,6 +121,7 @@ static const char *find_include(compiler *c, const char *name, bool is_quoted) {
     const char *slash = includer ? strrchr(includer, '/') : NULL;
     if (*name == '/') return find_in(c, "", 0, name);
     if (is_quoted && includer) path = find_in(c, includer, slash ? (size_t)(slash + 1 - includer) : 0, name);
+    if (!path && find_header(c, name)) path = find_in(c, "", 0, name);
     for (size_t i = 0; !path && i < c->include_folders.count; i++)
         path = find_in(c, c->include_folders.items[i], strlen(c->include_folders.items[i]), name);
     return path ? path : find_in(c, "", 0, name); /* drivers look in the working directory too */
@@ -121,8 +129,15 @@ static const char *find_include(compiler *c, const char *name, bool is_quoted) {
 
 static const char *identity_of(compiler *c, const char *path) {
     struct stat about;
-    if (!path || stat(path, &about)) return "";
+    if (!path || stat(path, &about)) return path ? path : "";
     return arena_format(&c->scratch, "%ju:%ju", (uintmax_t)about.st_dev, (uintmax_t)about.st_ino);
+}
+
+/* So that linking does not depend on the file, whose text is in the buffer. The lexer takes a NUL for a space. */
+static void keep_include(compiler *c, const char *path) {
+    char *kept = arena_copy(c->memory, text_string(&c->buffer), c->buffer.size);
+    for (size_t i = 0; i < c->buffer.size; i++) kept[i] = kept[i] ? kept[i] : ' ';
+    LIST_ADD(c->memory, c->module->includes, ((slc_header){path, kept}));
 }
 
 static void include_file(compiler *c, const token *at, const char *path) {
@@ -130,12 +145,15 @@ static void include_file(compiler *c, const token *at, const char *path) {
     const char *identity = p->once.count ? identity_of(c, path) : "";
     for (size_t i = 0; i < p->once.count; i++)
         if (!strcmp(p->once.items[i], identity)) return;
+    const slc_header *header = find_header(c, path);
     struct stat about;
-    if (!stat(path, &about)) c->source_bytes += (size_t)about.st_size;
+    c->source_bytes += header ? strlen(header->text) : stat(path, &about) ? 0 : (size_t)about.st_size;
     if (c->source_bytes > LIMIT_SOURCE_BYTES) limit_at(c, at, "bytes of source", LIMIT_SOURCE_BYTES);
-    slc_status status = text_add_file(&c->buffer, path);
-    if (status == SLC_NO_MEMORY) escape_with(&c->escape, status);
+    if (header) text_add(&c->buffer, header->text);
+    slc_status status = header ? SLC_OK : text_add_file(&c->buffer, path);
+    if (status == SLC_NO_MEMORY || c->buffer.failed) escape_with(&c->escape, fail_no_memory());
     if (status) error_at(c, at, "%s", error_message());
+    if (!header && c->keeps_includes) keep_include(c, path);
     source_file *file = source_make(c, path, text_string(&c->buffer), c->buffer.size);
     c->buffer.size = 0;
     file->path = path;
@@ -143,19 +161,35 @@ static void include_file(compiler *c, const token *at, const char *path) {
     open_source(c, file);
 }
 
-static void obey_include(compiler *c, const token *at, token_list line) {
-    preprocessor *p = c->preprocessor;
+typedef struct include_name {
+    const token *at;
+    const char *text;
+    bool is_quoted;
+} include_name;
+
+static include_name read_include_name(compiler *c, const token *at, token_list line) {
     if (line.count && line.items[0].kind == TOKEN_NAME) line = expand_tokens(c, at, line.items, line.count);
     bool is_quoted = line.count && line.items[0].kind == TOKEN_STRING;
     if (!is_quoted && (line.count < 3 || line.items[0].kind != '<' || line.items[line.count - 1].kind != '>'))
         error_at(c, at, "expected \"FILENAME\" or <FILENAME>");
-    at = line.items;
     char *name = spell_line(c, line.items, is_quoted ? 1 : line.count) + 1;
     name[strlen(name) - 1] = '\0';
+    if (++c->preprocessor->includes > LIMIT_INCLUDES) limit_at(c, line.items, "includes", LIMIT_INCLUDES);
+    return (include_name){line.items, name, is_quoted};
+}
+
+bool finds_include(compiler *c, const token *at, token_list line) {
+    include_name name = read_include_name(c, at, line);
+    return find_include(c, name.text, name.is_quoted);
+}
+
+static void obey_include(compiler *c, const token *at, token_list line) {
+    preprocessor *p = c->preprocessor;
+    include_name name = read_include_name(c, at, line);
+    at = name.at;
     if (p->files.count > LIMIT_INCLUDE_DEPTH) limit_at(c, at, "nested includes", LIMIT_INCLUDE_DEPTH);
-    if (++p->includes > LIMIT_INCLUDES) limit_at(c, at, "includes", LIMIT_INCLUDES);
-    const char *path = find_include(c, name, is_quoted);
-    if (!path) error_at(c, at, "'%s' file not found", name);
+    const char *path = find_include(c, name.text, name.is_quoted);
+    if (!path) error_at(c, at, "'%s' file not found", name.text);
     include_file(c, at, path);
 }
 
@@ -177,11 +211,11 @@ static void obey_line(compiler *c, const token *number, const token *name) {
 
 static void obey_pack(compiler *c, const token_list *line) {
     preprocessor *p = c->preprocessor;
-    if (has_word(line, 2, "push"))
+    if (has_word(line, 1, "push"))
         LIST_ADD(&c->scratch, p->packs, p->pack);
     else
-        p->pack = has_word(line, 2, "pop") && p->packs.count ? p->packs.items[--p->packs.count] : 0;
-    for (size_t i = 2; i < line->count; i++) {
+        p->pack = has_word(line, 1, "pop") && p->packs.count ? p->packs.items[--p->packs.count] : 0;
+    for (size_t i = 1; i < line->count; i++) {
         if (line->items[i].kind != TOKEN_NUMBER) continue;
         unsigned long value = strtoul(line->items[i].text, NULL, 0);
         if (value > 16 || value & (value - 1)) error_at(c, &line->items[i], "#pragma pack takes 1, 2, 4, 8 or 16");
@@ -203,6 +237,23 @@ static void obey_unroll(compiler *c, const token_list *line) {
     push_tokens(c, &out);
 }
 
+typedef struct pushed_macro {
+    macro *macro;
+    struct pushed_macro *below;
+} pushed_macro;
+
+static void obey_macro_stack(compiler *c, const token_list *line) {
+    if (line->count < 3 || line->items[2].kind != TOKEN_STRING)
+        error_at(c, line->items, "expected a macro's name in quotes");
+    symbol *name = intern(c, line->items[2].text + 1, line->items[2].size - 2);
+    if (has_word(line, 0, "push_macro")) {
+        name->pushed = arena_copy(&c->scratch, &(pushed_macro){name->macro, name->pushed}, sizeof(pushed_macro));
+    } else if (name->pushed) {
+        name->macro = name->pushed->macro;
+        name->pushed = name->pushed->below;
+    }
+}
+
 void obey_pragma(compiler *c, const token *at, const token_list *line) {
     if (has_word(line, 0, "once")) {
         const char *identity = identity_of(c, token_site(at)->file->path);
@@ -210,8 +261,10 @@ void obey_pragma(compiler *c, const token *at, const token_list *line) {
     } else if (has_word(line, 0, "unroll") || has_word(line, 0, "nounroll")) {
         obey_unroll(c, line);
     } else if (has_word(line, 0, "pack")) {
-        token_list expanded = expand_tokens(c, at, line->items, line->count);
+        token_list expanded = expand_tokens(c, at, line->items + 1, line->count - 1);
         obey_pack(c, &expanded);
+    } else if (has_word(line, 0, "push_macro") || has_word(line, 0, "pop_macro")) {
+        obey_macro_stack(c, line);
     } else if (has_word(line, 1, "FP_CONTRACT") && has_word(line, 2, "OFF")) {
         c->module->no_contraction = true;
     }
@@ -220,7 +273,7 @@ void obey_pragma(compiler *c, const token *at, const token_list *line) {
 static void obey_directive(compiler *c) {
     token_list line = {0};
     token name = read_directive(c, &line);
-    if (name.kind == TOKEN_END || is_word(&name, "warning")) return;
+    if (name.kind == TOKEN_END) return;
     if (is_word(&name, "define")) {
         define_macro(c, &name, &line);
     } else if (is_word(&name, "undef")) {
@@ -241,6 +294,8 @@ static void obey_directive(compiler *c) {
         obey_line(c, line.count ? line.items : &name, line.count > 1 ? &line.items[1] : NULL);
     } else if (name.kind == TOKEN_NUMBER) { /* as another preprocessor leaves them */
         obey_line(c, &name, line.items);
+    } else if (is_word(&name, "warning")) {
+        warn_at(c, &name, "%s", line.count ? spell_line(c, line.items, line.count) : "#warning");
     } else if (is_word(&name, "error")) {
         error_at(c, &name, "%s", line.count ? spell_line(c, line.items, line.count) : "#error");
     } else {
@@ -267,10 +322,18 @@ const token *preprocess(compiler *c, const source_file *file) {
     static const char *const special[] = {[MACRO_FILE] = "__FILE__",
                                           [MACRO_LINE] = "__LINE__",
                                           [MACRO_COUNTER] = "__COUNTER__",
-                                          [MACRO_PRAGMA] = "_Pragma"};
+                                          [MACRO_PRAGMA] = "_Pragma",
+                                          [MACRO_HAS_INCLUDE] = "__has_include",
+                                          [MACRO_HAS_BUILTIN] = "__has_builtin",
+                                          [MACRO_HAS_ATTRIBUTE] = "__has_attribute",
+                                          [MACRO_HAS_FEATURE] = "__has_feature",
+                                          [MACRO_HAS_EXTENSION] = "__has_extension"};
+    for (size_t i = 0; i < c->bucket_count; i++) /* an earlier unit's */
+        for (symbol *s = c->buckets[i]; s; s = s->next) s->macro = NULL, s->pushed = NULL;
     preprocessor *p = c->preprocessor = ARENA_NEW(&c->scratch, preprocessor);
     p->defined = intern(c, "defined", strlen("defined"));
-    for (macro_kind kind = MACRO_FILE; kind <= MACRO_PRAGMA; kind++) {
+    p->optional = intern(c, "__VA_OPT__", strlen("__VA_OPT__"));
+    for (macro_kind kind = MACRO_FILE; kind < MACRO_KINDS; kind++) {
         macro *m = intern(c, special[kind], strlen(special[kind]))->macro = ARENA_NEW(&c->scratch, macro);
         m->kind = kind;
     }

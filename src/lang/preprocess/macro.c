@@ -1,4 +1,5 @@
 /* Defines and expands macros. */
+#include "lang/builtins/builtins.h"
 #include "lang/preprocess/preprocessor.h"
 
 #include <string.h>
@@ -27,6 +28,15 @@ static size_t read_parameters(compiler *c, const token_list *line, macro *m, sym
     error_at(c, &line->items[i < line->count ? i : line->count - 1], "missing ')' in macro parameter list");
 }
 
+static bool has_same_body(const macro *a, const macro *b) {
+    if (a->kind != b->kind || a->body.count != b->body.count) return false;
+    for (size_t i = 0; i < a->body.count; i++) {
+        const token *x = &a->body.items[i], *y = &b->body.items[i];
+        if (x->size != y->size || memcmp(x->text, y->text, x->size) != 0) return false;
+    }
+    return true;
+}
+
 void define_macro(compiler *c, const token *at, const token_list *line) {
     if (!line->count || line->items[0].kind != TOKEN_NAME)
         error_at(c, line->count ? line->items : at, "macro name must be an identifier");
@@ -50,6 +60,10 @@ void define_macro(compiler *c, const token *at, const token_list *line) {
             error_at(c, t, "'#' is not followed by a macro parameter");
     }
     for (size_t i = 0; i < names.count; i++) names.items[i]->parameter = 0;
+    const macro *earlier = line->items[0].name->macro;
+    if (earlier && earlier->is_users && !has_same_body(earlier, m))
+        warn_at(c, line->items, "'%s' macro redefined", line->items[0].name->text);
+    m->is_users = strcmp(at->file->name, "<built-in>") != 0;
     line->items[0].name->macro = m;
 }
 
@@ -183,10 +197,26 @@ static const token_list *expanded(compiler *c, const token *name, argument *a) {
     return &a->expanded;
 }
 
+/* Where the parentheses after the __VA_OPT__ at `start` close. */
+static size_t end_of_optional(compiler *c, const macro *m, size_t start) {
+    for (size_t i = start + 1, depth = 0; i < m->body.count && m->body.items[start + 1].kind == '('; i++) {
+        depth += (m->body.items[i].kind == '(') - (m->body.items[i].kind == ')');
+        if (!depth) return i;
+    }
+    error_at(c, &m->body.items[start], "__VA_OPT__ needs tokens in parentheses");
+}
+
 static token_list substitute(compiler *c, const token *name, const macro *m, argument *arguments) {
     token_list out = {0};
     bool has_left = false; /* the operand before a ## was not empty */
-    for (size_t i = 0; i < m->body.count; i++) {
+    for (size_t i = 0, optional_end = 0; i < m->body.count; i++) {
+        if (i && i == optional_end) continue;
+        if (arguments && m->is_variadic && i >= optional_end && m->body.items[i].name == c->preprocessor->optional) {
+            optional_end = end_of_optional(c, m, i);
+            has_left = false;
+            i = expanded(c, name, &arguments[m->parameter_count - 1])->count ? i + 1 : optional_end;
+            continue;
+        }
         bool pastes = m->body.items[i].kind == TOKEN_PASTE;
         i += pastes;
         token own = m->body.items[i];
@@ -262,6 +292,35 @@ static void replace_special(compiler *c, token *t, macro_kind kind) {
     respell(c, t);
 }
 
+static bool has_language_feature(const char *name) {
+    static const char *const features[] = {"c_alignas",
+                                           "c_alignof",
+                                           "c_generic_selections",
+                                           "c_static_assert",
+                                           "attribute_overloadable",
+                                           "attribute_ext_vector_type"};
+    for (size_t i = 0; i < LENGTH_OF(features); i++)
+        if (!strcmp(name, features[i])) return true;
+    return false;
+}
+
+/* __has_include and the like, after the parenthesis. */
+static void answer_query(compiler *c, token *t, macro_kind kind) {
+    token_list operand = read_arguments(c, t, &(macro){.parameter_count = 1, .is_variadic = true})->written;
+    const symbol *name = operand.count == 1 ? operand.items[0].name : NULL;
+    bool answer;
+    if (kind == MACRO_HAS_INCLUDE)
+        answer = finds_include(c, t, operand);
+    else if (!name)
+        error_at(c, t, "'%s' takes an identifier", t->name->text);
+    else if (kind == MACRO_HAS_BUILTIN)
+        answer = name->keyword == KEYWORD_OFFSETOF || is_clang_builtin(c, name->text);
+    else
+        answer = kind == MACRO_HAS_ATTRIBUTE ? is_known_attribute(name) : has_language_feature(name->text);
+    text_add(&c->buffer, answer ? "1" : "0");
+    respell(c, t);
+}
+
 static bool opens_arguments(compiler *c) {
     token next;
     read_unexpanded(c, &next);
@@ -275,9 +334,12 @@ void read_expanded(compiler *c, token *t) {
         if (t->kind != TOKEN_NAME || t->is_painted) return;
         if (c->in_condition && t->name == c->preprocessor->defined) read_defined(c, t);
         macro *m = t->name ? t->name->macro : NULL;
-        if (!m || (m->kind == MACRO_FUNCTION && !opens_arguments(c))) return;
+        if (!m || ((m->kind == MACRO_FUNCTION || m->kind > MACRO_PRAGMA) && !opens_arguments(c))) return;
         if (m->kind == MACRO_PRAGMA) {
             read_pragma_operator(c, t);
+        } else if (m->kind > MACRO_PRAGMA) {
+            answer_query(c, t, m->kind);
+            return;
         } else if (m->kind > MACRO_FUNCTION) {
             replace_special(c, t, m->kind);
             return;

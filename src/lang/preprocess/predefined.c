@@ -4,10 +4,12 @@
 #include <string.h>
 
 /* __DATE__ and __TIME__ are fixed, so that a source always means the same and can be cached. */
-static const char *const definitions[] = {"__OPENCL_VERSION__ 120",
+static const char *const definitions[] = {"__OPENCL_VERSION__ 300",
                                           "CL_VERSION_1_0 100",
                                           "CL_VERSION_1_1 110",
                                           "CL_VERSION_1_2 120",
+                                          "CL_VERSION_2_0 200",
+                                          "CL_VERSION_3_0 300",
                                           "__ENDIAN_LITTLE__ 1",
                                           "__SLUICE__ 1",
                                           "__STDC__ 1",
@@ -17,8 +19,23 @@ static const char *const definitions[] = {"__OPENCL_VERSION__ 120",
                                           "__kernel_exec(X, T) __kernel",
                                           "kernel_exec(X, T) __kernel",
                                           "NULL ((void *)0)",
+                                          "__extension__",
+                                          "_Noreturn",
+                                          "ATOMIC_VAR_INIT(X) (X)",
+                                          "ATOMIC_FLAG_INIT 0",
                                           "CLK_LOCAL_MEM_FENCE 1",
                                           "CLK_GLOBAL_MEM_FENCE 2",
+                                          "CLK_IMAGE_MEM_FENCE 4",
+                                          "__IMAGE_SUPPORT__ 1",
+                                          "CLK_NORMALIZED_COORDS_FALSE 0",
+                                          "CLK_NORMALIZED_COORDS_TRUE 1",
+                                          "CLK_ADDRESS_NONE 0",
+                                          "CLK_ADDRESS_CLAMP_TO_EDGE 2",
+                                          "CLK_ADDRESS_CLAMP 4",
+                                          "CLK_ADDRESS_REPEAT 6",
+                                          "CLK_ADDRESS_MIRRORED_REPEAT 8",
+                                          "CLK_FILTER_NEAREST 0x10",
+                                          "CLK_FILTER_LINEAR 0x20",
                                           "CHAR_BIT 8",
                                           "CHAR_MAX 127",
                                           "CHAR_MIN (-127 - 1)",
@@ -72,10 +89,12 @@ static const char *const definitions[] = {"__OPENCL_VERSION__ 120",
                                           "FP_ILOGB0 (-2147483647 - 1)",
                                           "FP_ILOGBNAN 2147483647"};
 
-/* Those that every device has. The rest are in features.h. */
-static const char *const extensions[] = {"byte_addressable_store", "global_int32_base_atomics",
-                                         "global_int32_extended_atomics", "local_int32_base_atomics",
-                                         "local_int32_extended_atomics"};
+/* The values of an image's format, which count up from CLK_R and from CLK_SNORM_INT8. */
+static const char *const formats[] = {
+    "R A RG RA RGB RGBA BGRA ARGB INTENSITY LUMINANCE Rx RGx RGBx DEPTH DEPTH_STENCIL sRGB sRGBx sRGBA sBGRA ABGR ",
+    "SNORM_INT8 SNORM_INT16 UNORM_INT8 UNORM_INT16 UNORM_SHORT_565 UNORM_SHORT_555 UNORM_INT_101010 SIGNED_INT8 "
+    "SIGNED_INT16 SIGNED_INT32 UNSIGNED_INT8 UNSIGNED_INT16 UNSIGNED_INT32 HALF_FLOAT FLOAT UNORM_INT24 "
+    "UNORM_INT_101010_2 "};
 
 static const struct {
     const char *name, *digits;
@@ -89,14 +108,21 @@ static const struct {
 const char *predefined_macros(compiler *c) {
     text *out = &c->buffer;
     for (size_t i = 0; i < LENGTH_OF(definitions); i++) text_format(out, "#define %s\n", definitions[i]);
-    for (size_t i = 0; i < LENGTH_OF(extensions); i++) text_format(out, "#define cl_khr_%s 1\n", extensions[i]);
+    for (const char *name = lang_common_macros; *name; name += strcspn(name, " ") + 1)
+        text_format(out, "#define %.*s 1\n", (int)strcspn(name, " "), name);
+    text_add(out, "#define cl_clang_storage_class_specifiers 1\n");
+    for (unsigned i = 0; i < LENGTH_OF(formats); i++) {
+        unsigned value = i ? SLC_CHANNEL_SNORM8 : SLC_ORDER_R;
+        for (const char *name = formats[i]; *name; name += strcspn(name, " ") + 1)
+            text_format(out, "#define CLK_%.*s %#x\n", (int)strcspn(name, " "), name, value++);
+    }
     for (size_t i = 0; i < LENGTH_OF(constants); i++) {
         text_format(out, "#define M_%s %s\n", constants[i].name, constants[i].digits);
         text_format(out, "#define M_%s_H %sh\n", constants[i].name, constants[i].digits);
         text_format(out, "#define M_%s_F %sf\n", constants[i].name, constants[i].digits);
     }
     text_format(out, "#define __OPENCL_C_VERSION__ %d\n", c->version);
-    if (c->module->fast_math) text_add(out, "#define __FAST_RELAXED_MATH__ 1\n");
+    if (c->fast_math) text_add(out, "#define __FAST_RELAXED_MATH__ 1\n");
     return buffer_take(c);
 }
 

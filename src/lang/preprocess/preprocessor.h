@@ -11,12 +11,18 @@ typedef enum macro_kind {
     MACRO_FILE,
     MACRO_LINE,
     MACRO_COUNTER,
-    MACRO_PRAGMA
+    MACRO_PRAGMA,
+    MACRO_HAS_INCLUDE,
+    MACRO_HAS_BUILTIN,
+    MACRO_HAS_ATTRIBUTE,
+    MACRO_HAS_FEATURE,
+    MACRO_HAS_EXTENSION,
+    MACRO_KINDS
 } macro_kind;
 
 typedef struct macro {
     macro_kind kind;
-    bool is_variadic, is_expanding;
+    bool is_variadic, is_expanding, is_users;
     size_t parameter_count;
     token_list body;
     uint16_t *parameter_of; /* for each token of the body: one more than its parameter's place, or zero */
@@ -47,11 +53,13 @@ typedef struct preprocessor {
     LIST(uint8_t) packs;
     uint8_t pack;
     size_t expanded_tokens, includes, counter;
-    symbol *defined;
+    symbol *defined, *optional; /* __VA_OPT__ */
 } preprocessor;
 
 /* False if it met a directive instead, which may have pushed tokens. */
 bool read_file_token(compiler *c, token *t);
+/* Whether #include would find what these tokens name. */
+bool finds_include(compiler *c, const token *at, token_list line);
 void obey_pragma(compiler *c, const token *at, const token_list *line);
 
 void define_macro(compiler *c, const token *at, const token_list *line);
