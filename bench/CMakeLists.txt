@@ -6,7 +6,7 @@ set(kernels ${PROJECT_SOURCE_DIR}/tests/kernels)
 set(peer_flags -O3 -march=native -fassociative-math -fno-signed-zeros -fno-trapping-math) # so that sums vectorize
 
 add_library(bench_common STATIC EXCLUDE_FROM_ALL common/trial.c common/model.c common/poisson.c common/realistic.c
-            ${kernels}/job.c ${kernels}/programs.c)
+            common/everyday.c ${kernels}/job.c ${kernels}/programs.c)
 target_compile_definitions(bench_common PUBLIC SOURCE_ROOT="${PROJECT_SOURCE_DIR}")
 target_link_libraries(bench_common PUBLIC cg_matrix m)
 
@@ -15,6 +15,7 @@ add_executable(sluice-bench EXCLUDE_FROM_ALL ${driver_sources})
 target_link_libraries(sluice-bench PRIVATE ${CMAKE_DL_LIBS} m)
 target_compile_definitions(sluice-bench PRIVATE
     INTEL_OPENCL_LIBRARY="${SLUICE_DEPS}/intel-opencl/lib/intel-ocl-cpu/libintelocl.so"
+    POCL_7_LIBRARY="${SLUICE_DEPS}/pocl/lib/libpocl.so.2"
     DPCPP_OPENCL_LIBRARY="${SLUICE_DEPS}/dpcpp/lib/intel-ocl-cpu/libintelocl.so")
 add_dependencies(sluice_bench sluice-bench)
 
@@ -59,6 +60,7 @@ contender(sluice-blas SOURCES cholesky/sluice.c cholesky/tiles.c sluice/rig.c LI
 file(GLOB sluice_sources CONFIGURE_DEPENDS sluice/*.c)
 contender(sluice SOURCES ${sluice_sources} ${kernels}/on_sluice.c LIBRARIES cg_solver sluice Threads::Threads)
 
+contender(plain SOURCES peers/plain.c FLAGS ${peer_flags} -fno-math-errno -ffp-contract=fast)
 contender(serial SOURCES peers/openmp.c FLAGS ${peer_flags} -fopenmp-simd -Wno-unknown-pragmas)
 if(CMAKE_C_COMPILER_ID STREQUAL GNU)
     contender(openmp-gnu SOURCES peers/openmp.c FLAGS ${peer_flags} -fopenmp LIBRARIES -fopenmp)

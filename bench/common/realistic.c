@@ -1,5 +1,7 @@
 #include "common/realistic.h"
 
+#include "common/everyday.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
@@ -16,7 +18,8 @@ void job_fail(const char *format, ...) {
 static size_t result_size(const realistic *subject) { return subject->chosen.work->sizes[subject->chosen.output]; }
 
 void realistic_create(realistic *subject, const trial *t) {
-    *subject = (realistic){.chosen = program_create(t->variant, t->size)};
+    *subject = (realistic){.chosen = everyday_create(t->variant, t->size)};
+    if (!subject->chosen.work) subject->chosen = program_create(t->variant, t->size);
     subject->result = trial_allocate(result_size(subject));
 }
 
@@ -36,6 +39,14 @@ void realistic_check(realistic *subject) {
     double digest = digest_of(subject);
     if (subject->digest != 0 || isnan(digest)) trial_expect("digest", 0, digest, subject->digest);
     trial_answer(subject->digest = digest, subject->chosen.tolerance);
+}
+
+void realistic_vary(realistic *subject) {
+    static unsigned builds;
+    job *varied = subject->chosen.work;
+    if (!subject->flags_length) subject->flags_length = 1 + strlen(varied->flags);
+    size_t kept = subject->flags_length - 1;
+    snprintf(varied->flags + kept, sizeof varied->flags - kept, " -DBUILD=%u", ++builds);
 }
 
 void realistic_destroy(realistic *subject) {

@@ -9,40 +9,45 @@
 #define NVIDIA "libnvidia-opencl.so.1"
 
 static const contender ON_CPU[] = {
-    {"sluice", "sluice", "the library", "cpu:0", NULL},
-    {"sluice-discrete", "sluice", "the library", "cpu:1", NULL},
-    {"sluice-pocl", "sluice", "the library", "opencl:*", POCL},
-    {"sluice-intel", "sluice", "the library", "opencl:*", INTEL_OPENCL_LIBRARY},
-    {"serial", "serial", "a C compiler", NULL, NULL},
-    {"openmp-gnu", "openmp-gnu", "gcc with OpenMP", NULL, NULL},
-    {"openmp-llvm", "openmp-llvm", "clang and libomp-dev", NULL, NULL},
-    {"starpu", "starpu", "libstarpu-dev", NULL, NULL},
-    {"dpcpp", "dpcpp", "conda-forge's dpcpp_impl_linux-64", "opencl:cpu", DPCPP_OPENCL_LIBRARY},
-    {"pocl", "opencl", "ocl-icd-opencl-dev", NULL, POCL},
-    {"intel", "opencl", "ocl-icd-opencl-dev", NULL, INTEL_OPENCL_LIBRARY},
+    {"sluice", "sluice", "the library", "cpu:0", .icd = NULL},
+    {"sluice-discrete", "sluice", "the library", "cpu:1", .icd = NULL},
+    {"sluice-pocl", "sluice", "the library", "opencl:*", .icd = POCL},
+    {"sluice-intel", "sluice", "the library", "opencl:*", .icd = INTEL_OPENCL_LIBRARY},
+    {"serial", "serial", "a C compiler", .icd = NULL},
+    {"openmp-gnu", "openmp-gnu", "gcc with OpenMP", .icd = NULL},
+    {"openmp-llvm", "openmp-llvm", "clang and libomp-dev", .icd = NULL},
+    {"starpu", "starpu", "libstarpu-dev", .icd = NULL},
+    {"dpcpp", "dpcpp", "conda-forge's dpcpp_impl_linux-64", "opencl:cpu", .icd = DPCPP_OPENCL_LIBRARY},
+    {"pocl", "opencl", "ocl-icd-opencl-dev", .icd = POCL},
+    {"intel", "opencl", "ocl-icd-opencl-dev", .icd = INTEL_OPENCL_LIBRARY},
+    {"sluice-1", "sluice", "the library", "cpu:0", .is_on_one_core = true},
+    {"c", "plain", "a C compiler", .is_on_one_core = true},
+    {"intel-1", "opencl", "ocl-icd-opencl-dev", .icd = INTEL_OPENCL_LIBRARY, .is_on_one_core = true},
+    {"sluice-cold", "sluice", "the library", "cpu:0", .setting = "SLUICE_CACHE_DIR="},
+    {"pocl7-cold", "opencl", "ocl-icd-opencl-dev", .icd = POCL_7_LIBRARY, .setting = "POCL_KERNEL_CACHE=0"},
     {0},
 };
 
 static const contender ON_GPU[] = {
-    {"sluice", "sluice", "the library", "cuda:0", NULL},
-    {"sluice-nvidia", "sluice", "the library", "opencl:gpu", NVIDIA},
-    {"cuda", "cuda", "the CUDA toolkit", NULL, NULL},
-    {"cub", "cub", "nvcc", NULL, NULL},
-    {"nvidia", "opencl", "ocl-icd-opencl-dev", NULL, NVIDIA},
+    {"sluice", "sluice", "the library", "cuda:0", .icd = NULL},
+    {"sluice-nvidia", "sluice", "the library", "opencl:gpu", .icd = NVIDIA},
+    {"cuda", "cuda", "the CUDA toolkit", .icd = NULL},
+    {"cub", "cub", "nvcc", .icd = NULL},
+    {"nvidia", "opencl", "ocl-icd-opencl-dev", .icd = NVIDIA},
     {0},
 };
 
 static const contender BLAS_ON_CPU[] = {
-    {"sluice", "sluice-blas", "the library", "cpu:0", NULL},
-    {"openmp-gnu", "openmp-gnu-blas", "gcc with OpenMP, and libopenblas-dev", NULL, NULL},
-    {"openmp-llvm", "openmp-llvm-blas", "clang, libomp-dev and libopenblas-dev", NULL, NULL},
-    {"starpu", "starpu-blas", "libstarpu-dev and libopenblas-dev", NULL, NULL},
+    {"sluice", "sluice-blas", "the library", "cpu:0", .icd = NULL},
+    {"openmp-gnu", "openmp-gnu-blas", "gcc with OpenMP, and libopenblas-dev", .icd = NULL},
+    {"openmp-llvm", "openmp-llvm-blas", "clang, libomp-dev and libopenblas-dev", .icd = NULL},
+    {"starpu", "starpu-blas", "libstarpu-dev and libopenblas-dev", .icd = NULL},
     {0},
 };
 
 static const contender BLAS_ON_GPU[] = {
-    {"sluice", "sluice-blas", "the library", "cuda:0", NULL},
-    {"cuda", "cuda-blas", "cuBLAS and cuSOLVER", NULL, NULL},
+    {"sluice", "sluice-blas", "the library", "cuda:0", .icd = NULL},
+    {"cuda", "cuda-blas", "cuBLAS and cuSOLVER", .icd = NULL},
     {0},
 };
 
@@ -102,6 +107,16 @@ static const unit TASK = {"us/task", 1e6}, NODE = {"us/node", 1e6}, ITERATION = 
      .size = SCALE_FOR_CPUS, .turns = 5, .goals = {{"sluice", "intel", 2}}}, \
     {#program, GPU, "kernels realistic", "tests/kernels/" #program ".cl", "kernels/" #program, &US, "sluice nvidia", \
      .size = SCALE_FOR_GPUS, .turns = 3},
+
+#define EVERYDAY(name, what, scale, ...) \
+    {name, CPU, "kernels everyday", "on one core: " what, "kernels/" name, &US, "sluice-1 c intel-1", .size = (scale), \
+     .turns = 5, .goals = {__VA_ARGS__}}
+#define PRODUCT(name, what) \
+    EVERYDAY(name, "768 by 768 halves times a vector, " what, 768, {"sluice-1", "c", 2}, {"sluice-1", "intel-1", 1})
+
+#define COLD(name, what, program, scale) \
+    {"cold-" name, CPU, "kernels cold", "building and first running " what, "cold/" program, &MS, \
+     "sluice-cold pocl7-cold", .size = (scale), .turns = 3, .goals = {{"sluice-cold", "pocl7-cold", 1}}}
 
 const workload WORKLOADS[] = {
     {"chain", CPU, "core runtimes", "tiny dependent tasks", "chain", &TASK, "sluice sluice:plan" CPU_PEERS,
@@ -215,6 +230,22 @@ const workload WORKLOADS[] = {
 
     {"front-end", CPU, "kernels", "checking 10,000 lines of OpenCL C", "front-end", &MS, "sluice", .size = 10000,
      .goals = {{"sluice", NULL, 100}}},
+    EVERYDAY("decode", "a step of a transformer of 6 layers, 288 wide, with half weights", 288, {"sluice-1", "c", 2}),
+    EVERYDAY("multigrid", "a V-cycle on 255 by 255 points", 255, {"sluice-1", "c", 1.15}),
+    PRODUCT("group_half1", "a group for each row"),
+    PRODUCT("group_half4", "a group for each row, with half4"),
+    PRODUCT("group_half8", "a group for each row, with half8"),
+    PRODUCT("item_half1", "a work-item for each row"),
+    PRODUCT("item_half8", "a work-item for each row, with half8"),
+    EVERYDAY("relu_float", "65,536 elements scaled, added and clipped", 65536, {"sluice-1", "c", 1.15}),
+    EVERYDAY("relu_float4", "the same, with float4", 65536, {"sluice-1", "c", 1.15}),
+    EVERYDAY("special", "tanh, erf, pow and atan2 of 65,536 elements", 65536, {"sluice-1", "c", 1.5}),
+    COLD("200", "a kernel of 200 statements", "generated", 200),
+    COLD("2000", "a kernel of 2,000 statements", "generated", 2000),
+    COLD("multigrid", "the 5 kernels of a V-cycle", "multigrid", 15),
+    COLD("decode", "6 of the 11 kernels of inference.cl", "decode", 48),
+    COLD("fft", "tests/kernels/fft.cl", "fft", SCALE_FOR_TESTS),
+    COLD("radix-sort", "tests/kernels/radix_sort.cl", "radix_sort", SCALE_FOR_TESTS),
     FOR_EACH_PROGRAM(REALISTIC)
 };
 // clang-format on

@@ -12,6 +12,8 @@ typedef struct contender {
     const char *needs;    /* what to install, if the program was not built */
     const char *selector; /* sluice's and DPC++'s device */
     const char *icd;      /* the one OpenCL driver that it may see */
+    const char *setting;  /* NAME=VALUE, for its environment */
+    bool is_on_one_core;
 } contender;
 
 typedef struct unit {

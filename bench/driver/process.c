@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -40,6 +41,14 @@ static bool find_program(const contender *who, char path[PATH_MAX]) {
     return access(path, X_OK) == 0;
 }
 
+/* The same one for every contender. */
+static void keep_to_one_core(void) {
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed)) _exit(127);
+    for (int core = 0; CPU_COUNT(&allowed) > 1; core++) CPU_CLR(core, &allowed);
+    if (sched_setaffinity(0, sizeof allowed, &allowed)) _exit(127);
+}
+
 __attribute__((noreturn)) static void become(const contender *who, const char *path, int socket) {
     prctl(PR_SET_PDEATHSIG, SIGKILL); /* a stopped process would never notice that the driver has gone */
     setpgid(0, 0);                    /* so that job control on the driver wakes no contender */
@@ -53,6 +62,8 @@ __attribute__((noreturn)) static void become(const contender *who, const char *p
         setenv("OCL_ICD_FILENAMES", who->icd, 1);
     }
     if (strncmp(who->program, "openmp", strlen("openmp")) == 0) setenv("OMP_PROC_BIND", "true", 0);
+    if (who->setting) putenv((char *)who->setting);
+    if (who->is_on_one_core) keep_to_one_core();
     setenv("OPENBLAS_NUM_THREADS", "1", 1);
     execl(path, path, (char *)NULL);
     _exit(127);

@@ -188,10 +188,29 @@ static void run_realistic(trial *t) {
     realistic_destroy(&subject);
 }
 
+static void run_cold(trial *t) {
+    realistic subject;
+    driver_run run;
+    open_device();
+    realistic_create(&subject, t);
+    for (uint32_t output = subject.chosen.output; trial_next(t); realistic_check(&subject))
+        for (size_t round = 0; round < t->count; round++) {
+            realistic_vary(&subject);
+            trial_start();
+            driver_run_open(&run, subject.chosen.work);
+            driver_run_submit(&run);
+            driver_read(run.buffers[output], subject.result, run.work->sizes[output]);
+            trial_stop(1);
+            driver_run_close(&run);
+        }
+    realistic_destroy(&subject);
+}
+
 int main(void) {
     static const work WORKS[] = {
-        {"chain", run_chain}, {"changing", run_changing}, {"round-trip", run_round_trip}, {"tasks", run_tasks},
-        {"triad", run_triad}, {"transfer", run_transfer}, {"kernels", run_realistic},     {0},
+        {"chain", run_chain},       {"changing", run_changing}, {"round-trip", run_round_trip},
+        {"tasks", run_tasks},       {"triad", run_triad},       {"transfer", run_transfer},
+        {"kernels", run_realistic}, {"cold", run_cold},         {0},
     };
     return trial_serve(WORKS);
 }

@@ -47,6 +47,26 @@ void run_realistic(trial *t) {
     rig_close(&s);
 }
 
+void run_cold(trial *t) {
+    rig s;
+    realistic subject;
+    sluice_run run;
+    rig_open(&s, t);
+    realistic_create(&subject, t);
+    for (; trial_next(t); realistic_check(&subject))
+        for (size_t round = 0; round < t->count; round++) {
+            realistic_vary(&subject);
+            trial_start();
+            sluice_run_open(&run, subject.chosen.work, s.context, s.queue);
+            sluice_run_submit(&run);
+            sluice_run_read(&run, subject.chosen.output, subject.result);
+            trial_stop(1);
+            sluice_run_close(&run);
+        }
+    realistic_destroy(&subject);
+    rig_close(&s);
+}
+
 /* Copies of the radix sort, each with its names changed by macros, until there are `lines`. */
 static char *long_source(size_t lines, size_t *copies) {
     static const char *const NAMES[] = {"BITS",     "DIGITS",        "GROUP",     "EACH",  "BLOCK",      "key",
