@@ -3,6 +3,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { SHOWN_COLUMNS = 160, SHOWN_MACROS = 6, SHOWN_ERRORS = 20, SHOWN_WARNINGS = 20, MESSAGE_SIZE = 1024 };
 
