@@ -20,8 +20,10 @@ module sluice
         enumerator :: SLC_OPENCL_C = 0, SLC_CUDA_C, SLC_PTX, SLC_CUBIN, SLC_SPIRV
         enumerator :: SLC_ARG_BUFFER = 1, SLC_ARG_POINTER, SLC_ARG_SCALAR, SLC_ARG_BYTES, SLC_ARG_LOCAL
         enumerator :: SLC_INTEGER = 1, SLC_FLOATING
-        enumerator :: SLC_IN_ORDER = 1, SLC_PROFILING = 2, SLC_DISCARD_EVENTS = 4
-        enumerator :: SLC_CAPTURABLE = 1
+        enumerator :: SLC_IN_ORDER = 1, SLC_PROFILING = 2, SLC_DISCARD_EVENTS = 4, SLC_BATCH_EVENTS = 8
+        enumerator :: SLC_CAPTURABLE = 1, SLC_MARKER = 2
+        enumerator :: SLC_PARAMETER_VALUE = 1, SLC_PARAMETER_GLOBAL, SLC_PARAMETER_CONSTANT, SLC_PARAMETER_LOCAL
+        enumerator :: SLC_PARAMETER_IMAGE, SLC_PARAMETER_LAYOUT, SLC_PARAMETER_SAMPLER
         enumerator :: SLC_SUM = 1, SLC_MIN, SLC_MAX
         enumerator :: SLC_TYPE_I32 = 1, SLC_TYPE_U32, SLC_TYPE_I64, SLC_TYPE_U64, SLC_TYPE_F32, SLC_TYPE_F64
         enumerator :: SLC_ORDER_R = 4272, SLC_ORDER_A, SLC_ORDER_RG, SLC_ORDER_RA, SLC_ORDER_RGBA = 4277, SLC_ORDER_BGRA
@@ -54,6 +56,36 @@ module sluice
         logical(c_bool) :: is_gpu, shares_host_memory, has_double
         integer(c_int32_t) :: sub_group_size
         type(c_ptr) :: features
+        integer(c_size_t) :: max_group(3)
+        integer(c_int32_t) :: vendor_id, clock_mhz
+    end type
+
+    type, bind(c) :: slc_allocation
+        type(c_ptr) :: start
+        integer(c_size_t) :: size
+        type(c_ptr) :: device
+        integer(c_int) :: kind
+        integer(c_int64_t) :: reserved(2)
+    end type
+
+    type, bind(c) :: slc_program_info
+        integer(c_size_t) :: kernel_count, variables_size
+        integer(c_int64_t) :: reserved(4)
+    end type
+
+    type, bind(c) :: slc_kernel_info
+        type(c_ptr) :: name, attributes ! for slc_string
+        integer(c_size_t) :: parameter_count, required_group(3), local_size
+        integer(c_int32_t) :: required_sub_group
+        integer(c_int64_t) :: reserved(4)
+    end type
+
+    type, bind(c) :: slc_parameter_info
+        type(c_ptr) :: name, type ! for slc_string
+        integer(c_int) :: kind, access
+        integer(c_size_t) :: size
+        logical(c_bool) :: is_const, is_volatile, is_restrict
+        integer(c_int64_t) :: reserved(4)
     end type
 
     type, bind(c) :: slc_wrap_options
@@ -267,6 +299,11 @@ module sluice
             import
             type(c_ptr), value :: device, pointer
         end function
+        integer(c_int) function slc_pointer_describe(context, pointer, allocation) bind(c)
+            import
+            type(c_ptr), value :: context, pointer
+            type(slc_allocation), intent(out) :: allocation
+        end function
         integer(c_int) function slc_program_create(context, sources, count, program) bind(c)
             import
             type(c_ptr), value :: context
@@ -301,6 +338,23 @@ module sluice
             import
             type(c_ptr), value :: kernel, device
             integer(c_size_t), intent(out), optional :: max_group_size
+        end function
+        integer(c_int) function slc_program_describe(program, device, info) bind(c)
+            import
+            type(c_ptr), value :: program, device
+            type(slc_program_info), intent(out) :: info
+        end function
+        integer(c_int) function slc_program_describe_kernel(program, device, kernel, info) bind(c)
+            import
+            type(c_ptr), value :: program, device
+            integer(c_size_t), value :: kernel
+            type(slc_kernel_info), intent(out) :: info
+        end function
+        integer(c_int) function slc_program_describe_parameter(program, device, kernel, parameter, info) bind(c)
+            import
+            type(c_ptr), value :: program, device
+            integer(c_size_t), value :: kernel, parameter
+            type(slc_parameter_info), intent(out) :: info
         end function
         integer(c_int) function slc_c_call_fail(call, message) bind(c, name="slc_call_fail")
             import
@@ -427,6 +481,21 @@ module sluice
             type(c_ptr), value :: event
             integer(c_int64_t), value :: nanoseconds
             logical(c_bool), intent(out) :: ended
+        end function
+        integer(c_int) function slc_event_notify(event, function, data) bind(c)
+            import
+            type(c_ptr), value :: event, data
+            type(c_funptr), value :: function
+        end function
+        integer(c_int) function slc_event_create(context, event) bind(c)
+            import
+            type(c_ptr), value :: context
+            type(c_ptr), intent(out) :: event
+        end function
+        integer(c_int) function slc_event_finish(event, result) bind(c)
+            import
+            type(c_ptr), value :: event
+            integer(c_int), value :: result
         end function
         integer(c_int) function slc_event_times(event, times) bind(c)
             import

@@ -24,6 +24,8 @@ typedef struct backend_module backend_module;
 
 enum { BACKEND_MAX_DEVICES = 62, COUNTER_COUNT = SLC_REPEATED_COMMANDS + 1 };
 
+enum { PCI_AMD = 0x1002, PCI_AMD_CPU = 0x1022, PCI_NVIDIA = 0x10de, PCI_ARM = 0x13b5, PCI_INTEL = 0x8086 };
+
 /* How a device gets at a buffer's bytes. */
 typedef enum memory_sharing {
     MEMORY_OWN,        /* the core copies them to memory of its own */
@@ -160,6 +162,9 @@ typedef struct lane_table {
     slc_status (*patch)(backend_prepared *prepared, uint32_t node, const operation *changed);
     /* Earlier launches of it may be in flight, on this lane only. */
     slc_status (*launch)(backend_lane *lane, backend_prepared *prepared);
+    /* Optional: without it, no work is `stamped`. A MARK_TIME straight after a launch of such work. Its `mark_time`
+     * also sets `started` and `ended` in `times`, for each node of that launch. */
+    slc_status (*mark_nodes)(backend_lane *lane, backend_prepared *prepared, slc_times *times, backend_mark **mark);
 
     /* ---- Other libraries' streams (optional) ---- */
     /* With `from_stream`, an OPERATION_STREAM on the link waits for that stream's work so far. Without,

@@ -118,6 +118,7 @@ struct work {
     uint32_t count;
     bool single_path; /* each node follows the one before it: one in-order list, with no events inside */
     bool timed;       /* a profiling plan's: every node's start and end are kept. Never with `single_path`. */
+    bool stamped;     /* a single path whose device reads its clock between the nodes: see `mark_nodes` */
     bool is_planned;  /* a hint to `prepare`: the work is a plan's, and not a batch for automatic replay */
     bool changes;     /* a hint to `prepare`: many nodes will be patched before each launch */
     bool is_awaited;  /* a hint to `prepare`: a caller will be waiting for its end */

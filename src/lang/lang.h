@@ -34,9 +34,10 @@ typedef struct lang_parameter {
     size_t access_alignment; /* pointers: the most that any access needs, which a cast may raise */
     /* Pointers: whether some launch may do so through it, or through any pointer derived from it. */
     bool is_read, is_written;
-    size_t store_size;  /* pointers: an element's size if the kernel does nothing with it but assign whole ones */
-    bool is_const;      /* pointers: to const, or to constant memory */
-    bool is_constant;   /* pointers: to constant memory */
+    size_t store_size; /* pointers: an element's size if the kernel does nothing with it but assign whole ones */
+    bool is_const;     /* pointers: to const, or to constant memory */
+    bool is_volatile, is_restrict; /* pointers: what it points to, and itself */
+    bool is_constant;              /* pointers: to constant memory */
     bool is_unchanging; /* pointers: restrict and to const, so nothing that it reads changes while the kernel runs */
     /* An image is two parameters: a pointer to its pixels, which has these, and then its layout. */
     const char *image;    /* its type's name, or NULL */
@@ -50,11 +51,13 @@ typedef struct lang_parameter {
     /* If that is a struct, its fields by rising offset. None if there would be more than 256. */
     const lang_field *fields;
     size_t field_count;
+    const char *type_name; /* as slc_parameter_info has it */
 } lang_parameter;
 
 typedef struct lang_kernel {
     const char *name;
-    const char *symbol; /* of its entry in emitted code, for every target */
+    const char *symbol;     /* of its entry in emitted code, for every target */
+    const char *attributes; /* as slc_kernel_info has them */
     const lang_parameter *parameters;
     size_t parameter_count;
     size_t block_size;        /* where its last parameter ends, rounded up to 8 */
@@ -93,6 +96,8 @@ void lang_free(lang_module *module);
 
 size_t lang_kernel_count(const lang_module *module);
 const lang_kernel *lang_kernel_at(const lang_module *module, size_t index);
+/* The bytes of its variables in global memory. */
+size_t lang_variables_size(const lang_module *module);
 /* Whether the flags allow the target's compiler to relax floating-point rules. */
 bool lang_fast_math(const lang_module *module);
 /* Whether its flags ask for correctly rounded division and square roots of floats. */

@@ -128,3 +128,12 @@ const lang_kernel *lang_kernel_at(const lang_module *module, size_t index) {
 
 bool lang_needs_rounding(const lang_module *module) { return module->needs_rounding; }
 bool lang_fast_math(const lang_module *module) { return module->fast_math; }
+
+size_t lang_variables_size(const lang_module *module) {
+    size_t size = 0;
+    for (size_t i = 0; i < module->statics.count; i++) {
+        const type *t = module->statics.items[i]->type;
+        if (t->space == SPACE_GLOBAL) size += type_size(t);
+    }
+    return size;
+}

@@ -119,12 +119,15 @@ static void describe_element(compiler *c, lang_parameter *p, const type *element
 static lang_parameter describe_parameter(compiler *c, const function *f, const variable *v, size_t end) {
     const type *t = v->type;
     lang_parameter p = {.name = v->name, .declaration = type_describe(c->memory, t, v->name), .size = type_size(t)};
+    p.type_name = v->type_name;
     p.offset = argument_offset(end, p.size);
     if (is_pointer(t)) {
         p.kind = t->element->space == SPACE_LOCAL ? LANG_LOCAL : LANG_POINTER;
         p.alignment = type_is_complete(t->element) ? type_alignment(t->element) : 1;
         p.is_constant = t->element->space == SPACE_CONSTANT;
         p.is_const = t->element->qualifiers & QUALIFIER_CONST || p.is_constant;
+        p.is_volatile = t->element->qualifiers & QUALIFIER_VOLATILE;
+        p.is_restrict = t->qualifiers & QUALIFIER_RESTRICT;
         /* summarize_accesses takes the first back if it is written, and the second if it is not. */
         p.is_unchanging = p.kind == LANG_POINTER && p.is_const && t->qualifiers & QUALIFIER_RESTRICT &&
                           !(t->element->qualifiers & QUALIFIER_VOLATILE);
@@ -136,10 +139,18 @@ static lang_parameter describe_parameter(compiler *c, const function *f, const v
     return p;
 }
 
+static const char *spell_attributes(compiler *c, const function *f) {
+    const size_t *group = f->required_group;
+    if (!group[0]) return f->hints ? f->hints + 1 : "";
+    return arena_format(c->memory, "reqd_work_group_size(%zu,%zu,%zu)%s", group[0], group[1], group[2],
+                        f->hints ? f->hints : "");
+}
+
 static lang_kernel describe_kernel(compiler *c, const function *f) {
     lang_parameter *parameters = arena_take(c->memory, f->parameter_count * sizeof *parameters);
     lang_kernel k = {.name = f->name,
                      .symbol = arena_format(c->memory, "slc_kernel_%s", portable_name(c->memory, f->name)),
+                     .attributes = spell_attributes(c, f),
                      .parameters = parameters,
                      .parameter_count = f->parameter_count,
                      .required_group = {f->required_group[0], f->required_group[1], f->required_group[2]},

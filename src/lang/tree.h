@@ -92,7 +92,8 @@ typedef LIST(node *) node_list;
 typedef struct variable {
     const char *name;
     const type *type;
-    node *initializer; /* of a static */
+    const char *type_name; /* of a kernel's parameter, as the source spells it */
+    node *initializer;     /* of a static */
     size_t alignment;
     uint32_t id;     /* among the module's statics, or else its function's variables */
     bool is_static;  /* in constant memory, and printed at program scope */
@@ -123,6 +124,7 @@ typedef struct function {
     size_t private_size; /* with its deepest callees' */
     bool is_kernel;
     size_t required_group[3];
+    const char *hints; /* see `attributes` */
     LIST(struct function *) callees;
 
     /* Built-ins: a body in the target's own language, which takes the place of `body` there. */

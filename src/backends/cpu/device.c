@@ -28,7 +28,10 @@ static void describe(cpu_device *device, uint32_t index, size_t memory) {
                                           .compute_units = device->pool->slot_count,
                                           .index = index,
                                           .shares_host_memory = !index,
-                                          .has_double = true};
+                                          .has_double = true,
+                                          .max_group = {CPU_MAX_GROUP_SIZE, CPU_MAX_GROUP_SIZE, CPU_MAX_GROUP_SIZE},
+                                          .vendor_id = processor_vendor(),
+                                          .clock_mhz = processor_clock_mhz()};
 }
 
 static slc_status discover(const backend_options *options, backend_device *devices[BACKEND_MAX_DEVICES],

@@ -50,6 +50,14 @@ const char gpu_builtins_source[] =
     "    u64 word = threadIdx.x < c.row_units ? ((const unsigned *)c.from)[threadIdx.x] : 0;\n"
     "    ((volatile u64 *)c.flag)[threadIdx.x] = word << 32 | 1;\n"
     "}\n"
+    "extern \"C\" __global__ void sluice_stamp(const Copy c) {\n"
+    "    follow();\n"
+    "    u64 now = 0;\n"
+    "#ifdef __CUDA_ARCH__\n"
+    "    asm volatile(\"mov.u64 %0, %%globaltimer;\" : \"=l\"(now) :: \"memory\");\n"
+    "#endif\n"
+    "    *(u64 *)c.to = now;\n"
+    "}\n"
     "extern \"C\" __global__ void sluice_fill(const Fill f) {\n"
     "    follow();\n"
     "    unsigned char *body = (unsigned char *)f.to + f.head;\n"
@@ -66,7 +74,7 @@ const char gpu_builtins_source[] =
     "}\n";
 
 slc_status gpu_builtins_load(gpu_device *device) {
-    static const char *const symbols[BUILTIN_COUNT] = {"sluice_copy", "sluice_fill", "sluice_tag"};
+    static const char *const symbols[BUILTIN_COUNT] = {"sluice_copy", "sluice_fill", "sluice_tag", "sluice_stamp"};
     slc_status status = SLC_OK;
     if (!device->builtin_module) {
         gpu_image image;
@@ -117,6 +125,13 @@ gpu_launch gpu_builtin_tag(const gpu_device *device, const gpu_box *box, gpu_fla
         .from = (uintptr_t)box->from, .row_units = box->row_size / 4, .flag = (uintptr_t)flags};
     gpu_launch launch = launch_over(device, BUILTIN_TAG, 1, space);
     launch.group[0] = gpu_tag_count(box);
+    return launch;
+}
+
+gpu_launch gpu_builtin_stamp(const gpu_device *device, uint64_t *to, builtin_space *space) {
+    space->copy = (__typeof__(space->copy)){.to = (uintptr_t)to};
+    gpu_launch launch = launch_over(device, BUILTIN_STAMP, 1, space);
+    launch.group[0] = 1;
     return launch;
 }
 

@@ -37,6 +37,8 @@ gpu_launch gpu_builtin_copy(const gpu_device *device, const gpu_box *box, gpu_fl
 /* Sends each word of the box to the host beside a flag of its own, in one store of eight bytes, and so needs no fence.
  * The flags say nothing of other host memory. An empty box has one flag. See gpu_can_tag. */
 gpu_launch gpu_builtin_tag(const gpu_device *device, const gpu_box *box, gpu_flag *flags, builtin_space *space);
+/* CUDA only: stores the device's clock, in nanoseconds, once the kernel ahead has ended. */
+gpu_launch gpu_builtin_stamp(const gpu_device *device, uint64_t *to, builtin_space *space);
 /* For patterns up to PATTERN_LIMIT. */
 gpu_launch gpu_builtin_fill(const gpu_device *device, void *to, size_t size, const unsigned char *pattern,
                             size_t pattern_size, builtin_space *space);

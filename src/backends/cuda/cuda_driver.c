@@ -76,6 +76,7 @@ static gpu_result describe(int ordinal, gpu_properties *properties) {
         {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, &properties->max_grid[1]},
         {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, &properties->max_grid[2]},
         {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &properties->local_memory},
+        {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, &properties->clock_khz},
         {CU_DEVICE_ATTRIBUTE_MAX_PITCH, &properties->max_pitch},
     };
     CUdevice device;
@@ -85,6 +86,7 @@ static gpu_result describe(int ordinal, gpu_properties *properties) {
     for (size_t i = 0; !result && i < sizeof wanted / sizeof *wanted; i++)
         result = api.cuDeviceGetAttribute(wanted[i].value, wanted[i].attribute, device);
     snprintf(properties->architecture, sizeof properties->architecture, "sm_%d%d", major, minor);
+    properties->vendor_id = PCI_NVIDIA;
     properties->max_items = UINT64_MAX;
     properties->has_pools = pools;
     properties->locks_managed_memory = !concurrent;

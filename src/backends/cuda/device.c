@@ -46,7 +46,10 @@ static slc_status open_device(const backend *table, const gpu_driver *driver, in
                                           .compute_units = (uint32_t)properties->units,
                                           .index = (uint32_t)ordinal,
                                           .is_gpu = true,
-                                          .has_double = true};
+                                          .has_double = true,
+                                          .vendor_id = properties->vendor_id,
+                                          .clock_mhz = (uint32_t)properties->clock_khz / 1000};
+    for (int i = 0; i < 3; i++) device->base.info.max_group[i] = (size_t)properties->max_group[i];
     device->rules = gpu_rules_for(properties);
     for_each_lock(device, init_lock);
     *opened = device;

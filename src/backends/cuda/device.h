@@ -5,7 +5,7 @@
 #include "backends/cuda/driver.h"
 #include "backends/cuda/rules.h"
 
-typedef enum gpu_builtin { BUILTIN_COPY, BUILTIN_FILL, BUILTIN_TAG, BUILTIN_COUNT } gpu_builtin;
+typedef enum gpu_builtin { BUILTIN_COPY, BUILTIN_FILL, BUILTIN_TAG, BUILTIN_STAMP, BUILTIN_COUNT } gpu_builtin;
 enum { STAGE_CLASSES = 11 /* sizes that double, up to STAGE_LIMIT */ };
 
 typedef struct gpu_device {

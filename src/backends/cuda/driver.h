@@ -23,7 +23,8 @@ typedef struct gpu_properties {
     char architecture[256]; /* sm_90, gfx90a */
     size_t memory;
     int units, unit_threads; /* multiprocessors, and the threads that each holds at once */
-    int max_group_size, max_group[3], max_grid[3], local_memory, max_pitch;
+    int max_group_size, max_group[3], max_grid[3], local_memory, max_pitch, clock_khz;
+    uint32_t vendor_id;
     uint64_t max_items; /* work-items in one dimension of a grid */
     bool has_pools, has_dependent_launch;
     /* The host may touch managed memory only while no kernel runs, and only once a call of the driver has shown that.

@@ -92,6 +92,8 @@ static gpu_result describe(int ordinal, gpu_properties *properties) {
     snprintf(properties->name, sizeof properties->name, "%.255s", all.known.name);
     snprintf(properties->architecture, sizeof properties->architecture, "%.255s", all.known.gcnArchName);
     properties->memory = all.known.totalGlobalMem;
+    properties->clock_khz = all.known.clockRate;
+    properties->vendor_id = PCI_AMD;
     properties->max_items = UINT32_MAX; /* as hipModuleLaunchKernel says; no attribute gives it */
     return result;
 }

@@ -17,6 +17,10 @@ struct backend_mark {
     bool printed;
     bool exposes; /* a lane that awaits it follows writes to pageable memory */
 
+    stage *stamps; /* or NULL: see gpu_mark_stamps */
+    slc_times *times;
+    uint32_t node_count;
+
     /* The polling thread's. */
     bool ended;
     uint64_t asked;
@@ -158,6 +162,33 @@ slc_status gpu_mark(backend_lane *lane, mark_kind kind, backend_mark **mark) {
     return status;
 }
 
+slc_status gpu_mark_stamps(backend_lane *lane, const uint64_t *stamps, uint32_t count, slc_times *times,
+                           backend_mark **mark) {
+    gpu_device *device = lane->device;
+    backend_mark *made;
+    slc_status status = make_mark(lane, MARK_TIME, &made);
+    if (status) return status;
+    made->times = times;
+    made->node_count = count;
+    gpu_box box = {.from = stamps, .row_size = (count + 1) * sizeof *stamps, .rows = 1};
+    gpu_caller previous;
+    if (!(status = gpu_enter(device, &previous))) {
+        status = gpu_stage_take(device, box.row_size, &made->stamps);
+        if (!status) {
+            box.to = made->stamps->bytes;
+            status =
+                gpu_check(device, gpu_copy_known(device, lane->stream, &box, ADDRESS_PINNED, ADDRESS_DEVICE, false),
+                          "fetch its kernels' times");
+        }
+        gpu_leave(device, &previous);
+    }
+    if (status)
+        gpu_mark_free(made);
+    else
+        *mark = made;
+    return status;
+}
+
 slc_status gpu_await(backend_lane *lane, backend_mark *mark) {
     gpu_device *device = lane->device;
     gpu_caller previous;
@@ -211,6 +242,16 @@ slc_status gpu_poll(backend_mark *mark, bool *ended) {
     return SLC_OK;
 }
 
+/* The last reading was taken just before the mark, which ties the device's clock to the host's. */
+static void read_stamps(const backend_mark *mark, uint64_t reached) {
+    const uint64_t *stamps = (const uint64_t *)(const void *)mark->stamps->bytes;
+    uint64_t shift = reached - stamps[mark->node_count];
+    for (uint32_t i = 0; i < mark->node_count; i++) {
+        mark->times[i].started = stamps[i] + shift;
+        mark->times[i].ended = stamps[i + 1] + shift;
+    }
+}
+
 slc_status gpu_mark_time(backend_mark *mark, uint64_t *nanoseconds) {
     gpu_device *device = mark->lane->device;
     gpu_caller previous;
@@ -218,11 +259,13 @@ slc_status gpu_mark_time(backend_mark *mark, uint64_t *nanoseconds) {
     if (status) return status;
     status = gpu_clock_read(device, mark->events[1], nanoseconds);
     gpu_leave(device, &previous);
+    if (!status && mark->stamps) read_stamps(mark, *nanoseconds);
     return status;
 }
 
 void gpu_mark_free(backend_mark *mark) {
     backend_lane *lane = mark->lane;
+    gpu_stage_drop(lane->device, mark->stamps);
     atomic_fetch_sub_explicit(&lane->device->marks, 1, memory_order_relaxed);
     pthread_mutex_lock(&lane->stages.lock);
     mark->next = lane->free_marks;

@@ -46,6 +46,9 @@ static inline slc_status gpu_lane_deliver(backend_lane *lane) {
 slc_status gpu_lane_create(backend_device *base, backend_lane **lane);
 void gpu_lane_free(backend_lane *lane);
 slc_status gpu_mark(backend_lane *lane, mark_kind kind, backend_mark **mark);
+/* A MARK_TIME that also fetches the `count` + 1 readings of the device's clock that lie between so many nodes. */
+slc_status gpu_mark_stamps(backend_lane *lane, const uint64_t *stamps, uint32_t count, slc_times *times,
+                           backend_mark **mark);
 slc_status gpu_await(backend_lane *lane, backend_mark *mark);
 slc_status gpu_poll(backend_mark *mark, bool *ended);
 slc_status gpu_mark_time(backend_mark *mark, uint64_t *nanoseconds);

@@ -49,7 +49,7 @@ static void measure_depths(plotter *self) {
     for (uint32_t i = 0; i < of->count; i++) {
         node_facts *node = &self->nodes[i];
         uint32_t count = work_count_before(of, i);
-        if (of->nodes[i]->kind == OPERATION_NONE && count <= 1 && !of->timed) {
+        if (of->nodes[i]->kind == OPERATION_NONE && count <= 1 && !of->timed && !of->stamped) {
             node->stand_in = count ? node_before(self, i, 0) : NO_STEP;
             continue;
         }
@@ -66,7 +66,7 @@ static void measure_depths(plotter *self) {
     for (uint32_t i = of->count; i--;) {
         node_facts *node = &self->nodes[i];
         if (node->stand_in != i) continue;
-        if (self->download == NO_STEP && self->rules->flag_fences && !of->timed && !node->followed &&
+        if (self->download == NO_STEP && self->rules->flag_fences && !of->timed && !of->stamped && !node->followed &&
             of->nodes[i]->kind == OPERATION_COPY && gpu_route(of->nodes[i]) == ROUTE_DOWNLOAD) {
             self->download = i;
             continue;
@@ -170,8 +170,8 @@ static void plot(plotter *self) {
     layout->ends_in_download = self->download != NO_STEP;
     if (layout->ends_in_download) place(self, self->download, layout->step_count);
     if (self->work->changes && self->rules->argument_tables) fill_table(self);
-    layout->ends_in_signal = self->work->is_awaited && self->rules->flag_fences && !layout->ends_in_download;
-    layout->may_tag = self->work->is_awaited && self->rules->flag_fences;
+    layout->may_tag = self->work->is_awaited && self->rules->flag_fences && !self->work->stamped;
+    layout->ends_in_signal = layout->may_tag && !layout->ends_in_download;
     for (uint32_t i = 0; layout->may_tag && i < self->work->count; i++)
         layout->may_tag = i == self->download || gpu_stays_on_device(self->work->nodes[i]);
     if (layout->ends_in_signal)

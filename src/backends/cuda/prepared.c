@@ -38,6 +38,7 @@ struct backend_prepared {
     step table;                     /* the upload of the table of arguments, if there is one */
     uint32_t *staged, staged_count; /* the steps that are staged copies, in the order of their nodes */
     uint32_t *stale, stale_count;   /* the merged launches that are stale */
+    uint64_t *stamps;               /* of stamped work, in device memory: the clock before each step, and at the end */
     bool timed, prints;
     bool uses_host; /* a task has nodes that may touch pageable memory */
 };
@@ -284,6 +285,18 @@ static gpu_result add_event(backend_prepared *self, void **event, void *const *a
                                       false, handle);
 }
 
+static size_t stamps_size(const backend_prepared *self) { return (self->layout.step_count + 1) * sizeof *self->stamps; }
+
+/* Puts a reading of the clock behind `*last`, if there is one, and takes its place. Between two steps that would have
+ * been a dependent launch it is one too, which is what makes it cheaper than an event. */
+static gpu_result add_stamp(backend_prepared *self, uint32_t index, void **last) {
+    builtin_space space;
+    gpu_node node = {.kind = GPU_NODE_LAUNCH, .launch = gpu_builtin_stamp(self->device, self->stamps + index, &space)};
+    void *before = *last;
+    bool dependent = index < self->layout.step_count && self->layout.steps[index].dependent;
+    return self->device->driver->graph_add(self->graph, &node, &before, before != NULL, dependent, last);
+}
+
 /* `ends` holds the node to follow for each earlier step, and `after` has room for as many. */
 static slc_status add_step(backend_prepared *self, uint32_t index, const work *nodes, void **ends, void **after) {
     const layout_step *planned = &self->layout.steps[index];
@@ -303,6 +316,11 @@ static slc_status add_step(backend_prepared *self, uint32_t index, const work *n
     for (size_t i = 0; i < count; i++) after[i] = ends[self->layout.edges[planned->first_edge + i]];
     if (!count && self->table.handle) after[count++] = self->table.handle;
     gpu_result result = GPU_OK;
+    if (!status && self->stamps && !index) {
+        after[0] = self->table.handle;
+        result = add_stamp(self, 0, after);
+        count = 1;
+    }
     if (!status && self->timed) {
         result = add_event(self, &added->events[0], after, count, &ends[index]);
         after[0] = ends[index];
@@ -312,6 +330,7 @@ static slc_status add_step(backend_prepared *self, uint32_t index, const work *n
         result = self->device->driver->graph_add(self->graph, &node, after, count, planned->dependent, &added->handle);
     ends[index] = added->handle;
     if (!status && !result && self->timed) result = add_event(self, &added->events[1], &added->handle, 1, &ends[index]);
+    if (!status && !result && self->stamps) result = add_stamp(self, index + 1, &ends[index]);
     forget(self, &node);
     return status ? status : gpu_check(self->device, result, "build a graph");
 }
@@ -336,6 +355,10 @@ static slc_status build(backend_prepared *self, const work *nodes, void **scratc
         *flag_step(self) = (step){.box.rows = 1, .is_download = true};
         status = gpu_stage_take(device, 0, &flag_step(self)->stage);
     }
+    if (!status && nodes->stamped)
+        status = stamps_size(self) > STAGE_LIMIT
+                     ? refuse("it has too many nodes to time")
+                     : gpu_buffer_allocate(&device->base, stamps_size(self), (void **)&self->stamps);
     if (!status) status = gpu_check(device, device->driver->graph_create(&self->graph), "create a graph");
     if (!status && self->table.stage) {
         node_space space;
@@ -393,6 +416,7 @@ void gpu_prepared_free(backend_prepared *prepared) {
         gpu_stage_drop(device, at->stage);
     }
     free_tables(prepared);
+    if (prepared->stamps) gpu_buffer_free(&device->base, prepared->stamps, stamps_size(prepared));
     if (entered) gpu_leave(device, &previous);
     gpu_layout_free(&prepared->layout);
     free(prepared->steps);
@@ -536,6 +560,10 @@ slc_status gpu_launch_prepared(backend_lane *lane, backend_prepared *prepared) {
     status = launch(lane, prepared);
     gpu_leave(lane->device, &previous);
     return status;
+}
+
+slc_status gpu_mark_nodes(backend_lane *lane, backend_prepared *prepared, slc_times *times, backend_mark **mark) {
+    return gpu_mark_stamps(lane, prepared->stamps, prepared->layout.step_count, times, mark);
 }
 
 slc_status gpu_node_times(backend_prepared *prepared, uint32_t node, slc_times *times) {

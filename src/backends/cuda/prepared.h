@@ -10,6 +10,7 @@
 slc_status gpu_prepare(backend_device *base, const work *nodes, backend_prepared **prepared);
 slc_status gpu_patch(backend_prepared *prepared, uint32_t node, const operation *changed);
 slc_status gpu_launch_prepared(backend_lane *lane, backend_prepared *prepared);
+slc_status gpu_mark_nodes(backend_lane *lane, backend_prepared *prepared, slc_times *times, backend_mark **mark);
 slc_status gpu_node_times(backend_prepared *prepared, uint32_t node, slc_times *times);
 void gpu_prepared_free(backend_prepared *prepared);
 

@@ -84,6 +84,9 @@ static slc_status describe(zero_device *device, ze_driver_handle_t driver) {
         .is_gpu = properties->type == ZE_DEVICE_TYPE_GPU,
         .shares_host_memory = integrated,
         .has_double = of_modules.flags & ZE_DEVICE_MODULE_FLAG_FP64,
+        .max_group = {device->limits.maxGroupSizeX, device->limits.maxGroupSizeY, device->limits.maxGroupSizeZ},
+        .vendor_id = properties->vendorId,
+        .clock_mhz = properties->coreClockRate,
     };
     device->rounds_correctly = of_modules.fp32flags & ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT;
     device->base.features = lang_features_listed("");

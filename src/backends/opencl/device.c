@@ -113,6 +113,9 @@ static slc_status describe(opencl_device *device, uint32_t index) {
         .is_gpu = !device->is_cpu && type & CL_DEVICE_TYPE_GPU,
         .shares_host_memory = number(device, CL_DEVICE_HOST_UNIFIED_MEMORY, &status),
         .has_double = number(device, CL_DEVICE_DOUBLE_FP_CONFIG, &status),
+        .max_group = {device->max_group[0], device->max_group[1], device->max_group[2]},
+        .vendor_id = number(device, CL_DEVICE_VENDOR_ID, &status),
+        .clock_mhz = number(device, CL_DEVICE_MAX_CLOCK_FREQUENCY, &status),
     };
     device->base.sharing = device->base.info.shares_host_memory ? MEMORY_ALIAS_ANY : MEMORY_OWN;
     device->rounds_correctly =
@@ -189,11 +192,11 @@ static slc_status list_devices(const backend_options *options, backend_device *d
     else if (error || !found)
         error_set("the ICD loader found no driver");
     for (cl_uint i = 0; !error && status != SLC_NO_MEMORY && i < found && i < MAX_PLATFORMS; i++) {
-        status = add_platform(&api, platforms[i], options, devices, count);
-        if (!status) continue;
         char name[256] = "";
         api.GetPlatformInfo(platforms[i], CL_PLATFORM_NAME, sizeof name - 1, name, NULL);
-        error_set("platform \"%s\": %s", name, error_message());
+        status = strcmp(name, "sluice") != 0 ? add_platform(&api, platforms[i], options, devices, count)
+                                             : fail(SLC_NO_DEVICE, "it is sluice's own driver");
+        if (status) error_set("platform \"%s\": %s", name, error_message());
     }
     if (status != SLC_NO_MEMORY) status = *count ? SLC_OK : SLC_NO_DEVICE;
     while (status && *count) close_device(devices[--*count]);

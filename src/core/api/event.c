@@ -44,6 +44,24 @@ slc_status slc_event_wait_for(slc_event *event, uint64_t nanoseconds, bool *ende
                   ended ? wait_for(event, deadline_after(nanoseconds), ended) : fail(SLC_INVALID, "ended is NULL"));
 }
 
+slc_status slc_event_notify(slc_event *event, void (*function)(void *data, slc_status status), void *data) {
+    slc_status status = function ? check(event) : fail(SLC_INVALID, "function is NULL");
+    if (status) return answer(__func__, status);
+    notice *promised = malloc(sizeof *promised);
+    if (!promised) return answer(__func__, fail_no_memory());
+    domain *held = lock_domain_of(event->handle.context, &event->domain);
+    bool is_late = has_ended(event);
+    if (!is_late) {
+        *promised = (notice){event->notices, function, data, SLC_OK};
+        event->notices = promised;
+    }
+    unlock_domain(held);
+    if (!is_late) return SLC_OK;
+    free(promised);
+    function(data, event->outcome.status);
+    return SLC_OK;
+}
+
 slc_status slc_event_times(slc_event *event, slc_times *times) {
     slc_status status = times ? check(event) : fail(SLC_INVALID, "times is NULL");
     if (!status && event->untimed) status = fail(SLC_INVALID, "the event has no times: %s", event->untimed);

@@ -109,6 +109,18 @@ slc_status slc_free(slc_device *device, void *pointer) {
     return SLC_OK;
 }
 
+slc_status slc_pointer_describe(slc_context *context, const void *pointer, slc_allocation *described) {
+    if (!described) return answer(__func__, fail(SLC_INVALID, "allocation is NULL"));
+    *described = (slc_allocation){0};
+    slc_status status = handle_check(context, HANDLE_CONTEXT, "context", NULL);
+    if (status) return answer(__func__, status);
+    pthread_mutex_lock(&context->allocations_lock);
+    const allocation *found = find(context, pointer);
+    if (found) *described = (slc_allocation){found->start, found->size, found->device, found->kind, {0}};
+    pthread_mutex_unlock(&context->allocations_lock);
+    return SLC_OK;
+}
+
 slc_status pointer_classify(slc_device *device, const void *pointer, size_t size, uint8_t *kind) {
     if (size > UINTPTR_MAX - (uintptr_t)pointer)
         return fail(SLC_INVALID, "%zu bytes from %p overflow the address space", size, pointer);

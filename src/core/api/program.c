@@ -225,6 +225,16 @@ const char *slc_program_log(slc_program *program) {
     return "";
 }
 
+slc_status program_checked(const slc_program *program, const slc_device *device, const lang_module **checked) {
+    for (const version *each = program->versions; each < program->versions + program->version_count; each++) {
+        if (!each->is_checked) continue;
+        const module_slot *slot = &each->modules[device->index];
+        *checked = slot->source.checked;
+        return slot->failure ? fail(slot->failure->status, "%s", slot->failure->message) : SLC_OK;
+    }
+    return fail(SLC_UNSUPPORTED, "the program has no source in OpenCL C");
+}
+
 /* ---- Kernels ---- */
 
 static const lang_kernel *find_checked(const lang_module *within, const char *name) {

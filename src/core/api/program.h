@@ -9,6 +9,8 @@
 /* The only kernel of a new program: a function, or else OpenCL C. The caller may have released the context. */
 slc_status kernel_create(slc_context *context, slc_function *function, const char *opencl_c, const char *name,
                          slc_kernel **made);
+/* Its first version in OpenCL C, as the device sees it. Both handles have been checked. */
+slc_status program_checked(const slc_program *program, const slc_device *device, const lang_module **checked);
 slc_status kernel_build(slc_kernel *kernel, slc_device *device);
 
 /* For the runtime's own kernels, each the only one of its program. They last as long as the context, and so

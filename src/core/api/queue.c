@@ -21,7 +21,7 @@ static slc_status release(handle *last) {
 
 static slc_status create(slc_device *device, uint32_t flags, slc_queue **made) {
     static _Atomic uint64_t last_id;
-    uint32_t known = SLC_IN_ORDER | SLC_PROFILING | SLC_DISCARD_EVENTS;
+    uint32_t known = SLC_IN_ORDER | SLC_PROFILING | SLC_DISCARD_EVENTS | SLC_BATCH_EVENTS;
     if (flags & ~known) return fail(SLC_INVALID, "flags has the unknown bits 0x%x", flags & ~known);
     if (flags & SLC_PROFILING && flags & SLC_DISCARD_EVENTS)
         return fail(SLC_INVALID, "SLC_PROFILING needs the events that SLC_DISCARD_EVENTS gives up");
@@ -78,7 +78,7 @@ slc_status slc_barrier(slc_queue *queue, const slc_submit *submit) {
     submission next;
     draft made;
     draft_init(&made);
-    slc_status status = submit_begin(&next, queue, submit, 0);
+    slc_status status = submit_begin(&next, queue, submit, SLC_MARKER);
     if (!status) status = draft_start(&made, COMMAND_BARRIER, 0, 0, 0);
     return answer(__func__, submit_draft(&next, &made, status));
 }

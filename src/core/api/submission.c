@@ -3,18 +3,18 @@
 #include "core/api/context.h"
 #include "core/objects/event.h"
 
-static slc_status release_event(handle *last) {
+slc_status event_release(handle *last) {
     slc_context *context = handle_close(last);
     event_disown((slc_event *)last);
     context_drop(context);
     return SLC_OK;
 }
 
-static slc_status event_create(slc_context *context, slc_event **made) {
+slc_status event_create(slc_context *context, slc_event **made) {
     slc_event *event = malloc(sizeof *event);
     if (!event) return fail_no_memory();
     *event = (slc_event){.owners = 1, .untimed = "its queue was made without SLC_PROFILING"};
-    handle_open(&event->handle, HANDLE_EVENT, context, release_event);
+    handle_open(&event->handle, HANDLE_EVENT, context, event_release);
     *made = event;
     return SLC_OK;
 }
@@ -23,6 +23,7 @@ static slc_status check_options(const slc_queue *queue, const slc_submit *option
     slc_status status = check_reserved(options->reserved, sizeof options->reserved, "submit");
     if (status) return status;
     if (options->flags & SLC_CAPTURABLE & ~flags) return fail(SLC_INVALID, "SLC_CAPTURABLE is for native tasks only");
+    if (options->flags & SLC_MARKER & ~flags) return fail(SLC_INVALID, "SLC_MARKER is for barriers only");
     if (options->flags & ~flags)
         return fail(SLC_INVALID, "submit.flags has the unknown bits 0x%x", options->flags & ~flags);
     if (options->after_count && !options->after)

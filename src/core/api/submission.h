@@ -7,6 +7,10 @@
 #include "core/submit/backlog.h"
 #include "core/submit/submit.h"
 
+/* An event that names no command yet, and its handle's `release`. */
+slc_status event_create(slc_context *context, slc_event **made);
+slc_status event_release(handle *last);
+
 slc_status submit_take_options(submission *next, uint32_t flags);
 void submit_withdraw(submission *next);
 

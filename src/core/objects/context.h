@@ -8,6 +8,7 @@
 #include "core/objects/domain.h"
 #include "core/objects/handle.h"
 #include "core/objects/interruption.h"
+#include "core/objects/notice.h"
 #include "core/objects/wake.h"
 
 enum { HOST_MEMORY = 0 }; /* memories are numbered, and each device with its own has the next number */
@@ -68,6 +69,7 @@ struct slc_context {
     progress progress;
     workers tasks;      /* for the caller's code: host tasks and clean-ups */
     workers background; /* for the runtime's: hand-overs, builds, frees */
+    notices notices;
 
     pthread_mutex_t allocations_lock; /* a leaf */
     void *allocations;                /* a tsearch tree of slc_alloc's pointers */

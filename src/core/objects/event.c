@@ -12,6 +12,8 @@ void events_end(slc_event *first, outcome ended) {
         each->command = NULL;
         outcome_assign(&each->outcome, ended);
         atomic_store_explicit(&each->has_ended, true, memory_order_release);
+        if (each->notices)
+            notices_post(&each->handle.context->notices, &each->handle.context->tasks, each->notices, ended.status);
         event_disown(each);
     }
 }

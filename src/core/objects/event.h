@@ -12,6 +12,7 @@ struct slc_event {
     domain_slot domain;
     command *command; /* the domain's; NULL once it has ended, and while its launch is deferred */
     slc_event *next;  /* the domain's: another that the same command ends, or the next deferred one */
+    notice *notices;  /* the domain's: the newest first */
     outcome outcome;
     const char *untimed; /* why it has no times, or NULL if it has */
     slc_times times;

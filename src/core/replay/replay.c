@@ -170,7 +170,7 @@ static replay_obstacle find_obstacle(const batch *next) {
     if (is_alone(next)) return OBSTACLE_ALONE;
     if (!device_has_lanes(device)) return OBSTACLE_NONE;
     if (next->may_block) return OBSTACLE_BLOCKS;
-    if (next->has_times) return OBSTACLE_TIMES;
+    if (next->has_times && !nodes->stamped) return OBSTACLE_TIMES;
     for (size_t i = 0; i < nodes->count; i++) {
         const operation *each = nodes->nodes[i];
         if (atomic_load_explicit(&each->skipped, memory_order_relaxed)) return OBSTACLE_SKIPPED;

@@ -100,7 +100,8 @@ static bool same_shape(const slc_device *device, const operation *held, const ui
 }
 
 bool work_fits(const slc_device *device, const work *held, const uint64_t *kernel_ids, const work *nodes) {
-    if (held->count != nodes->count || held->single_path != nodes->single_path || held->timed != nodes->timed)
+    if (held->count != nodes->count || held->single_path != nodes->single_path || held->timed != nodes->timed ||
+        held->stamped != nodes->stamped)
         return false;
     if (!held->single_path &&
         (memcmp(held->edge_start, nodes->edge_start, (held->count + 1) * sizeof(uint32_t)) != 0 ||

@@ -35,6 +35,7 @@ void batch_reset(batch *next) {
     next->length = next->counted = next->watch_count = 0;
     next->is_mixed = next->has_events = next->has_tasks = next->has_times = next->may_block = false;
     next->is_visible = next->is_known = next->is_handed_over = next->wakes_sleepers = false;
+    next->job.times = NULL;
     next->fence = NULL;
     next->replay = NULL;
 }
@@ -118,6 +119,9 @@ void batch_seal(batch *closing) {
         closing->signature =
             hash_bytes(closing->signature, nodes->edges, nodes->edge_start[nodes->count] * sizeof *nodes->edges);
     }
+    nodes->stamped = closing->has_times && !is_for_pool && closing->device->table->lanes->mark_nodes &&
+                     nodes->single_path && nodes->count > 1 && nodes->count == closing->length;
+    if (nodes->stamped) closing->signature = ~closing->signature;
     for (uint32_t i = 0; closing->has_events && !closing->is_visible && i < nodes->count; i++) {
         const command *each = batch_command(closing, i);
         for (const slc_event *event = each->ends_event ? each->event : NULL; event && !closing->is_visible;

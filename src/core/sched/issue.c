@@ -166,15 +166,32 @@ static void issue_nodes(const issuing *run, const work *nodes, uint32_t most_lis
     free(over.marks);
 }
 
+/* Retiring passes the times on to the commands. */
+static void collect_stamps(const issuing *run, const prepared *form) {
+    batch *next = run->batch;
+    uint32_t count = next->job.work.count;
+    next->job.times = memset(next->times, 0, count * sizeof *next->times);
+    backend_mark *made;
+    slc_status status = vector_reserve(&next->stamps, 1)
+                            ? run->table->mark_nodes(run->lane->lists[0], form->native, next->times, &made)
+                            : fail_no_memory();
+    for (uint32_t i = 0; status && i < count; i++) fail_command(run, batch_command(next, i), status);
+    if (status) return;
+    backend_count(run->device, SLC_NATIVE_EVENTS, 1);
+    vector_put(&next->stamps, (stamp){made, &next->times[count - 1].ended});
+}
+
 /* A trace gets the times of the whole, since marks between its nodes would take the replay away. */
 static bool issue_form(const issuing *run, prepared *form) {
     batch *next = run->batch;
     const work *nodes = &next->job.work;
-    if (run->is_traced) add_mark(run, 0, MARK_TIME, &next->times[0].started, NULL);
+    bool marks_ends = run->is_traced && !nodes->stamped;
+    if (marks_ends) add_mark(run, 0, MARK_TIME, &next->times[0].started, NULL);
     if (run->names_ranges) range_push_replay(next);
     bool is_launched = prepared_launch(form, run->lane->lists[0], nodes, 0);
     if (run->names_ranges) range_pop();
-    if (run->is_traced && is_launched) add_mark(run, 0, MARK_TIME, &next->times[nodes->count - 1].ended, NULL);
+    if (marks_ends && is_launched) add_mark(run, 0, MARK_TIME, &next->times[nodes->count - 1].ended, NULL);
+    if (nodes->stamped && is_launched) collect_stamps(run, form);
     if (!is_launched) next->obstacle = OBSTACLE_REFUSED;
     return is_launched;
 }

@@ -106,8 +106,8 @@ static __attribute__((noinline)) void complete(domain *held) {
 static bool options_allow_deferring(const submission *next) {
     const slc_submit *options = next->options;
     return !options->after_count && !options->label && !options->cleanup.function &&
-           (!next->event ||
-            (device_has_lanes(next->queue->device) && !(next->queue->flags & (SLC_PROFILING | SLC_DISCARD_EVENTS))));
+           (!next->event || ((device_has_lanes(next->queue->device) || next->queue->flags & SLC_BATCH_EVENTS) &&
+                             !(next->queue->flags & (SLC_PROFILING | SLC_DISCARD_EVENTS))));
 }
 
 static inline bool may_defer(const submission *next) {

@@ -159,7 +159,8 @@ static void finish(submission *next, command *made, unsigned role) {
         if (outcome_outranks(made->outcome, next->failed)) outcome_assign(&next->failed, made->outcome);
         return;
     }
-    if (queue->flags & SLC_IN_ORDER || is_barrier(made->kind)) queue->gate = command_ref(made);
+    if (queue->flags & SLC_IN_ORDER || (is_barrier(made->kind) && !(next->options->flags & SLC_MARKER)))
+        queue->gate = command_ref(made);
     made->is_counted = made->kind != COMMAND_REPLAY && next->weight;
     if (!next->is_published) submit_publish(next, next->weight);
 }
@@ -217,6 +218,7 @@ static slc_status accept(submission *next, const request *given, unsigned role) 
 slc_status submit_request(submission *next, const request *given, unsigned role) {
     submit_enter(next);
     sink *recorder = next->queue->sink;
+    if (recorder && next->options->flags & SLC_MARKER) return fail(SLC_INVALID, "SLC_MARKER cannot be recorded");
     slc_status status = recorder ? recorder->record(recorder, next, given, role) : accept(next, given, role);
     if (recorder && !status && role & ROLE_LAST) submit_publish(next, 0);
     next->follows = NULL;

@@ -64,6 +64,7 @@ function *declare_function(compiler *c, const specifiers *s, const declarator *d
     f->is_inline |= s->is_inline;
     if (d->attributes.required_group[0])
         memcpy(f->required_group, d->attributes.required_group, sizeof f->required_group);
+    if (d->attributes.hints) f->hints = d->attributes.hints;
     return f;
 }
 
@@ -80,6 +81,7 @@ void define_function(compiler *c, function *f, const declarator *d) {
         variable *v = f->variables.items[i];
         check_object(c, p->at, p->type, "parameter");
         v->type = p->type;
+        if (f->is_kernel) v->type_name = spell_parameter_type(c, p);
         v->alignment = type_alignment(p->type);
         if (!p->name) continue;
         v->name = p->name->text;

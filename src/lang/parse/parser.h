@@ -37,12 +37,14 @@ typedef struct function_state {
 
 typedef struct attributes {
     size_t alignment, vector_lanes, vector_size, required_group[3];
+    const char *hints; /* those for kernels that change nothing, spelt out and each after a space; or NULL */
     uint64_t unroll;
     bool is_packed, is_overloadable;
 } attributes;
 
 typedef struct specifiers {
     const type *type;
+    const token *named; /* the typedef's name, or the keyword before a tag; or NULL */
     attributes attributes;
     bool is_typedef, is_static, is_extern, is_inline, is_kernel;
 } specifiers;
@@ -51,6 +53,8 @@ typedef struct parameter {
     const token *at;
     symbol *name; /* may be NULL */
     const type *type;
+    const token *named; /* of its specifiers */
+    const type *base;   /* likewise, their type */
 } parameter;
 
 typedef struct declarator {
@@ -70,6 +74,13 @@ static inline bool take(compiler *c, int kind) { return peek(c, kind) && c->next
 const token *expect(compiler *c, int kind);
 /* From an opening parenthesis to just after its partner. */
 void skip_parentheses(compiler *c);
+
+/* ---- spelling.c ---- */
+
+/* After the name of work_group_size_hint or vec_type_hint. */
+void parse_kernel_hint(compiler *c, const token *name, attributes *found);
+/* A kernel's parameter's type, as clGetKernelArgInfo gives it. */
+const char *spell_parameter_type(compiler *c, const parameter *p);
 
 /* ---- scope.c ---- */
 

@@ -69,6 +69,8 @@ static void parse_attribute(compiler *c, attributes *found) {
             if (!found->required_group[i]) error_at(c, name, "reqd_work_group_size must be greater than 0");
         }
         expect(c, ')');
+    } else if (is_attribute(name, "work_group_size_hint") || is_attribute(name, "vec_type_hint")) {
+        parse_kernel_hint(c, name, found);
     } else if (is_attribute(name, "opencl_unroll_hint")) {
         found->unroll = peek(c, '(') ? parse_operand(c, "an unroll count", UNROLL_FULLY) : UNROLL_FULLY;
     } else if (is_attribute(name, "ext_vector_type")) {
@@ -181,6 +183,8 @@ specifiers parse_specifiers(compiler *c) {
         const token *t = c->next;
         if (take_qualifier(c, &q) || take_storage(c, &s)) continue;
         bool is_word = t->kind >= KEYWORD_VOID && t->kind <= KEYWORD_UNSIGNED;
+        if (t->kind == TOKEN_NAME || t->kind == KEYWORD_ENUM || t->kind == KEYWORD_STRUCT || t->kind == KEYWORD_UNION)
+            s.named = t;
         if (t->kind == KEYWORD_ATTRIBUTE)
             parse_attributes(c, &s.attributes);
         else if (t->kind == KEYWORD_IMAGE)
@@ -258,7 +262,7 @@ static void parse_parameters(compiler *c, declarator *d) {
         if (p.is_function) error_at(c, p.at, "pointers to functions are not allowed in OpenCL C");
         if (p.type->kind == TYPE_ARRAY) p.type = type_pointer(c->memory, p.type->element);
         if (p.type->space) error_at(c, p.at, "parameter may not be qualified with an address space");
-        LIST_ADD(&c->scratch, d->parameters, ((parameter){p.at, p.name, p.type}));
+        LIST_ADD(&c->scratch, d->parameters, ((parameter){p.at, p.name, p.type, s.named, s.type}));
         add_layout_parameter(c, d);
     } while (take(c, ','));
     expect(c, ')');

@@ -37,6 +37,7 @@ static slc_status open_device(const backend_options *options, uint32_t index, ba
                                           .index = index,
                                           .is_gpu = !index,
                                           .has_double = true};
+    memcpy(device->base.info.max_group, device->cpu->info.max_group, sizeof device->base.info.max_group);
     pthread_mutex_init(&device->lock, NULL);
     list_init(&device->lanes);
     *opened = &device->base;
@@ -73,7 +74,8 @@ static slc_status discover(const backend_options *options, backend_device *devic
     .module_free = sim_module_free, .prepare = sim_prepare, .node_times = sim_node_times,                              \
     .prepared_free = sim_prepared_free
 
-static const lane_table GPU_LANES = {LANE_ENTRIES, .heeds_changes = true, .replays_lone = true};
+static const lane_table GPU_LANES = {LANE_ENTRIES, .heeds_changes = true, .replays_lone = true,
+                                     .mark_nodes = sim_mark_nodes};
 static const lane_table HOST_LANES = {LANE_ENTRIES, .pace = sim_pace, .alarm = sim_alarm};
 
 const backend simulated_backend = {COMMON_ENTRIES, .lanes = &GPU_LANES};

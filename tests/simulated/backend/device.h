@@ -150,6 +150,8 @@ void sim_lane_free(backend_lane *lane);
 slc_status sim_enqueue(backend_lane *lane, const operation *next);
 void sim_pace(backend_lane *lane);
 slc_status sim_mark(backend_lane *lane, mark_kind kind, backend_mark **mark);
+/* A MARK_TIME at which the lane keeps `count` times, for sim_mark_time to copy to `to`. */
+slc_status sim_mark_times(backend_lane *lane, const slc_times *from, size_t count, slc_times *to, backend_mark **mark);
 slc_status sim_await(backend_lane *lane, backend_mark *mark);
 slc_status sim_poll(backend_mark *mark, bool *ended);
 bool sim_alarm(backend_mark *mark, void (*ring)(void *data), void *data);
@@ -161,6 +163,7 @@ void sim_mark_free(backend_mark *mark);
 slc_status sim_prepare(backend_device *base, const work *nodes, backend_prepared **prepared);
 slc_status sim_patch(backend_prepared *prepared, uint32_t node, const operation *changed);
 slc_status sim_launch(backend_lane *lane, backend_prepared *prepared);
+slc_status sim_mark_nodes(backend_lane *lane, backend_prepared *prepared, slc_times *times, backend_mark **mark);
 slc_status sim_node_times(backend_prepared *prepared, uint32_t node, slc_times *times);
 void sim_prepared_free(backend_prepared *prepared);
 

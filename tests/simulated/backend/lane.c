@@ -45,6 +45,10 @@ struct backend_mark {
     atomic_size_t references; /* the core's, and each item's */
     void (*ring)(void *data);
     void *ring_data;
+    const slc_times *from;
+    slc_times *to;
+    size_t count;
+    slc_times times[]; /* written before `reached` */
 };
 
 static atomic_size_t marks_ahead; /* of all lanes; relaxed, like the counts of control.c */
@@ -75,6 +79,7 @@ static void signal_mark(backend_mark *mark) {
     backend_lane *lane = mark->lane;
     if (ends_batch(mark->kind)) pause_at_random(lane->device); /* the results are there before the fence says so */
     mark->time = clock_now();
+    for (size_t i = 0; i < mark->count; i++) mark->times[i] = mark->from[i];
     pthread_mutex_lock(&lane->lock);
     atomic_store_explicit(&mark->reached, 1, memory_order_release);
     if (mark->ring) mark->ring(mark->ring_data);
@@ -200,13 +205,15 @@ slc_status sim_enqueue(backend_lane *lane, const operation *next) {
 
 void sim_pace(backend_lane *lane) { flush(lane, PACED_ITEMS); }
 
-slc_status sim_mark(backend_lane *lane, mark_kind kind, backend_mark **mark) {
-    backend_mark *made = calloc(1, sizeof *made);
+static slc_status add_mark(backend_lane *lane, mark_kind kind, const slc_times *from, size_t count, slc_times *to,
+                           backend_mark **mark) {
+    backend_mark *made = calloc(1, sizeof *made + count * sizeof *from);
     slc_status status =
         made ? sim_visit(lane->device, ends_batch(kind) ? SIMULATED_FENCE : SIMULATED_MARK) : fail_no_memory();
     if (!status) status = check_not_lost(lane->device);
     if (!status) {
         *made = (backend_mark){.lane = lane, .kind = kind, .fence_number = lane->fences_made, .references = 2};
+        made->from = from, made->to = to, made->count = count;
         status = append(lane, (item){.signalled = made});
     }
     if (status) {
@@ -219,6 +226,14 @@ slc_status sim_mark(backend_lane *lane, mark_kind kind, backend_mark **mark) {
     if (kind != MARK_TIME) flush(lane, SIZE_MAX);
     *mark = made;
     return SLC_OK;
+}
+
+slc_status sim_mark(backend_lane *lane, mark_kind kind, backend_mark **mark) {
+    return add_mark(lane, kind, NULL, 0, NULL, mark);
+}
+
+slc_status sim_mark_times(backend_lane *lane, const slc_times *from, size_t count, slc_times *to, backend_mark **mark) {
+    return add_mark(lane, MARK_TIME, from, count, to, mark);
 }
 
 slc_status sim_await(backend_lane *lane, backend_mark *mark) {
@@ -255,6 +270,7 @@ bool sim_alarm(backend_mark *mark, void (*ring)(void *data), void *data) {
 
 slc_status sim_mark_time(backend_mark *mark, uint64_t *nanoseconds) {
     REQUIRE(mark->kind == MARK_TIME && is_reached(mark), "a time is read from a MARK_TIME whose batch has ended");
+    for (size_t i = 0; i < mark->count; i++) mark->to[i] = mark->times[i];
     *nanoseconds = mark->time;
     return SLC_OK;
 }

@@ -24,6 +24,7 @@ static slc_status create_node(sim_device *device, const operation *from, sim_nod
 
 static void check_edges(const work *nodes) {
     REQUIRE(!nodes->timed || !nodes->single_path, "timed work is never a single path");
+    REQUIRE(!nodes->stamped || nodes->single_path, "stamped work is a single path");
     for (uint32_t i = 0; i < nodes->count; i++)
         for (uint32_t e = 0; e < work_count_before(nodes, i); e++) {
             uint32_t before = work_node_before(nodes, i, e);
@@ -34,7 +35,8 @@ static void check_edges(const work *nodes) {
 }
 
 static bool copy_edges(work *to, const work *from) {
-    *to = (work){.count = from->count, .single_path = from->single_path, .timed = from->timed};
+    *to =
+        (work){.count = from->count, .single_path = from->single_path, .timed = from->timed, .stamped = from->stamped};
     if (from->single_path) return true;
     size_t starts = (size_t)from->count + 1, edges = from->edge_start[from->count];
     to->edge_start = malloc((starts + edges) * sizeof *to->edges);
@@ -131,8 +133,9 @@ slc_status sim_launch(backend_lane *lane, backend_prepared *prepared) {
     slc_status status = run ? sim_visit(device, SIMULATED_LAUNCH) : fail_no_memory();
     for (uint32_t i = 0; !status && i < edges->count; i++) {
         uint64_t rank = edges->single_path ? i : draw_rank(prepared, run, i);
-        status =
-            sim_run_add(device, run, (sim_step){prepared->nodes[i], rank, edges->timed ? &prepared->times[i] : NULL});
+        status = sim_run_add(
+            device, run,
+            (sim_step){prepared->nodes[i], rank, edges->timed || edges->stamped ? &prepared->times[i] : NULL});
     }
     if (!status) status = sim_run_hold(run, &prepared->launches);
     if (status) {
@@ -142,6 +145,11 @@ slc_status sim_launch(backend_lane *lane, backend_prepared *prepared) {
     if (!edges->single_path) qsort(run->steps, run->count, sizeof *run->steps, compare_ranks);
     if (edges->timed) backend_count(&device->base, SLC_NATIVE_EVENTS, 2 * (uint64_t)edges->count);
     return sim_lane_add_run(lane, run);
+}
+
+slc_status sim_mark_nodes(backend_lane *lane, backend_prepared *prepared, slc_times *times, backend_mark **mark) {
+    REQUIRE(prepared->edges.stamped && prepared->lane == lane, "nodes are marked after a launch of stamped work");
+    return sim_mark_times(lane, prepared->times, prepared->edges.count, times, mark);
 }
 
 slc_status sim_node_times(backend_prepared *prepared, uint32_t node, slc_times *times) {
