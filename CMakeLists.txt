@@ -33,6 +33,11 @@ endif()
 
 include(cmake/Libraries.cmake)
 
+get_property(has_opencl GLOBAL PROPERTY SLUICE_HAS_OPENCL)
+if(SLUICE_OPENCL_DRIVER AND has_opencl)
+    add_subdirectory(src/front/opencl)
+endif()
+
 if(SLUICE_MPI)
     find_package(MPI 3 QUIET COMPONENTS C)
     if(MPI_C_FOUND)

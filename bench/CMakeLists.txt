@@ -15,6 +15,7 @@ add_executable(sluice-bench EXCLUDE_FROM_ALL ${driver_sources})
 target_link_libraries(sluice-bench PRIVATE ${CMAKE_DL_LIBS} m)
 target_compile_definitions(sluice-bench PRIVATE
     INTEL_OPENCL_LIBRARY="${SLUICE_DEPS}/intel-opencl/lib/intel-ocl-cpu/libintelocl.so"
+    SLUICE_ICD="${PROJECT_BINARY_DIR}/libsluice_opencl.so"
     POCL_7_LIBRARY="${SLUICE_DEPS}/pocl/lib/libpocl.so.2"
     DPCPP_OPENCL_LIBRARY="${SLUICE_DEPS}/dpcpp/lib/intel-ocl-cpu/libintelocl.so")
 add_dependencies(sluice_bench sluice-bench)
@@ -104,6 +105,9 @@ endif()
 find_package(OpenCL QUIET)
 if(OpenCL_FOUND)
     contender(opencl SOURCES peers/opencl.c ${kernels}/on_driver.c LIBRARIES OpenCL::OpenCL)
+endif()
+if(TARGET sluice_opencl)
+    add_dependencies(sluice_bench sluice_opencl)
 endif()
 
 find_package(CUDAToolkit 12 QUIET)

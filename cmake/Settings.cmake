@@ -5,6 +5,7 @@ include(GNUInstallDirs)
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" on_its_own)
 option(SLUICE_MPI "Build sluice_mpi, if MPI is found" ${on_its_own})
+option(SLUICE_OPENCL_DRIVER "Build the OpenCL driver, if OpenCL's headers are found" ${on_its_own})
 option(SLUICE_TOOLS "Build the sluice command" ${on_its_own})
 option(SLUICE_EXAMPLES "Build the examples" ${on_its_own})
 cmake_dependent_option(SLUICE_TESTS "Build the tests" ${on_its_own} "SLUICE_TOOLS;SLUICE_EXAMPLES" OFF)

@@ -17,7 +17,8 @@ function refuse(why) {
 }
 FNR == 1 {
     own = layer(substr(FILENAME, length("src/") + 1))
-    if (own != "mpi" && !(own in height)) refuse("src/" own " is in no layer of scripts/layers.sh")
+    is_client = own == "mpi" || own == "front" # these have only the public headers
+    if (!is_client && !(own in height)) refuse("src/" own " is in no layer of scripts/layers.sh")
 }
 /^[ \t]*#[ \t]*include[ \t]*["<]/ {
     path = $0
@@ -25,7 +26,7 @@ FNR == 1 {
     sub(/[">].*/, "", path)
     if (path ~ /\.\.\//)
         refuse("name " path " from src/, without \"..\"")
-    else if (layer(path) in height && (own == "mpi" || height[layer(path)] > height[own]))
+    else if (layer(path) in height ? is_client || height[layer(path)] > height[own] : layer(path) == "front" && own != "front")
         refuse(own " must not include " path ", which is in a higher layer")
 }
 END { exit failed }

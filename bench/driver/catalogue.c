@@ -20,6 +20,8 @@ static const contender ON_CPU[] = {
     {"dpcpp", "dpcpp", "conda-forge's dpcpp_impl_linux-64", "opencl:cpu", .icd = DPCPP_OPENCL_LIBRARY},
     {"pocl", "opencl", "ocl-icd-opencl-dev", .icd = POCL},
     {"intel", "opencl", "ocl-icd-opencl-dev", .icd = INTEL_OPENCL_LIBRARY},
+    {"pocl7", "opencl", "ocl-icd-opencl-dev", .icd = POCL_7_LIBRARY},
+    {"sluice-icd", "opencl", "ocl-icd-opencl-dev", .icd = SLUICE_ICD, .setting = "SLUICE_OPENCL_DEVICES=cpu:0"},
     {"sluice-1", "sluice", "the library", "cpu:0", .is_on_one_core = true},
     {"c", "plain", "a C compiler", .is_on_one_core = true},
     {"intel-1", "opencl", "ocl-icd-opencl-dev", .icd = INTEL_OPENCL_LIBRARY, .is_on_one_core = true},
@@ -34,6 +36,7 @@ static const contender ON_GPU[] = {
     {"cuda", "cuda", "the CUDA toolkit", .icd = NULL},
     {"cub", "cub", "nvcc", .icd = NULL},
     {"nvidia", "opencl", "ocl-icd-opencl-dev", .icd = NVIDIA},
+    {"sluice-icd", "opencl", "ocl-icd-opencl-dev", .icd = SLUICE_ICD, .setting = "SLUICE_OPENCL_DEVICES=cuda:0"},
     {0},
 };
 
@@ -92,6 +95,12 @@ static const unit TASK = {"us/task", 1e6}, NODE = {"us/node", 1e6}, ITERATION = 
 #define BY_HAND(driver, gpu) \
     {"chain-on-" driver, gpu, "opencl", "the chain through sluice's OpenCL back end, and by hand", "chain", &TASK, \
      "sluice-" driver " " driver, .goals = {{"sluice-" driver, driver, 1.05}}}
+
+#define CLIENT(name, what, variant, on_cpu, on_gpu) \
+    {name, CPU, "icd", "an OpenCL chain " what, "client" variant, &TASK, "sluice-icd pocl7 intel", \
+     .goals = {{"sluice-icd", "peers", on_cpu}}}, \
+    {name, GPU, "icd", "an OpenCL chain " what, "client" variant, &TASK, "sluice-icd nvidia", \
+     .goals = {{"sluice-icd", "peers", on_gpu}}}
 
 #define TRANSFER(name, what, direction) \
     {name, GPU, "runtimes", "256 MiB of pageable memory " what "; best is pinned", "transfer", &RATE, \
@@ -216,6 +225,12 @@ const workload WORKLOADS[] = {
     BY_HAND("pocl", CPU),
     BY_HAND("intel", CPU),
     BY_HAND("nvidia", GPU),
+    CLIENT("client", "with every argument set, and an event, for each launch", "", 0.25, 0.2),
+    CLIENT("client-profiling", "like that, on a profiling queue", "/profiling", 1, 0.5),
+    CLIENT("client-callbacks", "with a callback and a flush for each launch too", "/callbacks", 1, 1),
+    CLIENT("client-objects", "with a new kernel and a new buffer for each launch too", "/objects", 1, 1),
+    {"client-round-trip", CPU, "icd", "one OpenCL launch and a wait", "round-trip", &US, .entries = "sluice-icd pocl7 intel"},
+    {"client-round-trip", GPU, "icd", "one OpenCL launch and a wait", "round-trip", &US, .entries = "sluice-icd nvidia"},
 
     {"sum", CPU, "applications", "the sum of 256 MiB of doubles", "sum", &RATE, "sluice openmp-gnu openmp-llvm",
      .size = 32 * MIB, .goals = {{"sluice", "openmp-*", 1 / 0.9}}},

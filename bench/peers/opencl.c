@@ -4,7 +4,11 @@
 #include "common/realistic.h"
 #include "kernels/on_driver.h"
 
+#include <sched.h>
+#include <sluice.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void open_device(void) {
     const char *name = driver_open(NULL);
@@ -14,8 +18,8 @@ static void open_device(void) {
 
 static cl_kernel create_kernel(const char *name) {
     static cl_program built;
-    open_device();
     if (!built) {
+        open_device();
         job *source = job_create(SOURCE_ROOT "/bench/common/kernels.cl", NULL, "");
         built = driver_build(source);
         job_destroy(source);
@@ -91,6 +95,66 @@ static void run_changing(trial *t) {
         CL(clFinish(driver_queue));
         trial_stop(t->count * ROUND);
     }
+    release(carry, x, 2);
+}
+
+static void CL_CALLBACK count_call(cl_event event, cl_int status, void *calls) {
+    (void)event;
+    atomic_fetch_add((atomic_size_t *)calls, status == CL_COMPLETE);
+}
+
+/* Zero, unless the driver is sluice's. */
+static double counted(slc_counter counter) {
+    cl_device_id device;
+    cl_platform_id platform;
+    CL(clGetCommandQueueInfo(driver_queue, CL_QUEUE_DEVICE, sizeof device, (void *)&device, NULL));
+    CL(clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, (void *)&platform, NULL));
+    cl_int (*get)(cl_device_id, cl_uint, cl_ulong *) =
+        clGetExtensionFunctionAddressForPlatform(platform, "clGetDeviceCounterSLUICE");
+    cl_ulong total = 0;
+    if (get) CL(get(device, counter, &total));
+    return (double)total;
+}
+
+/* One launch as libraries make it: every argument, and an event. A variant adds a habit of some of them. */
+static void launch_as_client(cl_command_queue on, cl_kernel carry, cl_mem x[2], size_t i, atomic_size_t *calls) {
+    cl_event event;
+    set_buffer(carry, 0, x[i % 2]);
+    set_buffer(carry, 1, x[1 - i % 2]);
+    set_number(carry, 2, (uint32_t)i);
+    launch_one(on, carry, 0, NULL, &event);
+    if (calls) CL(clSetEventCallback(event, CL_COMPLETE, count_call, calls));
+    if (calls) CL(clFlush(on));
+    CL(clReleaseEvent(event));
+}
+
+static void run_client(trial *t) {
+    static atomic_size_t calls;
+    const char *variant = t->variant ? t->variant : "";
+    bool calls_back = !strcmp(variant, "callbacks"), makes_objects = !strcmp(variant, "objects");
+    uint32_t model = 0;
+    cl_kernel carry = create_kernel("carry");
+    cl_command_queue on = driver_create_queue(strcmp(variant, "profiling") != 0 ? 0 : CL_QUEUE_PROFILING_ENABLE);
+    cl_mem x[2] = {driver_buffer(sizeof model, &model), driver_buffer(sizeof model, &model)};
+    for (; trial_next(t); check_changing(&model, t->count * ROUND, read_number(x[0]))) {
+        double commands = counted(SLC_COMMANDS), replayed = counted(SLC_REPLAYED_COMMANDS);
+        calls = 0;
+        trial_start();
+        for (size_t i = 0; i < t->count * ROUND; i++) {
+            if (makes_objects) {
+                release(carry, &x[1 - i % 2], 1);
+                carry = create_kernel("carry");
+                x[1 - i % 2] = driver_buffer(sizeof model, NULL);
+            }
+            launch_as_client(on, carry, x, i, calls_back ? &calls : NULL);
+        }
+        CL(clFinish(on));
+        while (calls_back && calls < t->count * ROUND) sched_yield();
+        trial_stop(t->count * ROUND);
+        commands = counted(SLC_COMMANDS) - commands;
+        if (commands > 0) trial_note("replayed %", 100 * (counted(SLC_REPLAYED_COMMANDS) - replayed) / commands);
+    }
+    CL(clReleaseCommandQueue(on));
     release(carry, x, 2);
 }
 
@@ -208,9 +272,11 @@ static void run_cold(trial *t) {
 
 int main(void) {
     static const work WORKS[] = {
-        {"chain", run_chain},       {"changing", run_changing}, {"round-trip", run_round_trip},
-        {"tasks", run_tasks},       {"triad", run_triad},       {"transfer", run_transfer},
-        {"kernels", run_realistic}, {"cold", run_cold},         {0},
+        {"chain", run_chain},           {"changing", run_changing},
+        {"round-trip", run_round_trip}, {"tasks", run_tasks},
+        {"triad", run_triad},           {"transfer", run_transfer},
+        {"kernels", run_realistic},     {"cold", run_cold},
+        {"client", run_client},         {0},
     };
     return trial_serve(WORKS);
 }

@@ -21,4 +21,7 @@ expect fails src/core/deps/a.c ../api/b.h
 expect fails src/backends/cpu/a.c core/tuning.h
 expect fails src/core/api/a.c graph/b.h
 expect fails src/mpi/a.c base/b.h
+expect passes src/front/opencl/a.c front/opencl/b.h
+expect fails src/front/opencl/a.c base/b.h
+expect fails src/graph/a.c front/opencl/b.h
 expect fails src/core/new/a.c base/b.h

@@ -43,6 +43,9 @@ uses_installation() {
     mv prefix "moved here"
     prefix="$work/moved here"
     "$prefix/bin/sluice" devices | grep -q '^cpu:0 ' || fail "the installed command lists no device"
+    if [ -e "$prefix/etc/OpenCL/vendors/sluice.icd" ] && command -v clinfo >/dev/null; then
+        "$prefix/bin/sluice" run clinfo -l | grep -q ': sluice$' || fail "the installed driver is not found"
+    fi
     copy_consumer
     with_cmake -DWAY=package -DCMAKE_PREFIX_PATH="$prefix"
     readelf -d built/cg_shared | grep -q 'libsluice\.so\.0]' || fail "the shared library has no version"

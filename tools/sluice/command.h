@@ -10,9 +10,10 @@ typedef struct command {
     const char *name, *synopsis, *summary, *details;
     /* Takes the arguments after the name, which do not include --help, and gives the exit status. */
     int (*run)(int count, char **arguments);
+    bool starts_program; /* its later arguments are that one's, so only the first can ask for help */
 } command;
 
-extern const command compile_command, devices_command, report_command;
+extern const command compile_command, devices_command, report_command, run_command;
 
 /* These print to stderr, and give EXIT_USAGE and EXIT_FAILURE. The second prints the error message. */
 int misuse(const command *misused, const char *format, ...) PRINTF_LIKE(2);

@@ -110,5 +110,5 @@ const command compile_command = {
     "  --kernel NAME  only that kernel\n"
     "  FLAG           -D NAME[=VALUE], -I FOLDER or -cl-*, as in slc_source.flags\n"
     "  FILE.cl        the source, or - for standard input\n",
-    run,
+    .run = run,
 };

@@ -40,5 +40,5 @@ const command devices_command = {
     "",
     "Lists the devices, best first, and says why each missing back end is missing.",
     "Each line starts with what selects that device in ONEAPI_DEVICE_SELECTOR, which applies here too.\n",
-    run,
+    .run = run,
 };

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const command *const COMMANDS[] = {&devices_command, &compile_command, &report_command, NULL};
+static const command *const COMMANDS[] = {&run_command, &devices_command, &compile_command, &report_command, NULL};
 
 static void print_usage(FILE *to, const command *used) {
     fprintf(to, "usage: sluice %s%s%s\n", used->name, *used->synopsis ? " " : "", used->synopsis);
@@ -40,7 +40,7 @@ static bool asks_for_help(const char *argument) {
 }
 
 static int run(const command *chosen, int count, char **arguments) {
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count && !(i && chosen->starts_program); i++) {
         if (!asks_for_help(arguments[i])) continue;
         print_usage(stdout, chosen);
         printf("\n%s\n%s", chosen->summary, chosen->details);

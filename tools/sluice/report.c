@@ -107,5 +107,5 @@ const command report_command = {
     "TRACE",
     "Sums up a trace: time by kernel, bytes by buffer, the share replayed, and advice.",
     "To get one, run a program with SLUICE_TRACE=run.json. Buffers are numbered in the order of their first use.\n",
-    run,
+    .run = run,
 };

@@ -1,0 +1,148 @@
+/* The commands that run kernels. The runtime checks a launch, and only one that it refuses is examined again here, to
+ * find OpenCL's code for what is wrong. */
+#include "front/opencl/kernel.h"
+#include "front/opencl/storage.h"
+
+enum { ARGS_ON_STACK = 32 };
+
+static __attribute__((cold)) cl_int refuse_launch(cl_kernel kernel, const slc_range *range, slc_status status) {
+    cl_int error = translate(status);
+    if (status != SLC_INVALID) return error;
+    const size_t *required = kernel->entry->info.required_group, *group = range->group[0] ? range->group : required;
+    size_t items = 1, group_items = 1, limit = 0;
+    for (size_t d = 0; d < range->dimensions; d++) {
+        if (range->offset[d] > SIZE_MAX - range->size[d]) return CL_INVALID_GLOBAL_OFFSET;
+        if (__builtin_mul_overflow(items, range->size[d], &items)) return CL_INVALID_GLOBAL_WORK_SIZE;
+        if (group[d] > kernel->object.context->device->info->max_group[d]) return CL_INVALID_WORK_ITEM_SIZE;
+    }
+    for (size_t d = 0; group[0] && d < 3; d++) {
+        size_t side = d < range->dimensions ? group[d] : 1;
+        if ((d < range->dimensions && range->size[d] % side) || (required[0] && side != required[d]))
+            return CL_INVALID_WORK_GROUP_SIZE;
+        group_items *= side;
+    }
+    return !kernel_group_limit(kernel, &limit) && group_items > limit ? CL_INVALID_WORK_GROUP_SIZE
+                                                                      : CL_INVALID_KERNEL_ARGS;
+}
+
+static __attribute__((cold)) cl_int refuse_unset(cl_kernel kernel) {
+    size_t index = 0;
+    while (kernel->bindings[index].is_set) index++;
+    return refuse(CL_INVALID_KERNEL_ARGS, "argument %zu of %s, \"%s\", has not been set", index,
+                  kernel->entry->info.name, kernel->entry->parameters[index].info.name);
+}
+
+static cl_int bind_memory(const command *next, cl_kernel kernel, slc_arg *args) {
+    const entry *of = kernel->entry;
+    for (size_t i = 0; i < of->parameter_count; i++) {
+        const binding *each = &kernel->bindings[i];
+        if (!each->memory) continue;
+        if (!atomic_load_explicit(&each->memory->object.counts, memory_order_relaxed) ||
+            each->memory->object.generation != each->generation)
+            return refuse(CL_INVALID_KERNEL_ARGS, "argument %zu of %s, \"%s\", has been released since it was set", i,
+                          of->info.name, of->parameters[i].info.name);
+        char *address;
+        cl_int error = storage_use(each->memory, next, &address);
+        if (error) return error;
+        args[of->parameters[i].slot].value.pointer = address;
+    }
+    return CL_SUCCESS;
+}
+
+/* Several threads may enqueue one kernel, so each works on a copy of its arguments. */
+static cl_int submit_launch(command *next, cl_kernel kernel, const slc_range *range) {
+    size_t count = kernel->entry->info.parameter_count;
+    slc_arg room[ARGS_ON_STACK], *args = count <= ARGS_ON_STACK ? room : malloc(count * sizeof *args);
+    if (!args) return refuse_no_memory();
+    memcpy(args, kernel->args, count * sizeof *args);
+    cl_int error = bind_memory(next, kernel, args);
+    slc_status status =
+        error ? SLC_OK : slc_launch(next->target, kernel->entry->native, *range, args, count, command_options(next));
+    if (args != room) free(args);
+    return status ? refuse_launch(kernel, range, status) : error;
+}
+
+cl_int launch_kernel(command *next, cl_kernel kernel, cl_uint dimensions, const size_t *offset, const size_t *size,
+                     const size_t *group) {
+    cl_int error = object_check_in(next->context, kernel, KIND_KERNEL, "kernel");
+    if (error) return error;
+    if (dimensions < 1 || dimensions > 3)
+        return refuse(CL_INVALID_WORK_DIMENSION, "work_dim is %u, but must be 1, 2 or 3", dimensions);
+    if (kernel->unset_count) return refuse_unset(kernel);
+    slc_range range = {.dimensions = dimensions};
+    for (cl_uint d = 0; d < dimensions; d++) {
+        if (!size || !size[d]) return CL_SUCCESS; /* an empty range runs nothing */
+        range.size[d] = size[d];
+        if (offset) range.offset[d] = offset[d];
+        if (group && !(range.group[d] = group[d]))
+            error = refuse(CL_INVALID_WORK_GROUP_SIZE, "local_work_size[%u] is 0", d);
+    }
+    return error ? error : submit_launch(next, kernel, &range);
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
+                              const size_t *size, const size_t *group, WAIT_PARAMETERS) {
+    command next;
+    cl_int error = command_begin(&next, queue, CL_COMMAND_NDRANGE_KERNEL, CL_FALSE, WAIT_ARGUMENTS);
+    return command_end(__func__, &next, error ? error : launch_kernel(&next, kernel, dimensions, offset, size, group));
+}
+
+cl_int clEnqueueTask(cl_command_queue queue, cl_kernel kernel, WAIT_PARAMETERS) {
+    command next;
+    cl_int error = command_begin(&next, queue, CL_COMMAND_TASK, CL_FALSE, WAIT_ARGUMENTS);
+    if (!error) error = launch_kernel(&next, kernel, 1, NULL, &(size_t){1}, &(size_t){1});
+    return command_end(__func__, &next, error);
+}
+
+/* ---- Native kernels ---- */
+
+typedef void(CL_CALLBACK *native_function)(void *);
+
+static int call_native(const slc_call *call) {
+    native_function function;
+    memcpy((void *)&function, call->args[0], sizeof function);
+    function(call->sizes[1] ? call->args[1] : NULL);
+    return 0;
+}
+
+/* Puts each buffer's address in `copy`, where the program's own block has its handle. */
+static cl_int place_buffers(command *next, char *copy, const void *block, size_t size, cl_uint count,
+                            const cl_mem *buffers, const void **places) {
+    for (cl_uint i = 0; i < count; i++) {
+        size_t offset = (uintptr_t)places[i] - (uintptr_t)block;
+        char *address = NULL;
+        if (size < sizeof address || offset > size - sizeof address)
+            return refuse(CL_INVALID_VALUE, "args_mem_loc[%u] is not inside args", i);
+        cl_int error = buffers[i] ? buffer_check(next, buffers[i], "a memory object", HOST_NONE) : CL_SUCCESS;
+        if (!error && buffers[i]) error = storage_use(buffers[i], next, &address);
+        if (error) return error;
+        memcpy(copy + offset, (void *)&address, sizeof address);
+    }
+    return CL_SUCCESS;
+}
+
+static cl_int submit_native(command *next, native_function function, const void *block, size_t size, cl_uint count,
+                            const cl_mem *buffers, const void **places) {
+    if (!next->context->device->is_host) return refuse(CL_INVALID_OPERATION, "the device runs no native kernels");
+    if (!function || !block != !size || !count != !buffers || !count != !places)
+        return refuse(CL_INVALID_VALUE, "it needs a function, and each list if and only if its size is not 0");
+    char *copy = malloc(size + 1);
+    if (!copy) return refuse_no_memory();
+    if (block) memcpy(copy, block, size);
+    cl_int error = place_buffers(next, copy, block, size, count, buffers, places);
+    if (!error)
+        error = translate(
+            slc_host_task(next->target, call_native,
+                          SLC_ARGS(slc_bytes((const void *)&function, sizeof function), slc_bytes(copy, size)),
+                          command_options(next)));
+    free(copy);
+    return error;
+}
+
+cl_int clEnqueueNativeKernel(cl_command_queue queue, native_function function, void *block, size_t size, cl_uint count,
+                             const cl_mem *buffers, const void **places, WAIT_PARAMETERS) {
+    command next;
+    cl_int error = command_begin(&next, queue, CL_COMMAND_NATIVE_KERNEL, CL_FALSE, WAIT_ARGUMENTS);
+    if (!error) error = submit_native(&next, function, block, size, count, buffers, places);
+    return command_end(__func__, &next, error);
+}
