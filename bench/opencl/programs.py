@@ -29,10 +29,12 @@ def time_steps(run: Callable[[], int], seconds: float) -> float:
     return (time.perf_counter() - start) / steps
 
 
-def first_queue() -> Any:
+def first_queue() -> tuple[Any, Any]:
+    """And its context, which Intel's driver does not keep for it."""
     import pyopencl as cl
 
-    return cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()[:1]))
+    context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
+    return context, cl.CommandQueue(context)
 
 
 def solver(seconds: float) -> float:
@@ -41,9 +43,9 @@ def solver(seconds: float) -> float:
     from pyopencl.elementwise import ElementwiseKernel
 
     side, iterations = 64, 100
-    queue = first_queue()
+    context, queue = first_queue()
     apply = ElementwiseKernel(
-        queue.context,
+        context,
         "double *out, const double *p, int side",
         "out[i] = 4.1 * p[i] - (i % side ? p[i - 1] : 0) - ((i + 1) % side ? p[i + 1] : 0)"
         " - (i >= side ? p[i - side] : 0) - (i + side < n ? p[i + side] : 0)",
@@ -149,7 +151,7 @@ def gemm(seconds: float) -> float:
     import pyopencl as cl
     import pyopencl.array as arrays
 
-    queue = first_queue()
+    _context, queue = first_queue()
     rows = 4096 if queue.device.type & cl.device_type.GPU else 512
     hosts = np.random.default_rng(1).random((3, rows, rows), np.float32)
     a, b, c = (arrays.to_device(queue, each) for each in hosts)

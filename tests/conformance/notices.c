@@ -74,6 +74,7 @@ DEVICE_TEST(a_loop_replays_with_a_notice_for_each_launch) {
     loop running = set_up_loop(SLC_IN_ORDER);
     atomic_uint *count = running.data = test_memory(sizeof *count);
     run_until_replayed(&running, step_and_listen, 1024, 80);
+    CHECK_LE(counted(SLC_SUBMISSIONS), counted(SLC_COMMANDS) / 4);
     EVENTUALLY(*count == running.turn);
     CHECK_WORDS(running.x, stepped_through(i, running.turn));
 }
@@ -111,6 +112,7 @@ DEVICE_TEST(a_profiling_queue_replays_and_times_each_command) {
     uint64_t before = test_now();
     run_until_replayed(&running, step_with_times, TIMED_TURNS, has_stamps ? 80 : 0);
     uint64_t after = test_now(), first_start = 0, last_start = 0, error = the.info->is_gpu ? SECOND / 1000 : 0;
+    size_t lasting = 0;
     for (size_t i = 0; i < TIMED_TURNS; i++) {
         slc_times times;
         CHECK_OK(slc_event_times(events[i], &times));
@@ -119,8 +121,10 @@ DEVICE_TEST(a_profiling_queue_replays_and_times_each_command) {
         CHECK(!has_stamps || (before <= times.submitted && times.ended <= after + error));
         CHECK(!has_stamps || times.started + error >= last_start);
         last_start = times.started;
+        lasting += times.submitted < times.started && times.started < times.ended;
     }
     CHECK_GT(last_start, first_start);
+    CHECK(!has_stamps || lasting > TIMED_TURNS / 2);
     CHECK_WORDS(running.x, stepped_through(i, running.turn));
 }
 

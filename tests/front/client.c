@@ -51,7 +51,7 @@ cl_program new_source(const char *source) {
 
 cl_kernel new_kernel(const char *source, const char *name) {
     cl_program program = new_source(source);
-    CHECK_CL(clBuildProgram(program, 0, NULL, "-cl-std=CL3.0", NULL, NULL));
+    CHECK_CL(clBuildProgram(program, 0, NULL, "-cl-std=CL3.0 -cl-kernel-arg-info", NULL, NULL));
     return keep_kernel(clCreateKernel(program, name, NULL));
 }
 

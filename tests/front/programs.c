@@ -82,6 +82,9 @@ DEVICE_TEST(a_failed_build_calls_back_with_its_log_and_may_be_tried_again) {
     CHECK_CL(clBuildProgram(program, 0, NULL, "-D VALUE=1", count_builds, &failures));
     CHECK_EQ(failures, 1);
     CHECK_NOT_MADE(clCreateKernel(program, "other", &error), CL_INVALID_KERNEL_NAME, "\"other\"");
+    cl_kernel kernel = keep_kernel(clCreateKernel(program, "k", NULL));
+    CHECK_CODE(clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_NAME, 0, NULL, NULL), CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+               "lack");
 }
 
 DEVICE_TEST(an_image_counts_as_one_argument) {

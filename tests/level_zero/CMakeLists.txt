@@ -43,6 +43,9 @@ function(level_zero_configurations name)
 endfunction()
 level_zero_configurations(level_zero_1_4 TEST_DRIVER_VERSION=1.4)
 level_zero_configurations(level_zero_1_7 TEST_DRIVER_VERSION=1.7 TEST_DRIVER_DEVICE=integrated)
+# The OpenCL driver keeps its context until the process ends, which the layer would call a leak.
+sluice_test_configuration(level_zero_icd SELECTOR level_zero:0 LABELS slow FAIL_REGEX Warning PROGRAMS icd
+                          ENVIRONMENT ${test_driver} ZEL_ENABLE_BASIC_LEAK_CHECKER=0 TEST_DRIVER_VERSION=1.7)
 
 add_custom_command(OUTPUT kernels.spv DEPENDS kernels.cl VERBATIM
                    COMMAND ${SLUICE_OCLOC} compile -q -spv_only -output_no_suffix

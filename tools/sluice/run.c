@@ -34,7 +34,7 @@ static void explain_unusable_gpus(slc_context *context) {
         const char *backend, *sign, *maker, *needs;
     } kinds[] = {
         {"cuda", "/dev/nvidiactl", "NVIDIA",
-         "libcuda.so.1 and NVRTC (`pip install nvidia-cuda-nvrtc-cu12`, or the CUDA toolkit)"},
+         "NVIDIA's driver, and the CUDA toolkit's NVRTC (libnvrtc.so.12 or 13) under CUDA_HOME or in LD_LIBRARY_PATH"},
         {"hip", "/dev/kfd", "AMD", "ROCm's HIP runtime and hipRTC"},
         {"level_zero", "/sys/module/i915", "Intel", "the Level Zero loader and Intel's compute runtime, with ocloc"},
         {"level_zero", "/sys/module/xe", "Intel", "the Level Zero loader and Intel's compute runtime, with ocloc"}};

@@ -8,14 +8,19 @@ static bool is_implied(const command *next, cl_event earlier) {
            !atomic_load_explicit(&next->context->has_failed, memory_order_relaxed);
 }
 
+slc_event **command_make_list(command *next, size_t count) {
+    slc_event **list = next->short_list;
+    if (count > COUNT_OF(next->short_list)) list = next->long_list = malloc(count * sizeof *list);
+    next->options.after = list;
+    return list;
+}
+
 static cl_int take_wait_list(command *next, cl_uint count, const cl_event *list) {
     if (!count || !list)
         return refuse(CL_INVALID_EVENT_WAIT_LIST, "num_events_in_wait_list is %u, but event_wait_list is %s", count,
                       list ? "given" : "NULL");
-    slc_event **after = next->short_list;
-    if (count > COUNT_OF(next->short_list) && !(after = next->long_list = malloc(count * sizeof *after)))
-        return refuse_no_memory();
-    next->options.after = after;
+    slc_event **after = command_make_list(next, count);
+    if (!after) return refuse_no_memory();
     for (cl_uint i = 0; i < count; i++) {
         cl_int error = object_check_in(next->context, list[i], KIND_EVENT, "an event of event_wait_list");
         if (error) return error == CL_INVALID_EVENT ? CL_INVALID_EVENT_WAIT_LIST : error;
@@ -55,7 +60,7 @@ const slc_submit *command_options(command *next) {
 
 cl_int command_end(const char *call, command *next, cl_int error) {
     if (!error && !next->has_parts && (next->event || next->blocks || next->options.after_count))
-        error = translate(slc_copy(next->target, slc_at(NULL), slc_at(NULL), 0, command_options(next)));
+        error = submit_nothing(next);
     if (!error && next->blocks) error = context_note_result(next->context, slc_event_wait(next->last));
     if (next->previous) slc_release(next->previous);
     if (next->long_list) free(next->long_list);
@@ -75,6 +80,10 @@ cl_int command_end(const char *call, command *next, cl_int error) {
 }
 
 /* ---- Parts ---- */
+
+cl_int submit_nothing(command *next) {
+    return translate(slc_copy(next->target, slc_at(NULL), slc_at(NULL), 0, command_options(next)));
+}
 
 cl_int submit_copy(command *next, void *to, const void *from, size_t size) {
     if (to == from || !size) return CL_SUCCESS;

@@ -18,6 +18,7 @@ typedef struct command {
     cl_command_queue queue;
     cl_context context;
     slc_queue *target; /* takes the parts */
+    holdings *memory;  /* if it is being recorded, takes the memory objects that it uses */
     cl_command_type type;
     bool is_in_order, blocks, has_parts;
     cl_event event, *event_out;
@@ -29,6 +30,8 @@ typedef struct command {
 
 /* Whatever it returns, call command_end. */
 cl_int command_begin(command *next, cl_command_queue queue, cl_command_type type, cl_bool blocks, WAIT_PARAMETERS);
+/* Room for so many events for its first part to follow, which the caller fills and counts. NULL for want of memory. */
+slc_event **command_make_list(command *next, size_t count);
 /* For the next part. */
 const slc_submit *command_options(command *next);
 /* Gives it a part that does nothing, if it has none and something could tell. Then it waits, or gives the event. */
@@ -44,6 +47,7 @@ typedef struct box {
 
 /* `extent` is the bytes of a row, the rows of a slice and the slices. A box copied onto itself is left alone. */
 cl_int submit_box_copy(command *next, box to, box from, const size_t extent[3]);
+cl_int submit_nothing(command *next);
 cl_int submit_copy(command *next, void *to, const void *from, size_t size);
 /* Checks the pattern as OpenCL does. */
 cl_int submit_fill(command *next, void *to, size_t size, const void *pattern, size_t pattern_size);

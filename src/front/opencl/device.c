@@ -1,5 +1,5 @@
 /* What a device says of itself. */
-#include "front/opencl/device.h"
+#include "front/opencl/command_buffer.h"
 
 #include <stdio.h>
 #include <time.h>
@@ -12,6 +12,8 @@
 static const cl_name_version HOST_EXTENSIONS[] = {{VERSION_1, "cl_khr_icd"},
                                                   {VERSION_1, "cl_khr_create_command_queue"},
                                                   {VERSION_1, "cl_khr_extended_versioning"},
+                                                  {CL_MAKE_VERSION(0, 9, 8), "cl_khr_command_buffer"},
+                                                  {CL_MAKE_VERSION(0, 9, 5), "cl_khr_command_buffer_mutable_dispatch"},
                                                   {VERSION_1, "cl_intel_unified_shared_memory"}};
 
 static bool list_has(const name_list *list, const char *name) {
@@ -171,6 +173,10 @@ static cl_int give_execution(cl_device_id device, cl_device_info name, query to)
     case CL_DEVICE_MAX_PARAMETER_SIZE: return GIVE(to, size_t, 1024);
     case CL_DEVICE_PRINTF_BUFFER_SIZE: return GIVE(to, size_t, 1 << 20);
     case CL_DEVICE_PROFILING_TIMER_RESOLUTION: return GIVE(to, size_t, device->info->is_gpu ? 1000 : 1);
+    case BUFFER_CAPABILITIES: return GIVE(to, cl_bitfield, CAN_PRINT | CAN_BE_USED_SIMULTANEOUSLY);
+    case BUFFER_REQUIRED_QUEUE_FLAGS: return GIVE(to, cl_bitfield, 0);
+    case MUTABLE_CAPABILITIES: return GIVE(to, cl_bitfield, EVERY_FIELD);
+    case BUFFER_SUPPORTED_QUEUE_FLAGS:
     case CL_DEVICE_QUEUE_ON_HOST_PROPERTIES:
         return GIVE(to, cl_bitfield, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE);
     case CL_DEVICE_EXECUTION_CAPABILITIES:

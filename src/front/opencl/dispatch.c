@@ -1,5 +1,5 @@
 /* How loaders and programs find the entry points: the table that starts every object, and the look-up by name. */
-#include "front/opencl/device.h"
+#include "front/opencl/command_buffer.h"
 
 /* All of the table but Direct3D's, which no loader here has. */
 // clang-format off
@@ -60,14 +60,12 @@ cl_command_queue clCreateCommandQueueWithPropertiesKHR(cl_context context, cl_de
 
 /* Some loaders ask for clGetPlatformInfo this way too. */
 void *clGetExtensionFunctionAddress(const char *name) {
-    static const struct {
-        const char *name;
-        void *address;
-    } functions[] = {
-#define NAMED(function) {#function, (void *)(function)},
-        EXTENSION_FUNCTIONS(NAMED) NAMED(clGetPlatformInfo)};
-    for (size_t i = 0; name && i < COUNT_OF(functions); i++)
-        if (!strcmp(name, functions[i].name)) return functions[i].address;
+#define NAMED(function) {#function, function},
+    static const named_function own[] = {EXTENSION_FUNCTIONS(NAMED) NAMED(clGetPlatformInfo){0}};
+    const named_function *tables[] = {own, command_buffer_functions, recording_functions, mutable_functions};
+    for (size_t i = 0; name && i < COUNT_OF(tables); i++)
+        for (const named_function *each = tables[i]; each->name; each++)
+            if (!strcmp(name, each->name)) return each->address;
     return NULL;
 }
 

@@ -78,23 +78,24 @@ cl_int clCreateKernelsInProgram(cl_program program, cl_uint room, cl_kernel *ker
     return answer(__func__, program, error);
 }
 
-static void copy_arguments(cl_kernel to, cl_kernel from) {
+cl_int kernel_clone(cl_kernel from, cl_kernel *made) {
+    pthread_mutex_lock(&from->program->lock);
+    cl_int error = create(from->program, from->entry, made);
+    pthread_mutex_unlock(&from->program->lock);
+    if (error) return error;
+    cl_kernel to = *made;
     memcpy(to->args, from->args, arguments_size(from->entry));
     to->unset_count = from->unset_count;
     for (slc_arg *each = to->args; each < to->args + to->entry->info.parameter_count; each++)
         if (each->kind == SLC_ARG_BYTES)
             each->value.pointer = to->values + ((const char *)each->value.pointer - from->values);
+    return CL_SUCCESS;
 }
 
 cl_kernel clCloneKernel(cl_kernel kernel, cl_int *error_out) {
     cl_kernel made = NULL;
     cl_int error = object_check(kernel, KIND_KERNEL, "source_kernel");
-    if (!error) {
-        pthread_mutex_lock(&kernel->program->lock);
-        error = create(kernel->program, kernel->entry, &made);
-        pthread_mutex_unlock(&kernel->program->lock);
-    }
-    if (!error) copy_arguments(made, kernel);
+    if (!error) error = kernel_clone(kernel, &made);
     return answer_with(__func__, kernel, error, error_out, made);
 }
 
@@ -124,17 +125,21 @@ static cl_int bind(cl_kernel kernel, const parameter *of, slc_arg arg, cl_mem me
 }
 
 /* The runtime compares scalars faster than bytes. */
+slc_arg kernel_value(cl_kernel kernel, const parameter *of, const void *value) {
+    slc_arg arg = {SLC_ARG_SCALAR, .size = of->info.size};
+    if (arg.size == sizeof arg.value.i32)
+        memcpy(&arg.value.i32, value, sizeof arg.value.i32);
+    else if (arg.size == sizeof arg.value.i64)
+        memcpy(&arg.value.i64, value, sizeof arg.value.i64);
+    else
+        arg = slc_bytes(memmove(kernel->values + of->value_offset, value, arg.size), arg.size);
+    return arg;
+}
+
 static cl_int set_value(cl_kernel kernel, const parameter *of, size_t size, const void *value) {
     if (size != of->info.size) return refuse_size(kernel, of, size, of->info.size);
     if (!value) return refuse_argument(kernel, of, CL_INVALID_ARG_VALUE, "but arg_value is NULL");
-    slc_arg arg = {SLC_ARG_SCALAR, .size = size};
-    if (size == sizeof arg.value.i32)
-        memcpy(&arg.value.i32, value, sizeof arg.value.i32);
-    else if (size == sizeof arg.value.i64)
-        memcpy(&arg.value.i64, value, sizeof arg.value.i64);
-    else
-        arg = slc_bytes(memcpy(kernel->values + of->value_offset, value, size), size);
-    return bind(kernel, of, arg, NULL);
+    return bind(kernel, of, kernel_value(kernel, of, value), NULL);
 }
 
 static void *handle_at(const void *value) {
@@ -192,7 +197,10 @@ cl_int kernel_check_index(cl_kernel kernel, cl_uint index) {
                   kernel->entry->parameter_count);
 }
 
-static cl_int set_argument(cl_kernel kernel, const parameter *of, size_t size, const void *value) {
+cl_int kernel_set_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
+    cl_int error = kernel_check_index(kernel, index);
+    if (error) return error;
+    const parameter *of = &kernel->entry->parameters[index];
     slc_parameter_kind kind = of->info.kind;
     if (kind == SLC_PARAMETER_VALUE) return set_value(kernel, of, size, value);
     if (kind == SLC_PARAMETER_LOCAL) return set_local(kernel, of, size, value);
@@ -204,9 +212,7 @@ static cl_int set_argument(cl_kernel kernel, const parameter *of, size_t size, c
 }
 
 cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
-    cl_int error = kernel_check_index(kernel, index);
-    return answer(__func__, kernel,
-                  error ? error : set_argument(kernel, &kernel->entry->parameters[index], size, value));
+    return answer(__func__, kernel, kernel_set_argument(kernel, index, size, value));
 }
 
 cl_int kernel_set_pointer(cl_kernel kernel, cl_uint index, const void *pointer) {

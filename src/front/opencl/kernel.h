@@ -68,17 +68,30 @@ cl_program program_create(cl_context context);
 /* Under its lock: frees what building made, but for the binary. */
 void program_clear(cl_program program);
 
-/* ---- The others ---- */
+/* ---- Kernels and samplers ---- */
 
-/* Checks the handle too. */
+cl_int kernel_clone(cl_kernel from, cl_kernel *made);
+/* These three check the handle too. */
 cl_int kernel_check_index(cl_kernel kernel, cl_uint index);
-/* For clSetKernelArgSVMPointer and its like. */
+cl_int kernel_set_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value);
 cl_int kernel_set_pointer(cl_kernel kernel, cl_uint index, const void *pointer);
+/* The argument for a parameter that is a value. It may point into the kernel. */
+slc_arg kernel_value(cl_kernel kernel, const parameter *of, const void *value);
+cl_int kernel_check_exec_info(cl_kernel kernel, cl_kernel_exec_info name, size_t size, const void *value);
 /* Builds it for the device, which is what tells. */
 cl_int kernel_group_limit(cl_kernel kernel, size_t *limit);
-cl_int launch_kernel(command *next, cl_kernel kernel, cl_uint dimensions, const size_t *offset, const size_t *size,
-                     const size_t *group);
 /* As slc_sampler takes them. */
 uint32_t sampler_flags(cl_sampler sampler);
+
+/* ---- launch.c ---- */
+
+cl_int launch_take_range(cl_uint dimensions, const size_t *offset, const size_t *size, const size_t *group,
+                         slc_range *range);
+cl_int launch_check_set(cl_kernel kernel);
+/* If that argument is a memory object, puts its address in `arg`. */
+cl_int launch_bind(const command *next, cl_kernel kernel, size_t index, slc_arg *arg);
+cl_int submit_launch(command *next, cl_kernel kernel, const slc_range *range);
+/* OpenCL's code for a launch that the runtime has refused. */
+cl_int launch_refuse(cl_kernel kernel, const slc_range *range, slc_status status);
 
 #endif

@@ -56,9 +56,16 @@ static cl_int describe_argument(const slc_parameter_info *of, cl_kernel_arg_info
     }
 }
 
+/* OpenCL has a program ask for this. One that gives no options at all gets it too, as it does from other drivers. */
+static cl_int check_asked_for(cl_program program) {
+    if (!program->source || !program->options || strstr(program->options, "-cl-kernel-arg-info")) return CL_SUCCESS;
+    return refuse(CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "the program's options lack -cl-kernel-arg-info");
+}
+
 cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name, size_t size, void *value,
                           size_t *size_out) {
     cl_int error = kernel_check_index(kernel, index);
+    if (!error) error = check_asked_for(kernel->program);
     if (!error) error = describe_argument(&kernel->entry->parameters[index].info, name, (query){size, value, size_out});
     return answer(__func__, kernel, error);
 }

@@ -5,7 +5,7 @@
 
 enum { ARGS_ON_STACK = 32 };
 
-static __attribute__((cold)) cl_int refuse_launch(cl_kernel kernel, const slc_range *range, slc_status status) {
+cl_int launch_refuse(cl_kernel kernel, const slc_range *range, slc_status status) {
     cl_int error = translate(status);
     if (status != SLC_INVALID) return error;
     const size_t *required = kernel->entry->info.required_group, *group = range->group[0] ? range->group : required;
@@ -25,58 +25,65 @@ static __attribute__((cold)) cl_int refuse_launch(cl_kernel kernel, const slc_ra
                                                                       : CL_INVALID_KERNEL_ARGS;
 }
 
-static __attribute__((cold)) cl_int refuse_unset(cl_kernel kernel) {
+cl_int launch_check_set(cl_kernel kernel) {
+    if (!kernel->unset_count) return CL_SUCCESS;
     size_t index = 0;
     while (kernel->bindings[index].is_set) index++;
     return refuse(CL_INVALID_KERNEL_ARGS, "argument %zu of %s, \"%s\", has not been set", index,
                   kernel->entry->info.name, kernel->entry->parameters[index].info.name);
 }
 
-static cl_int bind_memory(const command *next, cl_kernel kernel, slc_arg *args) {
-    const entry *of = kernel->entry;
-    for (size_t i = 0; i < of->parameter_count; i++) {
-        const binding *each = &kernel->bindings[i];
-        if (!each->memory) continue;
-        if (!atomic_load_explicit(&each->memory->object.counts, memory_order_relaxed) ||
-            each->memory->object.generation != each->generation)
-            return refuse(CL_INVALID_KERNEL_ARGS, "argument %zu of %s, \"%s\", has been released since it was set", i,
-                          of->info.name, of->parameters[i].info.name);
-        char *address;
-        cl_int error = storage_use(each->memory, next, &address);
-        if (error) return error;
-        args[of->parameters[i].slot].value.pointer = address;
-    }
-    return CL_SUCCESS;
+cl_int launch_bind(const command *next, cl_kernel kernel, size_t index, slc_arg *arg) {
+    const binding *its = &kernel->bindings[index];
+    if (!its->memory) return CL_SUCCESS;
+    if (!atomic_load_explicit(&its->memory->object.counts, memory_order_relaxed) ||
+        its->memory->object.generation != its->generation)
+        return refuse(CL_INVALID_KERNEL_ARGS, "argument %zu of %s, \"%s\", has been released since it was set", index,
+                      kernel->entry->info.name, kernel->entry->parameters[index].info.name);
+    char *address;
+    cl_int error = storage_use(its->memory, next, &address);
+    arg->value.pointer = address;
+    return error;
 }
 
 /* Several threads may enqueue one kernel, so each works on a copy of its arguments. */
-static cl_int submit_launch(command *next, cl_kernel kernel, const slc_range *range) {
-    size_t count = kernel->entry->info.parameter_count;
+cl_int submit_launch(command *next, cl_kernel kernel, const slc_range *range) {
+    const entry *of = kernel->entry;
+    size_t count = of->info.parameter_count;
     slc_arg room[ARGS_ON_STACK], *args = count <= ARGS_ON_STACK ? room : malloc(count * sizeof *args);
     if (!args) return refuse_no_memory();
     memcpy(args, kernel->args, count * sizeof *args);
-    cl_int error = bind_memory(next, kernel, args);
+    cl_int error = CL_SUCCESS;
+    for (size_t i = 0; !error && i < of->parameter_count; i++)
+        if (kernel->bindings[i].memory) error = launch_bind(next, kernel, i, &args[of->parameters[i].slot]);
     slc_status status =
-        error ? SLC_OK : slc_launch(next->target, kernel->entry->native, *range, args, count, command_options(next));
+        error ? SLC_OK : slc_launch(next->target, of->native, *range, args, count, command_options(next));
     if (args != room) free(args);
-    return status ? refuse_launch(kernel, range, status) : error;
+    return status ? launch_refuse(kernel, range, status) : error;
 }
 
-cl_int launch_kernel(command *next, cl_kernel kernel, cl_uint dimensions, const size_t *offset, const size_t *size,
-                     const size_t *group) {
-    cl_int error = object_check_in(next->context, kernel, KIND_KERNEL, "kernel");
-    if (error) return error;
+/* No sizes mean an empty range, which runs nothing. */
+cl_int launch_take_range(cl_uint dimensions, const size_t *offset, const size_t *size, const size_t *group,
+                         slc_range *range) {
     if (dimensions < 1 || dimensions > 3)
         return refuse(CL_INVALID_WORK_DIMENSION, "work_dim is %u, but must be 1, 2 or 3", dimensions);
-    if (kernel->unset_count) return refuse_unset(kernel);
-    slc_range range = {.dimensions = dimensions};
+    *range = (slc_range){.dimensions = dimensions};
+    bool is_empty = false;
     for (cl_uint d = 0; d < dimensions; d++) {
-        if (!size || !size[d]) return CL_SUCCESS; /* an empty range runs nothing */
-        range.size[d] = size[d];
-        if (offset) range.offset[d] = offset[d];
-        if (group && !(range.group[d] = group[d]))
-            error = refuse(CL_INVALID_WORK_GROUP_SIZE, "local_work_size[%u] is 0", d);
+        is_empty |= !size || !(range->size[d] = size[d]);
+        if (offset) range->offset[d] = offset[d];
     }
+    for (cl_uint d = 0; group && !is_empty && d < dimensions; d++)
+        if (!(range->group[d] = group[d])) return refuse(CL_INVALID_WORK_GROUP_SIZE, "local_work_size[%u] is 0", d);
+    return CL_SUCCESS;
+}
+
+static cl_int launch_kernel(command *next, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
+                            const size_t *size, const size_t *group) {
+    slc_range range;
+    cl_int error = object_check_in(next->context, kernel, KIND_KERNEL, "kernel");
+    if (!error) error = launch_take_range(dimensions, offset, size, group, &range);
+    if (!error) error = launch_check_set(kernel);
     return error ? error : submit_launch(next, kernel, &range);
 }
 

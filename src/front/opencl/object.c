@@ -36,7 +36,8 @@ static const struct {
                        {"a program", CL_INVALID_PROGRAM},
                        {"a kernel", CL_INVALID_KERNEL},
                        {"an event", CL_INVALID_EVENT},
-                       {"a command buffer", -1138 /* CL_INVALID_COMMAND_BUFFER_KHR, which older headers lack */}};
+                       {"a command buffer", -1138}, /* see command_buffer.h */
+                       {"a mutable command", -1141}};
 
 /* It is held for a few instructions, twice in each event's life. */
 static void lock_pool(pool *of) {
@@ -147,6 +148,29 @@ void *object_hold(void *kept) {
 void object_drop(void *held) {
     object *found = held;
     if (found && atomic_fetch_sub(&found->counts, ONE_HOLD) == ONE_HOLD) found->destroy(found);
+}
+
+cl_int holdings_add(holdings *set, void *kept) {
+    size_t at = 0;
+    for (size_t end = set->count; at < end;) {
+        size_t middle = at + (end - at) / 2;
+        if (set->items[middle] == kept) return CL_SUCCESS;
+        if ((uintptr_t)set->items[middle] < (uintptr_t)kept)
+            at = middle + 1;
+        else
+            end = middle;
+    }
+    void **items = realloc((void *)set->items, (set->count + 1) * sizeof *items);
+    if (!items) return refuse_no_memory();
+    memmove((void *)(items + at + 1), (void *)(items + at), (set->count++ - at) * sizeof *items);
+    items[at] = object_hold(kept);
+    set->items = items;
+    return CL_SUCCESS;
+}
+
+void holdings_drop(holdings *set) {
+    for (size_t i = 0; i < set->count; i++) object_drop(set->items[i]);
+    free((void *)set->items);
 }
 
 /* ---- Errors ---- */

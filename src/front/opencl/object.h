@@ -34,6 +34,7 @@ typedef enum object_kind {
     KIND_KERNEL,
     KIND_EVENT,
     KIND_COMMAND_BUFFER,
+    KIND_MUTABLE_COMMAND,
     KIND_COUNT
 } object_kind;
 
@@ -70,6 +71,21 @@ cl_uint object_references(const void *of);
 /* These ignore NULL. The first returns its argument. */
 void *object_hold(void *kept);
 void object_drop(void *held);
+
+/* A set of objects that are held. */
+typedef struct holdings { /* zero is empty */
+    void **items;         /* by rising address */
+    size_t count;
+} holdings;
+
+cl_int holdings_add(holdings *set, void *kept);
+void holdings_drop(holdings *set);
+
+/* An entry of a table for clGetExtensionFunctionAddress, which ends in zeros. */
+typedef struct named_function {
+    const char *name;
+    void *address;
+} named_function;
 
 /* ---- Errors ---- */
 

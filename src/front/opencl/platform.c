@@ -4,21 +4,10 @@
 #include <stdio.h>
 
 enum { MOST_PLATFORMS = 64 };
-static const uint64_t EXIT_PATIENCE = 10000000000; /* ns that an exiting program's commands get, if they are traced */
 
 slc_context *runtime;
 static cl_platform_id platforms[MOST_PLATFORMS]; /* set once, with `runtime` */
 static cl_uint platform_count;
-
-/* Releasing the runtime writes its trace. Destructors that run later may still release their objects, so the service
- * queue keeps it alive. */
-static void write_trace(void) {
-    bool has_ended = false;
-    slc_queue *anchor;
-    if (!platform_count || device_service(platforms[platform_count - 1]->device, &anchor)) return;
-    slc_context_wait_for(runtime, EXIT_PATIENCE, &has_ended);
-    if (has_ended) slc_release(runtime);
-}
 
 static bool add_platform(slc_device *native) {
     cl_platform_id platform = object_create(KIND_PLATFORM, sizeof *platform, NULL, NULL);
@@ -31,7 +20,7 @@ static bool add_platform(slc_device *native) {
 
 /* The opencl back end is left out, since it would ask the loader that is now asking this driver. */
 static void discover(void) {
-    const char *wanted = getenv("SLUICE_OPENCL_DEVICES"), *trace = getenv("SLUICE_TRACE");
+    const char *wanted = getenv("SLUICE_OPENCL_DEVICES");
     char *selector;
     if (asprintf(&selector, "%s;!opencl:*", wanted && *wanted ? wanted : "*:*") < 0) return;
     slc_status status = slc_context_create(&(slc_context_options){.devices = selector}, &runtime);
@@ -39,7 +28,6 @@ static void discover(void) {
     if (status) return;
     for (size_t i = 0; i < slc_device_count(runtime) && i < MOST_PLATFORMS; i++)
         if (!add_platform(slc_device_at(runtime, i))) break;
-    if (trace && *trace) atexit(write_trace);
 }
 
 static void discover_once(void) {

@@ -154,7 +154,7 @@ cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *poi
     return answer(__func__, kernel, kernel_set_pointer(kernel, index, pointer));
 }
 
-static cl_int check_exec_info(cl_kernel kernel, cl_kernel_exec_info name, size_t size, const void *value) {
+cl_int kernel_check_exec_info(cl_kernel kernel, cl_kernel_exec_info name, size_t size, const void *value) {
     bool is_list = name == CL_KERNEL_EXEC_INFO_SVM_PTRS || name == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL;
     bool is_system = name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM;
     if (!is_list && !is_system &&
@@ -170,7 +170,7 @@ static cl_int check_exec_info(cl_kernel kernel, cl_kernel_exec_info name, size_t
 
 cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t size, const void *value) {
     cl_int error = object_check(kernel, KIND_KERNEL, "kernel");
-    return answer(__func__, kernel, error ? error : check_exec_info(kernel, name, size, value));
+    return answer(__func__, kernel, error ? error : kernel_check_exec_info(kernel, name, size, value));
 }
 
 /* ---- Unified shared memory ---- */

@@ -5,10 +5,13 @@ enum {
     SPARE_SHARE = 16,
     SLACK = 8,           /* a block may be larger than its buffer by this share */
     HOST_ALIGNMENT = 64, /* of the program's memory, for kernels to use it in place: all but long16 and double16 */
+    GRAIN = 256, /* of a block's size, as on other drivers: programs that reach a little past a buffer rely on that */
     PAGE = 4096
 };
 
 static slc_device *device_of(cl_mem memory) { return memory->object.context->device->native; }
+
+static size_t block_size(cl_mem root) { return (root->size + GRAIN - 1) / GRAIN * GRAIN; }
 
 /* ---- Spare blocks. All of these need the context's lock. ---- */
 
@@ -38,10 +41,10 @@ static bool keep_spare(cl_mem root) {
 /* The latest that fits, which is the likeliest to be in a cache. */
 static bool take_spare(cl_mem root, cl_command_queue queue) {
     cl_context context = root->object.context;
+    size_t size = block_size(root);
     for (size_t i = context->open_user_events ? 0 : context->spare_count; i--;) {
         const spare_block *each = &context->spares[i];
-        if (each->queue != queue || each->capacity < root->size || each->capacity - root->size > root->size / SLACK)
-            continue;
+        if (each->queue != queue || each->capacity < size || each->capacity - size > size / SLACK) continue;
         spare_block taken = remove_spare(context, i);
         root->address = taken.address;
         root->capacity = taken.capacity;
@@ -66,15 +69,15 @@ static void settle_lenders(cl_context context) {
 static cl_int allocate(cl_mem root) {
     cl_context context = root->object.context;
     void *address;
-    slc_status status = slc_alloc(device_of(root), SLC_DEVICE_MEMORY, root->size, &address);
+    slc_status status = slc_alloc(device_of(root), SLC_DEVICE_MEMORY, block_size(root), &address);
     if (status == SLC_NO_MEMORY && context->spare_count) {
         while (context->spare_count) free_spare(context, 0);
-        status = slc_alloc(device_of(root), SLC_DEVICE_MEMORY, root->size, &address);
+        status = slc_alloc(device_of(root), SLC_DEVICE_MEMORY, block_size(root), &address);
     }
     cl_int error = translate(status);
     if (error) return status == SLC_NO_MEMORY ? CL_MEM_OBJECT_ALLOCATION_FAILURE : error;
     root->address = address;
-    root->capacity = root->size;
+    root->capacity = block_size(root);
     return CL_SUCCESS;
 }
 

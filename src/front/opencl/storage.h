@@ -30,6 +30,7 @@ static inline cl_int storage_use(cl_mem memory, const command *next, char **addr
     cl_mem root = memory->root;
     bool is_known = atomic_load_explicit(&root->latest_user, memory_order_acquire) == next->queue;
     cl_int error = is_known ? CL_SUCCESS : storage_add_user(root, next->queue);
+    if (!error && next->memory) error = holdings_add(next->memory, memory);
     *address = error ? NULL : root->address + memory->offset;
     return error;
 }
