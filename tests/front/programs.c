@@ -102,6 +102,20 @@ DEVICE_TEST(an_image_counts_as_one_argument) {
     CHECK(count == 2 && !strcmp(name, "room") && space == CL_KERNEL_ARG_ADDRESS_LOCAL && local == 132);
 }
 
+DEVICE_TEST(a_kernels_own_array_may_fill_the_local_memory) {
+    set_up();
+    cl_ulong size;
+    CHECK_CL(clGetDeviceInfo(the.device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof size, &size, NULL));
+    cl_kernel kernel = new_kernel(test_format("kernel void k(global uint *x) { local uint own[%d]; own[x[5]] = 9;"
+                                              "    barrier(CLK_LOCAL_MEM_FENCE); x[0] = own[x[4] + 1]; }",
+                                              (int)size / 4),
+                                  "k");
+    cl_mem x = new_words(0);
+    CHECK_CL(clSetKernelArg(kernel, 0, sizeof x, (void *)&x));
+    CHECK_CL(clEnqueueNDRangeKernel(the.queue, kernel, 1, NULL, &(size_t){1}, NULL, 0, NULL, NULL));
+    CHECK_WORDS(x, i ? i : 9);
+}
+
 DEVICE_TEST(kernels_see_a_macro_for_each_extension_of_the_device) {
     set_up();
     char *extensions = test_memory(8192), *source = "", *rest;

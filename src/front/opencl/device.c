@@ -170,6 +170,10 @@ static cl_int give_execution(cl_device_id device, cl_device_info name, query to)
     case CL_DEVICE_MAX_WORK_GROUP_SIZE: return GIVE(to, size_t, info->max_group_size);
     case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return GIVE(to, size_t, sub_group ? sub_group : 1);
     case CL_DEVICE_MAX_NUM_SUB_GROUPS: return GIVE(to, cl_uint, sub_group ? info->max_group_size / sub_group : 0);
+    case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS: return GIVE(to, cl_bool, sub_group && info->is_gpu);
+    case CL_DEVICE_SUB_GROUP_SIZES_INTEL:
+        if (!device_has(device, "cl_intel_required_subgroup_size")) return CL_INVALID_VALUE;
+        return give(to, (size_t[]){4, 8, 16, 32, 64}, (sub_group == 64 ? 5 : 4) * sizeof(size_t));
     case CL_DEVICE_MAX_PARAMETER_SIZE: return GIVE(to, size_t, 1024);
     case CL_DEVICE_PRINTF_BUFFER_SIZE: return GIVE(to, size_t, 1 << 20);
     case CL_DEVICE_PROFILING_TIMER_RESOLUTION: return GIVE(to, size_t, device->info->is_gpu ? 1000 : 1);
@@ -191,6 +195,12 @@ static cl_ulong host_cache_size(void) {
     return size > 0 ? (cl_ulong)size : 0;
 }
 
+/* Programs size their kernels' own arrays by this, and CUDA gives more than 48 KiB only to arguments. */
+static cl_ulong local_memory(const slc_device_info *info) {
+    enum { MOST_STATIC = 48 << 10 };
+    return !strcmp(info->backend, "cuda") && info->local_memory > MOST_STATIC ? MOST_STATIC : info->local_memory;
+}
+
 static cl_int give_memory(cl_device_id device, cl_device_info name, query to) {
     const slc_device_info *info = device->info;
     size_t variables = device_has(device, "__opencl_c_program_scope_global_variables") ? 64 << 10 : 0;
@@ -210,7 +220,7 @@ static cl_int give_memory(cl_device_id device, cl_device_info name, query to) {
     case CL_DEVICE_MEM_BASE_ADDR_ALIGN: return GIVE(to, cl_uint, 8 * BASE_ALIGNMENT);
     case CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE: return GIVE(to, cl_uint, BASE_ALIGNMENT);
     case CL_DEVICE_LOCAL_MEM_TYPE: return GIVE(to, cl_uint, info->is_gpu ? CL_LOCAL : CL_GLOBAL);
-    case CL_DEVICE_LOCAL_MEM_SIZE: return GIVE(to, cl_ulong, info->local_memory);
+    case CL_DEVICE_LOCAL_MEM_SIZE: return GIVE(to, cl_ulong, local_memory(info));
     case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE: return GIVE(to, cl_ulong, info->is_gpu ? 64 << 10 : 1 << 20);
     case CL_DEVICE_MAX_CONSTANT_ARGS: return GIVE(to, cl_uint, 16);
     case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
@@ -301,7 +311,6 @@ static cl_int give_language(cl_device_id device, cl_device_info name, query to) 
         return GIVE(to, cl_bool, device_has(device, "__opencl_c_work_group_collective_functions"));
     case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT:
         return GIVE(to, cl_bool, device_has(device, "__opencl_c_generic_address_space"));
-    case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
     case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: return GIVE(to, cl_bool, CL_FALSE);
     default: return CL_INVALID_VALUE;
     }

@@ -106,6 +106,7 @@ static cl_int describe_group(cl_kernel kernel, cl_kernel_work_group_info name, q
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE: return give(to, kernel->entry->info.required_group, 3 * sizeof(size_t));
     case CL_KERNEL_LOCAL_MEM_SIZE: return GIVE(to, cl_ulong, local_size(kernel));
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return GIVE(to, size_t, sub_group_size(kernel));
+    case CL_KERNEL_SPILL_MEM_SIZE_INTEL:
     case CL_KERNEL_PRIVATE_MEM_SIZE: return GIVE(to, cl_ulong, 0); /* the least that it needs */
     default: return refuse_query(name);
     }
