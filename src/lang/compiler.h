@@ -43,7 +43,9 @@ typedef struct compiler {
     unsigned scope, deductions;
     struct function_state *inside; /* NULL at program scope */
     size_t initializer_elements, assemblies;
-    LIST(function *) functions; /* the user's */
+    bool has_generic_pointers;
+    size_t specializations, call_depth; /* for flow/spaces.c */
+    LIST(function *) functions;         /* the user's */
     LIST(function *) kernels;
     LIST(struct pending_body) pending; /* instances of built-ins, which are parsed after the user's source */
 } compiler;

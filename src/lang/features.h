@@ -23,6 +23,23 @@ enum { LANG_EVERY_TARGET = (2 << LANG_OPENCL) - 1 };
       "__opencl_c_ext_fp64_global_atomic_add __opencl_c_ext_fp64_local_atomic_add "                                    \
       "__opencl_c_ext_fp64_global_atomic_min_max __opencl_c_ext_fp64_local_atomic_min_max",                            \
       LANG_EVERY_TARGET, "cl_khr_fp64 cl_khr_int64_base_atomics cl_khr_int64_extended_atomics")                        \
+    X(GENERIC, "generic pointers whose address space is known only as it runs", "__opencl_c_generic_address_space",    \
+      LANG_EVERY_TARGET, "__opencl_c_generic_address_space")                                                           \
+    X(GLOBALS, "variables at program scope", "__opencl_c_program_scope_global_variables", LANG_EVERY_TARGET,           \
+      "__opencl_c_program_scope_global_variables")                                                                     \
+    X(SUB_GROUPS, "sub-groups", "cl_khr_subgroups __opencl_c_subgroups cl_khr_subgroup_extended_types",                \
+      LANG_EVERY_TARGET, "__opencl_c_subgroups")                                                                       \
+    X(SHUFFLES, "sub-group shuffles",                                                                                  \
+      "cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative cl_khr_subgroup_rotate", LANG_EVERY_TARGET,            \
+      "cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative")                                                      \
+    X(BALLOTS, "sub-group ballots", "cl_khr_subgroup_ballot cl_khr_subgroup_non_uniform_vote", LANG_EVERY_TARGET,      \
+      "cl_khr_subgroup_ballot cl_khr_subgroup_non_uniform_vote")                                                       \
+    X(SUB_GROUP_ARITHMETIC, "reductions over part of a sub-group",                                                     \
+      "cl_khr_subgroup_non_uniform_arithmetic cl_khr_subgroup_clustered_reduce", LANG_EVERY_TARGET,                    \
+      "cl_khr_subgroup_non_uniform_arithmetic cl_khr_subgroup_clustered_reduce")                                       \
+    X(INTEL_SUB_GROUPS, "Intel's sub-group functions", "cl_intel_subgroups", LANG_EVERY_TARGET, "cl_intel_subgroups")  \
+    X(SUB_GROUP_SIZES, "a required sub-group size", "cl_intel_required_subgroup_size", LANG_EVERY_TARGET,              \
+      "cl_intel_required_subgroup_size")                                                                               \
     X(PTX, "inline PTX", "__SLUICE_PTX__", 1 << LANG_CUDA, "cl_nv_compiler_options")                                   \
     X(LONG_ATOMICS, "64-bit atomics", "cl_khr_int64_base_atomics cl_khr_int64_extended_atomics", LANG_EVERY_TARGET,    \
       "cl_khr_int64_base_atomics cl_khr_int64_extended_atomics")
@@ -42,6 +59,14 @@ enum {
 };
 
 typedef uint32_t lang_features; /* LANG_HAS_ bits */
+
+/* A driver's compiler has these only from OpenCL C 2.0 on. */
+enum { LANG_SINCE_2_0 = (2 * LANG_HAS_SUB_GROUP_SIZES - 1) & -LANG_HAS_GENERIC };
+
+/* The size of a sub-group where the kernel requires none: a gang, or a warp. Zero where a driver chooses. */
+static inline uint32_t lang_sub_group_size(lang_target target) {
+    return target == LANG_CPU ? 8 : target == LANG_OPENCL ? 0 : 32;
+}
 
 extern const char lang_common_macros[]; /* each followed by a space */
 enum { LANG_MACROS_SIZE = 3072 };

@@ -88,6 +88,8 @@ slc_status lang_compile(const char *source, size_t size, const char *path, const
 /* Checks a source that may use what others define. The result has no kernels, and serves only lang_link. */
 slc_status lang_compile_unit(const lang_source *source, lang_features features, lang_module **unit);
 slc_status lang_link(const lang_module *const *units, size_t count, lang_features features, lang_module **module);
+/* What any of its kernels needs. With LANG_HAS_GLOBALS they share variables, and so must be built together. */
+lang_features lang_needs(const lang_module *module);
 /* Its warnings, or "". */
 const char *lang_log(const lang_module *module);
 /* Whether checking the source for a device with these features would give the same module. */
@@ -108,6 +110,7 @@ bool lang_needs_rounding(const lang_module *module);
 typedef struct lang_emit_options {
     lang_target target;
     const lang_kernel *only; /* default: every kernel */
+    lang_features lacking;   /* leaves out the kernels that need one of these */
     /* CUDA and HIP: the grid is one line of blocks in x, and the kernel works its group's id out
      * from that. For ranges with more groups in y or z than a grid has. */
     bool folded;

@@ -52,7 +52,7 @@ void declare_keywords(compiler *c) {
         "union "
         "enum __typeof__,__typeof typedef static extern inline,__inline,__inline__ register,auto "
         "kernel,__kernel const,__const,__const__ volatile,__volatile__,__volatile restrict,__restrict,__restrict__ "
-        "private,__private global,__global local,__local constant,__constant "
+        "private,__private global,__global local,__local constant,__constant __generic "
         "sampler_t,image1d_t,image1d_array_t,image1d_buffer_t,image2d_t,image2d_array_t,image3d_t,"
         "image2d_depth_t,image2d_array_depth_t,"
         "read_only,__read_only,write_only,__write_only,read_write,__read_write "

@@ -1,5 +1,6 @@
 /* The front end's way in: runs its stages over one source or several linked ones, and owns the module that results. */
 #include "lang/builtins/builtins.h"
+#include "lang/flow/flow.h"
 #include "lang/parse/parser.h"
 
 #include <stdlib.h>
@@ -18,8 +19,10 @@ static void gather_needs(lang_module *module) {
         if (f->effects & EFFECT_DOUBLE) f->needs |= LANG_HAS_DOUBLE;
         for (size_t i = 0; i < f->callees.count; i++) f->needs |= f->callees.items[i]->needs;
     }
-    for (size_t i = 0; i < module->kernels.count; i++)
-        module->kernels.items[i].described.needs = module->kernels.items[i].function->needs;
+    for (kernel_entry *k = module->kernels.items; k < module->kernels.items + module->kernels.count; k++) {
+        k->described.needs = k->function->needs | (k->described.required_sub_group ? LANG_HAS_SUB_GROUP_SIZES : 0);
+        module->needs |= k->described.needs;
+    }
 }
 
 static const char *keep_text(compiler *c, const char *given) {
@@ -55,6 +58,7 @@ static void compile(void *data) {
     c->module->log = keep_text(c, text_string(&c->log));
     if (c->keeps_includes) return;
     if (c->is_linking) link_units(c);
+    if (c->has_generic_pointers) infer_spaces(c);
     parse_pending_bodies(c); /* now that none of the user's names can get in their way */
     summarize(c);
     gather_needs(c->module);
@@ -105,6 +109,7 @@ slc_status lang_link(const lang_module *const *units, size_t count, lang_feature
     return status;
 }
 
+lang_features lang_needs(const lang_module *module) { return module->needs; }
 const char *lang_log(const lang_module *module) { return module->log; }
 
 slc_status lang_compile(const char *source, size_t size, const char *path, const char *flags, lang_module **module) {

@@ -1,6 +1,7 @@
 /* What follows from the whole program: the order of its functions, their effects, and what callers
  * need to know of each kernel. */
 #include "base/arguments.h"
+#include "lang/flow/flow.h"
 #include "lang/image.h"
 
 enum { MOST_FIELDS = 256 };
@@ -20,11 +21,20 @@ static void note_call(compiler *c, function *f, const node *call) {
         f->inlined_nodes += callee->inlined_nodes;
 }
 
+/* Generic pointers that can only be to private memory are OpenCL C 1.2's plain ones. */
+static bool needs_generic_space(const type *from, const type *to) {
+    if (!is_pointer(to)) return false;
+    if (to->element->space == SPACE_GENERIC) return !from->element || is_shared_space(from->element->space);
+    return from->element && from->element->space == SPACE_GENERIC && to->element->space != SPACE_PRIVATE;
+}
+
 static void find_calls(compiler *c, node_list *calls, function *f, node *n) {
     if (!n) return;
     f->inlined_nodes++;
     if (n->kind == NODE_VARIABLE && n->variable->is_static && !n->variable->is_defined)
         error_at(c, f->declared_at, "'%s' uses '%s', which is never defined", f->name, n->variable->name);
+    if (n->kind == NODE_VARIABLE && n->type->space == SPACE_GLOBAL) f->needs |= LANG_HAS_GLOBALS;
+    if (n->kind == NODE_CAST && needs_generic_space(n->child[0]->type, n->type)) f->needs |= LANG_HAS_GENERIC;
     if (n->kind == NODE_CALL || (n->kind == NODE_GROUP && n->function)) LIST_ADD(&c->scratch, *calls, n);
     for (size_t i = 0; i < n->count; i++) find_calls(c, calls, f, n->child[i]);
 }
@@ -39,6 +49,8 @@ static void visit(compiler *c, function *f) {
     find_calls(c, &calls, f, f->body);
     size_t own_nodes = f->weight = f->inlined_nodes;
     for (size_t i = 0; i < calls.count; i++) note_call(c, f, calls.items[i]);
+    if (f->file && !structure_function(c->memory, &c->scratch, f))
+        limit_at(c, f->declared_at, "nested jumps", LIMIT_TREE_DEPTH);
     f->effects |= node_effects(f->body);
     if (!f->file) f->effects &= ~(unsigned)EFFECT_DOUBLE; /* a target without doubles has its own built-ins */
     for (size_t i = 0; i < f->variables.count; i++) {
@@ -156,7 +168,8 @@ static lang_kernel describe_kernel(compiler *c, const function *f) {
                      .required_group = {f->required_group[0], f->required_group[1], f->required_group[2]},
                      .local_size = local_size_of(f),
                      .uses_group = f->effects & EFFECT_GROUP,
-                     .uses_printf = f->effects & EFFECT_PRINTS};
+                     .uses_printf = f->effects & EFFECT_PRINTS,
+                     .required_sub_group = f->required_sub_group};
     for (size_t i = 0; i < f->parameter_count; i++) {
         parameters[i] = describe_parameter(c, f, f->variables.items[i], k.block_size);
         k.block_size = round_up(parameters[i].offset + parameters[i].size, 8);

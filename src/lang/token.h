@@ -72,6 +72,7 @@ enum {
     KEYWORD_GLOBAL,
     KEYWORD_LOCAL,
     KEYWORD_CONSTANT,
+    KEYWORD_GENERIC,
     KEYWORD_IMAGE, /* any word that only images and samplers need */
     KEYWORD_AUTO_TYPE,
     KEYWORD_ALIGNAS,

@@ -107,21 +107,23 @@ static unsigned effects_of_call(const function *f) {
 static unsigned effects_of_kind(const node *n) {
     const variable *v;
     switch (n->kind) {
-    case NODE_ITEM: return EFFECT_ITEM | (n->op >= ITEM_LOCAL_ID ? EFFECT_GROUP : 0);
-    case NODE_VARIABLE: return n->type->space == SPACE_LOCAL ? EFFECT_READS : 0;
+    case NODE_ITEM:
+        return EFFECT_ITEM | (n->op >= ITEM_LOCAL_ID ? EFFECT_GROUP : 0) |
+               (n->op >= ITEM_SUB_GROUP_SIZE ? EFFECT_SUB_GROUP : 0);
+    case NODE_SUB_GROUP: return EFFECT_ITEM | EFFECT_GROUP | EFFECT_SUB_GROUP | EFFECT_EXCHANGE;
+    case NODE_VARIABLE: return is_shared_space(n->type->space) ? EFFECT_READS : 0;
     case NODE_DEREFERENCE: return EFFECT_READS;
     case NODE_INDEX: return is_pointer(n->child[0]->type) ? EFFECT_READS : 0;
     case NODE_ASSIGN:
     case NODE_POSTFIX:
         v = node_variable_of(n->child[0]);
-        return !v || v->type->space == SPACE_LOCAL ? EFFECT_WRITES : 0;
+        return !v || is_shared_space(v->type->space) ? EFFECT_WRITES : 0;
     case NODE_CALL: return effects_of_call(n->function);
     case NODE_PRINT: return EFFECT_PRINTS | EFFECT_ORDERED;
     case NODE_BARRIER: return EFFECT_BARRIER | EFFECT_GROUP;
     case NODE_GROUP: return EFFECT_COLLECTIVE | EFFECT_GROUP | EFFECT_ITEM;
     case NODE_DECLARE: return n->variable->type->space == SPACE_LOCAL ? EFFECT_GROUP | EFFECT_LOCALS : 0;
     case NODE_LOOP: return EFFECT_LOOPS;
-    case NODE_LABEL: return EFFECT_GOTO;
     case NODE_SWITCH: return EFFECT_SWITCH;
     default: return 0;
     }

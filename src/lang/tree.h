@@ -31,8 +31,9 @@ typedef enum node_kind {
     NODE_LIST,    /* an array's or struct's first elements, NULL for zero; or a union's member number `integer` */
     NODE_CALL,
     NODE_PRINT,   /* C's printf */
-    NODE_BARRIER, /* its flags */
+    NODE_BARRIER, /* its flags. On the CPU, with `op` set: a sub-group's exchange, and the value offered */
     NODE_GROUP,   /* the group_operation `op` by `function`: a value, and the identity or the linear id to broadcast */
+    NODE_SUB_GROUP, /* the sub_group_operation `op` */
 
     NODE_BLOCK,
     NODE_EVALUATE,
@@ -41,13 +42,12 @@ typedef enum node_kind {
     NODE_LOOP,    /* condition or NULL, body, step or NULL. `op` is set for do-while; `integer` is the unroll hint */
     NODE_SWITCH,  /* value, body */
     NODE_CASE,    /* its value, or NULL for default */
-    NODE_LABEL,   /* number `integer` */
+    NODE_LABEL,   /* number `integer`. This and the next are gone once the module is checked (flow/flow.h) */
     NODE_GOTO,
     NODE_BREAK,
     NODE_CONTINUE,
     NODE_RETURN, /* a value or NULL */
-    NODE_LEAVE   /* jumps to the end of the block `target`, whose `integer` is then a label; only emitters make one */
-
+    NODE_LEAVE   /* jumps to the end of the block `target`, whose `integer` is then a label. The parser makes none */
 } node_kind;
 
 typedef enum item_query {
@@ -59,8 +59,20 @@ typedef enum item_query {
     ITEM_LOCAL_SIZE,
     ITEM_GROUP_ID,
     ITEM_GROUP_COUNT,
+    ITEM_SUB_GROUP_SIZE, /* that of all but the last */
+    ITEM_SUB_GROUP_LANE,
     ITEM_QUERIES
 } item_query;
+
+/* Lanes are given as a uint with a bit for each. Values are scalars of 32 or 64 bits. */
+typedef enum sub_group_operation {
+    SUB_GROUP_SHUFFLE, /* a value, the lane to take it from, and the lanes that take part */
+    SUB_GROUP_BALLOT,  /* a condition, and the lanes that take part */
+    SUB_GROUP_MEET,    /* the lanes, which wait for one another and then see one another's stores */
+    SUB_GROUP_MEMBERS, /* gives the lanes, where the program promises that all come here */
+    SUB_GROUP_ACTIVE,  /* gives those that are here together */
+    SUB_GROUP_UNIFORM  /* a value that is known to be the same in all of those */
+} sub_group_operation;
 
 typedef enum group_operation { GROUP_REDUCE, GROUP_INCLUSIVE, GROUP_EXCLUSIVE, GROUP_BROADCAST } group_operation;
 
@@ -80,10 +92,13 @@ enum {
     EFFECT_DOUBLE = 1 << 9,
 
     EFFECT_LOOPS = 1 << 10,
-    EFFECT_GOTO = 1 << 11,
+    EFFECT_GOTO = 1 << 11, /* has a NODE_LEAVE that was a goto */
     EFFECT_SWITCH = 1 << 12,
-    EFFECT_WAITS = 1 << 13, /* has an atomic that locks are made of */
-    EFFECT_CALLS = 1 << 14  /* calls a function that the CPU could inline */
+    EFFECT_WAITS = 1 << 13,      /* has an atomic that locks are made of */
+    EFFECT_CALLS = 1 << 14,      /* calls a function that the CPU could inline */
+    EFFECT_SUB_GROUP = 1 << 15,  /* can tell how its group is cut into those */
+    EFFECT_EXCHANGE = 1 << 16,   /* has a NODE_SUB_GROUP */
+    EFFECT_OUT_OF_STEP = 1 << 17 /* work-items may reach one barrier in different turns of a loop around it */
 };
 
 typedef struct node node;
@@ -96,7 +111,7 @@ typedef struct variable {
     node *initializer;     /* of a static */
     size_t alignment;
     uint32_t id;     /* among the module's statics, or else its function's variables */
-    bool is_static;  /* in constant memory, and printed at program scope */
+    bool is_static;  /* in constant or global memory, and printed at program scope */
     bool is_changed; /* after its initializer, in whole or in part */
     bool is_addressed;
     bool is_defined;                       /* of a static: not only declared extern */
@@ -125,6 +140,7 @@ typedef struct function {
     bool is_kernel;
     size_t required_group[3];
     const char *hints; /* see `attributes` */
+    uint32_t required_sub_group;
     LIST(struct function *) callees;
 
     /* Built-ins: a body in the target's own language, which takes the place of `body` there. */
@@ -137,6 +153,8 @@ typedef struct function {
 
     /* Only while the module is being checked. */
     const token *declared_at, *called_at;
+    const char *generic_name; /* of a built-in that takes a generic pointer: how it was called */
+    struct specialization *specializations;
     uint32_t unit;
     bool is_defined, is_static, is_inline;
     struct function *earlier; /* with the same name */
@@ -181,6 +199,7 @@ struct lang_module {
     LIST(slc_header) includes; /* its headers, and then the files that it read */
     bool fast_math, needs_rounding, no_contraction;
     lang_features features; /* of the device that it was checked for */
+    lang_features needs;    /* of any kernel */
     lang_features tested;   /* those whose presence the source could tell */
 };
 

@@ -49,6 +49,13 @@ const type *type_qualify(arena *memory, const type *base, unsigned qualifiers, a
     return keep(memory, made);
 }
 
+const type *type_in_space(arena *memory, const type *t, address_space space) {
+    type *moved = arena_copy(memory, t, sizeof *t);
+    moved->space = space;
+    if (t->kind == TYPE_ARRAY) moved->element = type_in_space(memory, t->element, space);
+    return moved;
+}
+
 const type *type_plain(arena *memory, const type *qualified) {
     if (qualified->kind < TYPE_POINTER) return type_vector(qualified->kind, qualified->lanes);
     if (qualified->kind == TYPE_RECORD) return qualified->record->type;
@@ -119,7 +126,7 @@ const type *type_as_unsigned(const type *number) {
 const char *type_kind_name(type_kind kind) { return kinds[kind].name; }
 
 const char *type_space_name(address_space space) {
-    static const char *const names[] = {"private", "global", "local", "constant"};
+    static const char *const names[] = {"private", "global", "local", "constant", "__generic"};
     return names[space];
 }
 

@@ -26,7 +26,7 @@ typedef enum type_kind {
     TYPE_RECORD
 } type_kind;
 
-typedef enum address_space { SPACE_PRIVATE, SPACE_GLOBAL, SPACE_LOCAL, SPACE_CONSTANT } address_space;
+typedef enum address_space { SPACE_PRIVATE, SPACE_GLOBAL, SPACE_LOCAL, SPACE_CONSTANT, SPACE_GENERIC } address_space;
 
 enum { QUALIFIER_CONST = 1, QUALIFIER_VOLATILE = 2, QUALIFIER_RESTRICT = 4 };
 enum { MAX_LANES = 16 };
@@ -78,6 +78,7 @@ struct type {
     const image_geometry *image; /* of an image's pixels (image.h) */
     image_access image_access;
     bool is_sampler;
+    bool is_said_private; /* so a pointer to it is not generic */
 };
 
 /* Any kind before TYPE_POINTER. NULL if there is no vector of that many lanes. */
@@ -87,6 +88,7 @@ const type *type_pointer(arena *memory, const type *to);
 const type *type_array(arena *memory, const type *element, size_t length);
 /* Adds qualifiers and, unless it is private, the space. An array shares them with its elements. */
 const type *type_qualify(arena *memory, const type *base, unsigned qualifiers, address_space space);
+const type *type_in_space(arena *memory, const type *t, address_space space); /* in place of its own */
 /* The type of a value read from an object of this type. */
 const type *type_plain(arena *memory, const type *qualified);
 
@@ -111,6 +113,7 @@ const char *type_access_name(image_access access);
 /* As OpenCL C declares `name`, which may be empty. */
 const char *type_describe(arena *memory, const type *t, const char *name);
 
+static inline bool is_shared_space(address_space space) { return space == SPACE_GLOBAL || space == SPACE_LOCAL; }
 static inline bool is_integer(const type *t) { return t->kind >= TYPE_BOOL && t->kind <= TYPE_ULONG; }
 static inline bool is_floating(const type *t) { return t->kind >= TYPE_HALF && t->kind <= TYPE_DOUBLE; }
 static inline bool is_number(const type *t) { return is_integer(t) || is_floating(t); }

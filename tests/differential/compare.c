@@ -44,12 +44,12 @@ void require_no_differences(void) {
     if (count) FAIL("%zu differences from the reference driver, shown above", count);
 }
 
-static outcome on_sluice(const job *work, uint32_t output) {
+static outcome on_sluice(const job *work, uint32_t output, slc_device *device) {
     sluice_run run;
     void *found = test_memory(work->sizes[output]);
     char *printed = test_format("%s/printed", test_folder());
-    sluice_run_open(&run, work, the.context, the.queue);
-    for (size_t i = 0; i < work->step_count; i++) CHECK_OK(slc_kernel_build(run.kernels[i], the.device, NULL));
+    sluice_run_open(&run, work, the.context, new_queue_on(device, 0));
+    for (size_t i = 0; i < work->step_count; i++) CHECK_OK(slc_kernel_build(run.kernels[i], device, NULL));
 
     int file = open(printed, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     fflush(stdout);
@@ -86,15 +86,19 @@ static const outcome *opinion(comparison *of, size_t index) {
     return of->expected[index].bytes ? &of->expected[index] : NULL;
 }
 
-static void forget_set_up(void *is_set_up) { *(bool *)is_set_up = false; }
+static bool refers_to_cpu;
+static void clear_flag(void *flag) { *(bool *)flag = false; }
 static void destroy_job(void *work) { job_destroy(work); }
 
-void need_reference_with_half(void) {
+void need_intels_driver(const char *feature) {
     driver installed[MAX_REFERENCES];
     for (size_t i = reference_drivers(installed); i--;)
         if (installed[i].library && strstr(installed[i].library, "libintelocl") && !access(installed[i].library, R_OK))
             return;
-    SKIP("there is no OpenCL driver with cl_khr_fp16 to compare with");
+    const char *device = getenv("SLUICE_TEST_DEVICE");
+    if (!device || !strncmp(device, "cpu", 3)) SKIP("there is no OpenCL driver with %s to compare with", feature);
+    refers_to_cpu = true;
+    test_defer(clear_flag, &refers_to_cpu);
 }
 
 comparison *compare_job(job *work, uint32_t output) {
@@ -106,10 +110,13 @@ comparison *compare_job(job *work, uint32_t output) {
     if (!subject.library && !is_set_up) {
         set_up();
         is_set_up = true;
-        test_defer(forget_set_up, &is_set_up);
+        test_defer(clear_flag, &is_set_up);
     }
-    bool own_driver = !subject.library && on_backend("opencl");
-    list_drivers(of, own_driver);
+    bool own_driver = !subject.library && on_backend("opencl") && !refers_to_cpu;
+    if (refers_to_cpu)
+        of->expected[0] = on_sluice(work, output, the.host), of->asked = of->driver_count = 1;
+    else
+        list_drivers(of, own_driver);
 
     size_t first = 0;
     size_t earlier_failures = driver_failures;
@@ -117,7 +124,7 @@ comparison *compare_job(job *work, uint32_t output) {
     if (own_driver && first) SKIP("this device's own driver cannot run %s", work->path);
     if (first == of->driver_count && driver_failures > earlier_failures) FAIL("no driver can run %s", work->path);
     if (first == of->driver_count) SKIP("there is no OpenCL driver to compare with");
-    of->found = subject.library ? on_driver(subject, work, output) : on_sluice(work, output);
+    of->found = subject.library ? on_driver(subject, work, output) : on_sluice(work, output, the.device);
     CHECK(of->found.bytes);
     return of;
 }

@@ -20,8 +20,9 @@ uint64_t test_seed(void);
 /* Whether the device under test takes its built-ins from a driver, faults and all. */
 bool built_ins_are_borrowed(void);
 
-/* Skips the case unless Intel's driver is installed, since no other reference has cl_khr_fp16. */
-void need_reference_with_half(void);
+/* No reference but Intel's driver has the feature. Without that driver, the cpu back end is the reference for other
+ * devices, and the case is skipped on the cpu back end itself. */
+void need_intels_driver(const char *feature);
 
 typedef struct comparison comparison;
 

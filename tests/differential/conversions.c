@@ -42,7 +42,7 @@ static void compare_conversions(bool with_half) {
 DEVICE_TEST(conversions_agree) { compare_conversions(false); }
 
 DEVICE_TEST(conversions_of_halves_agree) {
-    need_reference_with_half();
+    need_intels_driver("cl_khr_fp16");
     compare_conversions(true);
 }
 

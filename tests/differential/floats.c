@@ -150,7 +150,7 @@ DEVICE_TEST(other_real_functions_and_operators_agree) {
 }
 
 DEVICE_TEST(halves_are_correctly_rounded) {
-    need_reference_with_half();
+    need_intels_driver("cl_khr_fp16");
     add_probes(MATH, COUNT_OF(MATH), HALF, HALF, 4);
     add_probes(COMMON, COUNT_OF(COMMON), HALF, HALF, 4);
     for (size_t i = 0; i < COUNT_OF(GEOMETRY); i++) {

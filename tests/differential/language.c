@@ -72,8 +72,9 @@ static void compare_file(const char *name, const char *flags) {
     for (size_t i = 0; i < INPUTS; i++) values[i] = (int32_t)job_random(&random);
     memset(job_buffer(work, INPUTS * sizeof *values, &scratch), 0, INPUTS * sizeof *values);
     output = scratch + 1;
-    for (const char *at = work->source; (at = strstr(at, "\nKERNEL("));) {
-        at += strlen("\nKERNEL(");
+    const char *start = strstr(work->source, "\nSUB_KERNEL(") ? "\nSUB_KERNEL(" : "\nKERNEL(";
+    for (const char *at = work->source; (at = strstr(at, start));) {
+        at += strlen(start);
         char *kernel = test_format("%.*s", (int)strcspn(at, ")"), at);
         job_launch(work, kernel, range_for(kernel),
                    JOB_ARGS(job_read(input), job_write(output), job_int(work->step_count * SLOTS), job_write(scratch)));
@@ -96,6 +97,20 @@ DEVICE_TEST(atomics_and_copies_agree) { compare_file("memory.cl", ""); }
 DEVICE_TEST(group_functions_agree) {
     test_time_limit(240); /* NVIDIA's driver and PoCL 5 take most of a minute between them */
     compare_file("groups.cl", "");
+}
+DEVICE_TEST(clangs_extensions_agree) {
+    need_intels_driver("clang's extensions");
+    compare_file("extensions.cl", "-cl-std=CL3.0");
+}
+DEVICE_TEST(generic_pointers_and_variables_agree) {
+    need_intels_driver("OpenCL C 2.0");
+    compare_file("generic.cl", "-cl-std=CL3.0");
+}
+DEVICE_TEST(sub_groups_agree) {
+    need_intels_driver("sub-groups");
+    test_time_limit(240);
+    for (int size = whole_run ? 4 : 8; size <= (whole_run ? 32 : 8); size *= 2)
+        compare_file("sub_groups.cl", test_format("-cl-std=CL3.0 -DSIZE=%d", size));
 }
 DEVICE_TEST(printf_agrees) { compare_file("printf.cl", ""); }
 

@@ -35,6 +35,7 @@ static void add_call(text *to, builtin_request *r, const char *name) {
         suffix = test_format("%d", r->type->lanes);
     if (*signature != 'v' && *signature != 'e') text_format(to, "((global %s *)g)[i++] = ", type_for(r, *signature));
     text_format(to, "%s%s(", name, suffix);
+    if (!signature[2]) text_add(to, ");\n");
     for (const char *letter = signature + 2; *letter; letter++) {
         if (*letter == 'e' || *letter == 'E')
             text_add(to, *letter == 'e' ? "0" : "&event");
@@ -50,11 +51,12 @@ static void add_call(text *to, builtin_request *r, const char *name) {
 /* Each row for its first and last types. Lifted ones are the same on vectors, and get scalars. */
 static void add_row(text *to, const builtin_row *row) {
     builtin_request r = {.row = row};
+    if (!row->kinds) return;
     type_kind kinds[] = {(type_kind)__builtin_ctz(row->kinds), (type_kind)(31 - __builtin_clz(row->kinds))};
     char *names = test_format("%s", row->names), *rest;
     for (const char *name = strtok_r(names, " ", &rest); name && *name != '_'; name = strtok_r(NULL, " ", &rest))
         for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-            r.type = type_vector(kinds[i], row->shape == WHOLE ? 4 : 1);
+            r.type = type_vector(kinds[i], row->lanes ? row->lanes : row->shape == WHOLE ? 4 : 1);
             r.named_lanes = r.type->lanes;
             r.destination =
                 row->destinations ? (type_kind)__builtin_ctz(row->destinations) : type_as_unsigned(r.type)->kind;
@@ -75,10 +77,11 @@ TEST(every_built_in_compiles) {
 }
 
 /* What ../differential/language.c puts before those files. */
-static const char LANGUAGE_FLAGS[] = "-DGIVEN=7 -DBARE -DTWICE(x)=x*2 '-DKERNEL(name)=kernel void name(global const "
-                                     "int *in, global long *out, int first, global int *scratch)' "
-                                     "-DID(d)=get_global_id(d) '-DBEGIN=const int item = ID(0); int a = in[item], b = "
-                                     "in[a], c = in[b]' '-DPUT(...)=(*out++ = (long)(__VA_ARGS__))'";
+static const char LANGUAGE_FLAGS[] =
+    "-cl-std=CL3.0 -DSIZE=16 -DGIVEN=7 -DBARE -DTWICE(x)=x*2 '-DKERNEL(name)=kernel void name(global const "
+    "int *in, global long *out, int first, global int *scratch)' "
+    "-DID(d)=get_global_id(d) '-DBEGIN=const int item = ID(0); int a = in[item], b = "
+    "in[a], c = in[b]' '-DPUT(...)=(*out++ = (long)(__VA_ARGS__))'";
 
 static void check_language(const char *architecture) {
     glob_t files;

@@ -22,8 +22,11 @@ static slc_status build_with(const backend_module *module, const lang_kernel *on
     size_t count = 0;
     for (const char *const *flag = lang_cpu_flags(module->checked); *flag; flag++) flags[count++] = *flag;
     if (!uses_vectors) flags[count++] = "-fno-tree-vectorize", flags[count++] = "-fno-tree-slp-vectorize";
-    lang_emit_options options = {
-        .target = LANG_CPU, .only = only, .checked = module->device->checks, .vector_bytes = !uses_vectors};
+    lang_emit_options options = {.target = LANG_CPU,
+                                 .only = only,
+                                 .lacking = ~lang_features_of(LANG_CPU),
+                                 .checked = module->device->checks,
+                                 .vector_bytes = !uses_vectors};
     text code = {0};
     slc_status status = lang_emit(module->checked, &options, &code);
     if (!status) status = compiler_load(module->device, &code, flags, library);
@@ -51,7 +54,8 @@ slc_status cpu_build(backend_device *device, const backend_source *source, backe
     backend_module *made = calloc(1, sizeof *made);
     if (!made) return fail_no_memory();
     *made = (backend_module){.device = (cpu_device *)device, .checked = source->checked};
-    bool is_whole = lang_kernel_count(source->checked) <= MOST_KERNELS_TOGETHER;
+    bool is_whole =
+        lang_kernel_count(source->checked) <= MOST_KERNELS_TOGETHER || lang_needs(source->checked) & LANG_HAS_GLOBALS;
     slc_status status = is_whole ? build_library(made, NULL, &made->library) : SLC_OK;
     if (status)
         free(made);

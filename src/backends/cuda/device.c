@@ -47,7 +47,8 @@ static slc_status open_device(const backend *table, const gpu_driver *driver, in
                                           .index = (uint32_t)ordinal,
                                           .is_gpu = true,
                                           .has_double = true,
-                                          .vendor_id = properties->vendor_id,
+                                          .sub_group_size = lang_sub_group_size(driver->target),
+.vendor_id = properties->vendor_id,
                                           .clock_mhz = (uint32_t)properties->clock_khz / 1000};
     for (int i = 0; i < 3; i++) device->base.info.max_group[i] = (size_t)properties->max_group[i];
     device->rules = gpu_rules_for(properties);

@@ -43,6 +43,7 @@ static slc_status load_emitted(backend_module *module, lang_emit_options options
     text code = {0};
     gpu_image image = {0};
     options.target = device->driver->target;
+    options.lacking = ~device->base.features;
     slc_status status = lang_emit(module->source.checked, &options, &code);
     gpu_compilation what = {
         .source = text_string(&code), .emitted = true, .fast_math = lang_fast_math(module->source.checked)};
@@ -99,6 +100,7 @@ static slc_status load(backend_module *module) {
     slc_status status = load_emitted(module, (lang_emit_options){0}, &module->handle);
     for (size_t i = 0; !status && i < lang_kernel_count(source->checked); i++) {
         gpu_function unused;
+        if (lang_kernel_at(source->checked, i)->needs & ~module->device->base.features) continue;
         const char *symbol = lang_kernel_at(source->checked, i)->symbol;
         status = gpu_check(module->device, get_function(module, module->handle, symbol, &unused), "load a kernel");
     }
@@ -282,7 +284,7 @@ static size_t max_groups(const gpu_device *device, const operation *launch, int 
 static slc_status fold(gpu_device *device, const operation *from, gpu_launch *launch) {
     gpu_kernel *kernel = gpu_kernel_of(from);
     size_t x = gpu_groups(from, 0), y = gpu_groups(from, 1), z = gpu_groups(from, 2), all;
-    if (!kernel->checked || __builtin_mul_overflow(x, y, &all) || __builtin_mul_overflow(all, z, &all) ||
+    if (!gpu_has_variants(kernel) || __builtin_mul_overflow(x, y, &all) || __builtin_mul_overflow(all, z, &all) ||
         all > max_groups(device, from, 0))
         return fail(SLC_LIMIT, "the range of %s has %zu x %zu x %zu groups, and a grid has at most %zu x %zu x %zu",
                     kernel->base.name, x, y, z, max_groups(device, from, 0), max_groups(device, from, 1),

@@ -72,4 +72,9 @@ typedef struct launch_space {
 
 slc_status gpu_describe_launch(gpu_device *device, const operation *from, launch_space *space, gpu_launch *launch);
 
+/* A variant is a module of its own, which would have its own copies of the program's variables. */
+static inline bool gpu_has_variants(const gpu_kernel *kernel) {
+    return kernel->checked && !(kernel->checked->needs & LANG_HAS_GLOBALS);
+}
+
 #endif

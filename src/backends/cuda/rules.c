@@ -119,7 +119,8 @@ static bool overlaps_another(const operation *launch, size_t index) {
 
 bool gpu_heeds_restrict(const gpu_rules *rules, const operation *launch) {
     const lang_kernel *checked = gpu_kernel_of(launch)->checked;
-    if (!rules->restricted_kernels || !checked || gpu_is_small(rules, launch, 1)) return false;
+    if (!rules->restricted_kernels || !gpu_has_variants(gpu_kernel_of(launch)) || gpu_is_small(rules, launch, 1))
+        return false;
     bool has_any = false;
     for (size_t i = 0; i < checked->parameter_count; i++) {
         if (!checked->parameters[i].is_unchanging) continue;
@@ -132,7 +133,8 @@ bool gpu_heeds_restrict(const gpu_rules *rules, const operation *launch) {
 bool gpu_fits_row(const operation *launch) { return launch->launch.dimensions == 1 && launch->launch.offset[0] == 0; }
 
 bool gpu_takes_row(const gpu_rules *rules, const operation *next) {
-    return next->kind == OPERATION_LAUNCH && gpu_is_small(rules, next, 1) && gpu_fits_row(next);
+    return next->kind == OPERATION_LAUNCH && gpu_is_small(rules, next, 1) && gpu_fits_row(next) &&
+           gpu_has_variants(gpu_kernel_of(next));
 }
 
 size_t gpu_merge_limit(const gpu_rules *rules, const operation *next) {

@@ -12,7 +12,6 @@ typedef struct zero_kernel {
     pthread_mutex_t lock; /* from setting the handle's arguments until they are appended */
     uint32_t group[3];    /* as last set; under `lock` */
 
-    ze_module_handle_t own_module; /* if it could not be built with the others */
     struct zero_kernel *next;
     backend_parameter parameters[]; /* SPIR-V */
 } zero_kernel;

@@ -4,6 +4,7 @@
 #include "backends/math_flags.h"
 #include "backends/spirv.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -74,10 +75,14 @@ static slc_status build(zero_device *device, const text *input, bool is_source, 
     return status;
 }
 
-static slc_status build_source(const backend_module *module, const lang_kernel *only, ze_module_handle_t *handle) {
+static slc_status build_source(backend_module *module) {
     text code = {0};
-    slc_status status = lang_emit(module->checked, &(lang_emit_options){.target = LANG_OPENCL, .only = only}, &code);
-    if (!status) status = build(module->device, &code, true, module->math_flag, handle);
+    char flags[80];
+    snprintf(flags, sizeof flags, "%s%s", lang_needs(module->checked) & LANG_SINCE_2_0 ? "-cl-std=CL3.0 " : "",
+             module->math_flag);
+    lang_emit_options options = {.target = LANG_OPENCL, .lacking = ~module->device->base.features};
+    slc_status status = lang_emit(module->checked, &options, &code);
+    if (!status) status = build(module->device, &code, true, flags, &module->handle);
     text_free(&code);
     return status;
 }
@@ -89,13 +94,6 @@ static slc_status build_spirv(backend_module *module, const backend_source *sour
     return build(module->device, &input, false, module->math_flag, &module->handle);
 }
 
-/* One build for all is much the cheaper, but a kernel that needs double must not fail those that do not. */
-static bool builds_as_one(const backend_module *module) {
-    for (size_t i = 0; i < lang_kernel_count(module->checked); i++)
-        if (lang_kernel_at(module->checked, i)->needs & ~module->device->base.features) return false;
-    return true;
-}
-
 slc_status zero_build(backend_device *device, const backend_source *source, backend_module **module) {
     backend_module *made = calloc(1, sizeof *made);
     if (!made) return fail_no_memory();
@@ -105,7 +103,7 @@ slc_status zero_build(backend_device *device, const backend_source *source, back
         status = build_spirv(made, source);
     } else if (!status) {
         made->checked = source->checked;
-        if (builds_as_one(made)) status = build_source(made, NULL, &made->handle);
+        status = build_source(made);
     }
     if (status)
         zero_module_free(made);
@@ -118,7 +116,6 @@ slc_status zero_build(backend_device *device, const backend_source *source, back
 
 static void free_kernel(zero_kernel *kernel) {
     if (kernel->handle) ZE_CALL(zeKernelDestroy, kernel->handle);
-    if (kernel->own_module) ZE_CALL(zeModuleDestroy, kernel->own_module);
     pthread_mutex_destroy(&kernel->lock);
     free(kernel);
 }
@@ -159,9 +156,7 @@ static slc_status from_source(const backend_module *module, const lang_kernel *c
     kernel->takes_range = true;
     kernel->prints = checked->uses_printf;
     kernel->base.any_size = !checked->uses_group;
-    slc_status status = module->handle ? SLC_OK : build_source(module, checked, &kernel->own_module);
-    if (status) return status;
-    return open_kernel(module->device, module->handle ? module->handle : kernel->own_module, checked->symbol, kernel);
+    return open_kernel(module->device, module->handle, checked->symbol, kernel);
 }
 
 static slc_status from_spirv(const backend_module *module, const spirv_kernel *signature, zero_kernel *kernel) {

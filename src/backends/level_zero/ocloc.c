@@ -52,12 +52,16 @@ static bool ends_with(const char *name, const char *ending) {
 static slc_status compile(const text *source, const char *options, lang_features features, text *spirv) {
     const char *name = "kernels.cl";
     /* No device is named, since the compiler may be older than the device. It then assumes one with no extension. */
-    char extensions[400];
+    char extensions[1024];
     snprintf(
         extensions, sizeof extensions,
         "-cl-ext=+cl_khr_byte_addressable_store,+cl_khr_global_int32_base_atomics,+cl_khr_local_int32_base_atomics,"
-        "+cl_khr_global_int32_extended_atomics,+cl_khr_local_int32_extended_atomics%s%s",
-        features & LANG_HAS_DOUBLE ? ",+cl_khr_fp64" : "",
+        "+cl_khr_global_int32_extended_atomics,+cl_khr_local_int32_extended_atomics,+__opencl_c_int64,"
+        "+__opencl_c_generic_address_space,+__opencl_c_program_scope_global_variables,+__opencl_c_subgroups,"
+        "+cl_khr_subgroups,+cl_khr_subgroup_shuffle,+cl_khr_subgroup_shuffle_relative,+cl_khr_subgroup_ballot,"
+        "+cl_khr_subgroup_non_uniform_vote,+cl_khr_subgroup_non_uniform_arithmetic,+cl_khr_subgroup_clustered_reduce,"
+        "+cl_intel_subgroups,+cl_intel_required_subgroup_size%s%s",
+        features & LANG_HAS_DOUBLE ? ",+cl_khr_fp64,+__opencl_c_fp64" : "",
         features & LANG_HAS_LONG_ATOMICS ? ",+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics" : "");
     const char *arguments[] = {"ocloc", "compile",  "-q",    "-spv_only",         "-file",
                                name,    "-options", options, "-internal_options", extensions};

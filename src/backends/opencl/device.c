@@ -51,9 +51,25 @@ static slc_status read_languages(opencl_device *device) {
     return status;
 }
 
+/* Adds the names that OpenCL 3.0 gives its optional features, which 2.x has without names. */
+static slc_status add_language_features(opencl_device *device, text *names) {
+    if (strstr(text_string(names), "cl_khr_subgroups")) text_add(names, " __opencl_c_subgroups");
+    if (device->version / 10 == 2)
+        text_add(names, " __opencl_c_generic_address_space __opencl_c_program_scope_global_variables");
+    cl_name_version features[128];
+    size_t size = 0;
+    if (device->version >= 30 &&
+        OPENCL_TRY(device, GetDeviceInfo, device->id, CL_DEVICE_OPENCL_C_FEATURES, sizeof features, features, &size))
+        size = 0;
+    for (size_t i = 0; i < size / sizeof *features; i++)
+        text_format(names, " %.*s", (int)sizeof features[i].name, features[i].name);
+    return names->failed ? fail_no_memory() : SLC_OK;
+}
+
 static slc_status read_features(opencl_device *device) {
     text extensions = {0};
     slc_status status = opencl_device_property(device, CL_DEVICE_EXTENSIONS, &extensions);
+    if (!status) status = add_language_features(device, &extensions);
     device->base.features = lang_features_listed(text_string(&extensions));
     if (device->base.info.has_double) device->base.features |= LANG_HAS_DOUBLE;
     text_free(&extensions);

@@ -10,7 +10,7 @@
 struct backend_module {
     opencl_device *device;
     const lang_module *checked; /* OpenCL C */
-    cl_program program;         /* SPIR-V */
+    cl_program program;         /* SPIR-V, or the kernels that share variables at program scope */
     const char *math_flag;
     spirv_module *signatures;
     opencl_kernel *kernels;
@@ -111,11 +111,23 @@ static slc_status build_checked(backend_module *module, const lang_kernel *check
 
     /* Without -w some drivers print their warnings. */
     char flags[80];
-    snprintf(flags, sizeof flags, "-w -cl-std=CL1.2 %s", module->math_flag);
+    bool shares = checked->needs & LANG_HAS_GLOBALS;
+    lang_features needs = shares ? lang_needs(module->checked) : checked->needs;
+    snprintf(flags, sizeof flags, "-w -cl-std=CL%s %s",
+             !(needs & LANG_SINCE_2_0) ? "1.2"
+             : device->version < 30    ? "2.0"
+                                       : "3.0",
+             module->math_flag);
+    if (shares && module->program) return SLC_OK;
     text code = {0};
-    lang_emit_options options = {.target = LANG_OPENCL, .only = checked, .pointer_offsets = true, .packed_range = true};
+    lang_emit_options options = {.target = LANG_OPENCL,
+                                 .only = shares ? NULL : checked,
+                                 .lacking = ~device->base.features,
+                                 .pointer_offsets = true,
+                                 .packed_range = true};
     slc_status status = lang_emit(module->checked, &options, &code);
-    if (!status) status = make_program(device, SLC_OPENCL_C, code.data, code.size, flags, program);
+    if (!status)
+        status = make_program(device, SLC_OPENCL_C, code.data, code.size, flags, shares ? &module->program : program);
     text_free(&code);
     return status;
 }
@@ -207,8 +219,8 @@ slc_status opencl_find_kernel(backend_module *module, const char *name, const la
     slc_status status = checked ? build_checked(module, checked, &made->program) : show_signature(made);
     if (!status) {
         cl_int error;
-        made->handle = OPENCL_MAKE(module->device, CreateKernel, &error, checked ? made->program : module->program,
-                                   checked ? checked->symbol : name);
+        made->handle = OPENCL_MAKE(module->device, CreateKernel, &error,
+                                   made->program ? made->program : module->program, checked ? checked->symbol : name);
         status = opencl_check("clCreateKernel", error);
     }
     if (!status) status = read_limits(made);

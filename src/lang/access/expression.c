@@ -264,7 +264,7 @@ bool is_opaque(const node *n) {
         NODE_ASSIGN,  NODE_POSTFIX, NODE_CONDITIONAL, NODE_CAST,     NODE_ADDRESS,  NODE_DEREFERENCE, NODE_INDEX,
         NODE_MEMBER,  NODE_LANE,    NODE_VECTOR,      NODE_LIST,     NODE_CALL,     NODE_PRINT,       NODE_BARRIER,
         NODE_GROUP,   NODE_BLOCK,   NODE_EVALUATE,    NODE_DECLARE,  NODE_IF,       NODE_LOOP,        NODE_SWITCH,
-        NODE_CASE,    NODE_LABEL,   NODE_GOTO,        NODE_BREAK,    NODE_CONTINUE, NODE_RETURN};
+        NODE_CASE,    NODE_LEAVE,   NODE_SUB_GROUP,   NODE_BREAK,    NODE_CONTINUE, NODE_RETURN};
     return !memchr(known, n->kind, sizeof known);
 }
 
@@ -302,7 +302,10 @@ value walk_node(walk *w, const node *n) {
     switch (n->kind) {
     case NODE_INTEGER:
         return number(is_whole_number(n->type) ? term_constant(&w->table, (int64_t)n->integer) : TERM_UNKNOWN);
-    case NODE_ITEM: return number(term_leaf(&w->table, TERM_ITEM, n->op, false, (int64_t)n->integer));
+    case NODE_ITEM:
+        return number(n->op >= ITEM_SUB_GROUP_SIZE
+                          ? TERM_UNKNOWN
+                          : term_leaf(&w->table, TERM_ITEM, n->op, false, (int64_t)n->integer));
     case NODE_VARIABLE:
     case NODE_DEREFERENCE:
     case NODE_INDEX:

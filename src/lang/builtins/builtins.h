@@ -43,8 +43,9 @@ typedef enum builtin_shape {
  *   $MIN $MAX $DMIN $DMAX     integers' limits   $f  "f" for float $A  the first pointer's space
  *   $name $mode $sat          from the name; $mode is 0 to 3 for rte, rtz, rtp and rtn, or -1
  *   $suffix $round            the name's end, such as _sat_rtz; and its mode as PTX spells it
+ *   $op $is_extreme           the name's last word; and 1 if that is min or max
  *   $K                        the letter for a PTX register that holds an element of 32 or 64 bits
- *   $private $local           1 if the first pointer is to such memory, else 0
+ *   $private $local $generic  1 if the first pointer is to such memory, else 0
  *   $atomic                   atomic or atom, as drivers begin the names of atomics on T
  *   ${,text$}                 the text for each lane, joined by the character; inside, # is the lane and @ selects it
  *   $C                        the prefix of the target's C library functions */
@@ -60,13 +61,15 @@ typedef struct builtin_row {
     builtin_shape shape;
     bool is_instruction;
     uint8_t least_lanes, most_lanes; /* zero for no limit */
-    unsigned destinations;           /* the kinds that D may have; zero for any */
-    unsigned effects;                /* that the body does not show */
+    uint8_t lanes;                   /* T's, if the name alone says */
+    lang_features needs;
+    unsigned destinations; /* the kinds that D may have; zero for any */
+    unsigned effects;      /* that the body does not show */
 } builtin_row;
 
 /* Each ends in a row without names. Those whose names begin with two underscores are for other built-ins. */
 extern const builtin_row half_builtins[], math_builtins[], elementary_builtins[], integer_builtins[], vector_builtins[],
-    memory_builtins[], atomic_builtins[];
+    memory_builtins[], atomic_builtins[], sub_group_builtins[];
 /* All of them, in the order that they are searched, and then NULL. */
 extern const builtin_row *const builtin_tables[];
 

@@ -4,6 +4,7 @@
 
 #include "lang/builtins/builtins.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { ORDER_LANE, TYPE_LANE, WIDTH_LANE }; /* of a layout; the height and the depth follow */
@@ -141,6 +142,31 @@ static node *check_write(compiler *c, const image_call *call, node *const *rest,
     return call_with(c, call, pixel_function(c, step), coordinates, color);
 }
 
+/* ---- cl_intel_subgroups: each work-item moves one word of each of some rows ---- */
+
+static node *check_block(compiler *c, const image_call *call, const char *suffix, node *const *rest, size_t count,
+                         bool writes) {
+    const type *t = type_vector(TYPE_UINT, *suffix ? strtoul(suffix, NULL, 10) : 1);
+    if (!t || strcmp(call->geometry->name, "image2d_t") != 0 || count != 1U + writes ||
+        call->access == (writes ? IMAGE_READ_ONLY : IMAGE_WRITE_ONLY))
+        refuse(c, call, "it takes an image2d_t that allows it, coordinates in bytes, and any data");
+    node *before = NULL, *lanes[MAX_LANES];
+    node *at = evaluate_once(c, check_coordinates(c, call, rest[0], false), &before);
+    node *data = writes ? evaluate_once(c, check_conversion(c, call->name, rest[1], t), &before) : NULL;
+    for (size_t row = 0; row < t->lanes; row++) {
+        node *down = NODE(
+            c->memory, NODE_VECTOR, at->type, lane_of(c, at, 0),
+            check_binary(c, call->name, '+', lane_of(c, at, 1), node_integer(c->memory, type_scalar(TYPE_INT), row)));
+        lanes[row] = call_with(c, call, pixel_function(c, writes ? "__write_block" : "__read_block"), down,
+                               data && is_vector(t) ? lane_of(c, data, row) : data);
+        if (writes) before = sequence(c, before, lanes[row]);
+    }
+    use_feature(c, LANG_HAS_INTEL_SUB_GROUPS);
+    return writes
+               ? before
+               : sequence(c, before, is_vector(t) ? node_make(c->memory, NODE_VECTOR, t, t->lanes, lanes) : lanes[0]);
+}
+
 /* ---- Questions ---- */
 
 static node *field(compiler *c, const image_call *call, size_t lane, type_kind kind) {
@@ -180,7 +206,11 @@ node *check_image_call(compiler *c, const token *name, const node_list *argument
     if (*spelling == '_') return c->inside && !c->inside->function->file ? check_pixel_call(c, name, arguments) : NULL;
     type_kind read = kind_of(after_prefix(spelling, "read_image")),
               written = kind_of(after_prefix(spelling, "write_image"));
-    if (!question && !read && !written) {
+    const char *block = arguments->count && is_image(arguments->items[0]->type)
+                            ? after_prefix(spelling, "intel_sub_group_block_")
+                            : NULL;
+    if (block && !after_prefix(block, "read") && !after_prefix(block, "write")) block = NULL;
+    if (!question && !read && !written && !block) {
         for (size_t i = 0; i < arguments->count; i++)
             if (is_image(arguments->items[i]->type)) error_at(c, name, "'%s' does not take an image", spelling);
         return NULL;
@@ -191,6 +221,8 @@ node *check_image_call(compiler *c, const token *name, const node_list *argument
     image_call call = {name,          arguments->items[0],  arguments->items[1],
                        pixels->image, pixels->image_access, read ? read : written};
     size_t count = arguments->count - 2;
+    if (block)
+        return check_block(c, &call, block + strcspn(block, "0123456789"), arguments->items + 2, count, *block == 'w');
     if (question && count) refuse(c, &call, "it takes only an image");
     if (question) return check_question(c, &call, question);
     if (call.geometry->is_depth && call.kind != TYPE_FLOAT) refuse(c, &call, "a depth image holds floats");

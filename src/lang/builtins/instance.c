@@ -12,7 +12,8 @@ typedef struct pending_body {
 
 static void add_type_name(text *to, const type *t) {
     if (is_pointer(t)) {
-        text_format(to, "_%s", type_space_name(t->element->space));
+        const char *space = type_space_name(t->element->space);
+        text_format(to, "_%s", space + strspn(space, "_"));
         t = t->element;
     }
     text_format(to, "_%s%.0d", type_kind_name(t->kind), is_vector(t) ? t->lanes : 0);
@@ -103,6 +104,12 @@ static const char *add_substitute(text *to, const builtin_request *r, int target
         text_format(to, "%d", first_space(r) == SPACE_PRIVATE);
     else if (skip(&from, "local"))
         text_format(to, "%d", first_space(r) == SPACE_LOCAL);
+    else if (skip(&from, "generic"))
+        text_format(to, "%d", first_space(r) == SPACE_GENERIC);
+    else if (skip(&from, "op"))
+        text_add(to, strrchr(r->name, '_') + 1);
+    else if (skip(&from, "is_extreme"))
+        text_format(to, "%d", strstr(r->name, "_min") || strstr(r->name, "_max"));
     else if (skip(&from, "atomic"))
         text_add(to, type_bits(t) == 64 ? "atom" : "atomic");
     else if (skip(&from, "sat"))
@@ -161,6 +168,11 @@ static const char *expand(compiler *c, const builtin_request *r, int target, con
     return arena_format(c->memory, "%s", buffer_take(c));
 }
 
+/* Atomics differ by address space, so one on a generic pointer finds out which it has. */
+static bool asks_for_space(const builtin_request *r) {
+    return first_space(r) == SPACE_GENERIC && strchr("GXx", r->row->signature[2]);
+}
+
 static const char *either(const char *first, const char *second) { return first ? first : second; }
 
 static void take_texts(compiler *c, const builtin_request *r, function *f) {
@@ -174,6 +186,12 @@ static void take_texts(compiler *c, const builtin_request *r, function *f) {
     if (!(row->kinds & KIND(r->type->kind))) {
         memset(f->native, 0, sizeof f->native);
         body = widened_body(c, r);
+    }
+    if (asks_for_space(r)) {
+        memset(f->native, 0, sizeof f->native);
+        const char *rest = arena_copy(&c->scratch, ", y, z, w, v", 3 * (r->count - 1));
+        body = arena_format(&c->scratch, "if (to_local(x)) return %s((local $T *)x%s); return %s((global $T *)x%s);",
+                            r->name, rest, r->name, rest);
     }
     if (body) add_pending_body(c, f, expand(c, r, BODY, body));
 }
@@ -190,7 +208,7 @@ static node *lift(compiler *c, const builtin_request *r, const function *f) {
     single.type = type_scalar(r->type->kind);
     single.result = signature_type(&single, r->row->signature[0]);
     for (size_t i = 0; i < r->count; i++) single.parameters[i] = one_lane(c, r->parameters[i]);
-    function *scalar = instantiate(c, &single, NULL);
+    function *scalar = instantiate(c, &single, r->row->needs ? r->name : NULL);
     node *lanes[MAX_LANES];
     for (size_t lane = 0; lane < r->type->lanes; lane++) {
         node *arguments[MOST_PARAMETERS];
@@ -210,12 +228,14 @@ static node *lift(compiler *c, const builtin_request *r, const function *f) {
 }
 
 static const char *spelling_of(compiler *c, const builtin_request *r, const char *spelled) {
+    /* Drivers have few sub-group functions for vectors, so those go lane by lane. */
+    if (asks_for_space(r) || (r->row->needs && r->row->shape == LIFTED && is_vector(r->type))) return NULL;
     if (r->row->opencl) return *r->row->opencl ? r->row->opencl : NULL;
     if (!strncmp(spelled, "atom", strlen("atom"))) /* every driver has these names for these sizes */
         spelled = arena_format(&c->scratch, "%s%s", type_bits(r->type) == 64 ? "atom" : "atomic", strchr(spelled, '_'));
     if (strpbrk(r->row->signature, "Hh")) /* the last parameter, which is a pointer to ushort by then */
         return arena_format(c->memory, "%s(%s, (%s half *)($%zu))", spelled, r->count == 2 ? "$0" : "$0, $1",
-                            type_space_name(first_space(r)), r->count - 1);
+                            first_space(r) == SPACE_GENERIC ? "" : type_space_name(first_space(r)), r->count - 1);
     return arena_format(c->memory, "%s(%.*s)", spelled, r->count ? 4 * (int)r->count - 2 : 0, "$0, $1, $2, $3, $4");
 }
 
@@ -227,6 +247,7 @@ function *instantiate(compiler *c, const builtin_request *r, const char *spelled
     if (spelled && !f->spelling) f->spelling = spelling_of(c, r, spelled);
     if (f->body || f->called_at) return f;
     f->called_at = r->at;
+    f->needs = r->row->needs;
     f->effects = r->row->effects | (strstr(r->name, "xchg") ? EFFECT_WAITS : 0);
     f->reinterprets = r->destination && r->row->shape == WHOLE;
     f->is_instruction = (r->row->is_instruction && r->type->kind != TYPE_HALF) || f->reinterprets;

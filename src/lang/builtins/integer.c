@@ -45,6 +45,11 @@ const builtin_row integer_builtins[] = {
     {"__remainder", "T:TT", INT32S | INT64S, .cpu = "return x % " SAFE_DIVISOR ";", .gpu = "return x % y;", .opencl = "(($0) % ($1))"},
     {"__combine_add", "T:TT", INT32S | INT64S, .body = "return ($U)x + ($U)y;", .opencl = ""},
     {"__combine_add", "T:TT", REALS, .body = "return x + y;", .opencl = ""},
+    {"__combine_mul", "T:TT", INT32S | INT64S, .body = "return ($U)x * ($U)y;", .opencl = ""},
+    {"__combine_mul", "T:TT", REALS, .body = "return x * y;", .opencl = ""},
+    {"__combine_and", "T:TT", INT32S | INT64S, .body = "return x & y;", .opencl = ""},
+    {"__combine_or", "T:TT", INT32S | INT64S, .body = "return x | y;", .opencl = ""},
+    {"__combine_xor", "T:TT", INT32S | INT64S, .body = "return x ^ y;", .opencl = ""},
     {"__combine_min", "T:TT", NUMBERS, .body = "return min(x, y);", .opencl = ""},
     {"__combine_max", "T:TT", NUMBERS, .body = "return max(x, y);", .opencl = ""},
 

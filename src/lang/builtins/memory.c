@@ -69,6 +69,15 @@ const builtin_row memory_builtins[] = {
     {"wait_group_events", "v:iE", KIND(TYPE_INT), .shape = SCALAR, .opencl = "", .body = "barrier(3);"},
     {"__copy_bytes", "v:Aaz", KIND(TYPE_UCHAR), .shape = SCALAR, .opencl = "", .body = "for (size_t i = 0; i < z; i++) x[i] = y[i];"},
     {"__set_bytes", "v:Aiz", KIND(TYPE_UCHAR), .shape = SCALAR, .opencl = "", .body = "for (size_t i = 0; i < z; i++) x[i] = y;"},
+    /* An address_space. A group's local memory on the CPU is followed by its frames, which are private like the stack. */
+    {"__space_of", "i:a", KIND(TYPE_UCHAR), .shape = SCALAR, .opencl = "",
+     .body = "if ($generic) return __find_space(x); else return $local ? 2 : !$private;"},
+    {"__find_space", "i:a", KIND(TYPE_UCHAR), .shape = SCALAR, .opencl = "", .needs = LANG_HAS_GENERIC, .effects = EFFECT_ITEM,
+     .cpu = "void *at = x; return at >= slc_at.local && at < slc_at.frames ? 2 : "
+            "!((at >= slc_at.frames && at < slc_at.frames_end) || (at >= slc_stack_end() && at < slc_at.stack));",
+     .gpu = "\n#ifdef __CUDA_ARCH__\nreturn __isShared(x) ? 2 : !__isLocal(x);\n#else\n"
+            "return __builtin_amdgcn_is_shared(x) ? 2 : !__builtin_amdgcn_is_private(x);\n#endif",
+     .driver = "return to_local(x) ? 2 : !to_private(x);"},
     {"prefetch", "v:gz", NUMBERS, .shape = WHOLE, .body = ""},
     {0}};
 /* clang-format on */

@@ -113,6 +113,14 @@ static const struct {
      "}"
      "__store_channels(pixels, image, x, y, z, __from_rgba(image, c));"},
 
+    /* A word for each work-item of a sub-group, from byte x on. Rows need not be aligned to words. */
+    {"__read_block", 'u', "p pixels L image i x i y i z",
+     "x = clamp(x + 4 * (int)get_sub_group_local_id(), 0, (int)(image.s2 * " PIXEL_SIZE ") - 4);"
+     "return as_uint(vload4(0, pixels + (ulong)clamp(y, 0, (int)image.s3 - 1) * image.s6 + max(x, 0)));"},
+    {"__write_block", 'v', "P pixels L image i x i y i z u word",
+     "x += 4 * get_sub_group_local_id();"
+     "if (x >= 0 && x + 4u <= image.s2 * " PIXEL_SIZE " && (uint)y < image.s3) vstore4(as_uchar4(word), 0, pixels + (ulong)y * image.s6 + x);"},
+
     /* A coordinate in pixels, after repeating or mirroring, and near enough to the image to fit an int. */
     {"__position", 'f', "f at i size u sampler",
      "if ((sampler & 14) == 6) at -= floor(at);"

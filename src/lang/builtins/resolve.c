@@ -15,8 +15,9 @@ typedef struct builtin {
     builtin_request named;
 } builtin;
 
-const builtin_row *const builtin_tables[] = {half_builtins,   math_builtins,   elementary_builtins, integer_builtins,
-                                             vector_builtins, memory_builtins, atomic_builtins,     NULL};
+const builtin_row *const builtin_tables[] = {half_builtins,    math_builtins,      elementary_builtins,
+                                             integer_builtins, vector_builtins,    memory_builtins,
+                                             atomic_builtins,  sub_group_builtins, NULL};
 
 /* ---- Names ---- */
 
@@ -105,7 +106,9 @@ static const type *pointee_of(const builtin_request *r, char letter) {
 static unsigned pointer_cost(const builtin_request *r, char letter, const type *given) {
     if (!is_pointer(given)) return NO_MATCH;
     const type *to = given->element, *wanted = pointee_of(r, letter);
-    if (strchr("GgLl", letter) && to->space != ((letter | 32) == 'g' ? SPACE_GLOBAL : SPACE_LOCAL)) return NO_MATCH;
+    bool is_dispatched = to->space == SPACE_GENERIC && letter == 'G' && r->row->shape == SCALAR;
+    if (strchr("GgLl", letter) && !is_dispatched && to->space != ((letter | 32) == 'g' ? SPACE_GLOBAL : SPACE_LOCAL))
+        return NO_MATCH;
     if ((letter | 32) == 'x' && (to->space == SPACE_PRIVATE || to->space == SPACE_CONSTANT)) return NO_MATCH;
     if (letter < 'a' && (to->space == SPACE_CONSTANT || to->qualifiers & QUALIFIER_CONST)) return NO_MATCH;
     return type_equal(to, wanted) ? 0 : NO_MATCH;
@@ -142,6 +145,7 @@ static unsigned cost_of(const builtin_request *r, node *const *arguments) {
 static size_t lanes_of(const builtin_request *r, node *const *arguments) {
     bool reinterprets = r->destination && r->row->shape == WHOLE;
     size_t lanes = 1;
+    if (r->row->lanes) return r->row->lanes;
     if (r->named_lanes && !reinterprets) return r->named_lanes;
     for (size_t i = 0; i < r->count && r->row->shape != SCALAR; i++) {
         const type *t = is_pointer(arguments[i]->type) ? arguments[i]->type->element : arguments[i]->type;
@@ -161,7 +165,7 @@ static builtin_request best_match(const builtin *b, size_t count, node *const *a
         size_t lanes = lanes_of(&r, arguments);
         if (r.row->most_lanes && lanes > r.row->most_lanes) continue;
         if (lanes < r.row->least_lanes || (r.destination && arguments[0]->type->lanes != lanes)) continue;
-        bool widens = (r.row->kinds & REALS) == REALS && !r.named_lanes && r.row->shape != SCALAR;
+        bool widens = (r.row->kinds & REALS) == REALS && !r.named_lanes && r.row->shape != SCALAR && !r.row->needs;
         for (type_kind kind = TYPE_CHAR; kind <= TYPE_DOUBLE; kind++) {
             if (!((r.row->kinds | (widens ? HALF : 0)) & KIND(kind))) continue;
             r.type = type_vector(kind, lanes);
@@ -217,7 +221,11 @@ static node *call_named(compiler *c, const token *at, symbol *name, size_t count
     }
     if (r.row->ptx) use_feature(c, LANG_HAS_HALF);
     if (!strncmp(r.name, "atom", strlen("atom")) && type_bits(r.type) == 64) use_feature(c, LANG_HAS_LONG_ATOMICS);
-    return call_function(c, instantiate(c, &r, name->text), converted);
+    function *f = instantiate(c, &r, name->text);
+    for (size_t i = 0; i < count; i++)
+        if (is_pointer(r.parameters[i]) && r.parameters[i]->element->space == SPACE_GENERIC)
+            f->generic_name = name->text;
+    return call_function(c, f, converted);
 }
 
 node *call_builtin(compiler *c, const token *at, const char *name, size_t count, node *const *arguments) {

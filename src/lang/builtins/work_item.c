@@ -12,8 +12,9 @@ static node *number(compiler *c, type_kind kind, uint64_t value) {
 static node *ask(compiler *c, item_query query, uint64_t dimension) {
     bool is_size = query == ITEM_GLOBAL_SIZE || query == ITEM_LOCAL_SIZE || query == ITEM_GROUP_COUNT;
     if (dimension > 2) return number(c, TYPE_ULONG, is_size);
-    node *made =
-        node_make(c->memory, NODE_ITEM, type_scalar(query == ITEM_DIMENSIONS ? TYPE_UINT : TYPE_ULONG), 0, NULL);
+    node *made = node_make(
+        c->memory, NODE_ITEM,
+        type_scalar(query == ITEM_DIMENSIONS || query >= ITEM_SUB_GROUP_SIZE ? TYPE_UINT : TYPE_ULONG), 0, NULL);
     made->op = (uint8_t)query;
     made->integer = dimension;
     return made;
@@ -122,18 +123,65 @@ static node *check_group_call(compiler *c, const token *name, const char *rest, 
     return NULL;
 }
 
+/* What sub_group.c is written in. */
+static node *check_exchange(compiler *c, const char *name, const node_list *arguments) {
+    static const char *const names[] = {"__shuffle", "__ballot", "__meet", "__members", "__active", "__uniform"};
+    if (!strcmp(name, "__lane")) return ask(c, ITEM_SUB_GROUP_LANE, 0);
+    for (size_t op = 0; op < LENGTH_OF(names); op++) {
+        if (strcmp(name, names[op]) != 0) continue;
+        type_kind kind =
+            op == SUB_GROUP_SHUFFLE || op == SUB_GROUP_UNIFORM ? arguments->items[0]->type->kind : TYPE_UINT;
+        node *made = node_make(c->memory, NODE_SUB_GROUP, type_scalar(kind), arguments->count, arguments->items);
+        made->op = (uint8_t)op;
+        return made;
+    }
+    return NULL;
+}
+
+/* to_global, to_local and to_private; or get_fence, for which `space` is generic. */
+static node *check_space_query(compiler *c, const token *name, address_space space, const node_list *arguments) {
+    check_count(c, name, arguments, 1, 1);
+    const type *t = arguments->items[0]->type;
+    if (!is_pointer(t) || t->element->space == SPACE_CONSTANT)
+        refuse_call(c, name, name->name->text, 1, arguments->items);
+    const type *object = type_in_space(c->memory, t->element, SPACE_GENERIC);
+    node *before = NULL,
+         *pointer = evaluate_once(c, convert(c, arguments->items[0], type_pointer(c->memory, object)), &before);
+    node *bytes = convert(c, pointer,
+                          type_pointer(c->memory, type_qualify(c->memory, type_scalar(TYPE_UCHAR), 0, SPACE_GENERIC)));
+    node *found = call_builtin(c, name, "__space_of", 1, &bytes);
+    c->has_generic_pointers = true;
+    node *matches =
+        check_binary(c, name, TOKEN_EQUAL, found, number(c, TYPE_INT, space == SPACE_GENERIC ? SPACE_LOCAL : space));
+    if (space == SPACE_GENERIC)
+        return sequence(c, before,
+                        check_conditional(c, name, matches, number(c, TYPE_UINT, 1), number(c, TYPE_UINT, 2)));
+    const type *named = type_pointer(c->memory, type_in_space(c->memory, object, space));
+    return sequence(c, before,
+                    check_conditional(c, name, matches, convert(c, pointer, named), node_integer(c->memory, named, 0)));
+}
+
 node *check_special_call(compiler *c, const token *name, const node_list *arguments) {
-    static const char *const queries[ITEM_QUERIES] = {"get_global_id", "get_global_size", "get_global_offset",
-                                                      "get_work_dim",  "get_local_id",    "get_local_size",
-                                                      "get_group_id",  "get_num_groups"};
+    static const char *const queries[] = {"get_global_id", "get_global_size", "get_global_offset", "get_work_dim",
+                                          "get_local_id",  "get_local_size",  "get_group_id",      "get_num_groups"};
     const char *spelling = name->name->text;
-    for (item_query query = 0; *spelling == 'g' && query < ITEM_QUERIES; query++)
+    for (item_query query = 0; *spelling == 'g' && query < LENGTH_OF(queries); query++)
         if (!strcmp(spelling, queries[query])) return check_query(c, name, query, arguments);
     if (!strcmp(spelling, "get_enqueued_local_size")) return check_query(c, name, ITEM_LOCAL_SIZE, arguments);
     if (!strcmp(spelling, "get_global_linear_id") || !strcmp(spelling, "get_local_linear_id"))
         return check_linear_id(c, name, arguments);
     if (!strcmp(spelling, "barrier") || !strcmp(spelling, "work_group_barrier"))
         return check_barrier(c, name, arguments);
+    if (!strcmp(spelling, "get_max_sub_group_size")) {
+        check_count(c, name, arguments, 0, 0);
+        use_feature(c, LANG_HAS_SUB_GROUPS);
+        return ask(c, ITEM_SUB_GROUP_SIZE, 0);
+    }
+    if (*spelling == '_')
+        return c->inside && !c->inside->function->file ? check_exchange(c, spelling, arguments) : NULL;
+    for (address_space space = SPACE_PRIVATE; space <= SPACE_LOCAL && !strncmp(spelling, "to_", 3); space++)
+        if (!strcmp(spelling + 3, type_space_name(space))) return check_space_query(c, name, space, arguments);
+    if (!strcmp(spelling, "get_fence")) return check_space_query(c, name, SPACE_GENERIC, arguments);
     if (!strcmp(spelling, "printf")) return check_printf(c, name, arguments);
     size_t prefix = strlen("work_group_");
     return strncmp(spelling, "work_group_", prefix) ? NULL : check_group_call(c, name, spelling + prefix, arguments);

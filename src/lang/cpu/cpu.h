@@ -37,6 +37,7 @@ typedef struct cpu_version {
     uint32_t barriers;
     bool has_rounds;    /* a loop of its own for each barrier that work-items go on from */
     bool has_stretches; /* in place of barriers */
+    bool has_exchanges; /* among its barriers */
     unsigned lanes;
     struct gang *gang; /* if there is more than one lane */
 } cpu_version;
@@ -68,6 +69,12 @@ const char *frame_name(printer *p, const cpu_version *version);
 void print_total(printer *p, const variable *running);
 /* Between the stores and the loads that a barrier needs. */
 void print_yield(printer *p, const node *barrier);
+
+/* sub_group.c, for work-items that run one by one. The second and third go around a work-item's code. */
+void print_sub_group_prelude(printer *p);
+void open_sub_groups(printer *p, const cpu_version *version);
+void close_sub_groups(printer *p);
+void print_exchange(printer *p, const node *barrier); /* in place of print_yield */
 
 /* checked.c */
 void print_checked_prelude(printer *p);

@@ -22,7 +22,8 @@ static void print_prelude(printer *p) {
         "typedef unsigned int uint;\n"
         "typedef unsigned long ulong;\n"
         "typedef struct { ulong dimensions, size[3], group[3], offset[3]; struct slc_checker *checker; } slc_range;\n"
-        "typedef struct { slc_range range; ulong groups[3], group[3], first[3]; } slc_place;\n"
+        "typedef struct { slc_range range; ulong groups[3], group[3], first[3]; uint sub_group;\n"
+        "                 void *local, *frames, *frames_end, *stack; } slc_place;\n"
         "typedef void slc_entry(const void *, const slc_range *, const ulong *, const ulong *, void *, void *);\n"
         "typedef struct { slc_entry *entry; ulong scratch_size, scratch_per_item, stack_size; } slc_export;\n"
         "#define SLC_ENTRY(name) static void name(const void *slc_block, const slc_range *slc_whole, \\\n"
@@ -31,6 +32,9 @@ static void print_prelude(printer *p) {
     put(p, "#define slc_to_integer(T, R, least, limit, ...) ({ R slc_r = (__VA_ARGS__); (T)((slc_r > least) & (slc_r < "
            "limit) ? slc_r : least); })\n");
     if (p->effects & EFFECT_PRINTS) put(p, "int printf(const char *, ...);\n");
+    if (p->needs & LANG_HAS_GENERIC)
+        put(p, "__attribute__((noinline)) static void *slc_stack_end(void) { return __builtin_frame_address(0); }\n");
+    if (p->effects & EFFECT_EXCHANGE) print_sub_group_prelude(p);
     if (p->options->checked) print_checked_prelude(p);
     gang_print_prelude(p);
 }
@@ -66,7 +70,7 @@ void print_cpu_barrier(printer *p, const node *barrier) {
         if (!notes->changed.items[i]->placement->is_indirect) print_line(p, "slc_frame->%s = %s;", name, name);
     }
     if (p->options->checked) print_line(p, "slc_frame->site = (slc_site){%s};", checked_site(p));
-    print_yield(p, barrier);
+    (barrier->child[0]->op ? print_exchange : print_yield)(p, barrier);
     for (size_t i = 0; i < notes->needed.count; i++) {
         const char *name = variable_name(p, notes->needed.items[i]);
         if (!notes->needed.items[i]->placement->is_indirect) print_line(p, "%s = slc_frame->%s;", name, name);
@@ -98,6 +102,7 @@ static void print_frame(printer *p, const cpu_version *version) {
         print_line(p, "%s;", variable_declaration(p, v));
     }
     if (p->options->checked) print_line(p, "slc_site site;");
+    if (version->has_exchanges) print_line(p, "ulong offer; _Bool exchanges;");
     if (version->barriers) print_line(p, "int state; /* the barrier that it waits at, or -1 once it has ended */");
     p->indent--;
     print_line(p, "};");
@@ -122,7 +127,10 @@ static void print_item(printer *p, const cpu_version *version) {
                          "    goto slc_next;\n"
                          "}\n");
         }
-        open_brace(p, "switch (%s) ", version->has_rounds ? "slc_from" : "slc_round ? slc_frame->state : 0");
+        open_brace(p, "switch (%s) ",
+                   version->has_rounds      ? "slc_from"
+                   : version->has_exchanges ? "slc_resumes ? slc_frame->state : 0"
+                                            : "slc_round ? slc_frame->state : 0");
         if (!version->has_rounds) print_line(p, "case -1: goto slc_next;");
         for (uint32_t i = 1; i <= version->barriers; i++) print_line(p, "case %u: goto slc_resume_%u;", i, i);
         close_brace(p);
@@ -155,6 +163,12 @@ static void print_round(printer *p, const cpu_version *version, bool is_fallback
         print_line(p, "%s *slc_frame = slc_scratch;", frame_name(p, version));
         print_line(p, "slc_waiting = 0;");
         print_totals(p, version);
+    }
+    if (version->has_exchanges) {
+        open_sub_groups(p, version);
+        print_item(p, version);
+        close_sub_groups(p);
+        return;
     }
     put_lines(p, "for (int slc_z = 0; slc_z < slc_depth; slc_z++)\nfor (int slc_y = 0; slc_y < slc_height; slc_y++)\n");
     open_brace(p, "for (int slc_x = 0; slc_x < slc_width; slc_x += %u) ", version->lanes);
@@ -189,7 +203,8 @@ static void print_group(printer *p, const cpu_version *version, bool is_fallback
 
 static void print_place(printer *p, const cpu_version *version) {
     const lang_kernel *k = &version->kernel->described;
-    print_line(p, "slc_place slc_at = {*slc_whole};");
+    print_line(p, "slc_place slc_at = {*slc_whole, .sub_group = %u};", sub_group_size(p, k));
+    if (k->needs & LANG_HAS_GENERIC) print_line(p, "slc_at.stack = __builtin_dwarf_cfa();");
     for (int d = 0; d < 3 && k->uses_group; d++) {
         if (k->required_group[d]) print_line(p, "slc_at.range.group[%d] = %zu;", d, k->required_group[d]);
         print_line(p, "slc_at.groups[%d] = slc_at.range.size[%d] / slc_at.range.group[%d];", d, d, d);
@@ -231,7 +246,14 @@ static size_t print_variables(printer *p, const cpu_version *version) {
         }
     }
     used = round_up(used, alignment);
-    if (has_frames(version)) print_line(p, "slc_scratch += %zu;", used);
+    if (has_frames(version) || k->needs & LANG_HAS_GENERIC) print_line(p, "slc_scratch += %zu;", used);
+    if (k->needs & LANG_HAS_GENERIC)
+        print_line(p, "slc_at.local = slc_local, slc_at.frames = slc_at.frames_end = slc_scratch;");
+    if (k->needs & LANG_HAS_GENERIC && has_frames(version))
+        print_line(p,
+                   "slc_at.frames_end += sizeof(%s) * slc_at.range.group[0] * slc_at.range.group[1] * "
+                   "slc_at.range.group[2] / %u;",
+                   frame_name(p, version), version->lanes);
     return used + alignment - LOCAL_ALIGNMENT;
 }
 
@@ -269,7 +291,7 @@ static size_t print_round_function(printer *p, const cpu_version *version) {
 static size_t print_version(printer *p, cpu_version *version, bool is_fallback) {
     enum { MOST_COPIED = 16000 /* nodes, in all the copies that the compiler has to prune */ };
     bool uses_group = version->kernel->described.uses_group;
-    version->has_rounds = version->barriers && !is_fallback && !p->options->checked &&
+    version->has_rounds = version->barriers && !version->has_exchanges && !is_fallback && !p->options->checked &&
                           version->kernel->function->weight * version->barriers <= MOST_COPIED;
     if (has_frames(version)) print_frame(p, version);
     size_t used = version->has_rounds ? print_round_function(p, version) : 0;
@@ -328,8 +350,9 @@ static size_t greater(size_t a, size_t b) { return a > b ? a : b; }
 static void print_entry(printer *p, const kernel_entry *kernel) {
     enum { HEAVIEST_GANG = 20000 /* nodes */ };
     const lang_kernel *k = &kernel->described;
-    cpu_version single = prepare_version(p, kernel, 0), wide = {0};
-    if (p->options->vector_bytes != 1 && !p->options->checked && kernel->function->weight <= HEAVIEST_GANG)
+    cpu_version single = prepare_version(p, kernel, EFFECT_EXCHANGE), wide = {0};
+    if (p->options->vector_bytes != 1 && !p->options->checked && kernel->function->weight <= HEAVIEST_GANG &&
+        !(kernel->function->effects & EFFECT_OUT_OF_STEP))
         wide = prepare_version(p, kernel, EFFECT_CALLS);
     if (wide.flat) cut_into_stretches(p, &wide);
     bool has_gangs = wide.flat && gang_plan(p, &wide);
@@ -347,13 +370,14 @@ static void print_entry(printer *p, const kernel_entry *kernel) {
                k->symbol, has_gangs ? "" : "1", k->name, scratch, per_item, stack);
 }
 
-const dialect cpu_dialect = {.print_prelude = print_prelude,
-                             .print_entry = print_entry,
-                             .queries = {"(slc_at.first[$d] + slc_$x)", "slc_at.range.size[$d]",
-                                         "slc_at.range.offset[$d]", "((uint)slc_at.range.dimensions)",
-                                         "((ulong)slc_$x)", "slc_at.range.group[$d]", "slc_at.group[$d]",
-                                         "slc_at.groups[$d]"},
-                             .item_parameters = "const slc_place slc_at, int slc_x, int slc_y, int slc_z",
-                             .item_arguments = "slc_at, slc_x, slc_y, slc_z",
-                             .function_prefix = "static inline ",
-                             .static_prefix = "static "};
+const dialect cpu_dialect = {
+    .print_prelude = print_prelude,
+    .print_entry = print_entry,
+    .queries = {"(slc_at.first[$d] + slc_$x)", "slc_at.range.size[$d]", "slc_at.range.offset[$d]",
+                "((uint)slc_at.range.dimensions)", "((ulong)slc_$x)", "slc_at.range.group[$d]", "slc_at.group[$d]",
+                "slc_at.groups[$d]", "slc_at.sub_group",
+                "((uint)(slc_x + slc_at.range.group[0] * (slc_y + slc_at.range.group[1] * slc_z)) % slc_at.sub_group)"},
+    .item_parameters = "const slc_place slc_at, int slc_x, int slc_y, int slc_z",
+    .item_arguments = "slc_at, slc_x, slc_y, slc_z",
+    .function_prefix = "static inline ",
+    .static_prefix = "static "};

@@ -32,10 +32,12 @@ static void settle(gang *g) {
 
 static bool is_worthwhile(gang *g) {
     const size_t *required = g->version->kernel->described.required_group;
+    unsigned effects = g->version->kernel->function->effects;
     if (required[0] % g->lanes) g->lanes = 4;
+    if (effects & EFFECT_SUB_GROUP) g->lanes = sub_group_size(g->printer, &g->version->kernel->described);
     prepare_variables(g);
     settle(g);
-    if (g->has_doubles && g->lanes == 8 && vector_bytes(g->printer) < 64) {
+    if (g->has_doubles && g->lanes == 8 && vector_bytes(g->printer) < 64 && !(effects & EFFECT_SUB_GROUP)) {
         g->lanes = 4; /* what was learned of eight lanes holds for four */
         settle(g);
     }
@@ -43,7 +45,7 @@ static bool is_worthwhile(gang *g) {
     g->is_deciding = true;
     rehearse(g);
     g->is_deciding = false;
-    bool is_faster = g->cost < 0.9 * g->serial_cost;
+    bool is_faster = effects & EFFECT_EXCHANGE || g->cost < 0.9 * g->serial_cost;
     if (is_faster) settle(g);
     return is_faster;
 }

@@ -189,6 +189,10 @@ void close_stretch(gang *g, const node *stretch);
 bool add_to_sum(gang *g, const variable *running, const function *combine, value operand);
 const char *combine_lanes(gang *g, const char *combine, value v, unsigned first, unsigned step);
 
+/* ---- sub_group.c ---- */
+
+value evaluate_exchange(gang *g, const node *n);
+
 /* ---- gang_serial.c ---- */
 
 /* Around code for one lane, `slc_lane`, which runs for each that is on. */

@@ -29,7 +29,9 @@ static const char *text_of(gang *g, const node *n) {
 
 static bool fits_speculation(const node *n, int *budget, bool stores_are_masked) {
     if (!n) return true;
-    if (--*budget < 0 || node_own_effects(n) & ~(unsigned)(EFFECT_DOUBLE | EFFECT_ITEM | EFFECT_GROUP)) return false;
+    if (--*budget < 0 ||
+        node_own_effects(n) & ~(unsigned)(EFFECT_DOUBLE | EFFECT_ITEM | EFFECT_GROUP | EFFECT_SUB_GROUP))
+        return false;
     if (n->kind == NODE_CALL && !n->function->is_instruction) return false;
     if (n->kind == NODE_INDEX && !node_is_constant(n->child[1])) return false;
     if (n->kind == NODE_VARIABLE && (n->variable->is_addressed || count_leaves(n->type) > MOST_LEAVES)) return false;
@@ -190,6 +192,8 @@ static leaves evaluate_store(gang *g, const node *n) {
 }
 
 static value evaluate_item(gang *g, const node *n) {
+    if (n->op == ITEM_SUB_GROUP_SIZE) return known_value(g, TYPE_UINT, g->lanes);
+    if (n->op == ITEM_SUB_GROUP_LANE) return (value){{SHAPE_LINEAR, 1, true, true, false}, TYPE_UINT, "0U", false, 0};
     value v = define_uniform(g, n->type->kind, text_of(g, n));
     bool is_id = n->op == ITEM_GLOBAL_ID || n->op == ITEM_LOCAL_ID;
     if (n->integer == 0 && is_id) v.shape.kind = SHAPE_LINEAR, v.shape.stride = 1;
@@ -235,7 +239,7 @@ static leaves evaluate_call(gang *g, const node *n) {
 
 leaves gang_evaluate(gang *g, const node *n) {
     if (n->kind == NODE_VARIABLE && !is_per_item(g->version, n->variable) && is_scalar(n->type) &&
-        n->type->space != SPACE_LOCAL)
+        !is_shared_space(n->type->space))
         return single(g, define_uniform(g, leaf_kind(n->type),
                                         format(g, "(%s)%s", scalar_type(g, leaf_kind(n->type)), text_of(g, n))));
     if (node_is_lvalue(n)) return load_place(g, locate(g, n));
@@ -250,6 +254,7 @@ leaves gang_evaluate(gang *g, const node *n) {
     case NODE_REAL:
         return single(g, (value){.shape = {.kind = SHAPE_UNIFORM}, .kind = n->type->kind, .text = text_of(g, n)});
     case NODE_ITEM: return single(g, evaluate_item(g, n));
+    case NODE_SUB_GROUP: return single(g, evaluate_exchange(g, n));
     case NODE_UNARY: return single(g, evaluate_unary(g, n));
     case NODE_BINARY: {
         leaves left = gang_evaluate(g, n->child[0]);

@@ -130,6 +130,7 @@ static bool is_internal(const gang *g, const crossing *c, const node *statement)
 double serial_overhead(gang *g, const node *statement) {
     const statement_notes *notes = statement->notes;
     if (notes->holds_barrier || notes->outermost_target < notes->begin) return -1;
+    if (node_effects(statement) & EFFECT_EXCHANGE) return -1;
     crossing_list crossings = {0};
     find_crossings(g, statement, notes->begin, false, &crossings);
     double cost = 2;

@@ -254,7 +254,7 @@ static void run_barrier(gang *g, const node *n) {
 /* The shared variable that a statement updates, or NULL. */
 static const variable *turn_of(const node *n) {
     const variable *v = n->kind == NODE_ASSIGN ? node_variable_of(n->child[0]) : NULL;
-    if (v && v->placement->is_shared) return v;
+    if (v && !v->is_static && v->placement->is_shared) return v;
     return n->kind == NODE_ASSIGN || (n->kind == NODE_BINARY && n->op == ',') ? turn_of(n->child[1]) : NULL;
 }
 
@@ -283,7 +283,7 @@ static void run_together(gang *g, const node *n, uint32_t tail_of) {
     case NODE_LOOP: run_loop(g, n, tail_of); break;
     case NODE_SWITCH: run_switch(g, n); break;
     case NODE_LEAVE: run_leave(g, n); break;
-    default: give_up(g); /* labels, and cases inside other statements */
+    default: give_up(g);
     }
 }
 

@@ -16,6 +16,11 @@ static const char macros[] =
     "slc_bits &= slc_bits - 1)\n"
     "#define slc_load(T, at) (*(T##_unaligned *)(at))\n"
     "#define slc_store(T, at, v) (slc_load(T, at) = (v))\n"
+    "#ifdef __clang__\n"
+    "#define slc_permute(T, v, from, ...) (T){__VA_ARGS__}\n"
+    "#else\n"
+    "#define slc_permute(T, v, from, ...) __builtin_shuffle(v, from)\n"
+    "#endif\n"
     "#if defined(__clang__) || __GNUC__ >= 12\n"
     "#define slc_shuffle(I, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)\n"
     "#else\n"
@@ -24,10 +29,10 @@ static const char macros[] =
 
 static const char lane_bits[] = "static inline __attribute__((always_inline)) uint slc_bits_x$W(slc_int_x$W mask) {\n"
                                 "#if $X\n"
-                                "    return __builtin_ia32_movmskps$Y((slc_float_x$W)mask);\n"
+                                "    return $Y;\n"
                                 "#else\n"
                                 "    uint bits = 0;\n"
-                                "    for (int lane = 0; lane < $W; lane++) bits |= mask[lane] & 1 << lane;\n"
+                                "    for (int lane = 0; lane < $W; lane++) bits |= mask[lane] & 1U << lane;\n"
                                 "    return bits;\n"
                                 "#endif\n"
                                 "}\n";
@@ -39,7 +44,7 @@ static const char masked_access[] =
     "    typedef $I lanes __attribute__((vector_size($B / 8)));\n"
     "    return __builtin_ia32_maskload$S(at, __builtin_convertvector(mask, lanes));\n"
     "#else\n"
-    "    if (slc_bits_x$W(mask) == (1 << $W) - 1) return slc_load(slc_$T_x$W, at);\n"
+    "    if (slc_bits_x$W(mask) == (1UL << $W) - 1) return slc_load(slc_$T_x$W, at);\n"
     "    $T some[$W] = {0};\n"
     "    slc_each(slc_bits_x$W(mask)) __builtin_memcpy(&some[slc_lane], (void *)((ulong)at + slc_lane * sizeof($T)), "
     "sizeof($T));\n"
@@ -48,7 +53,7 @@ static const char masked_access[] =
     "}\n"
     "static inline __attribute__((always_inline)) void slc_store_some_$T_x$W(void *at, slc_int_x$W mask, slc_$T_x$W v) "
     "{\n"
-    "    if (slc_bits_x$W(mask) == (1 << $W) - 1) return (void)slc_store(slc_$T_x$W, at, v);\n"
+    "    if (slc_bits_x$W(mask) == (1UL << $W) - 1) return (void)slc_store(slc_$T_x$W, at, v);\n"
     "#if __AVX__ && $B <= 256\n"
     "    typedef $I lanes __attribute__((vector_size($B / 8)));\n"
     "    __builtin_ia32_maskstore$S(at, __builtin_convertvector(mask, lanes), v);\n"
@@ -65,21 +70,28 @@ void gang_print_prelude(printer *p) {
     for (type_kind kind = TYPE_CHAR; p->gang_sizes && kind <= TYPE_DOUBLE; kind = next_emitted_kind(kind))
         put_format(p, "typedef %s slc_%s_unaligned __attribute__((aligned(1)));\n",
                    declaration(p, type_scalar(kind), ""), type_kind_name(kind));
-    for (unsigned lanes = 4; lanes <= 8; lanes *= 2) {
+    for (unsigned lanes = 4; lanes <= 32; lanes *= 2) {
         if (!(p->gang_sizes & lanes)) continue;
         for (type_kind kind = TYPE_CHAR; kind <= TYPE_DOUBLE; kind = next_emitted_kind(kind)) {
+            size_t size = lanes * type_size(type_scalar(kind));
             const char *name = arena_format(&p->memory, "slc_%s_x%u", type_kind_name(kind), lanes);
-            put_format(p, "typedef %s %s __attribute__((vector_size(%zu)));\n", declaration(p, type_scalar(kind), ""),
-                       name, lanes * type_size(type_scalar(kind)));
+            put_format(p, "typedef %s %s __attribute__((vector_size(%zu)%s));\n", declaration(p, type_scalar(kind), ""),
+                       name, size, size > 64 ? ", aligned(64)" : "");
             put_format(p, "typedef %s %s_unaligned __attribute__((aligned(1)));\n", name, name);
         }
-        const char *values[2][3] = {{"4", "__SSE__", ""}, {"8", "__AVX__", "256"}};
-        put(p, fill_in(p, lane_bits, "WXY", values[lanes == 8]));
-        const char *accesses[][5] = {{"4", "float", "int", "128", "ps"},
-                                     {"4", "double", "long long", "256", "pd256"},
-                                     {"8", "float", "int", "256", "ps256"},
-                                     {"8", "double", "long long", "512", ""}};
-        for (size_t i = 0; i < 2; i++) put(p, fill_in(p, masked_access, "WTIBS", accesses[2 * (lanes == 8) + i]));
+        static const char *const bits[][3] = {{"4", "__SSE__", "__builtin_ia32_movmskps((slc_float_x4)mask)"},
+                                              {"8", "__AVX__", "__builtin_ia32_movmskps256((slc_float_x8)mask)"},
+                                              {"16", "__AVX512DQ__", "__builtin_ia32_cvtd2mask512(mask)"},
+                                              {"32", "0", ""}};
+        const char *const *own = bits[__builtin_ctz(lanes / 4)];
+        put(p, fill_in(p, lane_bits, "WXY", own));
+        for (unsigned size = 32; size <= 64; size *= 2) {
+            const char *suffix =
+                arena_format(&p->memory, "p%c%s", size == 32 ? 's' : 'd', size * lanes == 256 ? "256" : "");
+            const char *values[] = {own[0], size == 32 ? "float" : "double", size == 32 ? "int" : "long long",
+                                    arena_format(&p->memory, "%u", size * lanes), suffix};
+            put(p, fill_in(p, masked_access, "WTIBS", values));
+        }
     }
 }
 
@@ -165,7 +177,7 @@ value gang_spread(gang *g, value v) {
 }
 
 const char *bits_of(gang *g, const char *mask) {
-    return mask ? format(g, "slc_bits_x%u(%s)", g->lanes, mask) : format(g, "%u", (1U << g->lanes) - 1);
+    return mask ? format(g, "slc_bits_x%u(%s)", g->lanes, mask) : format(g, "%uU", UINT32_MAX >> (32 - g->lanes));
 }
 
 /* ---- Conversions ---- */

@@ -11,7 +11,7 @@ typedef struct survey {
     arena *memory;
     cpu_version *version;
     uint32_t position;
-    bool has_jumps; /* to labels or cases, so that the text says little about the order of events */
+    bool has_jumps; /* to cases, so that the text says little about the order of events */
     variable_list in_scope;
 } survey;
 
@@ -56,9 +56,10 @@ static void number(survey *s, node *n) {
     statement_notes *notes = n->notes = ARENA_NEW(s->memory, statement_notes);
     notes->begin = ++s->position;
     notes->outermost_target = n->kind == NODE_LEAVE ? n->target->notes->begin : notes->begin;
-    s->has_jumps |= n->kind == NODE_LABEL || n->kind == NODE_CASE;
+    s->has_jumps |= n->kind == NODE_CASE;
     notes->holds_barrier = n->kind == NODE_EVALUATE && n->child[0]->kind == NODE_BARRIER;
     if (notes->holds_barrier) notes->barrier = ++s->version->barriers;
+    s->version->has_exchanges |= notes->holds_barrier && n->child[0]->op;
     if (n->kind == NODE_DECLARE) {
         lifetime *life = life_of(s, n->variable);
         life->declared = life->home = life->last_change = notes->begin;

@@ -69,9 +69,11 @@ static variable *stored_by(const node *n) {
 static bool is_common(const node *n) {
     if (!n) return true;
     unsigned effects = node_own_effects(n);
-    if (effects & (EFFECT_WRITES | EFFECT_ORDERED | EFFECT_WAITS) || (n->kind == NODE_CALL && effects & EFFECT_ITEM))
+    if (effects & (EFFECT_WRITES | EFFECT_ORDERED | EFFECT_WAITS | EFFECT_EXCHANGE) ||
+        (n->kind == NODE_CALL && effects & EFFECT_ITEM))
         return false;
-    if (n->kind == NODE_ITEM && (n->op == ITEM_GLOBAL_ID || n->op == ITEM_LOCAL_ID)) return false;
+    if (n->kind == NODE_ITEM && (n->op == ITEM_GLOBAL_ID || n->op == ITEM_LOCAL_ID || n->op == ITEM_SUB_GROUP_LANE))
+        return false;
     if (n->kind == NODE_VARIABLE || n->kind == NODE_DECLARE) {
         const variable *v = n->variable;
         if (!v->is_static && v->type->space != SPACE_LOCAL && !v->placement->is_common) return false;
@@ -251,7 +253,7 @@ static void add_statement(arranger *a, node *n, node_list *out) {
 
 void cut_into_stretches(printer *p, cpu_version *version) {
     function *flat = version->flat;
-    if (!version->barriers || node_effects(flat->body) & EFFECT_GOTO) return;
+    if (!version->barriers) return;
     arranger a = {.memory = &p->memory, .flat = flat, .number = 1};
     wrap_tails(&a, flat->body);
     survey_version(p, version);

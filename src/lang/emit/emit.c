@@ -87,13 +87,14 @@ static void print_statics(emission *e) {
     for (size_t id = count; id--; end_piece(e)) {
         const variable *v = statics[id];
         if (!p->needs_static[id]) continue;
-        bool fits = !is_cplusplus(p) || used + type_size(v->type) + v->alignment <= CONSTANT_BANK;
+        bool fits = !is_cplusplus(p) ||
+                    (v->type->space == SPACE_CONSTANT && used + type_size(v->type) + v->alignment <= CONSTANT_BANK);
         used += fits ? type_size(v->type) + v->alignment : 0;
         const char *prefix = fits                  ? dialect_of(p)->static_prefix
                              : search.is_early[id] ? "__device__ "
                                                    : "static __device__ ";
-        put_format(p, "%s%s = ", prefix, variable_declaration(p, v));
-        print_initializer(p, v->initializer);
+        put_format(p, "%s%s%s", prefix, variable_declaration(p, v), v->initializer ? " = " : "");
+        if (v->initializer) print_initializer(p, v->initializer);
         put(p, ";\n");
     }
     for (size_t id = 0; id < count; id++)
@@ -155,8 +156,10 @@ static void emit(void *data) {
     p->needs_record = arena_take(&p->memory, module->record_count * sizeof(bool));
     for (size_t i = 0; i < module->kernels.count; i++) {
         const kernel_entry *kernel = &module->kernels.items[i];
-        if (p->options->only && p->options->only != &kernel->described) continue;
+        if (p->options->only ? p->options->only != &kernel->described : kernel->described.needs & p->options->lacking)
+            continue;
         p->effects |= kernel->function->effects;
+        p->needs |= kernel->described.needs;
         put(p, "\n");
         print_position(p, kernel->function->file, kernel->function->line);
         dialect_of(p)->print_entry(p, kernel);

@@ -175,6 +175,21 @@ static void print_barrier(printer *p, const node *n) {
     }
 }
 
+/* On the CPU its operand has been offered already (inline.c). */
+static void print_sub_group(printer *p, const node *n) {
+    static const char *const on_gpu[] = {"slc_sub_shuffle", "slc_sub_ballot", "slc_sub_meet",
+                                         "slc_sub_members", "slc_sub_active", ""};
+    if (p->target != LANG_CPU) {
+        print_arguments(p, on_gpu[n->op], n, "");
+    } else if (n->op == SUB_GROUP_SHUFFLE) {
+        put_format(p, "slc_sub_shuffle(%s, ", declaration(p, n->type, ""));
+        print_at(p, n->child[1], LEVEL_ASSIGN);
+        put(p, ")");
+    } else {
+        put(p, n->op == SUB_GROUP_BALLOT ? "slc_sub_ballot()" : "slc_active");
+    }
+}
+
 /* ---- Operators ---- */
 
 static bool is_volatile_access(const node *n) {
@@ -286,6 +301,7 @@ static void print_plain(printer *p, const node *n) {
     case NODE_CALL: print_call(p, n); break;
     case NODE_PRINT: print_arguments(p, "printf", n, ""); break;
     case NODE_BARRIER: print_barrier(p, n); break;
+    case NODE_SUB_GROUP: print_sub_group(p, n); break;
     case NODE_GROUP:
         print_arguments(p, collective_name(p, n), n,
                         p->target == LANG_OPENCL ? "slc_exchange" : dialect_of(p)->item_arguments);

@@ -12,7 +12,7 @@ static const char common_prelude[] =
     "typedef long long slc_long_word;\n"
     "typedef unsigned long long slc_ulong_word;\n"
     "struct slc_range { ulong size[3], offset[3], dimensions; };\n"
-    "struct slc_item { slc_range range; uint group[3], local[3], *turn; bool has_required_group; };\n"
+    "struct slc_item { slc_range range; uint group[3], local[3], *turn, sub_group; bool has_required_group; };\n"
     "extern __shared__ __attribute__((aligned(128))) uchar slc_shared[];\n";
 
 static const char plain_grid[] = "#define slc_groups(d, x) ((ulong)gridDim.x)\n"
@@ -37,6 +37,27 @@ static const char shuffle[] =
     "#define slc_warp ((uint)warpSize)\n"
     "#endif\n";
 
+/* A sub-group is a warp, or an aligned part of one. Its own masks count from its first lane. */
+static const char sub_groups[] =
+    "#define slc_linear (slc_at.local[0] + slc_at.group[0] * (slc_at.local[1] + slc_at.group[1] * slc_at.local[2]))\n"
+    "#define slc_sub_all (0xffffffffU >> (32 - slc_at.sub_group))\n"
+    "#define slc_sub_rest (slc_at.group[0] * slc_at.group[1] * slc_at.group[2] - (slc_linear & -slc_at.sub_group))\n"
+    "#define slc_sub_members() (slc_sub_rest < slc_at.sub_group ? (1U << slc_sub_rest) - 1 : slc_sub_all)\n"
+    "#ifdef __CUDA_ARCH__\n"
+    "#define slc_sub_first (slc_linear & 31 & -slc_at.sub_group)\n"
+    "#define slc_sub_shuffle(value, lane, lanes) __shfl_sync((lanes) << slc_sub_first, value, lane, slc_at.sub_group)\n"
+    "#define slc_sub_ballot(vote, lanes) (__ballot_sync((lanes) << slc_sub_first, vote) >> slc_sub_first & "
+    "slc_sub_all)\n"
+    "#define slc_sub_meet(lanes) __syncwarp((lanes) << slc_sub_first)\n"
+    "#define slc_sub_active() (__activemask() >> slc_sub_first & slc_sub_all)\n"
+    "#else\n"
+    "#define slc_sub_first (slc_linear % warpSize & -slc_at.sub_group)\n"
+    "#define slc_sub_shuffle(value, lane, lanes) __shfl(value, (lane) % slc_at.sub_group, slc_at.sub_group)\n"
+    "#define slc_sub_ballot(vote, lanes) ((uint)(__ballot(vote) >> slc_sub_first) & slc_sub_all)\n"
+    "#define slc_sub_meet(lanes) (__threadfence_block(), __builtin_amdgcn_wave_barrier())\n"
+    "#define slc_sub_active() slc_sub_ballot(1, 0)\n"
+    "#endif\n";
+
 /* Lets threads index the table where it lies, instead of copying it. */
 static const char in_place[] = "#if __CUDA_ARCH__ >= 700 && defined(__grid_constant__)\n"
                                "#define slc_in_place __grid_constant__\n"
@@ -49,6 +70,7 @@ static void print_prelude(printer *p) {
     put(p, common_prelude);
     put(p, p->options->merged ? merged_grid : p->options->folded ? folded_grid : plain_grid);
     if (p->collectives.count) put(p, shuffle);
+    if (p->effects & EFFECT_SUB_GROUP) put(p, sub_groups);
     if (p->options->merged) put(p, in_place);
 }
 
@@ -189,15 +211,19 @@ static void print_dependent_launch(printer *p, const function *kernel) {
 }
 
 /* A required group is spelt out, so that what depends on it folds away: group functions above all. */
-static void print_item(printer *p, const size_t required[3]) {
+static void print_item(printer *p, const lang_kernel *k) {
+    const size_t *required = k->required_group;
     print_line(p, "uint slc_turn = 0;");
     if (required[0])
-        print_line(p, "const slc_item slc_at = {slc_launch, {%zu, %zu, %zu}, {threadIdx.x, %s, %s}, &slc_turn, true};",
+        print_line(p,
+                   "const slc_item slc_at = {slc_launch, {%zu, %zu, %zu}, {threadIdx.x, %s, %s}, &slc_turn, %u, true};",
                    required[0], required[1], required[2], required[1] > 1 ? "threadIdx.y" : "0",
-                   required[2] > 1 ? "threadIdx.z" : "0");
+                   required[2] > 1 ? "threadIdx.z" : "0", sub_group_size(p, k));
     else
-        print_line(p, "const slc_item slc_at = {slc_launch, {blockDim.x, blockDim.y, blockDim.z}, "
-                      "{threadIdx.x, threadIdx.y, threadIdx.z}, &slc_turn, false};");
+        print_line(p,
+                   "const slc_item slc_at = {slc_launch, {blockDim.x, blockDim.y, blockDim.z}, "
+                   "{threadIdx.x, threadIdx.y, threadIdx.z}, &slc_turn, %u, false};",
+                   sub_group_size(p, k));
 }
 
 static void print_entry(printer *p, const kernel_entry *kernel) {
@@ -224,7 +250,7 @@ static void print_entry(printer *p, const kernel_entry *kernel) {
                    p->options->indirect ? "slc_mine = slc_rows" : "&slc_mine = slc_launches.rows");
     if (p->target == LANG_CUDA && !p->options->restricted) print_dependent_launch(p, f);
     if (p->options->merged) print_line(p, "const slc_range slc_launch = {{slc_mine.items, 1, 1}, {0, 0, 0}, 1};");
-    print_item(p, k->required_group);
+    print_item(p, k);
     if (p->options->merged || !k->uses_group) print_guard(p);
     for (size_t i = 0; i < k->parameter_count; i++) print_parameter(p, &k->parameters[i], f->variables.items[i], i);
     print_body(p, f);
@@ -237,7 +263,8 @@ const dialect gpu_dialect = {
     .print_collective = print_collective,
     .queries = {"(slc_group($d, $x) * slc_at.group[$d] + slc_at.local[$d] + slc_at.range.offset[$d])",
                 "slc_at.range.size[$d]", "slc_at.range.offset[$d]", "((uint)slc_at.range.dimensions)",
-                "((ulong)slc_at.local[$d])", "((ulong)slc_at.group[$d])", "slc_group($d, $x)", "slc_groups($d, $x)"},
+                "((ulong)slc_at.local[$d])", "((ulong)slc_at.group[$d])", "slc_group($d, $x)", "slc_groups($d, $x)",
+                "slc_at.sub_group", "(slc_linear & (slc_at.sub_group - 1))"},
     .item_parameters = "const slc_item slc_at",
     .item_arguments = "slc_at",
     .function_prefix = "static __device__ inline ",

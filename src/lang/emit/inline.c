@@ -8,7 +8,7 @@ typedef struct frame {
     function *flat;
     unsigned effects;
     node **copies; /* what stands for each of the original's variables, by id */
-    uint32_t first_label;
+    node **scopes; /* likewise for its blocks that are left, by label */
     node *result, *on_return, *on_break, *on_continue;
     const node *statement; /* the one being copied, whose line new statements take */
 } frame;
@@ -73,8 +73,7 @@ static frame enter(const frame *caller, const function *callee) {
     f.copies = arena_take(f.memory, callee->variables.count * sizeof *f.copies);
     for (size_t i = 0; i < callee->variables.count; i++)
         f.copies[i] = node_variable(f.memory, copy_variable(&f, callee->variables.items[i]));
-    f.first_label = f.flat->label_count;
-    f.flat->label_count += callee->label_count;
+    f.scopes = arena_take(f.memory, (callee->label_count + 1) * sizeof *f.scopes);
     f.on_return = f.on_break = f.on_continue = new_scope(&f);
     f.result = no_value(&f);
     return f;
@@ -142,6 +141,26 @@ static void add_barrier(frame *f, node_list *out) {
              NODE(f->memory, NODE_BARRIER, type_scalar(TYPE_VOID), node_integer(f->memory, type_scalar(TYPE_UINT), 0)));
 }
 
+/* Whether work-items run one by one, and must yield for the rest of their sub-group. */
+static bool yields(const frame *f) { return f->effects & f->flat->effects & EFFECT_EXCHANGE; }
+
+static void add_exchange(frame *f, node_list *out, node *offered) {
+    node *meeting = NODE(f->memory, NODE_BARRIER, type_scalar(TYPE_VOID),
+                         offered ? offered : node_integer(f->memory, type_scalar(TYPE_UINT), 0));
+    meeting->op = true;
+    evaluate(f, out, meeting);
+}
+
+/* Afterwards the operation only looks at what was offered. */
+static node *exchange(frame *f, node *operation, node_list *out) {
+    if (operation->op == SUB_GROUP_UNIFORM) return operation->child[0];
+    bool offers = operation->op == SUB_GROUP_SHUFFLE || operation->op == SUB_GROUP_BALLOT;
+    add_exchange(f, out, offers ? operation->child[0] : NULL);
+    for (size_t i = 0; i < operation->count; i++)
+        if (i != 1 || operation->op != SUB_GROUP_SHUFFLE) operation->child[i] = NULL;
+    return declare(f, out, "exchanged", operation->type, operation);
+}
+
 static node *make_shared(frame *f, const char *name, const type *t) {
     variable *v = copy_variable(f, &(variable){.name = name, .type = t});
     v->placement->is_shared = true;
@@ -153,6 +172,7 @@ static node *take_turns(frame *f, const node *group, node_list *out) {
     arena *memory = f->memory;
     const type *t = group->type;
     node *running = make_shared(f, "running", t), *total = make_shared(f, "total", t);
+    if (yields(f)) add_exchange(f, out, NULL); /* or lanes that took a branch would come late */
     node *value = declare(f, out, "operand", t, group->child[0]), *turn = NODE(memory, NODE_CALL, t, running, value);
     running->variable->placement->total = total->variable;
     running->variable->placement->identity = group->op == GROUP_BROADCAST ? running : group->child[1];
@@ -213,6 +233,7 @@ static node *copy_expression(frame *f, const node *n, node_list *out) {
     for (size_t i = 0; i < n->count; i++) copy->child[i] = copy_expression(f, n->child[i], out);
     if (n->kind == NODE_DEREFERENCE && copy->child[0]->kind == NODE_ADDRESS) return copy->child[0]->child[0];
     if (n->kind == NODE_INDEX && is_decay(copy->child[0])) copy->child[0] = copy->child[0]->child[0];
+    if (n->kind == NODE_SUB_GROUP && yields(f)) return exchange(f, copy, out);
     if (n->kind == NODE_GROUP)
         return f->printer->target == LANG_CPU ? take_turns(f, copy, out) : declare(f, out, "combined", n->type, copy);
     if (n->kind != NODE_BARRIER || !(f->effects & EFFECT_BARRIER)) return copy;
@@ -236,11 +257,13 @@ static node *copy_loop(frame *outer, const node *n) {
     node *loop = node_copy(f.memory, n), *body = close_scope(f.on_continue, copy_statement(&f, n->child[1]));
     node_list round = {0};
     f.statement = n;
-    if (must_split(&f, n->child[0]) || must_split(&f, n->child[2])) {
+    bool keeps_in_step = yields(&f) && node_effects(n) & EFFECT_EXCHANGE;
+    if (keeps_in_step || must_split(&f, n->child[0]) || must_split(&f, n->child[2])) {
         if (n->child[0] && !n->op) add_test(&f, n->child[0], &round);
         add(&f, &round, body);
         if (n->child[2]) evaluate(&f, &round, copy_expression(&f, n->child[2], &round));
         if (n->op) add_test(&f, n->child[0], &round);
+        if (keeps_in_step) add_exchange(&f, &round, NULL);
         loop = NODE(f.memory, NODE_LOOP, NULL, NULL, node_block(f.memory, &round), NULL);
     } else {
         loop->child[0] = copy_expression(&f, n->child[0], &round);
@@ -267,6 +290,7 @@ static void add_copy(frame *f, const node *n, node_list *out) {
     case NODE_EVALUATE: evaluate(f, out, copy_expression(f, n->child[0], out)); return;
     case NODE_LOOP: add(f, out, copy_loop(f, n)); return;
     case NODE_SWITCH: add(f, out, copy_switch(f, n, out)); return;
+    case NODE_LEAVE: add(f, out, leave(f, f->scopes[n->target->integer])); return;
     case NODE_BREAK: add(f, out, leave(f, f->on_break)); return;
     case NODE_CONTINUE: add(f, out, leave(f, f->on_continue)); return;
     case NODE_RETURN:
@@ -278,15 +302,18 @@ static void add_copy(frame *f, const node *n, node_list *out) {
     if (n->count) copy->child[0] = copy_expression(f, n->child[0], out);
     for (size_t i = 1; i < n->count; i++) copy->child[i] = n->child[i] ? copy_statement(f, n->child[i]) : NULL;
     if (n->kind == NODE_DECLARE) copy->variable = f->copies[n->variable->id]->variable;
-    if (n->kind == NODE_LABEL || n->kind == NODE_GOTO) copy->integer += f->first_label;
     add(f, out, copy);
 }
 
 static node *copy_statement(frame *f, const node *n) {
     node_list statements = {0};
-    if (n->kind != NODE_BLOCK) add_copy(f, n, &statements);
-    for (size_t i = 0; n->kind == NODE_BLOCK && i < n->count; i++) add_copy(f, n->child[i], &statements);
-    return n->kind != NODE_BLOCK && statements.count == 1 ? statements.items[0] : node_block(f->memory, &statements);
+    if (n->kind != NODE_BLOCK) {
+        add_copy(f, n, &statements);
+        return statements.count == 1 ? statements.items[0] : node_block(f->memory, &statements);
+    }
+    node *scope = f->scopes[n->integer] = new_scope(f);
+    for (size_t i = 0; i < n->count; i++) add_copy(f, n->child[i], &statements);
+    return close_scope(scope, node_block(f->memory, &statements));
 }
 
 function *flatten(printer *p, const function *kernel, unsigned effects) {

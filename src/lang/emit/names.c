@@ -43,15 +43,16 @@ const char *declaration(printer *p, const type *t, const char *name) {
         const char *length = t->length ? arena_format(memory, "%zu", t->length) : "";
         return declaration(p, t->element, arena_format(memory, *name == '*' ? "(%s)[%s]" : "%s[%s]", name, length));
     }
-    const char *space =
-        p->target == LANG_OPENCL && t->space ? arena_format(memory, "%s ", type_space_name(t->space)) : "";
+    const char *space = p->target == LANG_OPENCL && t->space && t->space != SPACE_GENERIC
+                            ? arena_format(memory, "%s ", type_space_name(t->space))
+                            : "";
     if (is_pointer(t)) return declaration(p, t->element, arena_format(memory, "*%s%s", space, name));
     return arena_format(memory, "%s%s%s%s", space, basic_name(p, t), *name ? " " : "", name);
 }
 
 const char *variable_declaration(printer *p, const variable *v) {
     const char *name = variable_name(p, v);
-    if (v->is_static && p->target != LANG_OPENCL) name = arena_format(&p->memory, "const %s", name);
+    if (v->type->space == SPACE_CONSTANT && p->target != LANG_OPENCL) name = arena_format(&p->memory, "const %s", name);
     const char *plain = declaration(p, v->type, name);
     /* Programs load vectors from arrays of scalars, which drivers happen to align. */
     size_t alignment = v->type->kind == TYPE_ARRAY && v->is_addressed && v->alignment < 16 ? 16 : v->alignment;

@@ -1,10 +1,11 @@
-/* OpenCL C 1.2, for OpenCL drivers and Level Zero. Vectors and built-ins are the driver's own. */
+/* OpenCL C for OpenCL drivers and Level Zero: 1.2, unless a kernel needs one of LANG_SINCE_2_0.
+ * Vectors and built-ins are the driver's own. */
 #include "lang/emit/printer.h"
 
 #define EXCHANGE_SLOTS "256"
 
 static void print_prelude(printer *p) {
-    static const char *const extensions[] = {"fp64", "int64_base_atomics", "int64_extended_atomics"};
+    static const char *const extensions[] = {"fp64", "int64_base_atomics", "int64_extended_atomics", "subgroups"};
     for (size_t i = 0; i < LENGTH_OF(extensions); i++)
         put_format(p, "#ifdef cl_khr_%s\n#pragma OPENCL EXTENSION cl_khr_%s : enable\n#endif\n", extensions[i],
                    extensions[i]);
@@ -101,6 +102,7 @@ static void print_entry(printer *p, const kernel_entry *kernel) {
     if (k->required_group[0])
         put_format(p, "__attribute__((reqd_work_group_size(%zu, %zu, %zu))) ", k->required_group[0],
                    k->required_group[1], k->required_group[2]);
+    if (k->required_sub_group) put_format(p, "__attribute__((intel_reqd_sub_group_size(%u))) ", k->required_sub_group);
     put_format(p, "void %s(", k->symbol);
     for (size_t i = 0; i < k->parameter_count; i++) {
         const variable *v = f->variables.items[i];
@@ -132,7 +134,8 @@ const dialect opencl_dialect = {.print_prelude = print_prelude,
                                 .queries = {"(get_global_id($d) + slc_at.offset[$d])", "slc_at.size[$d]",
                                             "slc_at.offset[$d]", "((uint)slc_at.dimensions)",
                                             "((ulong)get_local_id($d))", "((ulong)get_local_size($d))",
-                                            "((ulong)get_group_id($d))", "((ulong)get_num_groups($d))"},
+                                            "((ulong)get_group_id($d))", "((ulong)get_num_groups($d))",
+                                            "get_max_sub_group_size()", "get_sub_group_local_id()"},
                                 .item_parameters = "slc_range slc_at",
                                 .item_arguments = "slc_at",
                                 /* Not static: LLVM would then put a kernel's local array in place of a parameter,

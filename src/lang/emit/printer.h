@@ -37,10 +37,14 @@ typedef struct printer {
     bool needs_vector[TYPE_POINTER][MAX_LANES + 1];
     LIST(const node *) collectives; /* one NODE_GROUP of each operation and type */
     unsigned effects;               /* of all the kernels printed */
+    lang_features needs;            /* likewise */
     unsigned gang_sizes;            /* on the CPU: those in use, each a bit */
     size_t *stack_sizes;            /* on the CPU: by function id, once estimated */
 } printer;
 
+static inline uint32_t sub_group_size(const printer *p, const lang_kernel *k) {
+    return k->required_sub_group ? k->required_sub_group : lang_sub_group_size(p->target);
+}
 static inline bool is_cplusplus(const printer *p) { return p->target == LANG_CUDA || p->target == LANG_HIP; }
 
 /* ---- statement.c ---- */
@@ -88,7 +92,8 @@ const char *collective_name(printer *p, const node *group);
 /* ---- inline.c ---- */
 
 /* A copy of a kernel, with variables of its own, in which every call that has one of `effects` is inlined.
- * Barriers are statements, and all jumps but goto are NODE_LEAVE. Its parameters never change.
+ * Barriers are statements, and all jumps are NODE_LEAVE. Its parameters never change.
+ * With EFFECT_EXCHANGE, sub-groups meet at barriers of their own.
  * On the CPU, group functions become barriers and updates of shared variables. */
 function *flatten(printer *p, const function *kernel, unsigned effects);
 

@@ -185,8 +185,6 @@ void print_statement(printer *p, const node *n) {
         print_line(p, "}");
         break;
     case NODE_CASE: print_around(p, n->child[0] ? "case " : "default", n->child[0], ":;"); break;
-    case NODE_LABEL: print_line(p, "label_%" PRIu64 ":;", n->integer); break;
-    case NODE_GOTO: print_line(p, "goto label_%" PRIu64 ";", n->integer); break;
     case NODE_LEAVE: print_line(p, "goto label_%" PRIu64 ";", n->target->integer); break;
     case NODE_BREAK: print_line(p, "break;"); break;
     case NODE_CONTINUE: print_line(p, "continue;"); break;

@@ -80,7 +80,9 @@ bool converts_implicitly(const node *n, const type *to) {
     if (is_image(from) || is_image(to)) return false;
     if (is_pointer(to) || to->kind == TYPE_EVENT) {
         if (is_null_pointer(n)) return true;
-        return is_pointer(to) && is_pointer(from) && to->element->space == from->element->space;
+        if (!is_pointer(to) || !is_pointer(from)) return false;
+        address_space was = from->element->space, is = to->element->space;
+        return was == is || (is == SPACE_GENERIC && was != SPACE_CONSTANT);
     }
     return to->kind == TYPE_BOOL && is_pointer(from);
 }
@@ -115,6 +117,9 @@ node *check_cast(compiler *c, const token *at, node *n, const type *to) {
     const type *from = n->type;
     bool with_integer = is_scalar(from) && is_scalar(to) && (is_integer(from) || is_integer(to)) &&
                         (is_pointer(from) || is_pointer(to));
+    bool narrows = is_pointer(from) && is_pointer(to) && from->element->space == SPACE_GENERIC &&
+                   to->element->space != SPACE_CONSTANT;
+    if (narrows && to->element->space != SPACE_GENERIC) return convert(c, n, to);
     if (to->kind == TYPE_VOID || with_integer) return convert(c, n, to);
     node *made = convert_as_assigned(c, at, n, to);
     /* Pointers keep the qualifiers that the cast gives them. */

@@ -41,10 +41,14 @@ static bool is_plain_constant(const node *n) {
 static void declare_static(compiler *c, const specifiers *s, const declarator *d) {
     const type *t = d->type;
     /* Drivers have long taken `const` here to mean `constant`. */
-    if (!t->space && t->qualifiers & QUALIFIER_CONST) t = type_qualify(c->memory, t, 0, SPACE_CONSTANT);
-    if (t->space != SPACE_CONSTANT)
-        error_at(c, d->at, "%s variable must reside in constant address space",
-                 c->inside ? "a static" : "a program scope");
+    bool is_constant =
+        t->is_sampler || (t->qualifiers & QUALIFIER_CONST && (c->version < 200 || !has_feature(c, LANG_HAS_GLOBALS)));
+    if (!t->space && !t->is_said_private)
+        t = type_qualify(c->memory, t, 0, is_constant ? SPACE_CONSTANT : SPACE_GLOBAL);
+    if (t->space != SPACE_CONSTANT && (t->space != SPACE_GLOBAL || c->version < 200))
+        error_at(c, d->at, "%s variable must reside in %s", c->inside ? "a static" : "a program scope",
+                 c->version < 200 ? "constant address space, before -cl-std=CL2.0"
+                                  : "global or constant address space");
     const binding *earlier = bound_here(c, d->name, BOUND_VARIABLE);
     variable *v = earlier && earlier->variable->is_static ? earlier->variable : NULL;
     if (v && (!type_equal(type_innermost(v->type), type_innermost(t)) || type_depth(v->type) != type_depth(t)))
@@ -55,16 +59,19 @@ static void declare_static(compiler *c, const specifiers *s, const declarator *d
         v->declared_at = d->at;
     }
     if (s->is_extern && !peek(c, '=')) return;
-    if (!take(c, '=')) error_at(c, d->at, "variable in constant address space must be initialized");
-    const token *at = c->next;
-    v->initializer = parse_initializer(c, &t);
+    if (v->is_defined) return;
+    if (!peek(c, '=') && t->space == SPACE_CONSTANT)
+        error_at(c, d->at, "variable in constant address space must be initialized");
+    const token *at = c->next + 1;
+    if (take(c, '=')) v->initializer = parse_initializer(c, &t);
     v->type = t;
     check_object(c, d->at, t, "variable");
     if (!is_constant_value(v->initializer)) error_at(c, at, "initializer element is not a compile-time constant");
-    if (is_plain_constant(v->initializer)) v->known_value = v->initializer;
+    bool never_changes = t->space == SPACE_CONSTANT || t->qualifiers == QUALIFIER_CONST;
+    if (never_changes && is_plain_constant(v->initializer)) v->known_value = v->initializer;
     if (d->attributes.alignment > v->alignment) v->alignment = d->attributes.alignment;
     bool is_exported = !s->is_static && !c->inside;
-    if (is_exported && d->name->exported && t->space != SPACE_CONSTANT)
+    if (is_exported && d->name->exported && !never_changes)
         conflict_at(c, d->at, d->name->exported->declared_at, "'%s' is defined in two of the linked sources", v->name);
     if (is_exported) d->name->exported = v;
     v->is_defined = true;
@@ -75,8 +82,8 @@ static void declare_static(compiler *c, const specifiers *s, const declarator *d
 static node *declare_automatic(compiler *c, const declarator *d) {
     const type *t = d->type;
     function *owner = c->inside->function;
-    if (t->space == SPACE_GLOBAL)
-        error_at(c, d->at, "function scope variable cannot be declared in global address space");
+    if (t->space == SPACE_GLOBAL || t->space == SPACE_GENERIC)
+        error_at(c, d->at, "function scope variable cannot be declared in %s address space", type_space_name(t->space));
     if (t->space == SPACE_LOCAL && !owner->is_kernel) error_at(c, d->at, "only a kernel can declare a local variable");
     if (t->space == SPACE_LOCAL && peek(c, '=')) error_at(c, d->at, "a local variable cannot have an initializer");
     if (t->kind != TYPE_ARRAY || !peek(c, '=')) check_object(c, d->at, t, "variable");

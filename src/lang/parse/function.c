@@ -7,7 +7,7 @@
 /* ---- Declarations ---- */
 
 static void check_kernel_parameter(compiler *c, const parameter *p) {
-    if (is_pointer(p->type) && !p->type->element->space)
+    if (is_pointer(p->type) && (!p->type->element->space || p->type->element->space == SPACE_GENERIC))
         error_at(c, p->at, "a kernel's pointer arguments must point to global, constant or local memory");
     if (p->type->kind == TYPE_BOOL || p->type->kind == TYPE_EVENT)
         error_at(c, p->at, "%s cannot be used as the type of a kernel parameter", quote_type(c, p->type));
@@ -62,6 +62,7 @@ function *declare_function(compiler *c, const specifiers *s, const declarator *d
     f->is_kernel |= s->is_kernel;
     f->is_static |= s->is_static;
     f->is_inline |= s->is_inline;
+    if (d->attributes.required_sub_group) f->required_sub_group = d->attributes.required_sub_group;
     if (d->attributes.required_group[0])
         memcpy(f->required_group, d->attributes.required_group, sizeof f->required_group);
     if (d->attributes.hints) f->hints = d->attributes.hints;

@@ -105,10 +105,13 @@ static const type *common_type(compiler *c, const token *at, const node *left, c
 static const type *common_pointer(compiler *c, const token *at, const node *left, const node *right) {
     if (is_pointer(left->type) && is_null_pointer(right)) return type_plain(c->memory, left->type);
     if (is_pointer(right->type) && is_null_pointer(left)) return type_plain(c->memory, right->type);
-    if (!is_pointer(left->type) || !is_pointer(right->type) ||
-        left->type->element->space != right->type->element->space)
+    if (!is_pointer(left->type) || !is_pointer(right->type)) refuse_operands(c, at, left, right);
+    const type *t = right->type->element->kind == TYPE_VOID ? right->type : left->type;
+    address_space a = left->type->element->space, b = right->type->element->space;
+    if (a == b) return type_plain(c->memory, t);
+    if ((a != SPACE_GENERIC && b != SPACE_GENERIC) || a == SPACE_CONSTANT || b == SPACE_CONSTANT)
         refuse_operands(c, at, left, right);
-    return type_plain(c->memory, right->type->element->kind == TYPE_VOID ? right->type : left->type);
+    return type_pointer(c->memory, type_qualify(c->memory, t->element, 0, SPACE_GENERIC));
 }
 
 /* Arithmetic on a pointer to void counts bytes. */
@@ -126,8 +129,12 @@ static node *check_pointer_binary(compiler *c, const token *at, int op, node *le
         const type *t = common_pointer(c, at, left, right);
         return make_binary(c, op, truth_type(c), convert(c, left, t), convert(c, right, t));
     }
-    if (op == '-' && type_equal(left->type, right->type))
-        return node_binary(c->memory, op, type_scalar(TYPE_LONG), steppable(c, at, left), steppable(c, at, right));
+    if (op == '-' && is_pointer(left->type) && is_pointer(right->type) &&
+        type_equal(left->type->element, right->type->element)) {
+        const type *t = common_pointer(c, at, left, right);
+        return node_binary(c->memory, op, type_scalar(TYPE_LONG), steppable(c, at, convert(c, left, t)),
+                           steppable(c, at, convert(c, right, t)));
+    }
     node *pointer = is_pointer(left->type) ? left : right, *offset = pointer == left ? right : left;
     if (!is_integer(offset->type) || is_vector(offset->type) || (op != '+' && (op != '-' || pointer != left)))
         refuse_operands(c, at, left, right);

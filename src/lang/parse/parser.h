@@ -39,6 +39,7 @@ typedef struct attributes {
     size_t alignment, vector_lanes, vector_size, required_group[3];
     const char *hints; /* those for kernels that change nothing, spelt out and each after a space; or NULL */
     uint64_t unroll;
+    uint32_t required_sub_group;
     bool is_packed, is_overloadable;
 } attributes;
 

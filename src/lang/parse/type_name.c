@@ -71,6 +71,9 @@ static void parse_attribute(compiler *c, attributes *found) {
         expect(c, ')');
     } else if (is_attribute(name, "work_group_size_hint") || is_attribute(name, "vec_type_hint")) {
         parse_kernel_hint(c, name, found);
+    } else if (is_attribute(name, "intel_reqd_sub_group_size")) {
+        size_t size = found->required_sub_group = (uint32_t)parse_operand(c, "a sub-group's size", LARGEST_GROUP);
+        if (size < 4 || size > 32 || size & (size - 1)) error_at(c, name, "a sub-group has 4, 8, 16 or 32 work-items");
     } else if (is_attribute(name, "opencl_unroll_hint")) {
         found->unroll = peek(c, '(') ? parse_operand(c, "an unroll count", UNROLL_FULLY) : UNROLL_FULLY;
     } else if (is_attribute(name, "ext_vector_type")) {
@@ -103,20 +106,41 @@ void parse_attributes(compiler *c, attributes *found) {
 typedef struct qualification {
     unsigned qualifiers;
     address_space space;
+    bool is_said_private;
 } qualification;
 
 static bool take_qualifier(compiler *c, qualification *q) {
     int kind = c->next->kind;
-    if (kind < KEYWORD_CONST || kind > KEYWORD_CONSTANT) return false;
+    if (kind < KEYWORD_CONST || kind > KEYWORD_GENERIC) return false;
     if (kind < KEYWORD_PRIVATE) {
         q->qualifiers |= 1U << (kind - KEYWORD_CONST);
     } else {
         address_space space = (address_space)(kind - KEYWORD_PRIVATE);
         if (q->space && q->space != space) error_at(c, c->next, "multiple address spaces specified for type");
         q->space = space;
+        q->is_said_private = space == SPACE_PRIVATE;
+        c->has_generic_pointers |= space == SPACE_GENERIC;
     }
     c->next++;
     return true;
+}
+
+static const type *qualified(compiler *c, const type *t, qualification q) {
+    t = type_qualify(c->memory, t, q.qualifiers, q.space);
+    if (!q.is_said_private) return t;
+    type *said = arena_copy(c->memory, t, sizeof *t);
+    said->is_said_private = true;
+    return said;
+}
+
+/* From OpenCL C 2.0 on, a pointer that names no address space is generic. */
+static const type *declared_pointer(compiler *c, const type *to) {
+    bool is_users = !c->inside || c->inside->function->file;
+    if (c->version >= 200 && is_users && !to->space && !type_innermost(to)->is_said_private) {
+        to = type_qualify(c->memory, to, 0, SPACE_GENERIC);
+        c->has_generic_pointers = true;
+    }
+    return type_pointer(c->memory, to);
 }
 
 #define WORD(keyword) (1U << ((keyword)-KEYWORD_VOID))
@@ -212,7 +236,7 @@ specifiers parse_specifiers(compiler *c) {
         error_at(c, first, "multiple address spaces specified for type");
     s.type = qualify_image(c, s.type, access);
     if (is_image(s.type) && q.space == SPACE_GLOBAL) q.space = SPACE_PRIVATE; /* which is where its pixels are */
-    s.type = type_qualify(c->memory, s.type, q.qualifiers, q.space);
+    s.type = qualified(c, s.type, q);
     return s;
 }
 
@@ -260,7 +284,7 @@ static void parse_parameters(compiler *c, declarator *d) {
         specifiers s = parse_specifiers(c);
         declarator p = parse_declarator(c, &s);
         if (p.is_function) error_at(c, p.at, "pointers to functions are not allowed in OpenCL C");
-        if (p.type->kind == TYPE_ARRAY) p.type = type_pointer(c->memory, p.type->element);
+        if (p.type->kind == TYPE_ARRAY) p.type = declared_pointer(c, p.type->element);
         if (p.type->space) error_at(c, p.at, "parameter may not be qualified with an address space");
         LIST_ADD(&c->scratch, d->parameters, ((parameter){p.at, p.name, p.type, s.named, s.type}));
         add_layout_parameter(c, d);
@@ -273,7 +297,7 @@ static void parse_pointers(compiler *c, declarator *d) {
         qualification q = {0};
         do parse_attributes(c, &d->attributes);
         while (take_qualifier(c, &q));
-        d->type = type_qualify(c->memory, type_pointer(c->memory, d->type), q.qualifiers, q.space);
+        d->type = qualified(c, declared_pointer(c, d->type), q);
         check_depth(c, c->next, d->type);
     }
 }

@@ -122,6 +122,7 @@ const char *predefined_macros(compiler *c) {
         text_format(out, "#define M_%s_F %sf\n", constants[i].name, constants[i].digits);
     }
     text_format(out, "#define __OPENCL_C_VERSION__ %d\n", c->version);
+    if (c->version >= 200) text_add(out, "#define generic __generic\n");
     if (c->fast_math) text_add(out, "#define __FAST_RELAXED_MATH__ 1\n");
     return buffer_take(c);
 }
@@ -133,11 +134,13 @@ void define_feature_macros(compiler *c) {
     lex(c, &from, &one);
     macro defined = {.body = {arena_copy(&c->scratch, &one, sizeof one), 1, 0},
                      .parameter_of = arena_take(&c->scratch, 2 * sizeof(uint16_t))};
+    lang_features defined_features =
+        c->module->features & (c->version < 200 ? ~(LANG_HAS_GENERIC | LANG_HAS_GLOBALS) : LANG_HAS_ALL);
     for (unsigned row = 0; row < LANG_FEATURE_COUNT; row++)
         for (const char *names = lang_feature_macros(1U << row); *(names += strspn(names, " "));) {
             symbol *name = intern(c, names, strcspn(names, " "));
             name->feature = (uint8_t)(row + 1);
-            if (c->module->features >> row & 1) name->macro = arena_copy(&c->scratch, &defined, sizeof defined);
+            if (defined_features >> row & 1) name->macro = arena_copy(&c->scratch, &defined, sizeof defined);
             names += name->size;
         }
 }

@@ -101,3 +101,37 @@ KERNEL(calls) {
 }
 
 int declared_first(int x) { return first_set(x) + narrowed(x); }
+
+/* Loops made of jumps: one left from within, one entered in the middle, and one with a barrier. */
+KERNEL(jumps_make_loops) {
+    BEGIN;
+    local int cells[64];
+    int i = 0, sum = 0, turns = 3;
+again:
+    if (i >= (a & 15)) goto done;
+    for (int j = 0; j < 4; j++) {
+        int term = b >> (i + j) & 3;
+        if (term == 3) goto next;
+        sum += term;
+    }
+    sum *= 3;
+next:
+    i++;
+    goto again;
+done:
+    PUT(sum);
+    if (c & 1) goto middle;
+    while (i < 20) {
+        sum ^= i;
+    middle:
+        sum += i += 3;
+    }
+    PUT(sum);
+share:
+    cells[get_local_id(0)] = sum;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    sum += cells[63 - get_local_id(0)];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (--turns) goto share;
+    PUT(sum);
+}
