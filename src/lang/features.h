@@ -40,6 +40,7 @@ enum { LANG_EVERY_TARGET = (2 << LANG_OPENCL) - 1 };
     X(INTEL_SUB_GROUPS, "Intel's sub-group functions", "cl_intel_subgroups", LANG_EVERY_TARGET, "cl_intel_subgroups")  \
     X(SUB_GROUP_SIZES, "a required sub-group size", "cl_intel_required_subgroup_size", LANG_EVERY_TARGET,              \
       "cl_intel_required_subgroup_size")                                                                               \
+    X(WIDE_SUB_GROUPS, "sub-groups of 64", "", 1 << LANG_CPU | 1 << LANG_OPENCL, "cl_intel_required_subgroup_size")    \
     X(PTX, "inline PTX", "__SLUICE_PTX__", 1 << LANG_CUDA, "cl_nv_compiler_options")                                   \
     X(LONG_ATOMICS, "64-bit atomics", "cl_khr_int64_base_atomics cl_khr_int64_extended_atomics", LANG_EVERY_TARGET,    \
       "cl_khr_int64_base_atomics cl_khr_int64_extended_atomics")

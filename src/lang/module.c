@@ -21,6 +21,7 @@ static void gather_needs(lang_module *module) {
     }
     for (kernel_entry *k = module->kernels.items; k < module->kernels.items + module->kernels.count; k++) {
         k->described.needs = k->function->needs | (k->described.required_sub_group ? LANG_HAS_SUB_GROUP_SIZES : 0);
+        if (k->described.required_sub_group == 64) k->described.needs |= LANG_HAS_WIDE_SUB_GROUPS;
         module->needs |= k->described.needs;
     }
 }

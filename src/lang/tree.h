@@ -64,7 +64,7 @@ typedef enum item_query {
     ITEM_QUERIES
 } item_query;
 
-/* Lanes are given as a uint with a bit for each. Values are scalars of 32 or 64 bits. */
+/* Lanes are given as a ulong with a bit for each. Values are scalars of 32 or 64 bits. */
 typedef enum sub_group_operation {
     SUB_GROUP_SHUFFLE, /* a value, the lane to take it from, and the lanes that take part */
     SUB_GROUP_BALLOT,  /* a condition, and the lanes that take part */

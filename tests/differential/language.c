@@ -109,7 +109,9 @@ DEVICE_TEST(generic_pointers_and_variables_agree) {
 DEVICE_TEST(sub_groups_agree) {
     need_intels_driver("sub-groups");
     test_time_limit(240);
-    for (int size = whole_run ? 4 : 8; size <= (whole_run ? 32 : 8); size *= 2)
+    const char *device = getenv("SLUICE_TEST_DEVICE");
+    int widest = !device || !strncmp(device, "cpu", 3) ? 64 : 32;
+    for (int size = whole_run ? 4 : 8; size <= (!whole_run ? 8 : widest); size *= 2)
         compare_file("sub_groups.cl", test_format("-cl-std=CL3.0 -DSIZE=%d", size));
 }
 DEVICE_TEST(printf_agrees) { compare_file("printf.cl", ""); }

@@ -5,7 +5,8 @@ static void free_module(void *module) { lang_free(module); }
 
 static const lang_module *compiled_for(lang_features features, const char *source) {
     lang_module *module;
-    CHECK_OK(lang_compile_for(&(lang_source){source, strlen(source), .path = "t.cl"}, features, &module));
+    CHECK_OK(lang_compile_for(&(lang_source){source, strlen(source), .path = "t.cl", .flags = "-cl-std=CL3.0"},
+                              features, &module));
     test_defer(free_module, module);
     return module;
 }

@@ -53,6 +53,7 @@ static slc_status read_languages(opencl_device *device) {
 
 /* Adds the names that OpenCL 3.0 gives its optional features, which 2.x has without names. */
 static slc_status add_language_features(opencl_device *device, text *names) {
+    names->size = strlen(text_string(names)); /* the driver's NUL goes */
     if (strstr(text_string(names), "cl_khr_subgroups")) text_add(names, " __opencl_c_subgroups");
     if (device->version / 10 == 2)
         text_add(names, " __opencl_c_generic_address_space __opencl_c_program_scope_global_variables");

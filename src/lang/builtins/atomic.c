@@ -85,7 +85,7 @@ const builtin_row atomic_builtins[] = {
      .driver = "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);\n"
                "#if defined(__NV_CL_C_VERSION)\n"
                "    if (x == 2 || x == 3) asm volatile(\"membar.gl;\" ::: \"memory\");\n"
-               "#elif defined(__opencl_c_atomic_scope_device)\n"
+               "#elif defined(__opencl_c_atomic_scope_device) && __OPENCL_C_VERSION__ >= 200\n"
                "    if (x == 2 || x == 3) atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acq_rel, memory_scope_device);\n"
                "#endif"},
     {"atomic_work_item_fence", "v:uii", KIND(TYPE_UINT), .shape = SCALAR, .opencl = "",

@@ -8,8 +8,8 @@
 #define SIZE "get_max_sub_group_size()"
 #define LANE "__lane()"
 #define ITEMS "(uint)(get_local_size(0) * get_local_size(1) * get_local_size(2))"
-#define ALL "(0xffffffff >> (32 - " SIZE "))"
-#define BELOW(count) "(uint)((1UL << (" count ")) - 1)"
+#define ALL "(~0UL >> (64 - " SIZE "))"
+#define BELOW(count) "(" count " < 64 ? (1UL << (" count ")) - 1 : ~0UL)"
 
 enum { WORDS = INT32S | INT64S, NARROW = INTEGERS & ~WORDS };
 
@@ -34,7 +34,7 @@ enum { WORDS = INT32S | INT64S, NARROW = INTEGERS & ~WORDS };
     }
 #define EACH_LANE(condition)                                                                                           \
     "$T total = __identity_$op(x);"                                                                                    \
-    "for (uint rest = y; rest; rest &= rest - 1) {"                                                                    \
+    "for (ulong rest = y; rest; rest &= rest - 1) {"                                                                   \
     "    uint from = ctz(rest); $T other = __shuffle(x, from, y);"                                                     \
     "    if (" condition ") total = __combine_$op(total, other);"                                                      \
     "}"                                                                                                                \
@@ -43,8 +43,9 @@ enum { WORDS = INT32S | INT64S, NARROW = INTEGERS & ~WORDS };
     { names, signature, KIND(TYPE_INT), .shape = SCALAR, .needs = LANG_HAS_##feature, .body = (text) }
 #define BALLOT(names, signature, text)                                                                                 \
     { names, signature, KIND(TYPE_UINT), .shape = WHOLE, .lanes = 4, .needs = LANG_HAS_BALLOTS, .body = (text) }
-#define MASK(name, bits) BALLOT("get_sub_group_" name "_mask", "T:", "return (uint4)(" bits ", 0, 0, 0);")
-#define PRESENT "(x.x & " BELOW("get_sub_group_size()") ")"
+#define MASK(name, bits) BALLOT("get_sub_group_" name "_mask", "T:", "return (uint4)(as_uint2(" bits "), 0, 0);")
+#define VOTES "as_ulong(x.xy)"
+#define PRESENT "(" VOTES " & " BELOW("get_sub_group_size()") ")"
 #define BLOCKS(suffix, count)                                                                                          \
     {"intel_sub_group_block_read" suffix,                                                                              \
      "T:a",                                                                                                            \
@@ -82,13 +83,13 @@ const builtin_row sub_group_builtins[] = {
     {"__identity_min", "T:T", REALS, .opencl = "", .body = "return 1.0f / 0.0f;"},
     {"__identity_max", "T:T", REALS, .opencl = "", .body = "return -1.0f / 0.0f;"},
     /* Among the lanes y, in clusters of z. */
-    {MORE_OPERATIONS("__reduce_") " " BIT_OPERATIONS("__reduce_"), "T:Tuu", WORDS | REALS, .opencl = "",
+    {MORE_OPERATIONS("__reduce_") " " BIT_OPERATIONS("__reduce_"), "T:Tzu", WORDS | REALS, .opencl = "",
      .body = "if (y == " ALL ") {"
              "    for (uint distance = 1; distance < z; distance *= 2) x = __combine_$op(x, __shuffle(x, " LANE " ^ distance, " ALL "));"
              "    return x;"
              "}" EACH_LANE("(from ^ " LANE ") < z")},
     /* With z, a lane's own value counts too. */
-    {MORE_OPERATIONS("__scan_") " " BIT_OPERATIONS("__scan_"), "T:Tuu", WORDS | REALS, .opencl = "",
+    {MORE_OPERATIONS("__scan_") " " BIT_OPERATIONS("__scan_"), "T:Tzu", WORDS | REALS, .opencl = "",
      .body = "if (y == " ALL ") {"
              "    for (uint distance = 1; distance < " SIZE "; distance *= 2) {"
              "        $T earlier = __shuffle(x, " LANE " - distance, " ALL ");"
@@ -116,16 +117,16 @@ const builtin_row sub_group_builtins[] = {
     {"sub_group_non_uniform_all_equal", "i:T", NUMBERS, .shape = SCALAR, .opencl = "",
      .body = "return sub_group_non_uniform_all(x == sub_group_broadcast_first(x));"},
     MOVE("sub_group_non_uniform_broadcast", BALLOTS, "__active()", "y"),
-    WIDE("sub_group_broadcast_first", "T:T", NUMBERS, BALLOTS, "", "uint active = __active(); return __shuffle(x, ctz(active), active);"),
-    BALLOT("sub_group_ballot", "T:i", "return (uint4)(__ballot(x, __active()), 0, 0, 0);"),
-    BALLOT("sub_group_inverse_ballot", "i:T", "return x.x >> " LANE " & 1;"),
+    WIDE("sub_group_broadcast_first", "T:T", NUMBERS, BALLOTS, "", "ulong active = __active(); return __shuffle(x, (uint)ctz(active), active);"),
+    BALLOT("sub_group_ballot", "T:i", "return (uint4)(as_uint2(__ballot(x, __active())), 0, 0);"),
+    BALLOT("sub_group_inverse_ballot", "i:T", "return " VOTES " >> " LANE " & 1;"),
     BALLOT("sub_group_ballot_bit_extract", "i:Tu", "return (y < 32 ? x.x : y < 64 ? x.y : y < 96 ? x.z : x.w) >> y & 1;"),
     BALLOT("sub_group_ballot_bit_count", "u:T", "return popcount(" PRESENT ");"),
-    BALLOT("sub_group_ballot_inclusive_scan", "u:T", "return popcount(x.x & " BELOW(LANE " + 1") ");"),
-    BALLOT("sub_group_ballot_exclusive_scan", "u:T", "return popcount(x.x & " BELOW(LANE) ");"),
+    BALLOT("sub_group_ballot_inclusive_scan", "u:T", "return popcount(" VOTES " & " BELOW(LANE " + 1") ");"),
+    BALLOT("sub_group_ballot_exclusive_scan", "u:T", "return popcount(" VOTES " & " BELOW(LANE) ");"),
     BALLOT("sub_group_ballot_find_lsb", "u:T", "return ctz(" PRESENT ");"),
-    BALLOT("sub_group_ballot_find_msb", "u:T", "return 31 - clz(" PRESENT ");"),
-    MASK("eq", "1u << " LANE),
+    BALLOT("sub_group_ballot_find_msb", "u:T", "return 63 - clz(" PRESENT ");"),
+    MASK("eq", "1UL << " LANE),
     MASK("lt", BELOW(LANE)),
     MASK("le", BELOW(LANE " + 1")),
     MASK("ge", BELOW("get_sub_group_size()") " & ~" BELOW(LANE)),

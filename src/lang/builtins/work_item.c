@@ -130,7 +130,7 @@ static node *check_exchange(compiler *c, const char *name, const node_list *argu
     for (size_t op = 0; op < LENGTH_OF(names); op++) {
         if (strcmp(name, names[op]) != 0) continue;
         type_kind kind =
-            op == SUB_GROUP_SHUFFLE || op == SUB_GROUP_UNIFORM ? arguments->items[0]->type->kind : TYPE_UINT;
+            op == SUB_GROUP_SHUFFLE || op == SUB_GROUP_UNIFORM ? arguments->items[0]->type->kind : TYPE_ULONG;
         node *made = node_make(c->memory, NODE_SUB_GROUP, type_scalar(kind), arguments->count, arguments->items);
         made->op = (uint8_t)op;
         return made;

@@ -7,6 +7,7 @@
 
 enum {
     MOST_WALKS = 24,
+    MOST_LANES = 32,
     LARGEST_ITEM = 64 << 10 /* bytes of private memory, of which a gang has a copy for each lane */
 };
 
@@ -35,6 +36,7 @@ static bool is_worthwhile(gang *g) {
     unsigned effects = g->version->kernel->function->effects;
     if (required[0] % g->lanes) g->lanes = 4;
     if (effects & EFFECT_SUB_GROUP) g->lanes = sub_group_size(g->printer, &g->version->kernel->described);
+    if (g->lanes > MOST_LANES) return false;
     prepare_variables(g);
     settle(g);
     if (g->has_doubles && g->lanes == 8 && vector_bytes(g->printer) < 64 && !(effects & EFFECT_SUB_GROUP)) {

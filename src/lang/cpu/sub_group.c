@@ -8,13 +8,14 @@
 /* ---- One by one ---- */
 
 void print_sub_group_prelude(printer *p) {
-    put(p, "#define slc_offer(T, ...) ((union { T value; ulong bits; }){.value = (__VA_ARGS__)}.bits)\n"
-           "#define slc_sub_shuffle(T, lane) ((union { T value; ulong bits; }){.bits = slc_offers[(lane) % "
-           "slc_at.sub_group]}.value)\n"
-           "#define slc_sub_ballot() ({ uint slc_votes = 0; \\\n"
-           "    for (uint slc_i = 0; slc_i < slc_at.sub_group; slc_i++) slc_votes |= (uint)((uint)slc_offers[slc_i] != "
-           "0) << slc_i; \\\n"
-           "    slc_votes & slc_active; })\n");
+    put(p,
+        "#define slc_offer(T, ...) ((union { T value; ulong bits; }){.value = (__VA_ARGS__)}.bits)\n"
+        "#define slc_sub_shuffle(T, lane) ((union { T value; ulong bits; }){.bits = slc_offers[(lane) % "
+        "slc_at.sub_group]}.value)\n"
+        "#define slc_sub_ballot() ({ ulong slc_votes = 0; \\\n"
+        "    for (uint slc_i = 0; slc_i < slc_at.sub_group; slc_i++) slc_votes |= (ulong)((uint)slc_offers[slc_i] != "
+        "0) << slc_i; \\\n"
+        "    slc_votes & slc_active; })\n");
 }
 
 void open_sub_groups(printer *p, const cpu_version *version) {
@@ -25,12 +26,12 @@ void open_sub_groups(printer *p, const cpu_version *version) {
                          "$F *const slc_frames = ($F *)slc_scratch + slc_first;\n"
                          "const uint slc_count = slc_items - slc_first < slc_at.sub_group ? slc_items - slc_first : "
                          "slc_at.sub_group;\n"
-                         "ulong slc_offers[32] = {0};\n",
+                         "ulong slc_offers[64] = {0};\n",
                          "F", &frame));
-    open_brace(p,
-               "for (uint slc_active = (1UL << slc_count) - 1, slc_resumes = slc_round; slc_active; slc_resumes = 1) ");
-    open_brace(p, "for (uint slc_rest = slc_active; slc_rest; slc_rest &= slc_rest - 1) ");
-    put_lines(p, "const uint slc_linear = slc_first + __builtin_ctz(slc_rest);\n"
+    open_brace(
+        p, "for (ulong slc_active = ~0UL >> (64 - slc_count), slc_resumes = slc_round; slc_active; slc_resumes = 1) ");
+    open_brace(p, "for (ulong slc_rest = slc_active; slc_rest; slc_rest &= slc_rest - 1) ");
+    put_lines(p, "const uint slc_linear = slc_first + __builtin_ctzl(slc_rest);\n"
                  "const int slc_x = slc_linear % slc_width, slc_y = slc_linear / slc_width % slc_height;\n"
                  "const int slc_z = slc_linear / slc_width / slc_height;\n"
                  "slc_frame = slc_frames + (slc_linear - slc_first);\n"
@@ -45,7 +46,7 @@ void close_sub_groups(printer *p) {
                  "    if (!slc_frames[slc_lane].exchanges || slc_frames[slc_lane].state > slc_earliest) continue;\n"
                  "    if (slc_frames[slc_lane].state < slc_earliest) slc_earliest = slc_frames[slc_lane].state, "
                  "slc_active = 0;\n"
-                 "    slc_active |= 1U << slc_lane, slc_offers[slc_lane] = slc_frames[slc_lane].offer;\n"
+                 "    slc_active |= 1UL << slc_lane, slc_offers[slc_lane] = slc_frames[slc_lane].offer;\n"
                  "}\n");
     close_brace(p);
     close_brace(p);
@@ -82,9 +83,9 @@ value evaluate_exchange(gang *g, const node *n) {
     charge(g, 2, 8);
     if (n->op == SUB_GROUP_BALLOT) {
         value votes = mask_of(g, evaluate_truth(g, n->child[0]));
-        return define_uniform(g, TYPE_UINT, format(g, "%s & %s", bits_of(g, votes.text), active));
+        return define_uniform(g, TYPE_ULONG, format(g, "%s & %s", bits_of(g, votes.text), active));
     }
-    if (n->op != SUB_GROUP_SHUFFLE && n->op != SUB_GROUP_UNIFORM) return define_uniform(g, TYPE_UINT, active);
+    if (n->op != SUB_GROUP_SHUFFLE && n->op != SUB_GROUP_UNIFORM) return define_uniform(g, TYPE_ULONG, active);
     value v = gang_evaluate(g, n->child[0]).leaf[0];
     return shuffle_lanes(g, v,
                          n->op == SUB_GROUP_SHUFFLE

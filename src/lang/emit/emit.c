@@ -57,6 +57,17 @@ static bool holds_pointer(const type *t) {
     return is_pointer(t) || (t->element && holds_pointer(t->element));
 }
 
+static bool looks_ahead(const variable *owner, const node *n) {
+    for (size_t i = 0; n && i < n->count; i++)
+        if (looks_ahead(owner, n->child[i])) return true;
+    return n && n->kind == NODE_VARIABLE && n->variable->id >= owner->id;
+}
+
+bool is_set_late(const printer *p, const variable *v) {
+    return p->target == LANG_CUDA && v->type->space == SPACE_CONSTANT && holds_pointer(v->type) &&
+           looks_ahead(v, v->initializer);
+}
+
 typedef struct static_search {
     LIST(const variable *) unvisited;
     bool *is_early; /* by id: named by an initializer that is printed before it */
@@ -65,8 +76,20 @@ typedef struct static_search {
 static void find_statics(printer *p, static_search *search, const variable *owner, const node *n) {
     const variable *v = n && n->kind == NODE_VARIABLE ? n->variable : NULL;
     if (v && !p->needs_static[v->id]) LIST_ADD(&p->memory, search->unvisited, v);
-    if (v) p->needs_static[v->id] = true, search->is_early[v->id] |= v->id > owner->id;
+    if (v) p->needs_static[v->id] = true, search->is_early[v->id] |= v->id > owner->id && !is_set_late(p, owner);
     for (size_t i = 0; n && i < n->count; i++) find_statics(p, search, owner, n->child[i]);
+}
+
+static void print_late_statics(emission *e) {
+    printer *p = &e->printer;
+    open_brace(p, "static __device__ void slc_set_constants() ");
+    for (size_t id = 0; id < p->module->statics.count; id++) {
+        variable *v = p->module->statics.items[id];
+        if (p->needs_static[id] && is_set_late(p, v))
+            print_late_initializer(p, node_variable(&p->memory, v), v->initializer);
+    }
+    close_brace(p);
+    end_piece(e);
 }
 
 static void print_statics(emission *e) {
@@ -83,6 +106,7 @@ static void print_statics(emission *e) {
         /* NVRTC takes a stored pointer to be to global memory, so whatever one may point to must be there. */
         if (holds_pointer(v->type)) used = CONSTANT_BANK;
     }
+    if (p->sets_constants) print_late_statics(e);
     const char *early_prefix = is_cplusplus(p) ? "extern __device__ " : p->target == LANG_CPU ? "static " : "extern ";
     for (size_t id = count; id--; end_piece(e)) {
         const variable *v = statics[id];
@@ -93,8 +117,9 @@ static void print_statics(emission *e) {
         const char *prefix = fits                  ? dialect_of(p)->static_prefix
                              : search.is_early[id] ? "__device__ "
                                                    : "static __device__ ";
-        put_format(p, "%s%s%s", prefix, variable_declaration(p, v), v->initializer ? " = " : "");
-        if (v->initializer) print_initializer(p, v->initializer);
+        bool has_value = v->initializer && !is_set_late(p, v);
+        put_format(p, "%s%s%s", prefix, variable_declaration(p, v), has_value ? " = " : "");
+        if (has_value) print_initializer(p, v->initializer);
         put(p, ";\n");
     }
     for (size_t id = 0; id < count; id++)
@@ -154,6 +179,8 @@ static void emit(void *data) {
     p->needs_function = arena_take(&p->memory, module->functions.count * sizeof(bool));
     p->needs_static = arena_take(&p->memory, module->statics.count * sizeof(bool));
     p->needs_record = arena_take(&p->memory, module->record_count * sizeof(bool));
+    for (size_t id = 0; id < module->statics.count; id++)
+        p->sets_constants |= is_set_late(p, module->statics.items[id]);
     for (size_t i = 0; i < module->kernels.count; i++) {
         const kernel_entry *kernel = &module->kernels.items[i];
         if (p->options->only ? p->options->only != &kernel->described : kernel->described.needs & p->options->lacking)

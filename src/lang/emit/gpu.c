@@ -40,15 +40,16 @@ static const char shuffle[] =
 /* A sub-group is a warp, or an aligned part of one. Its own masks count from its first lane. */
 static const char sub_groups[] =
     "#define slc_linear (slc_at.local[0] + slc_at.group[0] * (slc_at.local[1] + slc_at.group[1] * slc_at.local[2]))\n"
-    "#define slc_sub_all (0xffffffffU >> (32 - slc_at.sub_group))\n"
+    "#define slc_sub_all (0xffffffffUL >> (32 - slc_at.sub_group))\n"
     "#define slc_sub_rest (slc_at.group[0] * slc_at.group[1] * slc_at.group[2] - (slc_linear & -slc_at.sub_group))\n"
     "#define slc_sub_members() (slc_sub_rest < slc_at.sub_group ? (1U << slc_sub_rest) - 1 : slc_sub_all)\n"
     "#ifdef __CUDA_ARCH__\n"
     "#define slc_sub_first (slc_linear & 31 & -slc_at.sub_group)\n"
-    "#define slc_sub_shuffle(value, lane, lanes) __shfl_sync((lanes) << slc_sub_first, value, lane, slc_at.sub_group)\n"
-    "#define slc_sub_ballot(vote, lanes) (__ballot_sync((lanes) << slc_sub_first, vote) >> slc_sub_first & "
+    "#define slc_sub_shuffle(value, lane, lanes) __shfl_sync((uint)(lanes) << slc_sub_first, value, lane, "
+    "slc_at.sub_group)\n"
+    "#define slc_sub_ballot(vote, lanes) (__ballot_sync((uint)(lanes) << slc_sub_first, vote) >> slc_sub_first & "
     "slc_sub_all)\n"
-    "#define slc_sub_meet(lanes) __syncwarp((lanes) << slc_sub_first)\n"
+    "#define slc_sub_meet(lanes) __syncwarp((uint)(lanes) << slc_sub_first)\n"
     "#define slc_sub_active() (__activemask() >> slc_sub_first & slc_sub_all)\n"
     "#else\n"
     "#define slc_sub_first (slc_linear % warpSize & -slc_at.sub_group)\n"
@@ -253,6 +254,7 @@ static void print_entry(printer *p, const kernel_entry *kernel) {
     print_item(p, k);
     if (p->options->merged || !k->uses_group) print_guard(p);
     for (size_t i = 0; i < k->parameter_count; i++) print_parameter(p, &k->parameters[i], f->variables.items[i], i);
+    if (p->sets_constants) print_line(p, "slc_set_constants();");
     print_body(p, f);
     close_brace(p);
 }

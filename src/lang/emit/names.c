@@ -52,7 +52,8 @@ const char *declaration(printer *p, const type *t, const char *name) {
 
 const char *variable_declaration(printer *p, const variable *v) {
     const char *name = variable_name(p, v);
-    if (v->type->space == SPACE_CONSTANT && p->target != LANG_OPENCL) name = arena_format(&p->memory, "const %s", name);
+    if (v->type->space == SPACE_CONSTANT && p->target != LANG_OPENCL && !is_set_late(p, v))
+        name = arena_format(&p->memory, "const %s", name);
     const char *plain = declaration(p, v->type, name);
     /* Programs load vectors from arrays of scalars, which drivers happen to align. */
     size_t alignment = v->type->kind == TYPE_ARRAY && v->is_addressed && v->alignment < 16 ? 16 : v->alignment;

@@ -30,6 +30,7 @@ typedef struct printer {
     const char *file; /* what the compiler will take the next line to be */
     uint32_t line;
     const node *statement;    /* the innermost being printed */
+    bool sets_constants;      /* some is_set_late */
     bool splits_initializers; /* C++ lets no jump pass an initializer */
 
     bool *needs_function, *needs_static, *needs_record; /* by id */
@@ -46,6 +47,12 @@ static inline uint32_t sub_group_size(const printer *p, const lang_kernel *k) {
     return k->required_sub_group ? k->required_sub_group : lang_sub_group_size(p->target);
 }
 static inline bool is_cplusplus(const printer *p) { return p->target == LANG_CUDA || p->target == LANG_HIP; }
+
+/* ---- emit.c ---- */
+
+/* PTX has no way to write constants that point to one another in a circle. So each work-item stores the value of any
+ * that could close one. */
+bool is_set_late(const printer *p, const variable *v);
 
 /* ---- statement.c ---- */
 
@@ -66,6 +73,7 @@ void print_unroll_hint(printer *p, uint64_t count);
 void print_position(printer *p, const char *file, uint32_t line);
 
 void print_statement(printer *p, const node *n);
+void print_late_initializer(printer *p, node *place, node *value);
 /* Its local variables and its statements, without braces. */
 void print_body(printer *p, const function *f);
 

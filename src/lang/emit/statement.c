@@ -65,7 +65,7 @@ static void print_around(printer *p, const char *before, const node *expression,
 
 /* ---- Declarations ---- */
 
-static void print_late_initializer(printer *p, node *place, node *value) {
+void print_late_initializer(printer *p, node *place, node *value) {
     if (value->type->kind != TYPE_ARRAY) {
         print_around(p, "", node_assign(&p->memory, place, value), ";");
         return;

@@ -73,7 +73,8 @@ static void parse_attribute(compiler *c, attributes *found) {
         parse_kernel_hint(c, name, found);
     } else if (is_attribute(name, "intel_reqd_sub_group_size")) {
         size_t size = found->required_sub_group = (uint32_t)parse_operand(c, "a sub-group's size", LARGEST_GROUP);
-        if (size < 4 || size > 32 || size & (size - 1)) error_at(c, name, "a sub-group has 4, 8, 16 or 32 work-items");
+        if (size < 4 || size > 64 || size & (size - 1))
+            error_at(c, name, "a sub-group has 4, 8, 16, 32 or 64 work-items");
     } else if (is_attribute(name, "opencl_unroll_hint")) {
         found->unroll = peek(c, '(') ? parse_operand(c, "an unroll count", UNROLL_FULLY) : UNROLL_FULLY;
     } else if (is_attribute(name, "ext_vector_type")) {

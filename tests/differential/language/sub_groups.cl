@@ -44,7 +44,7 @@ SUB_KERNEL(shuffles) {
     PUT(intel_sub_group_shuffle_xor(a, 1));
     PUT(intel_sub_group_shuffle_down(a, b, 3));
     PUT(intel_sub_group_shuffle_up(a, b, 3));
-    global uint *own = (global uint *)scratch + 128 * (item / SIZE);
+    global uint *own = (global uint *)scratch + 2 * SIZE * (item / SIZE);
     intel_sub_group_block_write2(own, (uint2)(a, b));
     sub_group_barrier(CLK_GLOBAL_MEM_FENCE);
     PUT(own[2 * SIZE - 1 - lane]);
@@ -73,8 +73,10 @@ SUB_KERNEL(in_branches) {
         PUT(!!sub_group_non_uniform_all_equal(b & 1));
     }
     PUT(sub_group_clustered_reduce_add(a, 2));
+#if SIZE < 64 /* where those of Intel's driver are wrong */
     PUT(get_sub_group_eq_mask().x ^ 3 * get_sub_group_lt_mask().x ^ 5 * get_sub_group_le_mask().x);
     PUT(get_sub_group_gt_mask().x ^ 3 * get_sub_group_ge_mask().x);
+#endif
 }
 
 /* Sub-groups take different numbers of turns, and their lanes part within each. */
