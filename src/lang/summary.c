@@ -4,6 +4,8 @@
 #include "lang/flow/flow.h"
 #include "lang/image.h"
 
+#include <string.h>
+
 enum { MOST_FIELDS = 256 };
 
 static void visit(compiler *c, function *f);
@@ -39,6 +41,23 @@ static void find_calls(compiler *c, node_list *calls, function *f, node *n) {
     for (size_t i = 0; i < n->count; i++) find_calls(c, calls, f, n->child[i]);
 }
 
+static bool is_plain_value(const node *n) {
+    static const uint8_t kinds[] = {NODE_INTEGER,     NODE_REAL, NODE_VARIABLE, NODE_UNARY,  NODE_BINARY,
+                                    NODE_CONDITIONAL, NODE_CAST, NODE_LANE,     NODE_VECTOR, NODE_CALL};
+    if (!n || !memchr(kinds, n->kind, sizeof kinds) || !is_number(n->type)) return false;
+    if (n->kind == NODE_CALL && !n->function->is_expression && !n->function->is_instruction) return false;
+    for (size_t i = 0; i < n->count; i++)
+        if (!is_plain_value(n->child[i])) return false;
+    return true;
+}
+
+static bool is_one_expression(const function *f) {
+    const node *only = !f->file && !f->native[LANG_CPU] && f->body && f->body->count == 1 ? f->body->child[0] : NULL;
+    for (size_t i = 0; i < f->parameter_count; i++)
+        if (!is_number(f->variables.items[i]->type)) return false;
+    return only && only->kind == NODE_RETURN && !f->effects && is_plain_value(only->child[0]);
+}
+
 static void visit(compiler *c, function *f) {
     if (f->visit == VISITED) return;
     if (!f->body && f->file)
@@ -53,6 +72,7 @@ static void visit(compiler *c, function *f) {
         limit_at(c, f->declared_at, "nested jumps", LIMIT_TREE_DEPTH);
     f->effects |= node_effects(f->body);
     if (!f->file) f->effects &= ~(unsigned)EFFECT_DOUBLE; /* a target without doubles has its own built-ins */
+    f->is_expression = is_one_expression(f);
     for (size_t i = 0; i < f->variables.count; i++) {
         const variable *v = f->variables.items[i];
         if (v->type->space == SPACE_PRIVATE) f->private_size += type_size(v->type);

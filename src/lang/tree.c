@@ -99,9 +99,15 @@ bool node_is_lvalue(const node *n) {
     return kind == NODE_VARIABLE || kind == NODE_DEREFERENCE || kind == NODE_INDEX || kind == NODE_STRING;
 }
 
+size_t node_count(const node *n) {
+    size_t count = !n ? 0 : n->kind == NODE_CALL && n->function->is_expression ? n->function->weight : 1;
+    for (size_t i = 0; n && i < n->count; i++) count += node_count(n->child[i]);
+    return count;
+}
+
 static unsigned effects_of_call(const function *f) {
     unsigned effects = f->effects & ~(unsigned)(EFFECT_GOTO | EFFECT_SWITCH | EFFECT_CALLS);
-    return effects | (f->native[LANG_CPU] || f->reinterprets ? 0 : EFFECT_CALLS);
+    return effects | (f->native[LANG_CPU] || f->reinterprets || f->is_expression || f->gang_form ? 0 : EFFECT_CALLS);
 }
 
 static unsigned effects_of_kind(const node *n) {

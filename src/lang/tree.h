@@ -151,6 +151,14 @@ typedef struct function {
     bool reinterprets;          /* it is an as_ function */
     bool is_instruction;        /* processors have it for whole vectors */
 
+    /* For the CPU (builtins/on_cpu.c). */
+    bool is_expression;     /* a built-in whose body returns one, which is short and harmless in any lane */
+    bool is_elementwise;    /* each component of its result comes from the same one of each operand, in the same way */
+    const char *on_vectors; /* in place of `body`, on the C compiler's vectors */
+    enum { GANG_INLINED, GANG_LOAD, GANG_STORE, GANG_WIDEN, GANG_NARROW, GANG_DOT, GANG_LIBRARY } gang_form;
+    int rounding;               /* of a store of halves, as $mode in builtins.h */
+    const char *library_symbol; /* libmvec's */
+
     /* Only while the module is being checked. */
     const token *declared_at, *called_at;
     const char *generic_name; /* of a built-in that takes a generic pointer: how it was called */
@@ -228,6 +236,7 @@ bool node_is_lvalue(const node *n);
 variable *pointer_origin(const node *pointer);
 /* The variable that it plainly points into, or NULL. */
 variable *pointer_target(const node *pointer);
+size_t node_count(const node *n);
 /* Of the node alone, and of its whole tree. Callees must have been summarized. */
 unsigned node_own_effects(const node *n);
 unsigned node_effects(const node *n);

@@ -60,6 +60,7 @@ typedef struct builtin_row {
     const char *opencl; /* how OpenCL C writes it, if not as a call by the same name; "" to use the body */
     builtin_shape shape;
     bool is_instruction;
+    bool is_plain;                   /* it serves only names without a suffix */
     uint8_t least_lanes, most_lanes; /* zero for no limit */
     uint8_t lanes;                   /* T's, if the name alone says */
     lang_features needs;
@@ -121,6 +122,11 @@ node *parse_clang_builtin(compiler *c, const token *name);
 const char *widened_body(compiler *c, const builtin_request *r);
 /* The CUDA text of a row with `ptx`. */
 const char *half_instructions(compiler *c, const builtin_request *r);
+
+/* ---- on_cpu.c: each is for an instance that has just been given its body ---- */
+
+void give_cpu_forms(compiler *c, const builtin_request *r, function *f);
+void give_operator_cpu_form(compiler *c, function *f, int op); /* on vectors */
 
 /* ---- instance.c ---- */
 

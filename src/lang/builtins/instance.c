@@ -262,6 +262,7 @@ function *instantiate(compiler *c, const builtin_request *r, const char *spelled
         define_instance(c, f, lift(c, r, f), f->spelling);
     else
         take_texts(c, r, f);
+    give_cpu_forms(c, r, f);
     if (r->row->ptx) f->native[LANG_CUDA] = half_instructions(c, r);
     return f;
 }

@@ -162,6 +162,7 @@ static builtin_request best_match(const builtin *b, size_t count, node *const *a
         r.row = b->rows.items[i];
         if (strlen(r.row->signature) != count + 2) continue;
         if (r.row->destinations && !(r.row->destinations & KIND(r.destination))) continue;
+        if (r.row->is_plain && (r.saturates || r.mode >= 0)) continue;
         size_t lanes = lanes_of(&r, arguments);
         if (r.row->most_lanes && lanes > r.row->most_lanes) continue;
         if (lanes < r.row->least_lanes || (r.destination && arguments[0]->type->lanes != lanes)) continue;

@@ -16,7 +16,10 @@
 
 /* clang-format off */
 const builtin_row vector_builtins[] = {
-    {"dot", "S:TT", REALS, .shape = WHOLE, .most_lanes = 4, .body = "return ${+x@ * y@$};"},
+    /* In pairs, as a gang adds them. */
+    {"dot", "S:TT", REALS, .shape = WHOLE, .least_lanes = 4, .most_lanes = 4, .gpu = "return ${+x@ * y@$};",
+     .body = "return (x.s0 * y.s0 + x.s1 * y.s1) + (x.s2 * y.s2 + x.s3 * y.s3);"},
+    {"dot", "S:TT", REALS, .shape = WHOLE, .most_lanes = 3, .body = "return ${+x@ * y@$};"},
     {"cross", "T:TT", REALS, .shape = WHOLE, .least_lanes = 3, .most_lanes = 4,
      .body = "$T product = 0; product.xyz = x.yzx * y.zxy - x.zxy * y.yzx; return product;"},
     {"length", "S:T", REALS, .shape = WHOLE, .most_lanes = 4,
@@ -48,6 +51,7 @@ const builtin_row vector_builtins[] = {
      .body = "return ($T)(${,z@ & vec_step(x) ? y[z@ & vec_step(x) - 1] : x[z@ & vec_step(x) - 1]$});"},
 
     {"as_", "D:T", NUMBERS, .shape = WHOLE, .body = "union { $T from; $D to; } both; both.from = x; return both.to;"},
+    {"convert_", "D:T", INTEGERS | REALS, .is_plain = true, .destinations = INTEGERS | REALS, .body = "return x;"},
     {"convert_", "D:T", INTEGERS, .destinations = INTEGERS,
      .body = "if ($sat && (long)$DMIN > (long)$MIN) x = max(x, ($T)$DMIN);"
              "if ($sat && (ulong)$DMAX < (ulong)$MAX) x = min(x, ($T)$DMAX);"

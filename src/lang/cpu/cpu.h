@@ -26,6 +26,7 @@ typedef struct statement_notes {
     variable_list needed, changed;
     bool is_divergent; /* the lanes of a gang may finish it at different times; of an expression, with different values
                         */
+    bool walks_rows;   /* a loop, as in gang_rows.c */
     bool is_serial;    /* a gang runs it a lane at a time */
 } statement_notes;
 
@@ -86,8 +87,8 @@ bool gang_plan(printer *p, cpu_version *version);
 void gang_print_frame(const cpu_version *version); /* its members */
 void gang_print_variables(const cpu_version *version);
 void gang_print_body(const cpu_version *version);
-/* gang_value.c */
-void gang_print_prelude(printer *p);
+/* prelude.c */
+void print_cpu_prelude(printer *p);
 
 static inline bool has_frames(const cpu_version *version) { return version->barriers || version->has_stretches; }
 

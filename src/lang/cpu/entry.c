@@ -1,4 +1,4 @@
-/* C for the CPU: the loops around a kernel's body. It includes nothing. */
+/* C for the CPU: the loops around a kernel's body. */
 #include "base/arguments.h"
 #include "lang/cpu/cpu.h"
 
@@ -13,30 +13,6 @@ const char *const *lang_cpu_flags(const lang_module *module) {
     /* Not -ffast-math: it would undo the built-ins' own arithmetic, and set flush-to-zero for the whole process. */
     static const char *const fast[] = {FLAGS, "-ffp-contract=fast", "-freciprocal-math", "-lm", NULL};
     return module->no_contraction ? exact : module->fast_math ? fast : usual;
-}
-
-static void print_prelude(printer *p) {
-    put(p,
-        "typedef unsigned char uchar;\n"
-        "typedef unsigned short ushort;\n"
-        "typedef unsigned int uint;\n"
-        "typedef unsigned long ulong;\n"
-        "typedef struct { ulong dimensions, size[3], group[3], offset[3]; struct slc_checker *checker; } slc_range;\n"
-        "typedef struct { slc_range range; ulong groups[3], group[3], first[3]; uint sub_group;\n"
-        "                 void *local, *frames, *frames_end, *stack; } slc_place;\n"
-        "typedef void slc_entry(const void *, const slc_range *, const ulong *, const ulong *, void *, void *);\n"
-        "typedef struct { slc_entry *entry; ulong scratch_size, scratch_per_item, stack_size; } slc_export;\n"
-        "#define SLC_ENTRY(name) static void name(const void *slc_block, const slc_range *slc_whole, \\\n"
-        "    const ulong *slc_begin, const ulong *slc_end, void *slc_local, void *slc_scratch)\n");
-    /* C leaves the conversion of a real that does not fit undefined, and OpenCL C does not. */
-    put(p, "#define slc_to_integer(T, R, least, limit, ...) ({ R slc_r = (__VA_ARGS__); (T)((slc_r > least) & (slc_r < "
-           "limit) ? slc_r : least); })\n");
-    if (p->effects & EFFECT_PRINTS) put(p, "int printf(const char *, ...);\n");
-    if (p->needs & LANG_HAS_GENERIC)
-        put(p, "__attribute__((noinline)) static void *slc_stack_end(void) { return __builtin_frame_address(0); }\n");
-    if (p->effects & EFFECT_EXCHANGE) print_sub_group_prelude(p);
-    if (p->options->checked) print_checked_prelude(p);
-    gang_print_prelude(p);
 }
 
 /* ---- Conversions ---- */
@@ -316,6 +292,8 @@ static size_t print_version(printer *p, cpu_version *version, bool is_fallback) 
     for (int d = 0; d < 3; d++)
         print_line(p, "slc_at.first[%d] = slc_at.range.offset[%d] + slc_%c%s;", d, d, 'i' + d,
                    uses_group ? arena_format(&p->memory, " * slc_at.range.group[%d]", d) : "");
+    if (version->gang)
+        print_line(p, "slc_at.first[0] &= -%uUL; /* as it is, which the compiler can then use */", version->lanes);
     print_group(p, version, is_fallback);
     close_brace(p);
     close_brace(p);
@@ -371,7 +349,7 @@ static void print_entry(printer *p, const kernel_entry *kernel) {
 }
 
 const dialect cpu_dialect = {
-    .print_prelude = print_prelude,
+    .print_prelude = print_cpu_prelude,
     .print_entry = print_entry,
     .queries = {"(slc_at.first[$d] + slc_$x)", "slc_at.range.size[$d]", "slc_at.range.offset[$d]",
                 "((uint)slc_at.range.dimensions)", "((ulong)slc_$x)", "slc_at.range.group[$d]", "slc_at.group[$d]",

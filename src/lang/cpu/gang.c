@@ -1,5 +1,6 @@
 /* Decides whether a kernel runs in gangs, and of what size. */
 #include "lang/cpu/gang.h"
+#include "lang/host.h"
 
 #include "base/arguments.h"
 
@@ -12,12 +13,7 @@ enum {
 };
 
 static size_t vector_bytes(const printer *p) {
-    if (p->options->vector_bytes) return p->options->vector_bytes;
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx512vl")) return 64;
-    if (__builtin_cpu_supports("avx2")) return 32;
-#endif
-    return 16;
+    return p->options->vector_bytes ? p->options->vector_bytes : host_vector_bytes();
 }
 
 static void rehearse(gang *g) {
@@ -68,6 +64,7 @@ bool gang_plan(printer *p, cpu_version *version) {
     p->out.size = size;
     p->indent = indent;
     p->file = NULL;
+    p->copy = 0;
     if (!is_planned) return false;
     version->gang = g;
     version->lanes = g->lanes;

@@ -21,6 +21,12 @@ typedef struct shape {
     bool may_step;   /* varying, but often by one from lane to lane */
 } shape;
 
+/* What is known of `linear / constant`, give or take a uniform value: lane l holds first + (phase + l) / divisor. */
+typedef struct quotient {
+    const char *first, *phase, *holds; /* scalars; the rest is so only where the last is true */
+    unsigned divisor;
+} quotient;
+
 /* A scalar in each lane. Pointers are ulongs, and a vector's lanes are never narrower than int. */
 typedef struct value {
     shape shape;
@@ -28,12 +34,16 @@ typedef struct value {
     const char *text; /* a name or a constant: of the vector if it varies, and else of the first lane */
     bool is_known;
     uint64_t known;
+    const quotient *quotient; /* or NULL */
+    const char *all, *none;   /* of a mask: scalar tests that hold only if all lanes are on, or none; or NULL */
 } value;
 
 /* A value of any type, taken apart into its scalars. */
 typedef struct leaves {
     size_t count;
     value *leaf;
+    value *interleaved;      /* the same as it lies in memory (gang_transpose.c), if that is at hand */
+    double transposing_cost; /* which has been charged, and is saved if only that form is used */
 } leaves;
 
 typedef struct leaf_layout {
@@ -50,10 +60,12 @@ typedef enum storage {
 
 typedef struct gang_variable {
     storage storage;
-    layout layout;   /* empty if it has too many leaves */
-    value *leaf;     /* separate: each one's name, and the shape of all that is stored there */
-    bool is_blended; /* an array that is stored to under a mask, which reads what was there */
-    bool is_summed;  /* a shared one that a stretch only adds reals to */
+    layout layout;    /* empty if it has too many leaves */
+    value *leaf;      /* separate: each one's name, and the shape of all that is stored there */
+    leaves initial;   /* of one that never changes, for what is known of it beyond its leaves */
+    double frequency; /* of its declaration */
+    bool is_blended;  /* an array that is stored to under a mask, which reads what was there */
+    bool is_summed;   /* a shared one that a stretch only adds reals to */
 } gang_variable;
 
 /* Where an lvalue is: among a variable's leaves, or else in memory. */
@@ -64,6 +76,8 @@ typedef struct place {
     const char *base; /* a `char *`, the same in every lane; or a ulong, if `index` holds whole addresses */
     value index;      /* adds leaves to `first`, or `scale` bytes to `base`; unset if there is none */
     size_t scale;
+    bool holds_halves; /* whose values are floats */
+    int rounding;
 } place;
 
 /* A stretch of code with a mask of its own. */
@@ -85,9 +99,13 @@ typedef struct gang {
     unsigned lanes;
     gang_variable *variables; /* by id */
     region *region;
+    const leaves *arguments;   /* of the built-in whose expression is being evaluated, or NULL */
+    struct row_walk *row_walk; /* of the innermost loop, or NULL */
+    size_t copied_nodes;       /* printed a second time, for gangs whose lanes are all on */
     LIST(const char *) live_masks, frame_masks;
     uint32_t names;
     bool has_learned, is_deciding, has_doubles;
+    bool is_seldom_run;        /* the code has a copy for the usual case */
     bool is_outside_stretches; /* so the code runs once for the group */
     /* Estimates, in simple instructions, of the code so far and of running it a lane at a time. */
     double cost, serial_cost, frequency;
@@ -97,6 +115,11 @@ typedef struct gang {
 static inline _Noreturn void give_up(gang *g) { longjmp(g->give_up, 1); }
 static inline bool is_uniform(value v) { return v.shape.kind <= SHAPE_UNIFORM; }
 static inline bool is_varying(value v) { return v.shape.kind == SHAPE_VARYING; }
+static inline bool are_uniform(leaves values) {
+    for (size_t i = 0; i < values.count; i++)
+        if (!is_uniform(values.leaf[i])) return false;
+    return true;
+}
 #define format(g, ...) arena_format((g)->memory, __VA_ARGS__)
 #define gang_line(g, ...) print_line((g)->printer, __VA_ARGS__)
 
@@ -131,6 +154,9 @@ value reinterpret_value(gang *g, value v, type_kind to); /* as many bits */
 value gang_arithmetic(gang *g, int op, value a, value b);
 /* A truth is a uniform int, or a mask: all bits or none in each lane. */
 value compare_values(gang *g, int op, value a, value b);
+/* C expressions that hold only if all lanes of a truth are on, or none. They may fail to, next to an overflow. */
+const char *surely_all(gang *g, value truth);
+const char *surely_none(gang *g, value truth);
 value mask_of(gang *g, value truth);
 value select_value(gang *g, value truth, value then, value otherwise);
 const char *bits_of(gang *g, const char *mask); /* one a lane; `mask` may be NULL */
@@ -162,6 +188,7 @@ value scaled_offset(gang *g, value index, size_t scale);
 const char *scalar_at(gang *g, type_kind kind, const char *address);
 /* As a `char *`, with `index` for the place's own. */
 const char *address_in_lane(gang *g, place at, value index, const char *lane);
+bool is_gathered(place at); /* whether a load would go lane by lane */
 leaves load_from_memory(gang *g, place at);
 void store_to_memory(gang *g, place at, leaves values);
 
@@ -189,8 +216,35 @@ void close_stretch(gang *g, const node *stretch);
 bool add_to_sum(gang *g, const variable *running, const function *combine, value operand);
 const char *combine_lanes(gang *g, const char *combine, value v, unsigned first, unsigned step);
 
+/* ---- gang_transpose.c ---- */
+
+/* `pattern` is as for for_lanes, and gives an index into the two. */
+value shuffle_pair(gang *g, value a, value b, const char *pattern);
+value every_other(gang *g, const value pair[2], unsigned first);
+/* `count` is a power of two. */
+leaves deinterleave(gang *g, value *chunks, size_t count);
+value *interleave(gang *g, leaves values);
+
+/* ---- gang_rows.c ---- */
+
+/* NULL unless the loop is simple enough. */
+struct row_walk *begin_row_walk(gang *g, const node *loop);
+/* For one that `walks_rows`. It leaves the last few turns to the plain loop. */
+void run_blocks_of_turns(gang *g, struct row_walk *w, void (*run_turn)(gang *g, const node *loop));
+/* load_place, for the element `index` of `pointer`. */
+leaves load_along_row(gang *g, const node *load, const node *pointer, const node *index, place at);
+
+/* ---- gang_call.c ---- */
+
+/* False if it must be called for each lane, or once. */
+bool call_together(gang *g, const function *f, const leaves *arguments, leaves *result);
+/* These are of the texts of vectors of ushort. */
+const char *widen_halves(gang *g, const char *halves);
+const char *narrow_floats(gang *g, value floats, const char *rounding);
+
 /* ---- sub_group.c ---- */
 
+value permute_lanes(gang *g, value v, value from);
 value evaluate_exchange(gang *g, const node *n);
 
 /* ---- gang_serial.c ---- */
@@ -201,6 +255,8 @@ void open_lanes(gang *g);
 value to_array(gang *g, value v);
 /* For a pointer, the argument is the index of its place among `pointees`. */
 leaves call_in_lanes(gang *g, const function *f, leaves *arguments, const place *pointees);
+/* The k of `for (; k < end; k++)`, if it is an int or a uint. Else NULL. */
+const variable *loop_counter(const node *loop);
 /* The cost of getting a statement's variables in and out; negative if it cannot run a lane at a time. */
 double serial_overhead(gang *g, const node *statement);
 void print_serially(gang *g, const node *statement);

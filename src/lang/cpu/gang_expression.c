@@ -13,7 +13,8 @@ static value scalar(gang *g, const node *n) { return gang_evaluate(g, n).leaf[0]
 
 /* Names of variables stand for their values only until the next store. */
 static leaves copy_leaves(gang *g, leaves values) {
-    leaves copy = make_leaves(g, values.count);
+    leaves copy = values;
+    copy.leaf = make_leaves(g, values.count).leaf;
     for (size_t i = 0; i < values.count; i++)
         copy.leaf[i] = *values.leaf[i].text == 't' ? values.leaf[i] : copy_value(g, values.leaf[i]);
     return copy;
@@ -32,7 +33,8 @@ static bool fits_speculation(const node *n, int *budget, bool stores_are_masked)
     if (--*budget < 0 ||
         node_own_effects(n) & ~(unsigned)(EFFECT_DOUBLE | EFFECT_ITEM | EFFECT_GROUP | EFFECT_SUB_GROUP))
         return false;
-    if (n->kind == NODE_CALL && !n->function->is_instruction) return false;
+    if (n->kind == NODE_CALL && !n->function->is_instruction && !n->function->is_expression) return false;
+    if (n->kind == NODE_CALL && n->function->is_expression) *budget -= (int)n->function->weight / 2;
     if (n->kind == NODE_INDEX && !node_is_constant(n->child[1])) return false;
     if (n->kind == NODE_VARIABLE && (n->variable->is_addressed || count_leaves(n->type) > MOST_LEAVES)) return false;
     if ((n->kind == NODE_ASSIGN || n->kind == NODE_POSTFIX) && !stores_are_masked) return false;
@@ -79,7 +81,7 @@ static place locate(gang *g, const node *n) {
 
 /* Evaluates `n` in the lanes where `truth` holds, and leaves anything in the others. */
 static leaves evaluate_where(gang *g, value truth, const node *n, bool as_truth) {
-    if (is_speculable(n)) return as_truth ? single(g, evaluate_truth(g, n)) : gang_evaluate(g, n);
+    if (g->arguments || is_speculable(n)) return as_truth ? single(g, evaluate_truth(g, n)) : gang_evaluate(g, n);
     region inner = *g->region, *outer = g->region;
     if (is_varying(truth)) {
         inner.mask = define_mask(g, format(g, "%s & %s", current_mask(g), truth.text));
@@ -108,8 +110,10 @@ static leaves evaluate_where(gang *g, value truth, const node *n, bool as_truth)
 }
 
 static value negate_truth(gang *g, value truth) {
-    return is_varying(truth) ? define_varying(g, TYPE_INT, format(g, "~%s", truth.text))
-                             : define_uniform(g, TYPE_INT, format(g, "!%s", truth.text));
+    if (!is_varying(truth)) return define_uniform(g, TYPE_INT, format(g, "!%s", truth.text));
+    value negated = define_varying(g, TYPE_INT, format(g, "~%s", truth.text));
+    negated.all = truth.none, negated.none = truth.all;
+    return negated;
 }
 
 static leaves evaluate_choice(gang *g, const node *n) {
@@ -117,7 +121,7 @@ static leaves evaluate_choice(gang *g, const node *n) {
     leaves then = copy_leaves(g, evaluate_where(g, truth, n->child[1], false));
     leaves otherwise = evaluate_where(g, negate_truth(g, truth), n->child[2], false);
     for (size_t i = 0; i < then.count; i++) then.leaf[i] = select_value(g, truth, then.leaf[i], otherwise.leaf[i]);
-    return then;
+    return (leaves){then.count, .leaf = then.leaf};
 }
 
 static bool is_comparison(const node *n) {
@@ -148,8 +152,13 @@ value evaluate_truth(gang *g, const node *n) {
         right = evaluate_where(g, op == '&' ? left : negate_truth(g, left), n->child[1], true).leaf[0];
     else
         right = evaluate_truth(g, n->child[1]);
-    if (is_varying(left) || is_varying(right)) left = mask_of(g, left), right = mask_of(g, right);
-    return gang_arithmetic(g, op, left, right);
+    if (!is_varying(left) && !is_varying(right)) return gang_arithmetic(g, op, left, right);
+    value both = gang_arithmetic(g, op, mask_of(g, left), mask_of(g, right));
+    if ((is_uniform(left) || left.all) && (is_uniform(right) || right.all)) {
+        both.all = format(g, "(%s %s %s)", surely_all(g, left), op == '&' ? "&&" : "||", surely_all(g, right));
+        both.none = format(g, "(%s %s %s)", surely_none(g, left), op == '&' ? "||" : "&&", surely_none(g, right));
+    }
+    return both;
 }
 
 /* ---- Operators ---- */
@@ -193,7 +202,8 @@ static leaves evaluate_store(gang *g, const node *n) {
 
 static value evaluate_item(gang *g, const node *n) {
     if (n->op == ITEM_SUB_GROUP_SIZE) return known_value(g, TYPE_UINT, g->lanes);
-    if (n->op == ITEM_SUB_GROUP_LANE) return (value){{SHAPE_LINEAR, 1, true, true, false}, TYPE_UINT, "0U", false, 0};
+    if (n->op == ITEM_SUB_GROUP_LANE)
+        return (value){{SHAPE_LINEAR, 1, true, .is_exact = true}, TYPE_UINT, .text = "0U"};
     value v = define_uniform(g, n->type->kind, text_of(g, n));
     bool is_id = n->op == ITEM_GLOBAL_ID || n->op == ITEM_LOCAL_ID;
     if (n->integer == 0 && is_id) v.shape.kind = SHAPE_LINEAR, v.shape.stride = 1;
@@ -222,7 +232,28 @@ static leaves evaluate_cast(gang *g, const node *n) {
                                       : single(g, convert_value(g, operand.leaf[0], leaf_kind(n->type)));
 }
 
+/* vload and vstore, of any kind. Their offset is kept in its own type, as a subscript is. */
+static leaves evaluate_move(gang *g, const node *n) {
+    const node *offset = n->child[n->count - 2], *pointer = n->child[n->count - 1];
+    bool stores = n->function->gang_form == GANG_STORE;
+    leaves values = stores ? copy_leaves(g, gang_evaluate(g, n->child[0])) : (leaves){0};
+    const type *moved = stores ? n->child[0]->type : n->type, *element = pointer->type->element;
+    const type *narrow = offset->kind == NODE_CAST ? offset->child[0]->type : offset->type;
+    if (narrow->kind == TYPE_INT || narrow->kind == TYPE_UINT) offset = offset->child[0];
+    value index = copy_value(g, scalar(g, offset));
+    place at = locate_pointee(g, pointer);
+    if (at.variable) give_up(g);
+    at.type = type_qualify(g->memory, type_vector(element->kind, moved->lanes), 0, element->space);
+    at = step_place(g, at, index);
+    at.holds_halves = moved->kind != element->kind;
+    at.rounding = n->function->rounding;
+    if (!stores) return load_along_row(g, n, pointer, offset, at);
+    store_to_memory(g, at, values);
+    return make_leaves(g, 0);
+}
+
 static leaves evaluate_call(gang *g, const node *n) {
+    if (n->function->gang_form == GANG_LOAD || n->function->gang_form == GANG_STORE) return evaluate_move(g, n);
     if (n->function->effects & (EFFECT_WAITS | EFFECT_ITEM)) give_up(g);
     leaves *arguments = arena_take(g->memory, n->count * sizeof *arguments);
     place *pointees = arena_take(g->memory, n->count * sizeof *pointees);
@@ -230,6 +261,8 @@ static leaves evaluate_call(gang *g, const node *n) {
         if (is_pointer(n->child[i]->type)) pointees[i] = locate_pointee(g, n->child[i]);
         arguments[i] = pointees[i].type ? single(g, pointees[i].index) : gang_evaluate(g, n->child[i]);
     }
+    leaves result;
+    if (call_together(g, n->function, arguments, &result)) return result;
     if (!n->function->reinterprets || n->type->lanes != n->child[0]->type->lanes)
         return call_in_lanes(g, n->function, arguments, pointees);
     leaves made = make_leaves(g, n->type->lanes);
@@ -238,10 +271,14 @@ static leaves evaluate_call(gang *g, const node *n) {
 }
 
 leaves gang_evaluate(gang *g, const node *n) {
+    if (g->arguments && n->kind == NODE_VARIABLE) return g->arguments[n->variable->id];
+    if (g->arguments && n->kind == NODE_LANE) return single(g, gang_evaluate(g, n->child[0]).leaf[n->integer]);
     if (n->kind == NODE_VARIABLE && !is_per_item(g->version, n->variable) && is_scalar(n->type) &&
         !is_shared_space(n->type->space))
         return single(g, define_uniform(g, leaf_kind(n->type),
                                         format(g, "(%s)%s", scalar_type(g, leaf_kind(n->type)), text_of(g, n))));
+    if (n->kind == NODE_INDEX && is_pointer(n->child[0]->type))
+        return load_along_row(g, n, n->child[0], n->child[1], locate(g, n));
     if (node_is_lvalue(n)) return load_place(g, locate(g, n));
     if (is_truth(n)) {
         value truth = evaluate_truth(g, n);
@@ -267,7 +304,8 @@ leaves gang_evaluate(gang *g, const node *n) {
     case NODE_CAST: return evaluate_cast(g, n);
     case NODE_ADDRESS: return single(g, address_of_place(g, locate(g, n->child[0])));
     case NODE_MEMBER:
-    case NODE_LANE: return (leaves){count_leaves(n->type), gang_evaluate(g, n->child[0]).leaf + leaves_before(n)};
+    case NODE_LANE:
+        return (leaves){count_leaves(n->type), .leaf = gang_evaluate(g, n->child[0]).leaf + leaves_before(n)};
     case NODE_VECTOR:
     case NODE_LIST: return evaluate_list(g, n);
     case NODE_CALL: return evaluate_call(g, n);

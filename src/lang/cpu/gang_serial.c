@@ -162,9 +162,8 @@ static bool only_subscripts(const node *n, const variable *v, bool is_in_subscri
     return !is_variable(n, v);
 }
 
-/* The k of `for (; k < end; k++) ... x[column[k]]`, or NULL. */
-static const variable *sparse_counter(const node *loop) {
-    if (loop->kind != NODE_LOOP || loop->op || loop->integer || !loop->child[0] || !loop->child[2]) return NULL;
+const variable *loop_counter(const node *loop) {
+    if (loop->kind != NODE_LOOP || loop->op || !loop->child[0] || !loop->child[2]) return NULL;
     const node *test = loop->child[0], *step = loop->child[2];
     if (test->kind != NODE_BINARY || test->op != '<' || test->child[0]->kind != NODE_VARIABLE) return NULL;
     const variable *k = test->child[0]->variable;
@@ -175,9 +174,16 @@ static const variable *sparse_counter(const node *loop) {
     if (!adds_one || !is_variable(step->child[0], k) || k->is_addressed ||
         (k->type->kind != TYPE_INT && k->type->kind != TYPE_UINT))
         return NULL;
+    return k;
+}
+
+/* The k of `for (; k < end; k++) ... x[column[k]]`, or NULL. */
+static const variable *sparse_counter(const node *loop) {
+    const variable *k = loop->integer ? NULL : loop_counter(loop);
+    if (!k) return NULL;
     unsigned indirect = 0;
-    bool is_plain =
-        only_subscripts(test->child[1], k, false, &indirect) && only_subscripts(loop->child[1], k, false, &indirect);
+    bool is_plain = only_subscripts(loop->child[0]->child[1], k, false, &indirect) &&
+                    only_subscripts(loop->child[1], k, false, &indirect);
     return is_plain && indirect ? k : NULL;
 }
 

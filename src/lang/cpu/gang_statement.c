@@ -1,9 +1,12 @@
 /* A gang's control flow. */
 #include "lang/cpu/gang.h"
 
-#include <inttypes.h>
-
-enum { LOOP_FREQUENCY = 8 /* a guess at how often a loop goes round */ };
+enum {
+    LOOP_FREQUENCY = 8, /* a guess at how often a loop goes round */
+    /* Nodes. Longer code gains little from losing its masks, and each copy adds to the time of a build. */
+    LONGEST_COPY = 600,
+    MOST_COPIED = 2000
+};
 
 /* `tail_of` is where the blocks begin that end when the statement does. */
 static void run(gang *g, const node *n, uint32_t tail_of);
@@ -56,7 +59,7 @@ static void run_leave(gang *g, const node *n) {
     statement_notes *target = n->target->notes;
     if (g->region->opened_at > target->begin) learn(g, &target->is_divergent);
     if (!target->is_divergent) {
-        gang_line(g, "goto label_%" PRIu64 ";", n->target->integer);
+        gang_line(g, "goto %s;", label_name(g->printer, n->target));
         return;
     }
     region *r = g->region;
@@ -68,17 +71,107 @@ static void run_leave(gang *g, const node *n) {
 
 /* ---- Statements that hold others ---- */
 
-static void run_block(gang *g, const node *n, uint32_t tail_of) {
-    region inner;
-    bool is_divergent = n->notes->is_divergent;
-    if (is_divergent) {
-        enter(g, &inner, n, lasting_mask(g, current_mask(g)), tail_of);
-        inner.target = n;
-        inner.left = lasting_mask(g, "{0}");
+/* Gangs whose lanes are all on get a copy of short code, which needs no masks. The masked one is seldom run. */
+static bool takes_copy(gang *g, node *const *statements, size_t count, uint32_t outermost) {
+    size_t nodes = 0;
+    unsigned effects = 0;
+    for (size_t i = 0; i < count && nodes <= LONGEST_COPY; i++) {
+        if (statements[i]->notes->holds_barrier || statements[i]->notes->outermost_target < outermost) return false;
+        nodes += node_count(statements[i]);
+        effects |= node_effects(statements[i]);
     }
-    for (size_t i = 0; i < n->count; i++) run(g, n->child[i], i + 1 == n->count ? tail_of : n->child[i]->notes->begin);
-    if (!is_divergent && n->integer) gang_line(g, "label_%" PRIu64 ":;", n->integer);
-    if (is_divergent && exit_region(g)) carry_on(g, format(g, "%s | %s", inner.mask, inner.left));
+    if (g->is_seldom_run || nodes > LONGEST_COPY || g->copied_nodes + nodes > MOST_COPIED ||
+        !(effects & (EFFECT_READS | EFFECT_WRITES)))
+        return false;
+    g->copied_nodes += nodes;
+    return true;
+}
+
+/* What a copy changes while it is printed. */
+typedef struct copy {
+    region unmasked, *outer;
+    unsigned outer_number;
+    double cost, serial_cost;
+    bool was_seldom_run;
+} copy;
+
+static void begin_copy(gang *g, copy *made) {
+    *made = (copy){*g->region, g->region, g->printer->copy, .was_seldom_run = g->is_seldom_run};
+    made->unmasked.mask = NULL;
+    g->region = &made->unmasked;
+    g->printer->copy = ++g->names;
+}
+
+static void begin_original(gang *g, copy *made) {
+    g->region = made->outer;
+    g->printer->copy = made->outer_number;
+    made->cost = g->cost, made->serial_cost = g->serial_cost;
+    g->is_seldom_run = true;
+}
+
+static void end_original(gang *g, const copy *made) {
+    g->cost = made->cost, g->serial_cost = made->serial_cost;
+    g->is_seldom_run = made->was_seldom_run;
+}
+
+static void run_branches(gang *g, const node *n, value truth);
+
+static void run_children(gang *g, const node *block, size_t first, uint32_t tail_of) {
+    for (size_t i = first; i < block->count; i++)
+        run(g, block->child[i], i + 1 == block->count ? tail_of : block->child[i]->notes->begin);
+}
+
+/* The rest of a block that lanes may leave. With `truth`, that starts with an if whose condition it is. */
+static void run_leavable(gang *g, const node *n, const node *body, size_t first, const value *truth, uint32_t tail_of) {
+    region inner;
+    enter(g, &inner, n, lasting_mask(g, current_mask(g)), tail_of);
+    inner.target = n;
+    inner.left = lasting_mask(g, "{0}");
+    if (truth) run_branches(g, body->child[first], *truth);
+    run_children(g, body, first + (truth != NULL), tail_of);
+    if (exit_region(g)) carry_on(g, format(g, "%s | %s", inner.mask, inner.left));
+}
+
+static bool always_leaves(const node *n) {
+    return n->kind == NODE_LEAVE ||
+           (n->kind == NODE_BLOCK && !n->integer && n->count && always_leaves(n->child[n->count - 1]));
+}
+
+/* It needs a mask only from the first statement that may leave it. If that is a guard, such as `if (i >= n) return`,
+ * gangs that it does not stop go on without one. */
+static void run_divergent_block(gang *g, const node *n, const node *body, size_t first, uint32_t tail_of) {
+    for (; !g->region->mask && first < body->count && body->child[first]->notes->outermost_target > n->notes->begin;
+         first++)
+        run(g, body->child[first], first + 1 == body->count ? tail_of : body->child[first]->notes->begin);
+    if (first == body->count) return;
+    const node *guard = body->child[first];
+    if (g->region->mask || guard->kind != NODE_IF || guard->child[2] || !always_leaves(guard->child[1]) ||
+        !takes_copy(g, body->child + first, body->count - first, n->notes->begin)) {
+        run_leavable(g, n, body, first, NULL, tail_of);
+        return;
+    }
+    copy made;
+    value truth = evaluate_truth(g, guard->child[0]);
+    open_brace(g->printer, "if (__builtin_expect(%s, 1)) ", surely_none(g, truth));
+    begin_copy(g, &made);
+    run_divergent_block(g, n, body, first + 1, tail_of);
+    begin_original(g, &made);
+    print_else(g->printer);
+    run_leavable(g, n, body, first, &truth, tail_of);
+    close_brace(g->printer);
+    end_original(g, &made);
+}
+
+static void run_block(gang *g, const node *n, uint32_t tail_of) {
+    const node *only = n->count == 1 ? n->child[0] : NULL;
+    if (n->notes->is_divergent) {
+        bool is_wrapper =
+            only && only->kind == NODE_BLOCK && !only->integer && !is_stretch(only) && !only->notes->is_serial;
+        run_divergent_block(g, n, is_wrapper ? only : n, 0, tail_of);
+        return;
+    }
+    run_children(g, n, 0, tail_of);
+    if (n->integer) gang_line(g, "%s:;", label_name(g->printer, n));
 }
 
 static void run_stretch(gang *g, const node *n) {
@@ -98,8 +191,7 @@ static bool run_masked(gang *g, const node *statement, const node *branch, const
     return exit_region(g);
 }
 
-static void run_if(gang *g, const node *n) {
-    value truth = evaluate_truth(g, n->child[0]);
+static void run_branches(gang *g, const node *n, value truth) {
     if (is_uniform(truth)) {
         open_brace(g->printer, "if (%s) ", truth.text);
         run(g, n->child[1], n->child[1]->notes->begin);
@@ -112,6 +204,24 @@ static void run_if(gang *g, const node *n) {
     bool is_escaped = run_masked(g, n, n->child[1], then);
     if (n->child[2]) is_escaped |= run_masked(g, n, n->child[2], otherwise);
     if (is_escaped) carry_on(g, format(g, "%s | %s", then, otherwise));
+}
+
+static void run_if(gang *g, const node *n) {
+    value truth = evaluate_truth(g, n->child[0]);
+    if (is_uniform(truth) || !truth.all || g->region->mask || !takes_copy(g, &n->child[1], 1, n->notes->begin) ||
+        n->notes->holds_barrier || n->notes->outermost_target < n->notes->begin) {
+        run_branches(g, n, truth);
+        return;
+    }
+    copy made;
+    open_brace(g->printer, "if (%s) ", truth.all);
+    begin_copy(g, &made);
+    run(g, n->child[1], n->child[1]->notes->begin);
+    begin_original(g, &made);
+    print_else(g->printer);
+    run_branches(g, n, truth);
+    close_brace(g->printer);
+    end_original(g, &made);
 }
 
 /* Ends in the expression that says whether to go round. */
@@ -128,7 +238,12 @@ static void run_test(gang *g, const node *loop, const char *done) {
     charge(g, 3, 1);
 }
 
-static void run_loop(gang *g, const node *n, uint32_t tail_of) {
+static void run_turn(gang *g, const node *loop) {
+    run(g, loop->child[1], loop->child[1]->notes->begin);
+    if (loop->child[2]) gang_evaluate(g, loop->child[2]);
+}
+
+static void run_turns(gang *g, const node *n, uint32_t tail_of) {
     region inner;
     const char *done = n->notes->is_divergent ? lasting_mask(g, "{0}") : NULL;
     if (done) enter(g, &inner, n, lasting_mask(g, current_mask(g)), tail_of);
@@ -140,8 +255,7 @@ static void run_loop(gang *g, const node *n, uint32_t tail_of) {
         run_test(g, n, done);
         reopen_brace(g->printer, "})) {");
     }
-    run(g, n->child[1], n->child[1]->notes->begin);
-    if (n->child[2]) gang_evaluate(g, n->child[2]);
+    run_turn(g, n);
     if (n->op) {
         reopen_brace(g->printer, "} while (({");
         run_test(g, n, done);
@@ -150,6 +264,60 @@ static void run_loop(gang *g, const node *n, uint32_t tail_of) {
     gang_line(g, "%s", n->op ? "}));" : "}");
     g->frequency = frequency;
     if (done && exit_region(g)) carry_on(g, done);
+}
+
+static bool has_stores(const node *n) {
+    for (size_t i = 0; n && i < n->count; i++)
+        if (has_stores(n->child[i])) return true;
+    return n && (n->kind == NODE_ASSIGN || n->kind == NODE_POSTFIX ||
+                 node_own_effects(n) & (EFFECT_WRITES | EFFECT_ORDERED));
+}
+
+static void run_uniform_loop(gang *g, const node *n, uint32_t tail_of) {
+    struct row_walk *outer = g->row_walk;
+    g->row_walk = g->is_seldom_run ? NULL : begin_row_walk(g, n);
+    if (g->row_walk && n->notes->walks_rows) {
+        copy made;
+        begin_copy(g, &made);
+        g->region = made.outer;
+        g->frequency *= LOOP_FREQUENCY;
+        run_blocks_of_turns(g, g->row_walk, run_turn);
+        g->frequency /= LOOP_FREQUENCY;
+        begin_original(g, &made);
+        run_turns(g, n, tail_of);
+        end_original(g, &made);
+    } else {
+        run_turns(g, n, tail_of);
+    }
+    g->row_walk = outer;
+}
+
+/* A loop that counts from each lane's id takes the turns in which all lanes agree without masks. */
+static void run_loop(gang *g, const node *n, uint32_t tail_of) {
+    const node *test = n->child[0];
+    bool may_copy = !n->op && !has_stores(test) && !(node_effects(n->child[1]) & EFFECT_LOOPS);
+    value first = may_copy ? evaluate_truth(g, test) : (value){0};
+    if (!first.all || !takes_copy(g, (node *const *)&n, 1, n->notes->begin)) {
+        run_turns(g, n, tail_of);
+        return;
+    }
+    copy made;
+    double frequency = g->frequency;
+    gang_line(g, "if (%s == %s)", bits_of(g, g->region->mask), bits_of(g, NULL));
+    open_brace(g->printer, "for (;;) ");
+    begin_copy(g, &made);
+    g->frequency *= LOOP_FREQUENCY;
+    const char *goes_on = surely_all(g, evaluate_truth(g, test));
+    gang_line(g, "if (!%s) break;", goes_on);
+    run_turn(g, n);
+    g->frequency = frequency;
+    close_brace(g->printer);
+    begin_original(g, &made);
+    const char *is_over = surely_none(g, evaluate_truth(g, test));
+    open_brace(g->printer, "if (!%s) ", is_over);
+    run_turns(g, n, tail_of);
+    close_brace(g->printer);
+    end_original(g, &made);
 }
 
 /* Lanes join at their case, and fall through from there. */
@@ -220,6 +388,9 @@ static void run_declaration(gang *g, const node *n) {
     leaves initial = n->child[0] ? gang_evaluate(g, n->child[0]) : (leaves){0};
     if (n->child[0] && g->version->lifetimes[v->id].home == n->notes->begin) {
         store_place(g, place_of_variable(g, v), initial);
+        bool lasts = !v->is_changed && !g->version->lifetimes[v->id].crosses && !g->version->barriers;
+        g->variables[v->id].initial = lasts ? initial : (leaves){0};
+        g->variables[v->id].frequency = g->frequency;
     } else if (kept->storage == STORAGE_SEPARATE) { /* or the compiler must carry old values round loops */
         for (size_t i = 0; i < kept->layout.count; i++)
             gang_line(g, "%s = (%s){0};", kept->leaf[i].text, type_of_value(g, kept->leaf[i]));
@@ -280,7 +451,7 @@ static void run_together(gang *g, const node *n, uint32_t tail_of) {
     case NODE_EVALUATE: n->notes->barrier ? run_barrier(g, n) : run_evaluation(g, n); break;
     case NODE_DECLARE: run_declaration(g, n); break;
     case NODE_IF: run_if(g, n); break;
-    case NODE_LOOP: run_loop(g, n, tail_of); break;
+    case NODE_LOOP: (n->notes->is_divergent ? run_loop : run_uniform_loop)(g, n, tail_of); break;
     case NODE_SWITCH: run_switch(g, n); break;
     case NODE_LEAVE: run_leave(g, n); break;
     default: give_up(g);
@@ -293,14 +464,16 @@ static void run(gang *g, const node *n, uint32_t tail_of) {
         return;
     }
     double cost = g->cost, serial_cost = g->serial_cost;
-    size_t live_masks = g->live_masks.count;
+    size_t live_masks = g->live_masks.count, copied_nodes = g->copied_nodes;
     if (n->kind != NODE_BLOCK) print_position(g->printer, n->file, n->line);
     run_together(g, n, tail_of);
     g->live_masks.count = live_masks;
     /* Lanes wait for the slowest. */
-    if (n->kind == NODE_LOOP && n->notes->is_divergent) g->cost += (g->cost - cost) / 2;
+    if (n->kind == NODE_LOOP && n->notes->is_divergent && g->copied_nodes == copied_nodes)
+        g->cost += (g->cost - cost) / 2;
     double saving = (g->cost - cost) - (g->serial_cost - serial_cost);
-    if (!g->is_deciding || g->is_outside_stretches || saving <= 0 || (n->kind != NODE_BLOCK && n->kind != NODE_LOOP))
+    if (!g->is_deciding || g->is_seldom_run || g->is_outside_stretches || saving <= 0 ||
+        (n->kind != NODE_BLOCK && n->kind != NODE_LOOP))
         return;
     double overhead = serial_overhead(g, n) * g->frequency;
     if (overhead < 0 || overhead >= saving) return;
@@ -311,7 +484,7 @@ static void run(gang *g, const node *n, uint32_t tail_of) {
 void gang_run_body(gang *g) {
     region whole = {0};
     g->region = &whole;
-    g->names = 0;
+    g->names = g->copied_nodes = 0;
     g->live_masks.count = g->frame_masks.count = 0;
     g->cost = g->serial_cost = 0;
     g->frequency = 1;

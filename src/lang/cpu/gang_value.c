@@ -6,95 +6,6 @@
 
 enum { LARGEST_STRIDE = 1 << 24, MOST_NAMES = 30000 /* past which the C compiler takes too long */ };
 
-/* ---- What emitted code starts with ---- */
-
-static const char macros[] =
-    "#define slc_add(a, b) ((a) + (b))\n"
-    "#define slc_select(T, I, mask, a, b) ((T)(((I)(a) & (mask)) | ((I)(b) & ~(mask))))\n"
-    "#define slc_each(bits) for (uint slc_bits = (bits), slc_lane; slc_bits && (slc_lane = __builtin_ctz(slc_bits), "
-    "1); "
-    "slc_bits &= slc_bits - 1)\n"
-    "#define slc_load(T, at) (*(T##_unaligned *)(at))\n"
-    "#define slc_store(T, at, v) (slc_load(T, at) = (v))\n"
-    "#ifdef __clang__\n"
-    "#define slc_permute(T, v, from, ...) (T){__VA_ARGS__}\n"
-    "#else\n"
-    "#define slc_permute(T, v, from, ...) __builtin_shuffle(v, from)\n"
-    "#endif\n"
-    "#if defined(__clang__) || __GNUC__ >= 12\n"
-    "#define slc_shuffle(I, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)\n"
-    "#else\n"
-    "#define slc_shuffle(I, a, b, ...) __builtin_shuffle(a, b, (I){__VA_ARGS__})\n"
-    "#endif\n";
-
-static const char lane_bits[] = "static inline __attribute__((always_inline)) uint slc_bits_x$W(slc_int_x$W mask) {\n"
-                                "#if $X\n"
-                                "    return $Y;\n"
-                                "#else\n"
-                                "    uint bits = 0;\n"
-                                "    for (int lane = 0; lane < $W; lane++) bits |= mask[lane] & 1U << lane;\n"
-                                "    return bits;\n"
-                                "#endif\n"
-                                "}\n";
-
-/* Neighbouring elements, in the lanes that are on. $T is float or double, and stands for any type of its size. */
-static const char masked_access[] =
-    "static inline __attribute__((always_inline)) slc_$T_x$W slc_load_some_$T_x$W(const void *at, slc_int_x$W mask) {\n"
-    "#if __AVX__ && $B <= 256\n"
-    "    typedef $I lanes __attribute__((vector_size($B / 8)));\n"
-    "    return __builtin_ia32_maskload$S(at, __builtin_convertvector(mask, lanes));\n"
-    "#else\n"
-    "    if (slc_bits_x$W(mask) == (1UL << $W) - 1) return slc_load(slc_$T_x$W, at);\n"
-    "    $T some[$W] = {0};\n"
-    "    slc_each(slc_bits_x$W(mask)) __builtin_memcpy(&some[slc_lane], (void *)((ulong)at + slc_lane * sizeof($T)), "
-    "sizeof($T));\n"
-    "    return slc_load(slc_$T_x$W, some);\n"
-    "#endif\n"
-    "}\n"
-    "static inline __attribute__((always_inline)) void slc_store_some_$T_x$W(void *at, slc_int_x$W mask, slc_$T_x$W v) "
-    "{\n"
-    "    if (slc_bits_x$W(mask) == (1UL << $W) - 1) return (void)slc_store(slc_$T_x$W, at, v);\n"
-    "#if __AVX__ && $B <= 256\n"
-    "    typedef $I lanes __attribute__((vector_size($B / 8)));\n"
-    "    __builtin_ia32_maskstore$S(at, __builtin_convertvector(mask, lanes), v);\n"
-    "#else\n"
-    "    $T some[$W];\n"
-    "    slc_store(slc_$T_x$W, some, v);\n"
-    "    slc_each(slc_bits_x$W(mask)) __builtin_memcpy((void *)((ulong)at + slc_lane * sizeof($T)), &some[slc_lane], "
-    "sizeof($T));\n"
-    "#endif\n"
-    "}\n";
-
-void gang_print_prelude(printer *p) {
-    if (p->gang_sizes) put(p, macros);
-    for (type_kind kind = TYPE_CHAR; p->gang_sizes && kind <= TYPE_DOUBLE; kind = next_emitted_kind(kind))
-        put_format(p, "typedef %s slc_%s_unaligned __attribute__((aligned(1)));\n",
-                   declaration(p, type_scalar(kind), ""), type_kind_name(kind));
-    for (unsigned lanes = 4; lanes <= 32; lanes *= 2) {
-        if (!(p->gang_sizes & lanes)) continue;
-        for (type_kind kind = TYPE_CHAR; kind <= TYPE_DOUBLE; kind = next_emitted_kind(kind)) {
-            size_t size = lanes * type_size(type_scalar(kind));
-            const char *name = arena_format(&p->memory, "slc_%s_x%u", type_kind_name(kind), lanes);
-            put_format(p, "typedef %s %s __attribute__((vector_size(%zu)%s));\n", declaration(p, type_scalar(kind), ""),
-                       name, size, size > 64 ? ", aligned(64)" : "");
-            put_format(p, "typedef %s %s_unaligned __attribute__((aligned(1)));\n", name, name);
-        }
-        static const char *const bits[][3] = {{"4", "__SSE__", "__builtin_ia32_movmskps((slc_float_x4)mask)"},
-                                              {"8", "__AVX__", "__builtin_ia32_movmskps256((slc_float_x8)mask)"},
-                                              {"16", "__AVX512DQ__", "__builtin_ia32_cvtd2mask512(mask)"},
-                                              {"32", "0", ""}};
-        const char *const *own = bits[__builtin_ctz(lanes / 4)];
-        put(p, fill_in(p, lane_bits, "WXY", own));
-        for (unsigned size = 32; size <= 64; size *= 2) {
-            const char *suffix =
-                arena_format(&p->memory, "p%c%s", size == 32 ? 's' : 'd', size * lanes == 256 ? "256" : "");
-            const char *values[] = {own[0], size == 32 ? "float" : "double", size == 32 ? "int" : "long long",
-                                    arena_format(&p->memory, "%u", size * lanes), suffix};
-            put(p, fill_in(p, masked_access, "WTIBS", values));
-        }
-    }
-}
-
 /* ---- Types and names ---- */
 
 type_kind leaf_kind(const type *scalar) {
@@ -116,7 +27,7 @@ const char *type_of_value(gang *g, value v) { return is_varying(v) ? vector_type
 static value define(gang *g, type_kind kind, shape s, const char *expression) {
     if (g->names > MOST_NAMES) give_up(g);
     if (g->is_outside_stretches && s.kind > SHAPE_UNIFORM) give_up(g);
-    value v = {s, kind, format(g, "t%u", ++g->names), false, 0};
+    value v = {s, kind, .text = format(g, "t%u", ++g->names)};
     gang_line(g, "%s %s = %s;", type_of_value(g, v), v.text, expression);
     return v;
 }
@@ -134,7 +45,7 @@ value known_value(gang *g, type_kind kind, uint64_t number) {
     shape s = {.kind = SHAPE_UNIFORM, .is_aligned = number % g->lanes == 0, .is_exact = true};
     return (value){s, kind,
                    format(g, "((%s)%" PRId64 "%s)", scalar_type(g, kind), (int64_t)number, number >> 63 ? "UL" : ""),
-                   true, number};
+                   true, .known = number};
 }
 
 value zero_value(gang *g, type_kind kind) {
@@ -144,7 +55,9 @@ value zero_value(gang *g, type_kind kind) {
 }
 
 value copy_value(gang *g, value v) {
-    return v.is_known ? known_value(g, v.kind, v.known) : define(g, v.kind, v.shape, v.text);
+    value copy = v.is_known ? known_value(g, v.kind, v.known) : define(g, v.kind, v.shape, v.text);
+    copy.quotient = v.quotient;
+    return copy;
 }
 
 const char *for_lanes(gang *g, const char *pattern) {
@@ -224,6 +137,7 @@ value convert_value(gang *g, value v, type_kind to) {
             define_varying(g, lane_kind(to), format(g, "__builtin_convertvector(%s, %s)", v.text, vector_type(g, to)));
     }
     made.shape.may_step = steps(v) && can_step(to);
+    made.quotient = can_step(to) ? v.quotient : NULL;
     return to < TYPE_INT ? narrow(g, made, to) : (made.kind = to, made);
 }
 
@@ -266,6 +180,29 @@ static shape shape_of_result(const gang *g, int op, value a, value b) {
     return s;
 }
 
+static const quotient *quotient_of(gang *g, int op, value a, value b) {
+    if (op == '+' && b.quotient && is_uniform(a)) return quotient_of(g, op, b, a);
+    if (!is_uniform(b) || !can_step(a.kind)) return NULL;
+    quotient made;
+    if (a.quotient && (op == '+' || op == '-')) {
+        made = *a.quotient;
+        made.first = define_uniform(g, a.kind, format(g, "%s %c %s", made.first, op, b.text)).text;
+    } else {
+        uint64_t divisor = !b.is_known                              ? 0
+                           : op == '/'                              ? b.known
+                           : op == TOKEN_SHIFT_RIGHT && b.known < 8 ? 1U << b.known
+                                                                    : 0;
+        if (divisor < 2 || divisor > 128 || a.shape.kind != SHAPE_LINEAR || a.shape.stride != 1) return NULL;
+        const char *low = copy_value(g, a).text;
+        made = (quotient){define_uniform(g, a.kind, format(g, "(uint)%s / %u", low, (unsigned)divisor)).text,
+                          format(g, "(uint)%s %% %u", low, (unsigned)divisor), NULL, (unsigned)divisor};
+        made.holds = format(g, "(%s)%s < 1U << 30", is_wide(a.kind) ? "ulong" : "uint", low);
+    }
+    if (op == '+' || op == '-')
+        made.holds = format(g, "%s && (%s)%s < 1U << 30", made.holds, is_wide(a.kind) ? "ulong" : "uint", made.first);
+    return arena_copy(g->memory, &made, sizeof made);
+}
+
 value gang_arithmetic(gang *g, int op, value a, value b) {
     if ((op == '*' || op == '&') && a.is_known && !b.is_known) return gang_arithmetic(g, op, b, a);
     if (!is_varying(a) && !is_varying(b)) {
@@ -278,12 +215,14 @@ value gang_arithmetic(gang *g, int op, value a, value b) {
     }
     bool shifts = op == TOKEN_SHIFT_LEFT || op == TOKEN_SHIFT_RIGHT,
          may_step = (op == '+' || op == '-' || op == '&') && (steps(a) || steps(b));
+    const quotient *known = quotient_of(g, op, a, b);
     double weight = op == '/' || op == '%' ? 4 : 1;
     charge(g, weight * (is_wide(a.kind) && g->lanes > 4 ? 2 : 1), weight);
     a = gang_spread(g, a);
     if (!shifts || !is_uniform(b)) b = gang_spread(g, convert_value(g, b, a.kind));
     value made = define_varying(g, a.kind, format(g, "%s %s %s", a.text, token_spelling(op), b.text));
     made.shape.may_step = may_step;
+    made.quotient = known;
     return made;
 }
 
@@ -298,18 +237,58 @@ static bool are_ids(value v) {
     return is_wide(v.kind) && v.shape.kind == SHAPE_LINEAR && v.shape.is_exact && v.shape.stride == 1;
 }
 
+static int mirrored(int op) {
+    return op == '<'                   ? '>'
+           : op == '>'                 ? '<'
+           : op == TOKEN_LESS_EQUAL    ? TOKEN_GREATER_EQUAL
+           : op == TOKEN_GREATER_EQUAL ? TOKEN_LESS_EQUAL
+                                       : op;
+}
+
+/* Where values rise from lane to lane, the first and the last decide. Only the result's `all` and `none` are set. */
+static value scalar_tests(gang *g, int op, value a, value b) {
+    bool is_below = op == '<' || op == TOKEN_LESS_EQUAL, is_above = op == '>' || op == TOKEN_GREATER_EQUAL;
+    if (a.shape.kind != SHAPE_LINEAR || a.shape.stride <= 0 || (!is_below && !is_above) ||
+        (is_wide(a.kind) && !a.shape.is_exact))
+        return (value){0};
+    const char *last =
+        format(g, "(%s%s + %" PRId64 ")", is_wide(a.kind) ? "" : "(long)", a.text, a.shape.stride * (g->lanes - 1));
+    const char *fits =
+        a.shape.is_exact ? "" : format(g, " && %s <= %u", last, has_sign(a.kind) ? INT32_MAX : UINT32_MAX);
+    const char *by_last = format(g, "%s(%s %s %s)", is_below ? "" : "!", last, token_spelling(op), b.text);
+    const char *by_first = format(g, "(%s(%s %s %s)%s)", is_below ? "!" : "", a.text, token_spelling(op), b.text, fits);
+    /* Now, since the operands may be variables. */
+    by_last = define_uniform(g, TYPE_INT, by_last).text, by_first = define_uniform(g, TYPE_INT, by_first).text;
+    return (value){.all = is_below ? by_last : by_first, .none = is_below ? by_first : by_last};
+}
+
 value compare_values(gang *g, int op, value a, value b) {
     if (is_uniform(a) && is_uniform(b))
         return define_uniform(g, TYPE_INT, format(g, "%s %s %s", a.text, token_spelling(op), b.text));
-    value lane = {{.kind = SHAPE_LINEAR, .stride = 1}, TYPE_INT, "0", false, 0};
+    value tests = is_uniform(b)   ? scalar_tests(g, op, a, b)
+                  : is_uniform(a) ? scalar_tests(g, mirrored(op), b, a)
+                                  : (value){0};
+    value lane = {{.kind = SHAPE_LINEAR, .stride = 1}, TYPE_INT, .text = "0"};
     if (are_ids(a) && is_uniform(b)) b = place_in_gang(g, a, b), a = lane;
     if (are_ids(b) && is_uniform(a)) a = place_in_gang(g, b, a), b = lane;
     charge(g, is_wide(a.kind) ? g->lanes / 2.0 : 1, 1);
     a = gang_spread(g, a);
     const char *test = format(g, "%s %s %s", a.text, token_spelling(op), gang_spread(g, b).text);
-    return define_varying(g, TYPE_INT,
-                          is_wide(a.kind) ? format(g, "__builtin_convertvector(%s, %s)", test, vector_type(g, TYPE_INT))
-                                          : test);
+    if (is_wide(a.kind)) test = format(g, "__builtin_convertvector(%s, %s)", test, vector_type(g, TYPE_INT));
+    value truth = define_varying(g, TYPE_INT, test);
+    truth.all = tests.all, truth.none = tests.none;
+    return truth;
+}
+
+const char *surely_all(gang *g, value truth) {
+    return is_uniform(truth) ? truth.text
+           : truth.all       ? truth.all
+                             : format(g, "(%s == %s)", bits_of(g, truth.text), bits_of(g, NULL));
+}
+
+const char *surely_none(gang *g, value truth) {
+    return truth.none && !is_uniform(truth) ? truth.none
+                                            : format(g, "!%s", is_uniform(truth) ? truth.text : bits_of(g, truth.text));
 }
 
 value mask_of(gang *g, value truth) {

@@ -33,7 +33,9 @@ layout layout_of(gang *g, const type *t) {
     return made;
 }
 
-leaves make_leaves(gang *g, size_t count) { return (leaves){count, arena_take(g->memory, count * sizeof(value))}; }
+leaves make_leaves(gang *g, size_t count) {
+    return (leaves){count, .leaf = arena_take(g->memory, count * sizeof(value))};
+}
 
 /* ---- Variables ---- */
 
@@ -68,7 +70,7 @@ static void widen_shape(gang *g, shape *kept, shape seen) {
         bool may_step = (steps || seen_steps) && (steps || kept->kind == SHAPE_UNIFORM) &&
                         (seen_steps || seen.kind == SHAPE_UNIFORM);
         joined = is_same ? (shape){seen.kind, seen.stride, kept->is_aligned && seen.is_aligned,
-                                   kept->is_exact && seen.is_exact, false}
+                                   .is_exact = kept->is_exact && seen.is_exact}
                          : (shape){.kind = SHAPE_VARYING, .may_step = may_step};
     }
     g->has_learned |= joined.kind != kept->kind || joined.is_aligned != kept->is_aligned ||
@@ -90,7 +92,7 @@ place place_of_variable(gang *g, const variable *v) {
             .type = v->type,
             .base = format(g, "(char *)%s%s", v->type->space == SPACE_LOCAL ? "" : "&", variable_name(g->printer, v))};
     if (g->variables[v->id].storage != STORAGE_MEMORY) return (place){.type = v->type, .variable = v};
-    value lane = {{.kind = SHAPE_LINEAR, .stride = 1, .is_exact = true}, TYPE_LONG, "0L", false, 0};
+    value lane = {{.kind = SHAPE_LINEAR, .stride = 1, .is_exact = true}, TYPE_LONG, .text = "0L"};
     return (place){.type = v->type,
                    .base = format(g, "(char *)%s", storage_name(g, v)),
                    .index = lane,
@@ -174,7 +176,7 @@ value address_of_place(gang *g, place at) {
 
 /* In an array of vectors, each lane has its own column. */
 static place in_columns(gang *g, place at, size_t leaf, type_kind kind) {
-    value lane = {{.kind = SHAPE_LINEAR, .stride = 1}, TYPE_INT, "0", false, 0};
+    value lane = {{.kind = SHAPE_LINEAR, .stride = 1}, TYPE_INT, .text = "0"};
     value index = gang_arithmetic(
         g, '+', gang_spread(g, gang_arithmetic(g, '*', at.index, known_value(g, TYPE_INT, g->lanes))), lane);
     index.shape.may_step = false;
@@ -206,6 +208,11 @@ leaves load_place(gang *g, place at) {
         if (v.shape.kind == SHAPE_UNSET) v.shape = (shape){.kind = SHAPE_UNIFORM, .is_exact = true};
         found.leaf[i] = v;
     }
+    /* In a loop, it is better to have been transposed once outside. */
+    const gang_variable *kept = &g->variables[at.variable->id];
+    if (found.count == kept->initial.count && kept->frequency == g->frequency)
+        found.interleaved = kept->initial.interleaved;
+    if (found.count == 1 && kept->initial.count == 1) found.leaf[0].quotient = kept->initial.leaf[0].quotient;
     return found;
 }
 
@@ -241,7 +248,7 @@ void store_place(gang *g, place at, leaves values) {
         } else {
             place column = in_columns(g, at, at.first + i, values.leaf[i].kind);
             value v = convert_value(g, values.leaf[i], column.type->kind);
-            store_to_memory(g, column, (leaves){1, &v});
+            store_to_memory(g, column, (leaves){1, .leaf = &v});
         }
     }
 }

@@ -65,7 +65,7 @@ void print_exchange(printer *p, const node *barrier) {
 
 /* ---- In a gang ---- */
 
-static value shuffle_lanes(gang *g, value v, value from) {
+value permute_lanes(gang *g, value v, value from) {
     if (is_uniform(v)) return v;
     from = gang_arithmetic(g, '&', from, known_value(g, TYPE_UINT, g->lanes - 1));
     v = copy_value(g, v);
@@ -87,7 +87,7 @@ value evaluate_exchange(gang *g, const node *n) {
     }
     if (n->op != SUB_GROUP_SHUFFLE && n->op != SUB_GROUP_UNIFORM) return define_uniform(g, TYPE_ULONG, active);
     value v = gang_evaluate(g, n->child[0]).leaf[0];
-    return shuffle_lanes(g, v,
+    return permute_lanes(g, v,
                          n->op == SUB_GROUP_SHUFFLE
                              ? gang_evaluate(g, n->child[1]).leaf[0]
                              : define_uniform(g, TYPE_UINT, format(g, "__builtin_ctz(%s)", active)));

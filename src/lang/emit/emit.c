@@ -17,9 +17,17 @@ static void end_piece(emission *e) {
     p->file = NULL;
 }
 
+/* Such a text may name a vector of what the function's pointer points to. */
+static void need_vectors_of(printer *p, const function *f) {
+    const type *last = f->variables.items[f->parameter_count - 1]->type;
+    if (is_pointer(last))
+        p->needs_vector[last->element->kind][(f->result->kind ? f->result : f->variables.items[0]->type)->lanes] = true;
+}
+
 static void print_function(printer *p, const function *f) {
     const dialect *d = dialect_of(p);
     const char *native = f->native[p->target];
+    if (!native && p->target == LANG_CPU && !p->options->checked) native = f->on_vectors;
     const char *parameters = f->effects & EFFECT_ITEM ? d->item_parameters : "";
     if (p->options->checked)
         parameters = arena_format(&p->memory, "%s, const char *slc_file, uint slc_line", d->item_parameters);
@@ -35,6 +43,9 @@ static void print_function(printer *p, const function *f) {
     print_position(p, f->file, f->line);
     open_brace(p, "%s%s%s ", d->function_prefix, is_forced ? "__attribute__((always_inline)) " : "",
                declaration(p, f->result, head));
+    p->converts_halves |=
+        native && p->target == LANG_CPU && (strstr(native, "slc_widen") || strstr(native, "slc_narrow"));
+    if (native && native == f->on_vectors) need_vectors_of(p, f);
     if (native)
         print_line(p, "%s", native);
     else
@@ -161,6 +172,11 @@ static void print_types(emission *e) {
         for (unsigned lanes = 2; lanes <= MAX_LANES; lanes++) {
             if (!p->needs_vector[kind][lanes]) continue;
             const type *t = type_vector(kind, lanes);
+            if (p->target == LANG_CPU) {
+                put_format(p, "typedef %s %s __attribute__((vector_size(%zu), aligned(%zu)));\n",
+                           declaration(p, type_scalar(kind), ""), declaration(p, t, ""), type_size(t), type_size(t));
+                continue;
+            }
             put_format(p, "typedef struct __attribute__((aligned(%zu))) { %s s0", type_size(t),
                        declaration(p, type_scalar(kind), ""));
             for (unsigned lane = 1; lane < lanes; lane++) put_format(p, ", s%x", lane);

@@ -246,6 +246,16 @@ static void print_conversion(printer *p, const node *n) {
     if (is_guarded) put(p, ")");
 }
 
+/* An element of one of the C compiler's vectors has no address, and a store to one may write the others too. */
+static void print_lane(printer *p, const node *n) {
+    const variable *v = node_variable_of(n);
+    bool is_in_memory = p->target == LANG_CPU && node_is_lvalue(n) &&
+                        (!v || v->is_addressed || v->type->space || n->type->qualifiers & QUALIFIER_VOLATILE);
+    if (is_in_memory) put_format(p, "((slc_%s_unaligned *)&", type_kind_name(n->type->kind));
+    print_use(p, n->child[0], LEVEL_POSTFIX, 0);
+    put_format(p, is_in_memory ? ")[%u]" : p->target == LANG_CPU ? "[%u]" : ".s%x", (unsigned)n->integer);
+}
+
 static void print_plain(printer *p, const node *n) {
     switch (n->kind) {
     case NODE_INTEGER: print_integer(p, n); break;
@@ -290,13 +300,10 @@ static void print_plain(printer *p, const node *n) {
         print_at(p, n->child[1], LEVEL_ASSIGN);
         put(p, "]");
         break;
+    case NODE_LANE: print_lane(p, n); break;
     case NODE_MEMBER:
-    case NODE_LANE:
         print_use(p, n->child[0], LEVEL_POSTFIX, 0);
-        if (n->kind == NODE_LANE)
-            put_format(p, ".s%x", (unsigned)n->integer);
-        else
-            put_format(p, ".%s", member_name(p, n->child[0]->type->record, n->integer));
+        put_format(p, ".%s", member_name(p, n->child[0]->type->record, n->integer));
         break;
     case NODE_CALL: print_call(p, n); break;
     case NODE_PRINT: print_arguments(p, "printf", n, ""); break;

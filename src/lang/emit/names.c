@@ -11,6 +11,10 @@ const char *function_name(printer *p, const function *f) {
     return f->file ? arena_format(&p->memory, "f%.0u_%s", f->namesakes, portable_name(&p->memory, f->name)) : f->name;
 }
 
+const char *label_name(printer *p, const node *block) {
+    return arena_format(&p->memory, "label%.0u_%u", p->copy, (unsigned)block->integer);
+}
+
 const char *member_name(printer *p, const record *r, size_t index) {
     const char *name = r->members.items[index].name;
     return name ? arena_format(&p->memory, "m_%s", portable_name(&p->memory, name))

@@ -30,6 +30,7 @@ typedef struct printer {
     const char *file; /* what the compiler will take the next line to be */
     uint32_t line;
     const node *statement;    /* the innermost being printed */
+    unsigned copy;            /* of code that is printed twice, whose labels must differ */
     bool sets_constants;      /* some is_set_late */
     bool splits_initializers; /* C++ lets no jump pass an initializer */
 
@@ -39,6 +40,7 @@ typedef struct printer {
     LIST(const node *) collectives; /* one NODE_GROUP of each operation and type */
     unsigned effects;               /* of all the kernels printed */
     lang_features needs;            /* likewise */
+    bool converts_halves;           /* on the CPU: with F16C */
     unsigned gang_sizes;            /* on the CPU: those in use, each a bit */
     size_t *stack_sizes;            /* on the CPU: by function id, once estimated */
 } printer;
@@ -89,6 +91,7 @@ const char *fill_in(printer *p, const char *template, const char *keys, const ch
 
 const char *variable_name(printer *p, const variable *v);
 const char *function_name(printer *p, const function *f);
+const char *label_name(printer *p, const node *block);
 const char *member_name(printer *p, const record *r, size_t index);
 const char *record_name(printer *p, const record *r);
 /* Declares `name`, which may be empty, with no qualifier but OpenCL's address spaces. */

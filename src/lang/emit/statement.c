@@ -163,7 +163,7 @@ static void print_block(printer *p, const node *n) {
         else
             print_statement(p, n->child[i]);
     close_brace(p);
-    if (n->integer) print_line(p, "label_%" PRIu64 ":;", n->integer);
+    if (n->integer) print_line(p, "%s:;", label_name(p, n));
 }
 
 void print_statement(printer *p, const node *n) {
@@ -185,7 +185,7 @@ void print_statement(printer *p, const node *n) {
         print_line(p, "}");
         break;
     case NODE_CASE: print_around(p, n->child[0] ? "case " : "default", n->child[0], ":;"); break;
-    case NODE_LEAVE: print_line(p, "goto label_%" PRIu64 ";", n->target->integer); break;
+    case NODE_LEAVE: print_line(p, "goto %s;", label_name(p, n->target)); break;
     case NODE_BREAK: print_line(p, "break;"); break;
     case NODE_CONTINUE: print_line(p, "continue;"); break;
     case NODE_RETURN: print_around(p, n->child[0] ? "return " : "return", n->child[0], ";"); break;

@@ -191,6 +191,7 @@ node *vector_operation(compiler *c, const token *at, int op, node *left, node *r
         node *value = lane_by_lane(c, at, op, result, parameter_of(c, f, 0), right ? parameter_of(c, f, 1) : NULL);
         define_instance(c, f, value,
                         arena_format(c->memory, right ? "(($0) %s ($1))" : "(%s($0))", token_spelling(op)));
+        give_operator_cpu_form(c, f, op);
     }
     return call_function(c, f, (node *[]){left, right});
 }
