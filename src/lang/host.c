@@ -10,13 +10,14 @@ static pthread_once_t once = PTHREAD_ONCE_INIT;
 static bool has_f16c;
 static void *vector_library;
 
+bool host_has_fma(void) { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
+
 static void look(void) {
     unsigned registers[4] = {0};
     __get_cpuid(1, &registers[0], &registers[1], &registers[2], &registers[3]);
     has_f16c = __builtin_cpu_supports("avx") && registers[2] & bit_F16C;
     /* Global, so that a kernel finds it even if its compiler was made for an older C library. */
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-        vector_library = dlopen("libmvec.so.1", RTLD_LAZY | RTLD_GLOBAL);
+    if (host_has_fma()) vector_library = dlopen("libmvec.so.1", RTLD_LAZY | RTLD_GLOBAL);
 }
 
 size_t host_vector_bytes(void) {
@@ -30,6 +31,7 @@ bool host_has_vector_function(const char *symbol) {
 }
 #else
 size_t host_vector_bytes(void) { return 16; }
+bool host_has_fma(void) { return false; }
 bool host_converts_halves(void) { return false; }
 bool host_has_vector_function(const char *symbol) { return (void)symbol, false; }
 #endif

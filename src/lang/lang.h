@@ -62,6 +62,7 @@ typedef struct lang_kernel {
     size_t parameter_count;
     size_t block_size;        /* where its last parameter ends, rounded up to 8 */
     size_t required_group[3]; /* reqd_work_group_size, or zeros */
+    size_t weight;            /* roughly its operations, were every call inlined */
     size_t local_size;        /* of the local variables that it declares */
     /* It asks for a local id, a local size or a group, or uses local memory, a barrier or a group
      * function. Other kernels take any size, and may be cut anywhere. */
@@ -107,6 +108,8 @@ bool lang_needs_rounding(const lang_module *module);
 
 /* ---- Emitted code ---- */
 
+enum { LANG_MOST_PARTS = 16 };
+
 typedef struct lang_emit_options {
     lang_target target;
     const lang_kernel *only; /* default: every kernel */
@@ -133,6 +136,8 @@ typedef struct lang_emit_options {
     size_t vector_bytes;
     /* CPU: runs work-items side by side wherever that can be done, even if it looks slower. */
     bool always_gangs;
+    /* CPU: the code may also be compiled this many times, with SLC_PART defined as 0, 1 and so on, and linked. */
+    unsigned parts;
     /* CPU: the entry reports to its range's checker, and runs work-items one by one. */
     bool checked;
 } lang_emit_options;
@@ -194,6 +199,7 @@ typedef struct lang_cpu_kernel {
     lang_cpu_entry *entry;
     size_t scratch_size, scratch_per_item; /* a call needs the first, and the second for each work-item of a group */
     size_t stack_size;                     /* a generous estimate, without what printf and a checker take */
+    size_t lanes;                          /* of its gangs, or 1 */
 } lang_cpu_kernel;
 
 /* The flags, ending in NULL, with which emitted C keeps OpenCL C's meaning and vectorizes under gcc

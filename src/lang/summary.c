@@ -186,6 +186,7 @@ static lang_kernel describe_kernel(compiler *c, const function *f) {
                      .parameters = parameters,
                      .parameter_count = f->parameter_count,
                      .required_group = {f->required_group[0], f->required_group[1], f->required_group[2]},
+                     .weight = f->weight,
                      .local_size = local_size_of(f),
                      .uses_group = f->effects & EFFECT_GROUP,
                      .uses_printf = f->effects & EFFECT_PRINTS,

@@ -20,7 +20,7 @@ static cpu_device *cached_device(void) {
 }
 
 static slc_status load_source(cpu_device *device, const char *source, const char *const *flags, void **library) {
-    return compiler_load(device, &(text){.data = (char *)source, .size = strlen(source)}, flags, library);
+    return compiler_load(device, &(text){.data = (char *)source, .size = strlen(source)}, flags, 1, library);
 }
 
 static int answer_of(cpu_device *device, const char *value, const char *const *flags) {

@@ -91,10 +91,7 @@ static void clear_flag(void *flag) { *(bool *)flag = false; }
 static void destroy_job(void *work) { job_destroy(work); }
 
 void need_intels_driver(const char *feature) {
-    driver installed[MAX_REFERENCES];
-    for (size_t i = reference_drivers(installed); i--;)
-        if (installed[i].library && strstr(installed[i].library, "libintelocl") && !access(installed[i].library, R_OK))
-            return;
+    if (has_intels_driver()) return;
     const char *device = getenv("SLUICE_TEST_DEVICE");
     if (!device || !strncmp(device, "cpu", 3)) SKIP("there is no OpenCL driver with %s to compare with", feature);
     refers_to_cpu = true;

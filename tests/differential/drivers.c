@@ -97,3 +97,11 @@ outcome on_driver(driver which, const job *work, uint32_t output) {
     driver_failures++;
     return (outcome){0};
 }
+
+bool has_intels_driver(void) {
+    driver installed[MAX_REFERENCES];
+    for (size_t i = reference_drivers(installed); i--;)
+        if (installed[i].library && strstr(installed[i].library, "libintelocl") && !access(installed[i].library, R_OK))
+            return true;
+    return false;
+}

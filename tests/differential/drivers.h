@@ -25,5 +25,6 @@ const char *driver_name(driver which);
 outcome on_driver(driver which, const job *work, uint32_t output);
 /* How often an installed driver has crashed or refused a job. */
 extern size_t driver_failures;
+bool has_intels_driver(void);
 
 #endif

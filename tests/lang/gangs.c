@@ -23,7 +23,7 @@ static void *build_with(const lang_module *module, lang_emit_options options, co
     test_defer(close_cache, device->cache);
     const text *code = emitted(module, options);
     void *library;
-    CHECK_OK(compiler_load(device, code, flags, &library));
+    CHECK_OK(compiler_load(device, code, flags, 1, &library));
     test_defer(close_library, library);
     return library;
 }

@@ -14,6 +14,7 @@ static const rule INTEGER[] = {
     {4, UNIONS, "($T)@u.bytes[$index]"}, {2, UNIONS, "($T)@u.halves[$index & 1]"},
     {1, POINTERS, "($T)*($cond ? @table + 1 : &@table[$index])"},
     {2, POINTERS | HELPERS | DEEP, "($T)@get($pointer)"},
+    {2, 0, "($T)$loaded"}, {3, VERSION_3 | DEEP, "($T)$newer"},
     {3, DEEP, "($T)(($W)$e + $e)"}, {2, DEEP, "($T)(($W)$e - $e)"}, {2, DEEP, "($T)(($W)$e * $e)"}, {1, DEEP, "($T)-($W)$e"},
     {2, DEEP, "($T)($e ^ $x)"}, {1, DEEP, "($T)($e & ~$x)"}, {1, DEEP, "($T)($e | $e)"}, {1, DEEP, "($T)($e << $x)"},
     {1, DEEP, "($T)($e >> $x)"}, {1, DEEP, "($T)($e / (($e & 15) + 1))"}, {1, DEEP, "($T)($e % ($n + 2))"},
@@ -31,6 +32,20 @@ const symbol expression_symbols[] = {
     {.name = "element", .rules = INTEGER, .type = 'E'},
     {.name = "binary", .rules = RULES(
         {2, 0, "min"}, {2, 0, "max"}, {1, 0, "rotate"}, {1, 0, "add_sat"}, {1, 0, "sub_sat"}, {1, 0, "hadd"}, {1, 0, "mul_hi"})},
+    /* Ways through memory for which gangs have a form of their own. */
+    {.name = "loaded", .rules = RULES(
+        {1, 0, "in[2 * id + 1]"}, {1, 0, "in[id / 2 + $n]"}, {1, 0, "in[(id + $n) / 3]"}, {1, 0, "in[(id - 1 & 127) >> 1]"}, {1, 0, "in[id % 64 * 3 + $n]"},
+        {1, 0, "(vload2(id, in) + vload2(id, in + 0).yx).y"}, {1, 0, "(vload4(id, (global const ushort *)in) ^ (ushort)$n).z"},
+        {1, 0, "vload8(id, (global const char *)in).s5"}, {1, 0, "vload8($index + id / 8, in).s6"}, {1, 0, "vload3(id / 2, in).z"},
+        {1, 0, "(int)clamp(vload_half(id + $n, (global const half *)in) * 8, -1e6f, 1e6f)"},
+        {1, 0, "(int)clamp(vload_half4(id, (global const half *)in) * 8, -1e6f, 1e6f).y"},
+        {1, 0, "(int)dot(convert_float4(vload4(id, (global const short *)in) >> 8), convert_float4(vload4(id, (global const short *)in) & (short)7))"})},
+    {.name = "newer", .rules = RULES(
+        {1, 0, "dot(as_char4($i), as_uchar4($i))"}, {1, 0, "bitfield_extract_unsigned($i, $index, 9)"}, {1, 0, "@overloaded($i)"},
+        {1, 0, "@overloaded((long)$x)"}, {1, 0, "({ uint held = $i; held ^ held >> 3; })"}, {1, 0, "@remembered[id]"},
+        {2, REALS, "(int)(((half)$factor + (half)$factor) * 4)"}, {1, REALS, "(int)(fmax((half4)((half)$factor), (half4)(1, 2, 3, 4)) * 4).z"},
+        {2, SUB_GROUPS | IN_KERNEL, "(get_sub_group_local_id() + 8 * get_sub_group_id())"})},
+    {.name = "fold", .rules = RULES({1, 0, "add"}, {1, 0, "min"}, {1, 0, "max"})},
     {.name = "unary", .rules = RULES({1, 0, "popcount"}, {1, 0, "clz"})},
     {.name = "edge", .rules = RULES(
         {1, 0, "1"}, {1, 0, "-1"}, {1, 0, "127"}, {1, 0, "128"}, {1, 0, "65535"}, {1, 0, "INT_MIN"}, {1, 0, "INT_MAX"},
@@ -75,6 +90,7 @@ const symbol expression_symbols[] = {
     {.name = "pointer", .rules = RULES(
         {2, 0, "&@a"}, {1, 0, "&@c"}, {2, 0, "@p"}, {1, 0, "@q"}, {3, ARRAYS, "($row + $index)"}, {3, DEEP, "&$private"},
         {3, DEEP, "($cond ? $pointer : $pointer)"}, {1, ARRAYS, "@pointers[$index & 1]"}, {1, STRUCTS, "@link.to"},
+        {3, VERSION_3 | GLOBALS, "(($A *)$globalpointer)"}, {3, VERSION_3 | GROUPS | IN_KERNEL, "(($A *)$localpointer)"},
         {1, POINTERS, "(*@pp)"}, {2, HELPERS | DEEP, "@choose($cond, $pointer, $pointer)"})},
     {.name = "row", .rules = RULES(
         {4, 0, "@row"}, {2, 0, "@other"}, {2, 0, "@grid[$index & 1]"}, {2, STRUCTS, "$struct.t"}, {3, POINTERS, "@r"},
@@ -167,6 +183,9 @@ const object objects[] = {
     {"lp", IN_FUNCTION, "local $A *lp = @tile + @lid;", "MIX(*@lp);"},
     {"total", IN_FUNCTION, "local uint total;\nif (@lid == 0) total = 0;\nBARRIER;", NULL},
 
+    {"remembered", IN_PROGRAM, "uint @remembered[128] = {3, 1, 4};", NULL},
+    {"overloaded", IN_PROGRAM, "uint __attribute__((overloadable)) @overloaded(uint x) { return x >> 1; }\n"
+                               "uint __attribute__((overloadable)) @overloaded(long x) { return x >> 33; }", NULL},
     {"get", IN_PROGRAM, "$A @get(const $A *from) { return *from; }", NULL},
     {"choose", IN_PROGRAM, "$A *@choose(long which, $A *x, $A *y) { if (which) return x; return y; }", NULL},
     {"by_value", IN_PROGRAM, "$A @by_value(@S s, int j) { s.t[j] ^= s.b; return s.t[j] ^ s.t[1]; }", NULL},

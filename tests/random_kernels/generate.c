@@ -334,6 +334,8 @@ static void write_kernel(generator *g, const char *name, uint64_t random, FILE *
     const size_t *group = g->range.group;
     if (*group && below(&at.random, 2))
         fprintf(out, "\n__attribute__((reqd_work_group_size(%zu, %zu, %zu)))", group[0], group[1], group[2]);
+    if (g->features & VERSION_3) fputs("\n" VERSION_3_MARK, out);
+    if (g->features & SUB_GROUPS) fputs("\n__attribute__((intel_reqd_sub_group_size(8)))", out);
     fprintf(out, "\nkernel void %s(global const uint *in, global uint *out, uint first, uint n", name);
     expand(g, g->features & GROUPS ? ", local $A *given) {" : ") {", at);
     fputs("\nconst int id = ", out);
@@ -348,6 +350,10 @@ test_kernel generate_kernel(recipe from, choice_list *remaining) {
     uint64_t random = job_hash(0, &from.seed, sizeof from.seed);
     choose_features(&g, &random);
     g.range = choose_range(g.features & GROUPS, &random);
+    if (from.seed >= VERSION_3_SEEDS) g.features |= VERSION_3;
+    /* Drivers may start a new sub-group with each row. */
+    if (g.features & VERSION_3 && g.features & BARRIERS && (g.range.dimensions == 1 || g.range.group[0] % 8 == 0))
+        g.features |= SUB_GROUPS;
     g.program.seed = job_random(&random);
     snprintf(g.suffix, sizeof g.suffix, from.variant ? "_%llu_%u" : "_%llu", (unsigned long long)from.seed,
              from.variant);

@@ -21,6 +21,10 @@ typedef struct test_kernel {
     char *source; /* from malloc. Its first line is a comment with the name and the range */
 } test_kernel;
 
+/* Seeds from this one on give OpenCL C 3.0, of which only Intel's driver has enough. */
+#define VERSION_3_SEEDS UINT64_C(1000000000)
+#define VERSION_3_MARK "/* OpenCL C 3.0 */"
+
 typedef struct recipe {
     uint64_t seed;
     unsigned statements;           /* at the top level */

@@ -32,6 +32,8 @@ enum {
     GROUPS = 1 << 11,
     BARRIERS = 1 << 12,
     ATOMICS = 1 << 13,
+    VERSION_3 = 1 << 14,  /* OpenCL C 3.0 and extensions, so every plain pointer is generic */
+    SUB_GROUPS = 1 << 15, /* of 8 */
 
     /* Where the rule is used. */
     IN_KERNEL = 1 << 22,

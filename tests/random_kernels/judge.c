@@ -45,7 +45,8 @@ static job *job_of(const test_kernel *kernels, size_t count, const char *flags) 
     fputs(kernel_preamble, text);
     for (size_t i = 0; i < count; i++) fputs(kernels[i].source, text);
     fclose(text);
-    job *work = job_create("random.cl", source, flags);
+    job *work = job_create("random.cl", source,
+                           test_format("%s%s", flags, strstr(source, VERSION_3_MARK) ? " -cl-std=CL3.0" : ""));
     free(source);
 
     uint32_t in, out;

@@ -42,13 +42,14 @@ static void require_agreement(const size_t *counts) {
     if (counts[UNJUDGED] * 16 > counts[AGREES]) FAIL("no driver can run %zu of the kernels", counts[UNJUDGED]);
 }
 
-DEVICE_TEST(random_kernels_agree_with_a_driver) {
+static void judge_seeds(uint64_t start) {
     panel by = chosen_panel();
+    if (start >= VERSION_3_SEEDS) by.driver_count = 1; /* Intel's is the first */
     size_t counts[UNJUDGED + 1] = {0}, disputed = 0;
     for (uint64_t done = 0; done < options.count;) {
         test_kernel kernels[BATCH];
         verdict verdicts[BATCH];
-        uint64_t first = options.seed + done, count = options.count - done < BATCH ? options.count - done : BATCH;
+        uint64_t first = start + done, count = options.count - done < BATCH ? options.count - done : BATCH;
         for (size_t i = 0; i < count; i++) kernels[i] = generate_kernel(recipe_of(first + i), NULL);
         judge_kernels(&by, kernels, count, verdicts);
         for (size_t i = 0; i < count; i++) {
@@ -73,6 +74,13 @@ DEVICE_TEST(random_kernels_agree_with_a_driver) {
         fflush(stdout);
     }
     require_agreement(counts);
+}
+
+DEVICE_TEST(random_kernels_agree_with_a_driver) { judge_seeds(options.seed); }
+
+DEVICE_TEST(kernels_in_opencl_c_3_agree_with_intels_driver) {
+    if (!has_intels_driver()) SKIP("Intel's OpenCL driver is not installed");
+    judge_seeds(VERSION_3_SEEDS + options.seed);
 }
 
 DEVICE_TEST(kernels_that_once_differed_agree) {

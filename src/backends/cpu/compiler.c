@@ -66,12 +66,19 @@ static void make_key(const compiler *with, const text *code, const char *const *
 
 typedef struct workspace {
     char folder[PATH_MAX - 32], source[PATH_MAX], library[PATH_MAX], log[PATH_MAX];
+    unsigned parts;
 } workspace;
+
+static const char *object_path(const workspace *files, unsigned part, char path[PATH_MAX]) {
+    snprintf(path, PATH_MAX, "%s/part%u.o", files->folder, part);
+    return path;
+}
 
 static slc_status workspace_open(workspace *made) {
     /* The loader knows a library by its name, so no name may come twice in a process. */
     static atomic_uint serial;
     const char *parent = getenv("TMPDIR");
+    made->parts = 0;
     if (!parent || *parent != '/') parent = "/tmp";
     snprintf(made->folder, sizeof made->folder, "%s/sluice-XXXXXX", parent);
     if (!mkdtemp(made->folder))
@@ -86,6 +93,7 @@ static void workspace_close(const workspace *used) {
     unlink(used->source);
     unlink(used->library);
     unlink(used->log);
+    for (unsigned i = 0; i < used->parts; i++) unlink(object_path(used, i, (char[PATH_MAX]){0}));
     rmdir(used->folder);
 }
 
@@ -123,7 +131,8 @@ static int spawn(const char *const *arguments, const char *log, pid_t *child) {
     posix_spawnattr_setsigdefault(&attributes, &restored);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
     int cause = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    if (!cause) cause = posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log, O_WRONLY | O_CREAT, 0600);
+    if (!cause)
+        cause = posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log, O_WRONLY | O_CREAT | O_APPEND, 0600);
     if (!cause) cause = posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
     if (!cause) cause = posix_spawn(child, arguments[0], &actions, &attributes, (char *const *)arguments, environ);
     posix_spawnattr_destroy(&attributes);
@@ -144,23 +153,55 @@ static slc_status explain_failure(const compiler *with, const workspace *files, 
     return SLC_BUILD_FAILED;
 }
 
-static slc_status run_compiler(const compiler *with, const workspace *files, const char *const *flags) {
-    const char *arguments[MAX_ARGUMENTS] = {with->path, "-shared",      "-fPIC",      "-pipe",
-                                            "-o",       files->library, files->source};
-    size_t count = 0;
-    while (arguments[count]) count++;
+/* `inputs` and `flags` end in NULL. */
+static slc_status start_compiler(const compiler *with, const workspace *files, const char *const *inputs,
+                                 const char *const *flags, pid_t *child) {
+    const char *arguments[MAX_ARGUMENTS] = {with->path, "-fPIC", "-pipe"};
+    size_t count = 3;
+    while (*inputs) arguments[count++] = *inputs++;
     for (const char *const *flag = processor_flags(); *flag; flag++) arguments[count++] = *flag;
     while (*flags && count < MAX_ARGUMENTS - 1) arguments[count++] = *flags++;
+    int cause = spawn(arguments, files->log, child);
+    if (!cause) return SLC_OK;
+    return fail(cause == ENOMEM ? SLC_NO_MEMORY : SLC_BUILD_FAILED, "cannot run the C compiler %s: %s", with->path,
+                strerror(cause));
+}
 
-    pid_t child;
-    int outcome = 0, cause = spawn(arguments, files->log, &child);
-    if (cause)
-        return fail(cause == ENOMEM ? SLC_NO_MEMORY : SLC_BUILD_FAILED, "cannot run the C compiler %s: %s", with->path,
-                    strerror(cause));
-    /* In a program that ignores SIGCHLD or reaps all children this fails once the child has gone, and
-     * only the library tells how it went. */
+/* In a program that ignores SIGCHLD or reaps all children, waitpid fails once the child has gone, and only its output
+ * tells how it went. */
+static slc_status wait_for_compiler(const compiler *with, const workspace *files, pid_t child, const char *output) {
+    int outcome = 0;
     while (waitpid(child, &outcome, 0) < 0 && errno == EINTR) continue;
-    return outcome || access(files->library, R_OK) ? explain_failure(with, files, outcome) : SLC_OK;
+    return outcome || access(output, R_OK) ? explain_failure(with, files, outcome) : SLC_OK;
+}
+
+/* All at once. */
+static slc_status compile_parts(const compiler *with, const workspace *files, const char *const *flags,
+                                char (*objects)[PATH_MAX]) {
+    pid_t children[LANG_MOST_PARTS];
+    slc_status status = SLC_OK;
+    unsigned started = 0;
+    for (; !status && started < files->parts; started += !status) {
+        char part[32];
+        snprintf(part, sizeof part, "-DSLC_PART=%u", started);
+        const char *inputs[] = {"-c", part, "-o", object_path(files, started, objects[started]), files->source, NULL};
+        status = start_compiler(with, files, inputs, flags, &children[started]);
+    }
+    for (unsigned i = 0; i < started; i++) {
+        slc_status own = wait_for_compiler(with, files, children[i], objects[i]);
+        if (own) status = own;
+    }
+    return status;
+}
+
+static slc_status run_compiler(const compiler *with, const workspace *files, const char *const *flags) {
+    char objects[LANG_MOST_PARTS][PATH_MAX];
+    const char *inputs[5 + LANG_MOST_PARTS] = {"-shared", "-o", files->library, files->source};
+    slc_status status = compile_parts(with, files, flags, objects);
+    for (unsigned i = 0; i < files->parts; i++) inputs[3 + i] = objects[i];
+    pid_t child;
+    if (!status) status = start_compiler(with, files, inputs, flags, &child);
+    return status ? status : wait_for_compiler(with, files, child, files->library);
 }
 
 /* A linker that was killed, or that ran out of disk, may leave part of a library, and the loader would crash on it.
@@ -173,10 +214,12 @@ static bool is_whole_library(const text *image) {
            (size_t)header.e_shnum * header.e_shentsize <= image->size - header.e_shoff;
 }
 
-static slc_status compile(const compiler *with, const text *code, const char *const *flags, text *image) {
+static slc_status compile(const compiler *with, const text *code, const char *const *flags, unsigned parts,
+                          text *image) {
     workspace files;
     slc_status status = workspace_open(&files);
     if (status) return status;
+    files.parts = parts > 1 ? parts : 0;
     status = write_file(files.source, code);
     if (!status) status = run_compiler(with, &files, flags);
     if (!status) status = text_add_file(image, files.library);
@@ -224,7 +267,8 @@ static slc_status load(const text *image, void **library) {
     return status;
 }
 
-slc_status compiler_load(cpu_device *device, const text *code, const char *const *flags, void **library) {
+slc_status compiler_load(cpu_device *device, const text *code, const char *const *flags, unsigned parts,
+                         void **library) {
     compiler with;
     slc_status status = find_compiler(&with);
     if (status) return status;
@@ -235,7 +279,7 @@ slc_status compiler_load(cpu_device *device, const text *code, const char *const
     } else if (!cache_load(device->cache, &key, &image) || image.failed || load(&image, library)) {
         text_free(&image);
         image = (text){0};
-        status = compile(&with, code, flags, &image);
+        status = compile(&with, code, flags, parts, &image);
         if (!status) status = load(&image, library);
         if (!status) {
             backend_count(&device->base, SLC_KERNEL_BUILDS, 1);

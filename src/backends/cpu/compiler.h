@@ -5,7 +5,8 @@
 
 #include "backends/cpu/cpu.h"
 
-/* `flags` ends in NULL. The library is for dlsym and dlclose. */
-slc_status compiler_load(cpu_device *device, const text *code, const char *const *flags, void **library);
+/* `flags` ends in NULL, and `parts` is as in lang_emit_options. The library is for dlsym and dlclose. */
+slc_status compiler_load(cpu_device *device, const text *code, const char *const *flags, unsigned parts,
+                         void **library);
 
 #endif

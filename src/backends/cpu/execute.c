@@ -123,12 +123,24 @@ static inline slc_status launch_box(cpu_device *device, const operation *launch,
     return box.status;
 }
 
+/* Moves a cut between two threads' work-items back to where a gang begins. The C compiler may fuse other operations in
+ * a gang's code than in a single work-item's, and results should not depend on how a launch happened to be split. */
+static size_t at_gang(const operation *launch, size_t unit, size_t row) {
+    size_t x = unit % row;
+    return unit - least(x, (x + launch->launch.offset[0]) % kernel_of(launch)->compiled.lanes);
+}
+
 /* Units are numbered row by row, so a stretch is at most five boxes: the rest of a row, the rest of a
  * plane, whole planes, whole rows, and the start of a row. */
 static slc_status launch_units(cpu_device *device, const operation *launch, size_t first, size_t last, scratch *room) {
     size_t units[3];
     count_units(launch, units);
     size_t row = units[0], plane = row * units[1];
+    const cpu_kernel *kernel = kernel_of(launch);
+    /* With fewer work-items than that, threads gain more than gangs do. */
+    if (!kernel->function && !kernel->uses_group &&
+        plane * units[2] >= kernel->compiled.lanes * device->base.info.compute_units)
+        first = at_gang(launch, first, row), last = at_gang(launch, last, row);
     if (last <= row) return launch_box(device, launch, (size_t[]){first, 0, 0}, (size_t[]){last, 1, 1}, room);
     slc_status status = SLC_OK;
     while (first < last && !status) {

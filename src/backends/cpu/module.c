@@ -5,9 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Starting the compiler takes about as long as a small kernel does, so a program is built whole unless it has
- * so many kernels that most may never be launched. */
-enum { MOST_KERNELS_TOGETHER = 16 };
+/* In nodes of a kernel's weight. Starting the compiler takes about as long as it does to compile this many. */
+enum { START_UP_WEIGHT = 150 };
 
 struct backend_module {
     cpu_device *device;
@@ -16,6 +15,30 @@ struct backend_module {
     slc_function *function;
     cpu_kernel *kernels;
 };
+
+static size_t least(size_t a, size_t b) { return a < b ? a : b; }
+
+static size_t weight_of(const lang_module *checked, const lang_kernel *only) {
+    size_t weight = 0;
+    for (size_t i = 0; !only && i < lang_kernel_count(checked); i++) weight += lang_kernel_at(checked, i)->weight;
+    return only ? only->weight : weight;
+}
+
+/* How many compilers share a build. Each kernel has two entries, for gangs and for single work-items. */
+static unsigned count_parts(const backend_module *module, const lang_kernel *only) {
+    size_t parts =
+        least(weight_of(module->checked, only) / START_UP_WEIGHT, only ? 2 : 2 * lang_kernel_count(module->checked));
+    if (lang_needs(module->checked) & LANG_HAS_GLOBALS) return 1; /* each would have its own */
+    return (unsigned)least(least(parts, module->device->base.info.compute_units), LANG_MOST_PARTS);
+}
+
+/* Kernels that are never launched should cost little, so a program is built whole only if that is quick. */
+static bool builds_whole(const backend_module *module) {
+    enum { QUICK = 4 * START_UP_WEIGHT /* for each compiler */ };
+    size_t compilers = count_parts(module, NULL), count = lang_kernel_count(module->checked);
+    return lang_needs(module->checked) & LANG_HAS_GLOBALS || 2 * count <= compilers || count == 1 ||
+           weight_of(module->checked, NULL) <= QUICK * (compilers ? compilers : 1);
+}
 
 static slc_status build_with(const backend_module *module, const lang_kernel *only, bool uses_vectors, void **library) {
     const char *flags[32] = {0};
@@ -26,10 +49,11 @@ static slc_status build_with(const backend_module *module, const lang_kernel *on
                                  .only = only,
                                  .lacking = ~lang_features_of(LANG_CPU),
                                  .checked = module->device->checks,
-                                 .vector_bytes = !uses_vectors};
+                                 .vector_bytes = !uses_vectors,
+                                 .parts = count_parts(module, only)};
     text code = {0};
     slc_status status = lang_emit(module->checked, &options, &code);
-    if (!status) status = compiler_load(module->device, &code, flags, library);
+    if (!status) status = compiler_load(module->device, &code, flags, options.parts, library);
     text_free(&code);
     return status;
 }
@@ -54,9 +78,7 @@ slc_status cpu_build(backend_device *device, const backend_source *source, backe
     backend_module *made = calloc(1, sizeof *made);
     if (!made) return fail_no_memory();
     *made = (backend_module){.device = (cpu_device *)device, .checked = source->checked};
-    bool is_whole =
-        lang_kernel_count(source->checked) <= MOST_KERNELS_TOGETHER || lang_needs(source->checked) & LANG_HAS_GLOBALS;
-    slc_status status = is_whole ? build_library(made, NULL, &made->library) : SLC_OK;
+    slc_status status = builds_whole(made) ? build_library(made, NULL, &made->library) : SLC_OK;
     if (status)
         free(made);
     else

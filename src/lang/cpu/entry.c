@@ -2,6 +2,7 @@
 #include "base/arguments.h"
 #include "lang/cpu/cpu.h"
 
+enum { HEAVIEST_GANG = 20000 /* nodes */ };
 enum { LARGEST_COPIED = 64 /* bytes: a larger variable that crosses a barrier lives in the frame */ };
 
 const char *const *lang_cpu_flags(const lang_module *module) {
@@ -264,15 +265,32 @@ static size_t print_round_function(printer *p, const cpu_version *version) {
     return used;
 }
 
+/* What follows goes to the part that has the least so far, whose size this gives. */
+static size_t *begin_part(printer *p) {
+    size_t least = 0;
+    for (size_t i = 1; i < p->options->parts; i++)
+        if (p->part_sizes[i] < p->part_sizes[least]) least = i;
+    if (p->options->parts > 1) print_line(p, "#if !defined(SLC_PART) || SLC_PART == %zu", least);
+    return &p->part_sizes[least];
+}
+
+static void end_part(printer *p) {
+    if (p->options->parts > 1) print_line(p, "#endif");
+    p->file = NULL;
+}
+
 static size_t print_version(printer *p, cpu_version *version, bool is_fallback) {
     enum { MOST_COPIED = 16000 /* nodes, in all the copies that the compiler has to prune */ };
     bool uses_group = version->kernel->described.uses_group;
     version->has_rounds = version->barriers && !version->has_exchanges && !is_fallback && !p->options->checked &&
                           version->kernel->function->weight * version->barriers <= MOST_COPIED;
     if (has_frames(version)) print_frame(p, version);
+    print_line(p, "SLC_ENTRY(slc_run%u_%s);", version->lanes, version->flat->name);
+    size_t start = p->out.size, *part = begin_part(p);
     size_t used = version->has_rounds ? print_round_function(p, version) : 0;
     print_position(p, version->kernel->function->file, version->kernel->function->line);
-    open_brace(p, "SLC_ENTRY(slc_run%u_%s) ", version->lanes, version->flat->name);
+    bool is_huge = version->kernel->function->weight > HEAVIEST_GANG;
+    open_brace(p, "%sSLC_ENTRY(slc_run%u_%s) ", is_huge ? "SLC_HUGE " : "", version->lanes, version->flat->name);
     print_place(p, version);
     if (version->has_rounds)
         print_line(p, "struct slc_shared%u_%s slc_shared = {};", version->lanes, version->flat->name);
@@ -297,6 +315,8 @@ static size_t print_version(printer *p, cpu_version *version, bool is_fallback) 
     print_group(p, version, is_fallback);
     close_brace(p);
     close_brace(p);
+    *part += p->out.size - start;
+    end_part(p);
     return used;
 }
 
@@ -326,7 +346,6 @@ static const char row_dispatch[] =
 static size_t greater(size_t a, size_t b) { return a > b ? a : b; }
 
 static void print_entry(printer *p, const kernel_entry *kernel) {
-    enum { HEAVIEST_GANG = 20000 /* nodes */ };
     const lang_kernel *k = &kernel->described;
     cpu_version single = prepare_version(p, kernel, EFFECT_EXCHANGE), wide = {0};
     if (p->options->vector_bytes != 1 && !p->options->checked && kernel->function->weight <= HEAVIEST_GANG &&
@@ -340,12 +359,16 @@ static void print_entry(printer *p, const kernel_entry *kernel) {
     if (has_gangs) {
         scratch = greater(scratch, print_version(p, &wide, false));
         stack = greater(stack, stack_needed(p, &wide));
+    }
+    begin_part(p);
+    if (has_gangs) {
         const char *values[] = {k->name, arena_format(&p->memory, "%u", wide.lanes), frame_name(p, &wide), per_item};
         put_lines(p, fill_in(p, k->uses_group ? group_dispatch : row_dispatch, "KW", values));
         if (has_frames(&wide)) per_item = fill_in(p, "sizeof($F) / $W < $S ? $S : sizeof($F) / $W + 1", "KWFS", values);
     }
-    print_line(p, "__attribute__((visibility(\"default\"))) const slc_export %s = {slc_run%s_%s, %zu, %s, %zu};",
-               k->symbol, has_gangs ? "" : "1", k->name, scratch, per_item, stack);
+    print_line(p, "__attribute__((visibility(\"default\"))) const slc_export %s = {slc_run%s_%s, %zu, %s, %zu, %u};",
+               k->symbol, has_gangs ? "" : "1", k->name, scratch, per_item, stack, has_gangs ? wide.lanes : 1);
+    end_part(p);
 }
 
 const dialect cpu_dialect = {

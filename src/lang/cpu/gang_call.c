@@ -1,5 +1,8 @@
 /* The calls that are not inlined for a gang, and that it makes for all lanes at once. */
 #include "lang/cpu/gang.h"
+#include "lang/host.h"
+
+#include <string.h>
 
 /* ---- Built-ins that are one expression ---- */
 
@@ -99,6 +102,30 @@ static value call_library(gang *g, const function *f, const leaves *arguments) {
                                  f->library_symbol, x.text, y.text));
 }
 
+/* ---- Instructions ---- */
+
+/* A loop over the lanes would become the same, but costs the compiler far more time. NULL if none is known. */
+static const char *instruction_for(gang *g, const function *f, const leaves *arguments) {
+    static const char *const rows[][2] = {
+        {"slc_sqrt_", "sqrtp$k256($x)"},      {"slc_fma_", "vfmaddp$k256($x, $y, $z)"},
+        {"slc_rint_", "roundp$k256($x, 4)"},  {"slc_floor_", "roundp$k256($x, 9)"},
+        {"slc_ceil_", "roundp$k256($x, 10)"}, {"slc_trunc_", "roundp$k256($x, 11)"}};
+    const char *values[4] = {f->result->kind == TYPE_FLOAT ? "s" : "d"};
+    if (!f->is_instruction || f->reinterprets || !is_floating(f->result)) return NULL;
+    if (!strncmp(f->name, "slc_fabs_", strlen("slc_fabs_"))) {
+        const char *bits = vector_type(g, type_as_unsigned(f->result)->kind);
+        return format(g, "(%s)((%s)%s & %s)", vector_type(g, f->result->kind), bits,
+                      gang_spread(g, arguments[0].leaf[0]).text,
+                      f->result->kind == TYPE_FLOAT ? "~0U >> 1" : "~0UL >> 1");
+    }
+    for (size_t i = 0; i < LENGTH_OF(rows) && type_size(f->result) * g->lanes == 32 && host_has_fma(); i++) {
+        if (strncmp(f->name, rows[i][0], strlen(rows[i][0])) != 0) continue;
+        for (size_t k = 0; k < f->parameter_count; k++) values[1 + k] = gang_spread(g, arguments[k].leaf[0]).text;
+        return format(g, "__builtin_ia32_%s", fill_in(g->printer, rows[i][1], "kxyz", values));
+    }
+    return NULL;
+}
+
 bool call_together(gang *g, const function *f, const leaves *arguments, leaves *result) {
     bool varies = false;
     for (size_t i = 0; i < f->parameter_count; i++) varies |= !are_uniform(arguments[i]);
@@ -110,7 +137,11 @@ bool call_together(gang *g, const function *f, const leaves *arguments, leaves *
         *result = make_leaves(g, 1);
         result->leaf[0] = (f->gang_form == GANG_LIBRARY ? call_library : convert_halves)(g, f, arguments);
     } else {
-        return false;
+        const char *instruction = varies ? instruction_for(g, f, arguments) : NULL;
+        if (!instruction) return false;
+        charge(g, 2, 2);
+        *result = make_leaves(g, 1);
+        result->leaf[0] = define_varying(g, f->result->kind, instruction);
     }
     return true;
 }

@@ -150,9 +150,17 @@ void print_cpu_prelude(printer *p) {
         "typedef struct { slc_range range; ulong groups[3], group[3], first[3]; uint sub_group;\n"
         "                 void *local, *frames, *frames_end, *stack; } slc_place;\n"
         "typedef void slc_entry(const void *, const slc_range *, const ulong *, const ulong *, void *, void *);\n"
-        "typedef struct { slc_entry *entry; ulong scratch_size, scratch_per_item, stack_size; } slc_export;\n"
-        "#define SLC_ENTRY(name) static void name(const void *slc_block, const slc_range *slc_whole, \\\n"
+        "typedef struct { slc_entry *entry; ulong scratch_size, scratch_per_item, stack_size, lanes; } slc_export;\n"
+        "#define SLC_ENTRY(name) __attribute__((visibility(\"hidden\"))) void name(const void *slc_block, const "
+        "slc_range *slc_whole, \\\n"
         "    const ulong *slc_begin, const ulong *slc_end, void *slc_local, void *slc_scratch)\n");
+    /* The time of these passes grows faster than a function does. An older gcc forgets its other flags at the
+     * attribute. */
+    put(p, "#if __GNUC__ >= 12 && !defined(__clang__)\n"
+           "#define SLC_HUGE "
+           "__attribute__((optimize(\"no-tree-pre,no-gcse,no-tree-vrp,no-thread-jumps,no-tree-loop-vectorize,no-"
+           "schedule-insns2\")))\n"
+           "#else\n#define SLC_HUGE\n#endif\n");
     /* C leaves the conversion of a real that does not fit undefined, and OpenCL C does not. */
     put(p, "#define slc_to_integer(T, R, least, limit, ...) ({ R slc_r = (__VA_ARGS__); (T)((slc_r > least) & (slc_r < "
            "limit) ? slc_r : least); })\n");

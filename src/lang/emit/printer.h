@@ -37,12 +37,13 @@ typedef struct printer {
     bool *needs_function, *needs_static, *needs_record; /* by id */
     LIST(const record *) unvisited;                     /* needed, but their members' types are not yet marked */
     bool needs_vector[TYPE_POINTER][MAX_LANES + 1];
-    LIST(const node *) collectives; /* one NODE_GROUP of each operation and type */
-    unsigned effects;               /* of all the kernels printed */
-    lang_features needs;            /* likewise */
-    bool converts_halves;           /* on the CPU: with F16C */
-    unsigned gang_sizes;            /* on the CPU: those in use, each a bit */
-    size_t *stack_sizes;            /* on the CPU: by function id, once estimated */
+    LIST(const node *) collectives;     /* one NODE_GROUP of each operation and type */
+    unsigned effects;                   /* of all the kernels printed */
+    lang_features needs;                /* likewise */
+    bool converts_halves;               /* on the CPU: with F16C */
+    unsigned gang_sizes;                /* on the CPU: those in use, each a bit */
+    size_t part_sizes[LANG_MOST_PARTS]; /* on the CPU: of the code so far */
+    size_t *stack_sizes;                /* on the CPU: by function id, once estimated */
 } printer;
 
 static inline uint32_t sub_group_size(const printer *p, const lang_kernel *k) {
