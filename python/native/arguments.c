@@ -49,7 +49,8 @@ static bool take_pointer(PyObject *value, parameter *wanted, slc_arg *arg) {
     }
     if (!range_argument(value, wanted->access, arg)) return false;
     const range *given = (const range *)value;
-    return (given->number == wanted->number && given->row_size >= wanted->size) || check_buffer(given, wanted);
+    return (given->number == wanted->number && given->row_size >= wanted->size) || wanted->checked->image ||
+           check_buffer(given, wanted);
 }
 
 /* ---- Numbers and bytes ---- */
@@ -188,6 +189,8 @@ static bool is_row_of_numbers(PyObject *value, size_t count) {
 
 static __attribute__((noinline)) bool take_aggregate(PyObject *value, parameter *wanted, slc_arg *arg, arguments *all) {
     static PyObject *dtype_name;
+    if (wanted->checked->is_layout && !PyBytes_Check(value))
+        return refuse(PyExc_TypeError, "give the image as a sluice.Image");
     size_t lanes = wanted->checked->lanes;
     if (PyBytes_Check(value) || PyByteArray_Check(value)) return take_bytes(value, arg, all);
     if (lanes && (PyTuple_Check(value) || PyList_Check(value))) return take_lanes(value, wanted, arg, all);

@@ -21,11 +21,11 @@ static PyObject *create_context(PyObject *module, PyObject *args) {
 
 static PyObject *describe_device(slc_device *device, PyObject *context) {
     const slc_device_info *info = slc_device_describe(device);
-    return Py_BuildValue("NsNInnnINNN", handle_new(&handle_type, DEVICE_HANDLE, device, context), info->backend,
+    return Py_BuildValue("NsNInnnINNNIs", handle_new(&handle_type, DEVICE_HANDLE, device, context), info->backend,
                          PyUnicode_DecodeUTF8(info->name, (Py_ssize_t)strlen(info->name), "replace"), info->index,
                          info->memory, info->max_group_size, info->local_memory, info->compute_units,
                          PyBool_FromLong(info->is_gpu), PyBool_FromLong(info->shares_host_memory),
-                         PyBool_FromLong(info->has_double));
+                         PyBool_FromLong(info->has_double), info->sub_group_size, info->features);
 }
 
 static PyObject *list_devices(PyObject *module, PyObject *object) {

@@ -86,7 +86,14 @@ static PyObject *program_construct(PyTypeObject *type, PyObject *args, PyObject 
     return status ? raise_status(status) : handle_new(type, PROGRAM_HANDLE, created, context.object);
 }
 
-static PyMethodDef program_methods[] = {{"kernel", program_kernel, METH_VARARGS, NULL}, {0}};
+static PyObject *program_log(PyObject *self, PyObject *unused) {
+    (void)unused;
+    const char *log = slc_program_log(((handle *)self)->pointer);
+    return PyUnicode_DecodeUTF8(log, (Py_ssize_t)strlen(log), "replace");
+}
+
+static PyMethodDef program_methods[] = {
+    {"log", program_log, METH_NOARGS, NULL}, {"kernel", program_kernel, METH_VARARGS, NULL}, {0}};
 
 PyTypeObject program_type = {
     PyVarObject_HEAD_INIT(NULL, 0).tp_name = "sluice._native.Program",

@@ -121,17 +121,37 @@ bool parse_range(PyObject *size, PyObject *group, PyObject *offset, slc_range *p
            parse_alike(offset, "offset", parsed->dimensions, parsed->offset);
 }
 
+static inline slc_status submit_values(const queue *self, kernel *launched, PyObject *const *values, size_t count,
+                                       const slc_range *items, const slc_submit *submit) {
+    arguments converted;
+    slc_status status = SLC_INVALID;
+    if (arguments_convert(&converted, launched->current, 0, values, count))
+        status = slc_launch(self->base.pointer, launched->base.pointer, *items, converted.args, count, submit);
+    arguments_free(&converted);
+    return status;
+}
+
+static __attribute__((noinline)) slc_status submit_with_images(const queue *self, kernel *launched,
+                                                               PyObject *const *values, size_t count,
+                                                               const slc_range *items, const slc_submit *submit) {
+    PyObject *given = PyTuple_New((Py_ssize_t)count);
+    for (size_t i = 0; given && i < count; i++) PyTuple_SET_ITEM(given, i, Py_NewRef(values[i]));
+    PyObject *expanded = given ? call_package("_image", "expand", "(N)", given) : NULL;
+    if (!expanded) return SLC_INVALID;
+    slc_status status = submit_values(self, launched, &PyTuple_GET_ITEM(expanded, 0),
+                                      (size_t)PyTuple_GET_SIZE(expanded), items, submit);
+    Py_DECREF(expanded);
+    return status;
+}
+
 /* `given` is the kernel, the size and the kernel's arguments. */
 static inline slc_status submit_launch(const queue *self, PyObject *const *given, size_t count, const slc_range *items,
                                        const slc_submit *submit) {
     kernel *launched = (kernel *)given[0];
     if (launched->built_on != self->device && !kernel_build_on(launched, self->device, NULL)) return SLC_INVALID;
-    arguments converted;
-    slc_status status = SLC_INVALID;
-    if (arguments_convert(&converted, launched->current, 0, given + 2, count - 2))
-        status = slc_launch(self->base.pointer, launched->base.pointer, *items, converted.args, count - 2, submit);
-    arguments_free(&converted);
-    return status;
+    const lang_kernel *checked = launched->current->checked;
+    if (checked && checked->has_images) return submit_with_images(self, launched, given + 2, count - 2, items, submit);
+    return submit_values(self, launched, given + 2, count - 2, items, submit);
 }
 
 static __attribute__((noinline)) PyObject *launch_with_options(queue *self, PyObject *const *given, size_t count,

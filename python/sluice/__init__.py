@@ -22,6 +22,7 @@ from ._errors import (
     TaskError,
     UnsupportedError,
 )
+from ._image import Image, sampler
 from ._native import Access, Event, Kernel, discard, local, read, write
 from ._queue import Graph, Plan, Queue
 
@@ -40,6 +41,7 @@ __all__ = [
     "Event",
     "FileError",
     "Graph",
+    "Image",
     "InvalidError",
     "Kernel",
     "LimitError",
@@ -54,5 +56,6 @@ __all__ = [
     "discard",
     "local",
     "read",
+    "sampler",
     "write",
 ]

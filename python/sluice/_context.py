@@ -31,6 +31,11 @@ class Program:
     def __init__(self, inner: _native.Program) -> None:
         self._inner = inner
 
+    @property
+    def build_log(self) -> str:
+        """The warnings about its OpenCL C."""
+        return self._inner.log()
+
     def __getitem__(self, name: str) -> _native.Kernel:
         return self._inner.kernel(name)
 

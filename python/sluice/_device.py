@@ -46,6 +46,8 @@ class Device:
     is_gpu: bool
     shares_host_memory: bool
     has_double: bool
+    sub_group_size: int
+    features: str = field(repr=False)
 
     def counters(self) -> Counters:
         return Counters(*(_native.read_counter(self._handle, i) for i in range(len(Counters._fields))))

@@ -168,7 +168,19 @@ typedef struct lang_cpu_site {
     size_t item[3];
 } lang_cpu_site;
 
-enum { LANG_READS = 1, LANG_WRITES = 2, LANG_IN_LOCAL = 4 };
+/* An access's `use`: these flags, plus LANG_ALIGNMENT times the alignment that a GPU needs for it. */
+enum {
+    LANG_READS = 1,
+    LANG_WRITES = 2,
+    LANG_IN_LOCAL = 4,
+    LANG_IS_GENERIC = 8,
+    LANG_IS_ATOMIC = 16,
+    LANG_ALIGNMENT = 32
+};
+
+/* What begins: a group, its next round after a barrier, a sub-group's part of that, or its next after an exchange.
+ * Each is also the start of those after it. */
+typedef enum lang_cpu_step { LANG_GROUP, LANG_ROUND, LANG_SUB_GROUP, LANG_EXCHANGE, LANG_STEPS } lang_cpu_step;
 
 /* Each may leave the entry by a long jump. */
 typedef struct lang_cpu_checker {
@@ -180,6 +192,7 @@ typedef struct lang_cpu_checker {
     void (*missed_barrier)(struct lang_cpu_checker *self, const lang_cpu_site *site);
     /* For each local variable, as the entry starts. Their numbers come after the parameters'. */
     void (*local)(struct lang_cpu_checker *self, int number, const char *name, const void *address, size_t size);
+    void (*step)(struct lang_cpu_checker *self, lang_cpu_step step);
 } lang_cpu_checker;
 
 /* On the CPU an entry runs a box of the range: from `begin` up to `end`, counted from zero, in

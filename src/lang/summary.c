@@ -16,7 +16,7 @@ static void note_call(compiler *c, function *f, const node *call) {
         error_at(c, callee->called_at, "'%s' is called recursively, which OpenCL C does not allow", callee->name);
     visit(c, callee);
     LIST_ADD(c->memory, f->callees, callee);
-    if (f->weight < LIMIT_INLINED_NODES) f->weight += callee->weight;
+    if (f->weight < LIMIT_INLINED_NODES) f->weight += callee->is_out_of_line ? 1 : callee->weight;
     if (callee->call_depth >= f->call_depth) f->call_depth = callee->call_depth + 1;
     if (callee->private_size > f->private_size) f->private_size = callee->private_size;
     if (callee->effects & (EFFECT_BARRIER | EFFECT_COLLECTIVE | EFFECT_LOCALS))

@@ -107,7 +107,9 @@ size_t node_count(const node *n) {
 
 static unsigned effects_of_call(const function *f) {
     unsigned effects = f->effects & ~(unsigned)(EFFECT_GOTO | EFFECT_SWITCH | EFFECT_CALLS);
-    return effects | (f->native[LANG_CPU] || f->reinterprets || f->is_expression || f->gang_form ? 0 : EFFECT_CALLS);
+    return effects | (f->native[LANG_CPU] || f->reinterprets || f->is_expression || f->gang_form || f->is_out_of_line
+                          ? 0
+                          : EFFECT_CALLS);
 }
 
 static unsigned effects_of_kind(const node *n) {

@@ -152,6 +152,7 @@ typedef struct function {
     bool is_instruction;        /* processors have it for whole vectors */
 
     /* For the CPU (builtins/on_cpu.c). */
+    bool is_out_of_line;
     bool is_expression;     /* a built-in whose body returns one, which is short and harmless in any lane */
     bool is_elementwise;    /* each component of its result comes from the same one of each operand, in the same way */
     const char *on_vectors; /* in place of `body`, on the C compiler's vectors */

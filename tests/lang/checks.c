@@ -205,3 +205,68 @@ TEST(a_barrier_that_some_miss_is_named) {
         outcome("part", slc_in_groups(slc_range1(16), 8, 1, 1), SLC_ARGS(slc_read(new_words(WORDS, 0)), slc_i32(5))),
         SLC_INVALID, ":12: work-item (5, 0, 0) of kernel part does not reach this barrier");
 }
+
+static const char RACES[] =
+    "#define ME get_local_id(0)\n"
+    "kernel void reverse(global int *x, int waits) { local int near[16]; near[ME] = x[get_global_id(0)];\n"
+    "    if (waits) barrier(CLK_LOCAL_MEM_FENCE);\n"
+    "    x[get_global_id(0)] = near[15 - ME]; }\n"
+    "kernel void sum(global int *x, int how) { if (how == 0) *x += 1; if (how == 1) atomic_inc(x); if (how == 2) *x = "
+    "7; }\n"
+    "kernel void across(global int *x, int by) { int i = get_global_id(0), v = x[(i + by) % 32];\n"
+    "    barrier(CLK_GLOBAL_MEM_FENCE); x[i] = v + 1; }\n"
+    "kernel void bytes(global int *x, int step) { ((global char *)x)[get_global_id(0) / step] = 1 + get_global_id(0); "
+    "}\n"
+    "kernel void lanes(global int *x, int by) { local int near[16]; near[ME] = ME + 1;\n"
+    "    sub_group_barrier(CLK_LOCAL_MEM_FENCE); x[get_global_id(0)] = near[ME ^ by]; }\n"
+    "kernel void tally(global int *x, int waits) { local int n; if (!ME) n = 0;\n"
+    "    if (waits) barrier(CLK_LOCAL_MEM_FENCE);\n"
+    "    atomic_inc(&n); }\n"
+    "kernel void last_sums(global int *x, int unused) { if (ME) return;\n"
+    "    x[1 + get_group_id(0)] = 5; mem_fence(CLK_GLOBAL_MEM_FENCE);\n"
+    "    if (atomic_inc(x) == 1) x[3] = x[1] + x[2]; }\n"
+    "kernel void wide(global int *x, int at) { if (!get_global_id(0)) x[16] = ((global int4 *)(x + at))->x + (*(global "
+    "int4 *)(x + at)).y + any(*(global int4 *)(x + at)); }\n"
+    "kernel void halves(global int *x, int at) { if (!get_global_id(0)) x[16] = vloada_half4(1, (global half *)x + "
+    "at).x; }\n";
+
+static slc_status in_two_groups(const char *kernel, int number) {
+    return outcome(kernel, slc_in_groups(slc_range1(32), 16, 1, 1),
+                   SLC_ARGS(slc_write(new_words(WORDS, 0)), slc_i32(number)));
+}
+
+TEST(a_missing_barrier_is_named) {
+    set_up_checking();
+    program = new_program(RACES);
+    CHECK_OK(in_two_groups("reverse", 1));
+    CHECK_ERROR(in_two_groups("reverse", 0), SLC_INVALID,
+                ":2: work-item (8, 0, 0) of kernel reverse writes local memory that work-item (7, 0, 0) read at "
+                "<source>:4, with no barrier between");
+    CHECK_OK(in_two_groups("lanes", 1));
+    CHECK_ERROR(in_two_groups("lanes", 8), SLC_INVALID, "with no barrier between");
+    CHECK_OK(in_two_groups("tally", 1));
+    CHECK_ERROR(in_two_groups("tally", 0), SLC_INVALID, "that work-item (0, 0, 0) wrote");
+}
+
+TEST(a_race_is_named_unless_it_changes_nothing_or_atomics_order_it) {
+    set_up_checking();
+    program = new_program(RACES);
+    CHECK_ERROR(in_two_groups("sum", 0), SLC_INVALID,
+                "(1, 0, 0) of kernel sum writes global memory that work-item (0, 0, 0) wrote");
+    CHECK_OK(in_two_groups("sum", 1));
+    CHECK_OK(in_two_groups("sum", 2));
+    CHECK_OK(in_two_groups("across", 0));
+    CHECK_ERROR(in_two_groups("across", 16), SLC_INVALID, "and nothing orders the two");
+    CHECK_OK(in_two_groups("bytes", 1));
+    CHECK_ERROR(in_two_groups("bytes", 2), SLC_INVALID, "writes global memory");
+    CHECK_OK(in_two_groups("last_sums", 0));
+}
+
+TEST(a_misaligned_vector_is_named) {
+    set_up_checking();
+    program = new_program(RACES);
+    CHECK_OK(in_two_groups("wide", 4));
+    CHECK_ERROR(in_two_groups("wide", 1), SLC_INVALID, "needs an alignment of 16 bytes, at an address that is 4 past");
+    CHECK_OK(in_two_groups("halves", 4));
+    CHECK_ERROR(in_two_groups("halves", 2), SLC_INVALID, "needs an alignment of 8 bytes");
+}

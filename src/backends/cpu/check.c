@@ -1,5 +1,6 @@
 #include "backends/cpu/check.h"
 
+#include "backends/cpu/races.h"
 #include "backends/unwritten.h"
 #include "base/vector.h"
 
@@ -14,6 +15,7 @@ typedef struct window {
     declared_range range;
     uintptr_t start;
     size_t extent;
+    bool never_changes;     /* no argument lets the kernel write it */
     unsigned char *written; /* if it is discarded: a flag for each byte of the extent */
 } window;
 
@@ -32,6 +34,7 @@ typedef struct checker {
     size_t count;
     VECTOR(local_object) locals;
     bool has_pointers; /* to memory that nothing declares */
+    race_finder races;
     jmp_buf stop;
 } checker;
 
@@ -128,9 +131,8 @@ static void check_local(checker *self, const lang_cpu_site *site, uintptr_t addr
     stop(self, site);
 }
 
-static void on_access(lang_cpu_checker *hooks, const lang_cpu_site *site, const void *pointer, size_t size, int use,
-                      int parameter) {
-    checker *self = (checker *)hooks;
+static void check_bounds(checker *self, const lang_cpu_site *site, const void *pointer, size_t size, int use,
+                         int parameter) {
     uintptr_t address = (uintptr_t)pointer;
     if (use & LANG_IN_LOCAL) {
         check_local(self, site, address, size, use, parameter);
@@ -151,6 +153,51 @@ static void on_access(lang_cpu_checker *hooks, const lang_cpu_site *site, const 
         if (w->written) memset(w->written + (address - w->start), 1, size);
         unwritten_note_write(&w->range, address - w->start, size);
     }
+}
+
+static _Noreturn void report_race(checker *self) {
+    const race *found = &self->races.found;
+    const lang_cpu_site *other = &found->other;
+    error_set("%s %s memory that work-item (%zu, %zu, %zu) %s at %s:%u, %s", found->writes ? "writes" : "reads",
+              found->is_local ? "local" : "global", other->item[0], other->item[1], other->item[2], found->other_did,
+              other->file, other->line,
+              found->is_in_one_group ? "with no barrier between" : "and nothing orders the two");
+    stop(self, &found->site);
+}
+
+/* Gives false if a generic pointer is to memory of which nothing is known, such as private. */
+static bool find_space(const checker *self, uintptr_t address, int *use) {
+    for (const local_object *each = self->locals.items; each < self->locals.items + self->locals.count; each++)
+        if (address - each->start < each->size) return *use |= LANG_IN_LOCAL;
+    for (const window *w = self->windows; w < self->windows + self->count; w++)
+        if (w->range.access && !distance_to(w, address)) return true;
+    return false;
+}
+
+static void on_access(lang_cpu_checker *hooks, const lang_cpu_site *site, const void *pointer, size_t size, int use,
+                      int parameter) {
+    checker *self = (checker *)hooks;
+    size_t alignment = (size_t)use / LANG_ALIGNMENT;
+    if (races_settle(&self->races)) report_race(self);
+    if (alignment && (uintptr_t)pointer % alignment) {
+        error_set(
+            "makes an access that needs an alignment of %zu bytes, at an address that is %zu past a multiple of that",
+            alignment, (size_t)((uintptr_t)pointer % alignment));
+        stop(self, site);
+    }
+    if (!(use & (LANG_READS | LANG_WRITES)) || (use & LANG_IS_GENERIC && !find_space(self, (uintptr_t)pointer, &use)))
+        return;
+    check_bounds(self, site, pointer, size, use, parameter);
+    bool never_changes = parameter >= 0 && !(use & LANG_IN_LOCAL) && self->windows[parameter].never_changes;
+    race_verdict verdict = never_changes ? RACE_NONE : races_access(&self->races, site, pointer, size, use);
+    if (verdict == RACE_NO_MEMORY) longjmp(self->stop, fail_no_memory());
+    if (verdict == RACE_FOUND) report_race(self);
+}
+
+static void on_step(lang_cpu_checker *hooks, lang_cpu_step step) {
+    checker *self = (checker *)hooks;
+    if (races_settle(&self->races)) report_race(self);
+    races_step(&self->races, step);
 }
 
 static void on_missed_barrier(lang_cpu_checker *hooks, const lang_cpu_site *site) {
@@ -179,6 +226,12 @@ static slc_status open_windows(checker *self, const operation *launch, void *loc
         w->extent = declared_extent(&w->range);
         if (w->range.access == SLC_DISCARD && !(w->written = calloc(w->extent + 1, 1))) return fail_no_memory();
     }
+    for (window *w = self->windows; w < self->windows + self->count; w++) {
+        w->never_changes = w->range.access == SLC_READ;
+        for (const window *other = self->windows; other < self->windows + self->count; other++)
+            w->never_changes &= other->range.access <= SLC_READ || other->start >= w->start + w->extent ||
+                                w->start >= other->start + other->extent;
+    }
     return SLC_OK;
 }
 
@@ -191,6 +244,7 @@ static slc_status run(checker *self, const operation *launch, const lang_cpu_ran
     }
     unwritten_discard_arguments(launch);
     self->kernel->compiled.entry(launch->data, range, (size_t[3]){0}, units, local, scratch);
+    if (races_settle(&self->races)) report_race(self);
     for (const window *w = self->windows; w < self->windows + self->count; w++)
         if (w->written) unwritten_note_gaps(&w->range);
     return SLC_OK;
@@ -198,13 +252,15 @@ static slc_status run(checker *self, const operation *launch, const lang_cpu_ran
 
 slc_status check_launch(const operation *launch, lang_cpu_range range, const size_t units[3], void *local,
                         void *scratch) {
-    checker self = {.hooks = {on_access, on_missed_barrier, on_local},
+    checker self = {.hooks = {on_access, on_missed_barrier, on_local, on_step},
                     .kernel = (const cpu_kernel *)launch->launch.kernel};
     range.checker = &self.hooks;
+    self.races = (race_finder){.range = &range, .has_groups = self.kernel->uses_group};
     slc_status status = open_windows(&self, launch, local);
     if (!status) status = run(&self, launch, &range, units, local, scratch);
     for (size_t i = 0; i < self.count; i++) free(self.windows[i].written);
     free(self.windows);
     vector_free(&self.locals);
+    races_free(&self.races);
     return status;
 }

@@ -31,7 +31,7 @@ static void describe(cpu_device *device, uint32_t index, size_t memory) {
                                           .has_double = true,
                                           .max_group = {CPU_MAX_GROUP_SIZE, CPU_MAX_GROUP_SIZE, CPU_MAX_GROUP_SIZE},
                                           .sub_group_size = lang_sub_group_size(LANG_CPU),
-.vendor_id = processor_vendor(),
+                                          .vendor_id = processor_vendor(),
                                           .clock_mhz = processor_clock_mhz()};
 }
 

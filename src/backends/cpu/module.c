@@ -19,8 +19,10 @@ struct backend_module {
 static size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
 static size_t weight_of(const lang_module *checked, const lang_kernel *only) {
+    enum { ENTRY_WEIGHT = 40 /* of the loops around a kernel */ };
     size_t weight = 0;
-    for (size_t i = 0; !only && i < lang_kernel_count(checked); i++) weight += lang_kernel_at(checked, i)->weight;
+    for (size_t i = 0; !only && i < lang_kernel_count(checked); i++)
+        weight += lang_kernel_at(checked, i)->weight + ENTRY_WEIGHT;
     return only ? only->weight : weight;
 }
 

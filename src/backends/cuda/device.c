@@ -48,7 +48,7 @@ static slc_status open_device(const backend *table, const gpu_driver *driver, in
                                           .is_gpu = true,
                                           .has_double = true,
                                           .sub_group_size = lang_sub_group_size(driver->target),
-.vendor_id = properties->vendor_id,
+                                          .vendor_id = properties->vendor_id,
                                           .clock_mhz = (uint32_t)properties->clock_khz / 1000};
     for (int i = 0; i < 3; i++) device->base.info.max_group[i] = (size_t)properties->max_group[i];
     device->rules = gpu_rules_for(properties);

@@ -136,6 +136,8 @@ void define_instance(compiler *c, function *f, node *value, const char *spelling
 node *parameter_of(compiler *c, const function *f, size_t index);
 node *call_function(compiler *c, function *f, node *const *arguments);
 function *instantiate(compiler *c, const builtin_request *r, const char *spelled);
+/* One that calls `f`, and that is never inlined on the CPU. */
+function *out_of_line(compiler *c, function *f);
 void add_pending_body(compiler *c, function *f, const char *statements);
 void parse_pending_bodies(compiler *c);
 

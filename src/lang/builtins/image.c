@@ -9,6 +9,9 @@
 
 enum { ORDER_LANE, TYPE_LANE, WIDTH_LANE }; /* of a layout; the height and the depth follow */
 
+/* In one function. Each brings the code for every format, and takes the CPU's compiler a quarter of a second. */
+enum { MOST_INLINED_CALLS = 3 };
+
 /* A call of a read_image or write_image function. */
 typedef struct image_call {
     const token *name;
@@ -40,6 +43,7 @@ static node *call_with(compiler *c, const image_call *call, function *f, node *c
         arguments[count++] = convert(c, value, f->variables.items[2 + axis]->type);
     }
     arguments[count] = last;
+    if (++c->inside->image_calls > MOST_INLINED_CALLS) f = out_of_line(c, f);
     return sequence(c, before, call_function(c, f, arguments));
 }
 

@@ -57,6 +57,21 @@ node *call_function(compiler *c, function *f, node *const *arguments) {
     return call;
 }
 
+function *out_of_line(compiler *c, function *f) {
+    const type **types = arena_take(&c->scratch, f->parameter_count * sizeof *types);
+    node **arguments = arena_take(&c->scratch, f->parameter_count * sizeof *arguments);
+    for (size_t i = 0; i < f->parameter_count; i++) types[i] = f->variables.items[i]->type;
+    function *shared =
+        find_instance(c, arena_format(&c->scratch, "shared_%s", f->name), f->result, f->parameter_count, types);
+    if (shared->body) return shared;
+    for (size_t i = 0; i < f->parameter_count; i++) arguments[i] = parameter_of(c, shared, i);
+    node *call = call_function(c, f, arguments);
+    shared->body =
+        NODE(c->memory, NODE_BLOCK, NULL, NODE(c->memory, f->result->kind ? NODE_RETURN : NODE_EVALUATE, NULL, call));
+    shared->is_out_of_line = true;
+    return shared;
+}
+
 void add_pending_body(compiler *c, function *f, const char *statements) {
     pending_body pending = {f, arena_format(&c->scratch, "{ %s }", statements)};
     LIST_ADD(&c->scratch, c->pending, pending);

@@ -10,6 +10,7 @@ void print_checked_prelude(printer *p) {
            "    void (*access)(struct slc_checker *, const slc_site *, const void *, ulong, int, int);\n"
            "    void (*missed_barrier)(struct slc_checker *, const slc_site *);\n"
            "    void (*local)(struct slc_checker *, int, const char *, const void *, ulong);\n"
+           "    void (*step)(struct slc_checker *, int);\n"
            "};\n"
            "#define SLC_SITE(...) \\\n"
            "    &(slc_site){__VA_ARGS__, {slc_at.first[0] + slc_x, slc_at.first[1] + slc_y, slc_at.first[2] + slc_z}}\n"
@@ -21,8 +22,7 @@ void print_checked_prelude(printer *p) {
 }
 
 bool is_checked_space(const printer *p, const type *t) {
-    return p->options->checked && (t->space == SPACE_GLOBAL || t->space == SPACE_CONSTANT || t->space == SPACE_LOCAL) &&
-           t->kind != TYPE_ARRAY;
+    return p->options->checked && t->space != SPACE_PRIVATE && t->kind != TYPE_ARRAY;
 }
 
 /* A built-in speaks for the line that called it. */
@@ -36,8 +36,9 @@ const char *checked_site(printer *p) {
 
 static void begin_checked(printer *p, const type *object, const variable *origin, int use) {
     const char *site = checked_site(p);
-    put_format(p, "SLC_CHECKED(%d, %d, %s, ", use | (object->space == SPACE_LOCAL ? LANG_IN_LOCAL : 0),
-               origin ? (int)origin->id : -1, site);
+    use |= object->space == SPACE_LOCAL ? LANG_IN_LOCAL : object->space == SPACE_GENERIC ? LANG_IS_GENERIC : 0;
+    if (object->qualifiers & QUALIFIER_VOLATILE) use |= LANG_IS_ATOMIC;
+    put_format(p, "SLC_CHECKED(%d, %d, %s, ", use, origin ? (int)origin->id : -1, site);
 }
 
 void begin_checked_pointer(printer *p, const node *pointer, int use) {
@@ -50,17 +51,22 @@ void begin_checked_pointer(printer *p, const node *pointer, int use) {
 
 bool is_checked_object(const printer *p, const node *lvalue) {
     const node *whole = node_whole(lvalue);
-    return is_checked_space(p, lvalue->type) &&
-           (whole->kind == NODE_INDEX || whole->kind == NODE_DEREFERENCE ||
-            (whole->kind == NODE_VARIABLE && whole != lvalue && whole->type->space == SPACE_LOCAL));
+    return is_checked_space(p, lvalue->type) && (whole->kind == NODE_INDEX || whole->kind == NODE_DEREFERENCE ||
+                                                 (whole->kind == NODE_VARIABLE && is_shared_space(whole->type->space)));
 }
 
 void begin_checked_object(printer *p, const node *lvalue, int use) {
     const node *whole = node_whole(lvalue);
+    if (whole == lvalue && is_number(lvalue->type)) use |= checked_alignment(type_alignment(lvalue->type));
+    if (lvalue->type->qualifiers & QUALIFIER_VOLATILE) use |= LANG_IS_ATOMIC;
     if (whole->kind == NODE_VARIABLE)
-        begin_checked(p, whole->type, whole->variable, use);
+        begin_checked(p, whole->type, whole->variable->is_static ? NULL : whole->variable, use);
     else
         begin_checked_pointer(p, whole->child[0], use);
+}
+
+void print_checked_step(printer *p, lang_cpu_step step) {
+    if (p->options->checked) print_line(p, "slc_at.range.checker->step(slc_at.range.checker, %d);", step);
 }
 
 void print_checked_local(printer *p, const variable *v) {

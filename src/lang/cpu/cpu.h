@@ -79,6 +79,7 @@ void print_exchange(printer *p, const node *barrier); /* in place of print_yield
 
 /* checked.c */
 void print_checked_prelude(printer *p);
+void print_checked_step(printer *p, lang_cpu_step step); /* nothing, unless the code is checked */
 void print_checked_local(printer *p, const variable *v); /* once it has its address */
 void print_barrier_check(printer *p, const char *frame);
 

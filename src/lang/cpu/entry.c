@@ -172,6 +172,7 @@ static void print_group(printer *p, const cpu_version *version, bool is_fallback
         print_line(p, "#undef SLC_ROUND");
     } else {
         open_brace(p, "for (int slc_round = 0, slc_waiting = 1; slc_waiting; slc_round = 1) ");
+        print_checked_step(p, LANG_ROUND);
         print_round(p, version, is_fallback);
         if (p->options->checked) print_barrier_check(p, frame_name(p, version));
         close_brace(p);
@@ -312,6 +313,7 @@ static size_t print_version(printer *p, cpu_version *version, bool is_fallback) 
                    uses_group ? arena_format(&p->memory, " * slc_at.range.group[%d]", d) : "");
     if (version->gang)
         print_line(p, "slc_at.first[0] &= -%uUL; /* as it is, which the compiler can then use */", version->lanes);
+    print_checked_step(p, LANG_GROUP);
     print_group(p, version, is_fallback);
     close_brace(p);
     close_brace(p);

@@ -28,8 +28,10 @@ void open_sub_groups(printer *p, const cpu_version *version) {
                          "slc_at.sub_group;\n"
                          "ulong slc_offers[64] = {0};\n",
                          "F", &frame));
+    print_checked_step(p, LANG_SUB_GROUP);
     open_brace(
         p, "for (ulong slc_active = ~0UL >> (64 - slc_count), slc_resumes = slc_round; slc_active; slc_resumes = 1) ");
+    print_checked_step(p, LANG_EXCHANGE);
     open_brace(p, "for (ulong slc_rest = slc_active; slc_rest; slc_rest &= slc_rest - 1) ");
     put_lines(p, "const uint slc_linear = slc_first + __builtin_ctzl(slc_rest);\n"
                  "const int slc_x = slc_linear % slc_width, slc_y = slc_linear / slc_width % slc_height;\n"

@@ -37,11 +37,15 @@ static void print_function(printer *p, const function *f) {
                                   *parameters ? ", " : "", parameters);
     }
     const char *head = arena_format(&p->memory, "%s(%s)", function_name(p, f), *parameters ? parameters : "void");
+    bool is_kept = p->target == LANG_CPU && f->is_out_of_line;
     bool is_forced = p->target == LANG_CPU ? f->weight <= HEAVIEST_INLINED && !p->options->checked
                                            : p->target != LANG_OPENCL && !f->file;
     put(p, "\n");
     print_position(p, f->file, f->line);
-    open_brace(p, "%s%s%s ", d->function_prefix, is_forced ? "__attribute__((always_inline)) " : "",
+    open_brace(p, "%s%s%s ", d->function_prefix,
+               is_kept     ? "__attribute__((noinline, noclone)) "
+               : is_forced ? "__attribute__((always_inline)) "
+                           : "",
                declaration(p, f->result, head));
     p->converts_halves |=
         native && p->target == LANG_CPU && (strstr(native, "slc_widen") || strstr(native, "slc_narrow"));

@@ -128,17 +128,25 @@ static void print_arguments(printer *p, const char *name, const node *n, const c
     put_format(p, "%s%s)", *hidden && n->count ? ", " : "", hidden);
 }
 
-/* A body in the target's own language reports nothing, so its caller does. */
+/* What a call does through its pointers, as far as the callee does not report it itself. */
+static int use_by(const function *f) {
+    const type *moved = f->result->kind ? f->result : f->variables.items[0]->type;
+    bool is_aligned_move = !f->file && (!strncmp(f->name, "slc_vloada_", strlen("slc_vloada_")) ||
+                                        !strncmp(f->name, "slc_vstorea_", strlen("slc_vstorea_")));
+    if (is_aligned_move) return checked_alignment(type_size(type_vector(TYPE_HALF, moved->lanes)));
+    if (!f->native[LANG_CPU] || !(f->effects & (EFFECT_READS | EFFECT_WRITES)) || f->effects & EFFECT_ITEM) return 0;
+    return (f->effects & EFFECT_WRITES ? LANG_WRITES : 0) | (f->effects & EFFECT_READS ? LANG_READS : 0) |
+           (f->effects & EFFECT_ORDERED ? LANG_IS_ATOMIC : 0);
+}
+
 static void print_checked_call(printer *p, const node *n) {
     const function *f = n->function;
     put_format(p, "%s(", function_name(p, f));
     for (size_t i = 0; i < n->count; i++) {
         const type *t = n->child[i]->type;
-        bool is_checked = f->native[LANG_CPU] && is_pointer(t) && is_checked_space(p, t->element);
-        if (is_checked)
-            begin_checked_pointer(p, n->child[i],
-                                  (f->effects & EFFECT_WRITES ? LANG_WRITES : 0) |
-                                      (f->effects & EFFECT_READS ? LANG_READS : 0));
+        int use = is_pointer(t) && is_checked_space(p, t->element) ? use_by(f) : 0;
+        bool is_checked = use;
+        if (is_checked) begin_checked_pointer(p, n->child[i], use);
         print_at(p, n->child[i], LEVEL_ASSIGN);
         put(p, is_checked ? "), " : ", ");
     }

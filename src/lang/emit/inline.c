@@ -256,7 +256,7 @@ static node *copy_loop(frame *outer, const node *n) {
     f.on_continue = new_scope(&f);
     node *loop = node_copy(f.memory, n), *body = close_scope(f.on_continue, copy_statement(&f, n->child[1]));
     node_list round = {0};
-    f.statement = n;
+    if (n->file) f.statement = n;
     bool keeps_in_step = yields(&f) && node_effects(n) & EFFECT_EXCHANGE;
     if (keeps_in_step || must_split(&f, n->child[0]) || must_split(&f, n->child[2])) {
         if (n->child[0] && !n->op) add_test(&f, n->child[0], &round);

@@ -134,6 +134,8 @@ void begin_checked_pointer(printer *p, const node *pointer, int use);
 /* Likewise for an lvalue, whose address follows. */
 bool is_checked_object(const printer *p, const node *lvalue);
 void begin_checked_object(printer *p, const node *lvalue, int use);
+/* For a `use`. No GPU moves more than 16 bytes at once. */
+static inline int checked_alignment(size_t bytes) { return LANG_ALIGNMENT * (int)(bytes < 16 ? bytes : 16); }
 const char *checked_site(printer *p); /* a file and a line, as arguments */
 /* cpu/entry.c. The first is followed by the real, and then a parenthesis. */
 const char *begin_real_to_integer(printer *p, type_kind from, type_kind to);

@@ -186,6 +186,7 @@ static node *parse_cast(compiler *c) {
     const token *at = c->next;
     nest(c, at);
     const type *t = parse_enclosed_type(c);
+    check_not_image(c, at, t);
     node *made;
     if (peek(c, '{')) {
         made = parse_compound_literal(c, t);

@@ -72,7 +72,7 @@ void check_image_is_argument(compiler *c, const token *name, const type *t) {
     const token *before = name - 1, *after = name + 1;
     while (before->kind == '(' && after->kind == ')' && (before[-1].kind == '(' || before[-1].kind == ','))
         before--, after++;
-    bool is_discarded = before->kind == ')' && before[-1].kind == KEYWORD_VOID;
+    bool is_discarded = (before->kind == ')' && before[-1].kind == KEYWORD_VOID) || before->kind == KEYWORD_SIZEOF;
     if (is_discarded || ((before->kind == '(' || before->kind == ',') && (after->kind == ')' || after->kind == ',')))
         return;
     error_at(c, name, "an image can only be passed to a function");

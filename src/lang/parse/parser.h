@@ -31,6 +31,7 @@ typedef struct function_state {
     function *function;
     node_list temporaries; /* declarations to put before the statement being read */
     LIST(symbol *) labels;
+    unsigned image_calls;
     unsigned loops, branches, enclosures; /* the last counts statement expressions */
     struct switch_state *in_switch;
 } function_state;

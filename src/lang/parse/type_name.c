@@ -351,6 +351,5 @@ const type *parse_type_name(compiler *c) {
     specifiers s = parse_specifiers(c);
     declarator d = parse_declarator(c, &s);
     if (d.name || d.is_function || s.is_typedef) error_at(c, d.at, "expected a type with no name");
-    if (c->next->kind != ':') check_not_image(c, d.at, d.type);
     return d.type;
 }
