@@ -165,7 +165,7 @@ static void special(const call *c) {
 
 /* ---- Running a job ---- */
 
-static call prepare(const job_step *step, void *const *buffers) {
+static void prepare(call *made, const job_step *step, void *const *buffers) {
 #define NAMED(function)                                                                                                \
     { #function, function }
     static const struct {
@@ -189,29 +189,29 @@ static call prepare(const job_step *step, void *const *buffers) {
         NAMED(relu_float4),
         NAMED(relu_float),
         NAMED(special)};
-    call made = {.items = (int)step->range.size[0]};
-    for (size_t i = 0; !made.function && i < sizeof KERNELS / sizeof *KERNELS; i++)
-        if (strstr(step->kernel, KERNELS[i].name)) made.function = KERNELS[i].function;
-    if (!made.function) trial_skip("%s needs F16C", step->kernel);
+    made->items = (int)step->range.size[0];
+    made->function = NULL;
+    for (size_t i = 0; !made->function && i < sizeof KERNELS / sizeof *KERNELS; i++)
+        if (strstr(step->kernel, KERNELS[i].name)) made->function = KERNELS[i].function;
+    if (!made->function) trial_skip("%s needs F16C", step->kernel);
     for (size_t i = 0, pointers = 0, numbers = 0; i < step->arg_count; i++) {
         if (step->args[i].kind == JOB_VALUE)
-            memcpy(&made.number[numbers++], step->args[i].value, sizeof(int));
+            memcpy(&made->number[numbers++], step->args[i].value, sizeof(int));
         else
-            made.buffer[pointers++] = buffers[step->args[i].number];
+            made->buffer[pointers++] = buffers[step->args[i].number];
     }
-    return made;
 }
 
 static void run_job(trial *t) {
     realistic subject;
     void *buffers[JOB_MAX_BUFFERS] = {0};
-    call calls[JOB_MAX_STEPS];
     realistic_create(&subject, t);
     const job *chosen = subject.chosen.work;
     size_t steps = chosen->step_count, buffer_count = chosen->buffer_count;
     for (size_t i = 0; i < buffer_count; i++)
         buffers[i] = memcpy(trial_allocate(chosen->sizes[i]), chosen->contents[i], chosen->sizes[i]);
-    for (size_t i = 0; i < steps; i++) calls[i] = prepare(&chosen->steps[i], buffers);
+    call *calls = trial_allocate(steps * sizeof *calls);
+    for (size_t i = 0; i < steps; i++) prepare(&calls[i], &chosen->steps[i], buffers);
     for (uint32_t output = subject.chosen.output; trial_next(t); realistic_check(&subject)) {
         trial_start();
         for (size_t round = 0; round < t->count; round++)
@@ -220,6 +220,7 @@ static void run_job(trial *t) {
         memcpy(subject.result, buffers[output], chosen->sizes[output]);
     }
     for (size_t i = 0; i < buffer_count; i++) trial_free(buffers[i], chosen->sizes[i]);
+    trial_free(calls, steps * sizeof *calls);
     realistic_destroy(&subject);
 }
 

@@ -181,7 +181,7 @@ TEST(reserved_fields_and_unknown_flags_must_be_zero) {
     CHECK_INVALID(slc_barrier(the.queue, &(slc_submit){.reserved = {[2] = 1}}));
     CHECK_INVALID(slc_graph_finalize(good.graph, &(slc_plan_options){.reserved = {[3] = 1}}, (slc_plan **)&made));
     CHECK_INVALID(slc_barrier(the.queue, &(slc_submit){.flags = 4}));
-    CHECK_INVALID(slc_queue_create(the.device, 8, (slc_queue **)&made));
+    CHECK_INVALID(slc_queue_create(the.device, 1u << 31, (slc_queue **)&made));
     CHECK_EQ(slc_device_counter(the.device, (slc_counter)1000), 0);
     check_nothing_happened(good);
 }

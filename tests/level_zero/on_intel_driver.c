@@ -30,6 +30,21 @@ TEST(intels_driver_builds_atomics_of_both_sizes) {
     CHECK_OK(slc_kernel_build(kernel_of(program, "k"), the.device, NULL));
 }
 
+TEST(intels_driver_builds_sub_groups_generic_pointers_and_variables_at_program_scope) {
+    start();
+    slc_source source = {.data = "int calls;\n"
+                                 "kernel void k(global int *p, local int *q) {\n"
+                                 "    int *either = *p ? (int *)p : (int *)q;\n"
+                                 "    *either = sub_group_reduce_add(calls++) + sub_group_shuffle(p[1], 2u);\n"
+                                 "    p[2] = sub_group_ballot(p[3]).x + sub_group_non_uniform_reduce_max(p[4]);\n"
+                                 "}",
+                         .flags = "-cl-std=CL3.0"};
+    slc_program *program;
+    CHECK_OK(slc_program_create(the.context, &source, 1, &program));
+    CHECK_OK(slc_kernel_build(kernel_of(program, "k"), the.device, NULL));
+    slc_release(program);
+}
+
 TEST(intels_driver_accepts_every_kind_of_command) {
     enum { LARGE = 1 << 20 };
     start();

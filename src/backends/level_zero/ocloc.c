@@ -52,15 +52,20 @@ static bool ends_with(const char *name, const char *ending) {
 static slc_status compile(const text *source, const char *options, lang_features features, text *spirv) {
     const char *name = "kernels.cl";
     /* No device is named, since the compiler may be older than the device. It then assumes one with no extension. */
+    static const char SINCE_2_0[] = /* which its own header cannot be read with as OpenCL C 1.2 */
+        ",+__opencl_c_generic_address_space,+__opencl_c_program_scope_global_variables,+__opencl_c_subgroups,"
+        "+cl_khr_subgroups,+cl_khr_subgroup_shuffle,+cl_khr_subgroup_shuffle_relative,+cl_khr_subgroup_ballot,"
+        "+cl_khr_subgroup_non_uniform_vote,+cl_khr_subgroup_non_uniform_arithmetic,+cl_khr_subgroup_clustered_reduce,"
+        "+cl_intel_subgroups,+cl_intel_required_subgroup_size,+__opencl_c_atomic_order_acq_rel,"
+        "+__opencl_c_atomic_order_seq_cst,+__opencl_c_atomic_scope_device,+__opencl_c_images,"
+        "+__opencl_c_read_write_images,"
+        "+cl_khr_3d_image_writes,+__opencl_c_3d_image_writes"; /* it insists that these two agree */
     char extensions[1024];
     snprintf(
         extensions, sizeof extensions,
         "-cl-ext=+cl_khr_byte_addressable_store,+cl_khr_global_int32_base_atomics,+cl_khr_local_int32_base_atomics,"
-        "+cl_khr_global_int32_extended_atomics,+cl_khr_local_int32_extended_atomics,+__opencl_c_int64,"
-        "+__opencl_c_generic_address_space,+__opencl_c_program_scope_global_variables,+__opencl_c_subgroups,"
-        "+cl_khr_subgroups,+cl_khr_subgroup_shuffle,+cl_khr_subgroup_shuffle_relative,+cl_khr_subgroup_ballot,"
-        "+cl_khr_subgroup_non_uniform_vote,+cl_khr_subgroup_non_uniform_arithmetic,+cl_khr_subgroup_clustered_reduce,"
-        "+cl_intel_subgroups,+cl_intel_required_subgroup_size%s%s",
+        "+cl_khr_global_int32_extended_atomics,+cl_khr_local_int32_extended_atomics,+__opencl_c_int64%s%s%s",
+ strstr(options, "-cl-std=CL3.0") ? SINCE_2_0 : "",
         features & LANG_HAS_DOUBLE ? ",+cl_khr_fp64,+__opencl_c_fp64" : "",
         features & LANG_HAS_LONG_ATOMICS ? ",+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics" : "");
     const char *arguments[] = {"ocloc", "compile",  "-q",    "-spv_only",         "-file",

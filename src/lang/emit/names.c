@@ -44,7 +44,8 @@ static const char *basic_name(printer *p, const type *t) {
 const char *declaration(printer *p, const type *t, const char *name) {
     arena *memory = &p->memory;
     if (t->kind == TYPE_ARRAY) {
-        const char *length = t->length ? arena_format(memory, "%zu", t->length) : "";
+        /* SPIR-V has no array without a length, and Intel's translator exits at a pointer to one. */
+        const char *length = t->length ? arena_format(memory, "%zu", t->length) : *name == '*' ? "1" : "";
         return declaration(p, t->element, arena_format(memory, *name == '*' ? "(%s)[%s]" : "%s[%s]", name, length));
     }
     const char *space = p->target == LANG_OPENCL && t->space && t->space != SPACE_GENERIC
