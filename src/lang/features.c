@@ -1,6 +1,5 @@
 #include "lang/features.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 static const struct {
@@ -44,6 +43,12 @@ static bool has_word(const char *list, const char *word, size_t size) {
     for (size_t length; *(list += strspn(list, " ")); list += length)
         if ((length = strcspn(list, " ")) == size && !strncmp(list, word, size)) return true;
     return false;
+}
+
+bool lang_is_known_macro(const char *name) {
+    char list[LANG_MACROS_SIZE];
+    lang_list_macros(LANG_HAS_ALL, list);
+    return has_word(list, name, strlen(name));
 }
 
 static bool has_all_words(const char *list, const char *words) {

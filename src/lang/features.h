@@ -6,6 +6,7 @@
 #ifndef SLUICE_LANG_FEATURES_H
 #define SLUICE_LANG_FEATURES_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum lang_target { LANG_CPU, LANG_CUDA, LANG_HIP, LANG_OPENCL } lang_target;
@@ -73,6 +74,7 @@ extern const char lang_common_macros[]; /* each followed by a space */
 enum { LANG_MACROS_SIZE = 3072 };
 /* All that a device with these features defines, with spaces between. */
 void lang_list_macros(lang_features features, char list[LANG_MACROS_SIZE]);
+bool lang_is_known_macro(const char *name); /* some device defines it */
 /* All that a device of this target can have. */
 lang_features lang_features_of(lang_target target);
 /* Those that follow from an OpenCL driver's list of extensions. */

@@ -216,6 +216,7 @@ TEST(likely_mistakes_get_warnings) {
         {"int f(int n) { if (n) return 1; }", "does not return a value"},
         {"int f() { int n; return n + 1; }", "'n' is read, but is never given a value"},
         {"#define A 1\n#define A 2", "'A' macro redefined"},
+        {"#pragma OPENCL EXTENSION cl_khr_fp46 : enable", "unknown OpenCL extension 'cl_khr_fp46'"},
     };
     for (const mistake *each = mistakes; each < mistakes + COUNT_OF(mistakes); each++) {
         CHECK_CONTAINS(lang_log(compiled(each->source)), each->message);

@@ -65,7 +65,7 @@ static slc_status compile(const text *source, const char *options, lang_features
         extensions, sizeof extensions,
         "-cl-ext=+cl_khr_byte_addressable_store,+cl_khr_global_int32_base_atomics,+cl_khr_local_int32_base_atomics,"
         "+cl_khr_global_int32_extended_atomics,+cl_khr_local_int32_extended_atomics,+__opencl_c_int64%s%s%s",
- strstr(options, "-cl-std=CL3.0") ? SINCE_2_0 : "",
+        strstr(options, "-cl-std=CL3.0") ? SINCE_2_0 : "",
         features & LANG_HAS_DOUBLE ? ",+cl_khr_fp64,+__opencl_c_fp64" : "",
         features & LANG_HAS_LONG_ATOMICS ? ",+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics" : "");
     const char *arguments[] = {"ocloc", "compile",  "-q",    "-spv_only",         "-file",

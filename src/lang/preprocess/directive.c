@@ -267,6 +267,9 @@ void obey_pragma(compiler *c, const token *at, const token_list *line) {
         obey_macro_stack(c, line);
     } else if (has_word(line, 1, "FP_CONTRACT") && has_word(line, 2, "OFF")) {
         c->module->no_contraction = true;
+    } else if (has_word(line, 1, "EXTENSION") && has_word(line, 4, "enable") && line->items[2].name &&
+               !lang_is_known_macro(line->items[2].name->text)) {
+        warn_at(c, &line->items[2], "unknown OpenCL extension '%s'", line->items[2].name->text);
     }
 }
 

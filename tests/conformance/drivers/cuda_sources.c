@@ -49,6 +49,25 @@ TEST(ptx_runs) {
     check_steps(native_kernel((slc_source){SLC_PTX, .data = step_ptx}, "ptx_step"));
 }
 
+TEST(inline_ptx_in_opencl_c_runs) {
+    set_up_cuda();
+    slc_buffer *x = new_words(WORDS, 0);
+    slc_program *program =
+        new_program("kernel void k(global uint *x) {\n"
+                    "    uint i = get_global_id(0), lane, sum = x[i];\n"
+                    "    float twice;\n"
+                    "    ulong wide;\n"
+                    "    asm volatile(\"mov.u32 %0, %%laneid;\" : \"=r\"(lane));\n"
+                    "    asm(\"mad.lo.u32 %0, %1, %2, %0;\" : \"+r\"(sum) : \"r\"(lane), \"n\"(1000));\n"
+                    "    asm(\"add.f32 %0, %1, %1;\" : \"=f\"(twice) : \"f\"((float)i));\n"
+                    "    asm(\"mul.wide.u32 %0, %1, %2;\" : \"=l\"(wide) : \"r\"(i), \"r\"(1u << 31));\n"
+                    "    x[i] = sum + (uint)twice + (uint)(wide >> 32);\n"
+                    "}");
+    CHECK_OK(slc_launch(the.queue, kernel_of(program, "k"), (slc_range){1, .size = {WORDS}, .group = {32}},
+                        SLC_ARGS(slc_write(x)), NULL));
+    CHECK_WORDS(x, i + i % 32 * 1000 + 2 * i + i / 2);
+}
+
 TEST(a_cubin_runs) {
     set_up_cuda();
     void *link = NULL, *cubin = NULL;
