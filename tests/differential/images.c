@@ -158,7 +158,10 @@ DEVICE_TEST(images_of_two_dimensions_agree) {
 DEVICE_TEST(images_of_three_dimensions_agree) {
     compare((geometry){"image3d_t", "xyzw", "get_image_depth(image)", JOB_3D, 3, 3});
 }
-DEVICE_TEST(arrays_of_images_agree) {
+DEVICE_TEST(arrays_of_rows_agree) {
+    need_intels_driver("the right alpha for a 1-D array without that channel"); /* NVIDIA's gives 0, not 1 */
     compare((geometry){"image1d_array_t", "xy", "get_image_array_size(image)", JOB_1D_ARRAY, 1, 2});
+}
+DEVICE_TEST(arrays_of_images_agree) {
     compare((geometry){"image2d_array_t", "xyzw", "get_image_array_size(image)", JOB_2D_ARRAY, 2, 3});
 }
