@@ -1,6 +1,8 @@
 /* Building, linking, binaries, logs and reflection. */
 #include "client.h"
 
+#include <math.h>
+
 static const char MAIN[] =
     "#include \"amount.h\"\n"
     "uint scale(uint x);\n"
@@ -100,6 +102,25 @@ DEVICE_TEST(an_image_counts_as_one_argument) {
     CHECK_CL(clSetKernelArg(kernel, 1, 100, NULL));
     CHECK_CL(clGetKernelWorkGroupInfo(kernel, NULL, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local, &local, NULL));
     CHECK(count == 2 && !strcmp(name, "room") && space == CL_KERNEL_ARG_ADDRESS_LOCAL && local == 132);
+}
+
+DEVICE_TEST(a_source_that_was_built_with_fast_math_is_exact_without_it) {
+    set_up();
+    const char *options[] = {"-cl-fast-relaxed-math", ""};
+    uint32_t found = 0;
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        cl_program program =
+            new_source("kernel void k(global uint *x) { x[0] = as_uint(sin(ldexp(1.0f, (int)x[33]))); }");
+        CHECK_CL(clBuildProgram(program, 0, NULL, options[i], NULL, NULL));
+        cl_kernel kernel = keep_kernel(clCreateKernel(program, "k", NULL));
+        cl_mem x = new_words(0);
+        CHECK_CL(clSetKernelArg(kernel, 0, sizeof x, (void *)&x));
+        CHECK_CL(clEnqueueNDRangeKernel(the.queue, kernel, 1, NULL, &(size_t){1}, NULL, 0, NULL, NULL));
+        found = *(uint32_t *)read_buffer(x, sizeof found);
+    }
+    float sine;
+    memcpy(&sine, &found, sizeof sine);
+    CHECK_NEAR(sine, sin(0x1p33), 1e-6);
 }
 
 DEVICE_TEST(a_kernels_own_array_may_fill_the_local_memory) {
