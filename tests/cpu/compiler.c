@@ -55,6 +55,19 @@ TEST(a_cache_hit_does_not_run_the_compiler) {
     CHECK_EQ(device->base.counters[SLC_KERNEL_BUILDS], 1);
 }
 
+TEST(a_warm_cache_needs_no_compiler) {
+    cpu_device *device = cached_device();
+    CHECK_EQ(answer_of(device, "7", no_flags), 7);
+    const char *script = use_script("exec cc \"$@\"");
+    CHECK_EQ(answer_of(device, "8", no_flags), 8);
+    CHECK(!unlink(script));
+    test_setenv("SLUICE_CC", NULL);
+    test_setenv("PATH", test_folder());
+    CHECK_EQ(answer_of(device, "7", no_flags), 7);
+    CHECK_EQ(answer_of(device, "8", no_flags), 8);
+    CHECK_CONTAINS(failure_of("const int answer = 9;"), "no C compiler");
+}
+
 TEST(libraries_that_are_loaded_together_stay_apart) {
     cpu_device *device = cached_device();
     for (int i = 0; i < 300; i++) CHECK_EQ(answer_of(device, i % 3 ? "1" : "2", no_flags), i % 3 ? 1 : 2);

@@ -42,24 +42,47 @@ static bool search(const char *name, compiler *found) {
     return false;
 }
 
-static slc_status find_compiler(compiler *found) {
+static const char *chosen_compiler(void) {
     const char *chosen = getenv("SLUICE_CC");
-    if (chosen && *chosen) {
-        if (search(chosen, found)) return SLC_OK;
-        return fail(SLC_BUILD_FAILED, "no C compiler: SLUICE_CC is \"%s\", which is not a program that can be run",
-                    chosen);
-    }
-    if (search("cc", found) || search("gcc", found) || search("clang", found)) return SLC_OK;
-    return fail(SLC_BUILD_FAILED, "no C compiler: the cpu back end needs one to build OpenCL C, and PATH has no cc, "
-                                  "gcc or clang. Install one, or name it in SLUICE_CC");
+    return chosen && *chosen ? chosen : NULL;
 }
 
-static void make_key(const compiler *with, const text *code, const char *const *flags, text *key) {
-    text_format(key, "cpu\ncompiler %s %lld %lld.%ld\n", with->path, (long long)with->file.st_size,
-                (long long)with->file.st_mtim.tv_sec, with->file.st_mtim.tv_nsec);
+static bool find_compiler(compiler *found) {
+    const char *chosen = chosen_compiler();
+    return chosen ? search(chosen, found) : search("cc", found) || search("gcc", found) || search("clang", found);
+}
+
+/* ---- Keys of the cache. It also lists the latest compilers that filled it, for a process that has none. ---- */
+
+enum { LISTED_COMPILERS = 8, IDENTITY_SIZE = PATH_MAX + 80 };
+
+static const text LIST_KEY = {.data = "cpu compilers", .size = sizeof "cpu compilers" - 1};
+
+static void identify(const compiler *with, char identity[IDENTITY_SIZE]) {
+    snprintf(identity, IDENTITY_SIZE, "%s %lld %lld.%ld", with->path, (long long)with->file.st_size,
+             (long long)with->file.st_mtim.tv_sec, with->file.st_mtim.tv_nsec);
+}
+
+static void make_key(const char *identity, const text *code, const char *const *flags, text *key) {
+    text_format(key, "cpu\ncompiler %s\n", identity);
     processor_identify(key);
     for (; *flags; flags++) text_format(key, "%s\n", *flags);
     text_add_bytes(key, code->data, code->size);
+}
+
+/* The list is of identities, the newest first, each with its NUL. */
+static void list_compiler(cache *in, const char *identity) {
+    text old = {0}, updated = {0};
+    cache_load(in, &LIST_KEY, &old);
+    text_add_bytes(&updated, identity, strlen(identity) + 1);
+    bool is_listed = false;
+    for (size_t at = 0, count = 1; at < old.size; at += strlen(old.data + at) + 1, count++) {
+        is_listed |= strcmp(old.data + at, identity) == 0;
+        if (count < LISTED_COMPILERS) text_add_bytes(&updated, old.data + at, strlen(old.data + at) + 1);
+    }
+    if (!is_listed && !old.failed && !updated.failed) cache_store(in, &LIST_KEY, updated.data, updated.size);
+    text_free(&old);
+    text_free(&updated);
 }
 
 /* ---- A private folder for one build ---- */
@@ -267,18 +290,42 @@ static slc_status load(const text *image, void **library) {
     return status;
 }
 
+static bool load_cached(cache *from, const text *key, void **library) {
+    text image = {0};
+    bool is_loaded = !key->failed && cache_load(from, key, &image) && !image.failed && !load(&image, library);
+    text_free(&image);
+    return is_loaded;
+}
+
+static slc_status load_without_compiler(cache *from, const text *code, const char *const *flags, void **library) {
+    if (chosen_compiler())
+        return fail(SLC_BUILD_FAILED, "no C compiler: SLUICE_CC is \"%s\", which is not a program that can be run",
+                    chosen_compiler());
+    text listed = {0};
+    bool is_loaded = false;
+    cache_load(from, &LIST_KEY, &listed);
+    for (size_t at = 0; !is_loaded && at < listed.size; at += strlen(listed.data + at) + 1) {
+        text key = {0};
+        make_key(listed.data + at, code, flags, &key);
+        is_loaded = load_cached(from, &key, library);
+        text_free(&key);
+    }
+    text_free(&listed);
+    if (is_loaded) return SLC_OK;
+    return fail(SLC_BUILD_FAILED, "no C compiler: the cpu back end needs one to build OpenCL C, and PATH has no cc, "
+                                  "gcc or clang. Install one, or name it in SLUICE_CC");
+}
+
 slc_status compiler_load(cpu_device *device, const text *code, const char *const *flags, unsigned parts,
                          void **library) {
     compiler with;
-    slc_status status = find_compiler(&with);
-    if (status) return status;
+    if (!find_compiler(&with)) return load_without_compiler(device->cache, code, flags, library);
+    char identity[IDENTITY_SIZE];
+    identify(&with, identity);
     text key = {0}, image = {0};
-    make_key(&with, code, flags, &key);
-    if (key.failed) {
-        status = fail_no_memory();
-    } else if (!cache_load(device->cache, &key, &image) || image.failed || load(&image, library)) {
-        text_free(&image);
-        image = (text){0};
+    make_key(identity, code, flags, &key);
+    slc_status status = key.failed ? fail_no_memory() : SLC_OK;
+    if (!status && !load_cached(device->cache, &key, library)) {
         status = compile(&with, code, flags, parts, &image);
         if (!status) status = load(&image, library);
         if (!status) {
@@ -286,6 +333,7 @@ slc_status compiler_load(cpu_device *device, const text *code, const char *const
             cache_store(device->cache, &key, image.data, image.size);
         }
     }
+    if (!status) list_compiler(device->cache, identity);
     text_free(&image);
     text_free(&key);
     return status;
