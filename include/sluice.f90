@@ -237,6 +237,11 @@ module sluice
             import
             type(c_ptr), value :: device
         end function
+        integer(c_int) function slc_device_free_memory(device, bytes) bind(c)
+            import
+            type(c_ptr), value :: device
+            integer(c_size_t), intent(out) :: bytes
+        end function
         integer(c_int64_t) function slc_device_counter(device, counter) bind(c)
             import
             type(c_ptr), value :: device
@@ -257,6 +262,15 @@ module sluice
             type(c_ptr), intent(out) :: buffer
         end function
         integer(c_size_t) function slc_buffer_size(buffer) bind(c)
+            import
+            type(c_ptr), value :: buffer
+        end function
+        integer(c_int) function slc_c_buffer_set_name(buffer, name) bind(c, name="slc_buffer_set_name")
+            import
+            type(c_ptr), value :: buffer
+            character(kind=c_char), intent(in) :: name(*)
+        end function
+        type(c_ptr) function slc_c_buffer_name(buffer) bind(c, name="slc_buffer_name")
             import
             type(c_ptr), value :: buffer
         end function
@@ -639,6 +653,18 @@ contains
         if (present(flags)) c_flags = to_c(flags)
         slc_program_from_text = slc_program_create(context, [slc_source(data=c_loc(c_text), flags=c_loc(c_flags))], &
                                                    1_c_size_t, program)
+    end function
+
+    integer(c_int) function slc_buffer_set_name(buffer, name)
+        type(c_ptr), intent(in) :: buffer
+        character(*), intent(in) :: name
+        slc_buffer_set_name = slc_c_buffer_set_name(buffer, to_c(name))
+    end function
+
+    function slc_buffer_name(buffer) result(text)
+        type(c_ptr), intent(in) :: buffer
+        character(:), allocatable :: text
+        text = slc_string(slc_c_buffer_name(buffer))
     end function
 
     integer(c_int) function slc_program_kernel(program, name, kernel)

@@ -217,6 +217,8 @@ struct backend {
     void (*buffer_free)(backend_device *device, void *address, size_t size);
     slc_status (*allocate)(backend_device *device, slc_memory kind, size_t size, void **pointer);
     void (*free)(backend_device *device, slc_memory kind, void *pointer, size_t size);
+    /* Optional. The bytes that no process holds. */
+    slc_status (*unused_memory)(backend_device *device, size_t *bytes);
     /* Quick. What a caller's pointer is. Optional: without it, all are pageable. */
     slc_status (*classify)(backend_device *device, const void *pointer, address_kind *kind);
 

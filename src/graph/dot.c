@@ -40,7 +40,12 @@ static void draw_node(text *to, slc_graph *graph, uint32_t index) {
                                                     : command_kind_name(its->kind, its->operation));
     for (const use *each = its->uses; each < its->uses + its->use_count; each++) {
         const char *verb = !(each->flags & USE_EXCLUDES) ? "reads" : each->flags & USE_NEEDS ? "writes" : "discards";
-        text_format(to, "\\n%s buffer %u", verb, tracker_buffer_number(&graph->tracker, each->buffer));
+        const char *name = buffer_name(each->buffer);
+        text_format(to, "\\n%s ", verb);
+        if (name)
+            add_quoted(to, name);
+        else
+            text_format(to, "buffer %u", tracker_buffer_number(&graph->tracker, each->buffer));
         region bytes = each->region;
         if (bytes.pitch)
             text_format(to, ", %zu rows of %zu bytes from %zu, %zu apart", bytes.rows, bytes.size, bytes.offset,

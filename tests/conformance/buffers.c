@@ -13,6 +13,57 @@ DEVICE_TEST(a_buffer_copies_its_initial_bytes) {
     CHECK_ARRAY(initial, 0, WORDS, 0);
 }
 
+DEVICE_TEST(a_name_is_copied_and_outlasts_its_replacement) {
+    set_up();
+    slc_buffer *x = new_blank(BYTES);
+    char name[257] = "first";
+    CHECK_EQ(strlen(slc_buffer_name(x)), 0);
+    CHECK_OK(slc_buffer_set_name(x, name));
+    const char *earlier = slc_buffer_name(x);
+    memset(name, 'n', 256);
+    CHECK_REFUSED(slc_buffer_set_name(x, name), SLC_LIMIT);
+    CHECK_INVALID(slc_buffer_set_name(x, NULL));
+    CHECK_OK(slc_buffer_set_name(x, name + 1));
+    CHECK_EQ(strlen(slc_buffer_name(x)), 255);
+    CHECK_CONTAINS(earlier, "first");
+}
+
+DEVICE_TEST(errors_give_a_buffers_name) {
+    set_up();
+    slc_buffer *x = new_words(WORDS, 0);
+    void *mapped;
+    CHECK_OK(slc_buffer_set_name(x, "100%s heat"));
+    CHECK_ERROR(slc_map(x, SLC_READ, 4, BYTES, &mapped), SLC_INVALID,
+                "buffer \"100%s heat\": 4096 bytes from offset 4");
+    CHECK_ERROR(
+        slc_launch(the.queue, kernels.count_from, slc_range1(WORDS + 1), SLC_ARGS(slc_write(x), slc_i32(0)), NULL),
+        SLC_INVALID, "(argument 0 is buffer \"100%s heat\")");
+    CHECK_OK(slc_map(x, SLC_WRITE, 0, BYTES, &mapped));
+    step(the.queue, x, 1, NULL);
+    CHECK_ERROR(slc_queue_wait(the.queue), SLC_DEADLOCK, "mapping of buffer \"100%s heat\"");
+    CHECK_OK(slc_unmap(x, mapped));
+    fail_task(the.queue, slc_write(x), NULL);
+    CHECK_ERROR(slc_map(x, SLC_READ, 0, BYTES, &mapped), SLC_SKIPPED, "buffer \"100%s heat\": ");
+}
+
+DEVICE_TEST(a_device_tells_its_free_memory) {
+    set_up();
+    size_t bytes;
+    CHECK_OK(slc_device_free_memory(the.device, &bytes));
+    CHECK(bytes > BYTES && bytes <= slc_device_describe(the.device)->memory);
+    CHECK_INVALID(slc_device_free_memory(the.device, NULL));
+}
+
+DEVICE_TEST(free_memory_is_what_the_limit_leaves) {
+    set_up_with((slc_context_options){.memory_limit = 3 * BYTES});
+    need_own_memory();
+    size_t bytes;
+    step(the.queue, new_words(WORDS, 0), 1, NULL);
+    CHECK_OK(slc_queue_wait(the.queue));
+    CHECK_OK(slc_device_free_memory(the.device, &bytes));
+    CHECK_EQ(bytes, 2 * BYTES);
+}
+
 DEVICE_TEST(a_buffer_never_written_moves_nothing) {
     set_up();
     slc_buffer *x = new_blank(BYTES), *y = new_blank(BYTES);

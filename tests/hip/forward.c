@@ -66,6 +66,11 @@ hipError_t hipMalloc(void **ptr, size_t size) { return cuda()->allocate(SLC_DEVI
 hipError_t hipFree(void *ptr) { return cuda()->free(SLC_DEVICE_MEMORY, ptr); }
 hipError_t hipHostFree(void *ptr) { return cuda()->free(SLC_HOST_MEMORY, ptr); }
 
+hipError_t hipMemGetInfo(size_t *free, size_t *total) {
+    *total = 0; /* which the back end does not read */
+    return cuda()->unused_memory(free);
+}
+
 hipError_t hipMallocManaged(void **dev_ptr, size_t size, unsigned flags) {
     REFUSE_UNLESS(flags == hipMemAttachGlobal);
     return cuda()->allocate(SLC_SHARED_MEMORY, size, dev_ptr);

@@ -39,6 +39,7 @@ slc_status cpu_buffer_allocate(backend_device *device, size_t size, void **addre
 void cpu_buffer_free(backend_device *device, void *address, size_t size);
 slc_status cpu_allocate(backend_device *device, slc_memory kind, size_t size, void **pointer);
 void cpu_free(backend_device *device, slc_memory kind, void *pointer, size_t size);
+slc_status cpu_unused_memory(backend_device *device, size_t *bytes);
 
 /* In module.c: */
 slc_status cpu_build(backend_device *device, const backend_source *source, backend_module **module);

@@ -78,6 +78,7 @@ const backend cpu_backend = {
     .buffer_free = cpu_buffer_free,
     .allocate = cpu_allocate,
     .free = cpu_free,
+    .unused_memory = cpu_unused_memory,
     .build = cpu_build,
     .kernel = cpu_module_kernel,
     .module_free = cpu_module_free,

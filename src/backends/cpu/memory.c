@@ -2,7 +2,9 @@
 #include "backends/cpu/cpu.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { ALIGNMENT = 256, PAGE = 4096, HUGE_PAGE = 2 << 20, STAGGER = PAGE + ALIGNMENT, STAGGER_COUNT = 16 };
 
@@ -50,4 +52,16 @@ void cpu_free(backend_device *device, slc_memory kind, void *pointer, size_t siz
     (void)size;
     (void)device, (void)kind;
     release(pointer);
+}
+
+/* The kernel's own estimate counts the caches that it would drop, which sysconf's does not. */
+slc_status cpu_unused_memory(backend_device *device, size_t *bytes) {
+    static const char KEY[] = "MemAvailable:";
+    text figures = {0};
+    const char *line = text_add_file(&figures, "/proc/meminfo") ? NULL : strstr(text_string(&figures), KEY);
+    size_t unused = line ? (size_t)strtoull(line + strlen(KEY), NULL, 10) << 10
+                         : (size_t)sysconf(_SC_AVPHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    text_free(&figures);
+    *bytes = unused < device->info.memory ? unused : device->info.memory;
+    return SLC_OK;
 }

@@ -36,7 +36,7 @@ enum { OLDEST_DRIVER = 12000 };
     X(cuStreamEndCapture, 10000) X(cuGraphInstantiateWithFlags, 11040) X(cuGraphUpload, 11010)                         \
     X(cuGraphExecDestroy, 10000) X(cuGraphExecKernelNodeSetParams, 12000) X(cuGraphExecMemcpyNodeSetParams, 10020)     \
     X(cuGraphExecChildGraphNodeSetParams, 11010) X(cuGraphLaunch, 10000) X(cuStreamIsCapturing, 10000)                 \
-    X(cuThreadExchangeStreamCaptureMode, 10010)
+    X(cuThreadExchangeStreamCaptureMode, 10010) X(cuMemGetInfo, 3020)
 /* clang-format on */
 
 /* Written once, by `load`. */
@@ -130,6 +130,8 @@ static gpu_result allocate(slc_memory kind, size_t size, void **pointer) {
     *pointer = (void *)address;
     return result;
 }
+
+static gpu_result unused_memory(size_t *bytes) { return api.cuMemGetInfo(bytes, &(size_t){0}); }
 
 static gpu_result free_memory(slc_memory kind, void *pointer) {
     return kind == SLC_HOST_MEMORY ? api.cuMemFreeHost(pointer) : api.cuMemFree((CUdeviceptr)pointer);

@@ -85,6 +85,7 @@ slc_status gpu_buffer_allocate(backend_device *base, size_t size, void **address
 void gpu_buffer_free(backend_device *base, void *address, size_t size);
 slc_status gpu_allocate(backend_device *base, slc_memory kind, size_t size, void **pointer);
 void gpu_free(backend_device *base, slc_memory kind, void *pointer, size_t size);
+slc_status gpu_unused_memory(backend_device *base, size_t *bytes);
 slc_status gpu_classify(backend_device *base, const void *pointer, address_kind *kind);
 
 enum { DEFERRED_LIMIT = 32 << 20 /* bytes. Past this, frees wait for the device. */ };

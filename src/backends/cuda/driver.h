@@ -119,6 +119,7 @@ typedef struct gpu_driver {
     /* Memory. `free` waits for the whole device. The pool's entries are for devices that have pools. */
     gpu_result (*allocate)(slc_memory kind, size_t size, void **pointer);
     gpu_result (*free)(slc_memory kind, void *pointer);
+    gpu_result (*unused_memory)(size_t *bytes);
     gpu_result (*pool_create)(int ordinal, uint64_t keep, void **pool);
     gpu_result (*pool_destroy)(void *pool);
     gpu_result (*pool_allocate)(void *pool, size_t size, void *stream, void **pointer);
@@ -188,7 +189,8 @@ typedef struct gpu_driver {
     .node_stays_on_device = node_stays_on_device, .capture_begin = capture_begin, .capture_end = capture_end,          \
     .executable_create = executable_create, .executable_destroy = executable_destroy,                                  \
     .executable_set = executable_set, .executable_launch = executable_launch,                                          \
-    .capture_mode_exchange = capture_mode_exchange, .stream_is_capturing = stream_is_capturing
+    .capture_mode_exchange = capture_mode_exchange, .stream_is_capturing = stream_is_capturing,                        \
+    .unused_memory = unused_memory
 
 extern const gpu_compiler cuda_compiler, hip_compiler;
 

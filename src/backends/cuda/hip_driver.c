@@ -31,7 +31,7 @@ _Static_assert(GPU_CAPTURE_RELAXED == (int)hipStreamCaptureModeRelaxed, "so do c
     X(hipGraphNodeGetType) X(hipStreamBeginCapture) X(hipStreamEndCapture) X(hipGraphInstantiate)                      \
     X(hipGraphExecDestroy) X(hipGraphExecKernelNodeSetParams) X(hipGraphExecMemcpyNodeSetParams1D)                     \
     X(hipGraphExecChildGraphNodeSetParams) X(hipGraphLaunch) X(hipStreamIsCapturing)                                    \
-    X(hipThreadExchangeStreamCaptureMode)
+    X(hipThreadExchangeStreamCaptureMode) X(hipMemGetInfo)
 /* clang-format on */
 /* clang-format off */
 #define COMPILER_FUNCTIONS(X)                                                                                          \
@@ -132,6 +132,8 @@ static gpu_result allocate(slc_memory kind, size_t size, void **pointer) {
     return kind == SLC_SHARED_MEMORY ? api.hipMallocManaged(pointer, size, hipMemAttachGlobal)
                                      : api.hipMalloc(pointer, size);
 }
+
+static gpu_result unused_memory(size_t *bytes) { return api.hipMemGetInfo(bytes, &(size_t){0}); }
 
 static gpu_result free_memory(slc_memory kind, void *pointer) {
     return kind == SLC_HOST_MEMORY ? api.hipHostFree(pointer) : api.hipFree(pointer);

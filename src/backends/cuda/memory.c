@@ -127,6 +127,16 @@ void gpu_free(backend_device *base, slc_memory kind, void *pointer, size_t size)
     release((gpu_device *)base, kind, pointer, size, true);
 }
 
+slc_status gpu_unused_memory(backend_device *base, size_t *bytes) {
+    gpu_device *device = (gpu_device *)base;
+    gpu_caller previous;
+    slc_status status = gpu_enter(device, &previous);
+    if (status) return status;
+    status = gpu_check(device, device->driver->unused_memory(bytes), "tell its free memory");
+    gpu_leave(device, &previous);
+    return status;
+}
+
 slc_status gpu_classify(backend_device *base, const void *pointer, address_kind *kind) {
     gpu_device *device = (gpu_device *)base;
     gpu_caller previous;

@@ -40,6 +40,7 @@
                                       .buffer_free = gpu_buffer_free,                                                  \
                                       .allocate = gpu_allocate,                                                        \
                                       .free = gpu_free,                                                                \
+                                      .unused_memory = gpu_unused_memory,                                              \
                                       .classify = gpu_classify,                                                        \
                                       .build = gpu_build,                                                              \
                                       .kernel = gpu_find_kernel,                                                       \

@@ -1,9 +1,13 @@
 #include "core/api/binding.h"
 
+#include "core/api/program.h"
 #include "core/deps/order.h"
 #include "core/objects/kernel.h"
+#include "core/place/evict.h"
 #include "core/place/place.h"
 #include "core/sched/wait.h"
+
+#include <string.h>
 
 static domain *lock_buffer(slc_buffer *buffer) {
     return flush_deferred(lock_domain_of(buffer->handle.context, &buffer->domain));
@@ -13,6 +17,19 @@ void context_set_interruption(slc_context *context, const interruption *unless) 
 
 const lang_kernel *kernel_signature(slc_kernel *kernel, slc_device *device) {
     return kernel->named->built[device->index].checked;
+}
+
+slc_status kernel_declaration(slc_kernel *kernel, slc_device *device, const lang_kernel **found) {
+    const lang_module *module;
+    slc_status status = handle_check(kernel, HANDLE_KERNEL, "kernel", NULL);
+    if (!status) status = handle_check(device, HANDLE_DEVICE, "device", kernel->handle.context);
+    if (!status) status = program_checked(kernel->program, device, &module);
+    if (status) return status;
+    for (size_t i = 0; i < lang_kernel_count(module); i++) {
+        *found = lang_kernel_at(module, i);
+        if (strcmp((*found)->name, kernel->named->name) == 0) return SLC_OK;
+    }
+    return fail(SLC_INVALID, "the OpenCL C has no kernel %s on this device", kernel->named->name);
 }
 
 static slc_status wait_for_all(domain **held, const ref_vector *commands) {
@@ -64,6 +81,17 @@ static bool add_arrivals(interval *state, region where, void *data) {
 static slc_status take_survey(survey *found, interval_visitor *visit) {
     slc_buffer *buffer = found->buffer;
     return intervals_visit(&buffer->intervals, buffer_whole(buffer), false, visit, found) ? SLC_OK : fail_no_memory();
+}
+
+void buffer_anchor(slc_buffer *buffer, slc_device *device) {
+    if (handle_check(buffer, HANDLE_BUFFER, "buffer", NULL)) return;
+    domain *held = lock_buffer(buffer);
+    buffer->home = device ? device->memory : HOST_MEMORY;
+    if (buffer->home == HOST_MEMORY)
+        buffer->may_drop_host_copy = false;
+    else
+        evict_exempt(device, &buffer->replicas[buffer->home]);
+    dispatch_and_unlock(held);
 }
 
 slc_status buffer_send_home(slc_buffer *buffer, bool *is_arriving) {

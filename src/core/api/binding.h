@@ -13,7 +13,14 @@ void context_set_interruption(slc_context *context, const interruption *unless);
 /* Of a kernel that has been built for the device. NULL unless that was from OpenCL C. */
 const lang_kernel *kernel_signature(slc_kernel *kernel, slc_device *device);
 
+/* The same with no build. SLC_UNSUPPORTED if its program has no OpenCL C. */
+slc_status kernel_declaration(slc_kernel *kernel, slc_device *device, const lang_kernel **found);
+
 /* ---- Wrapped buffers. A byte is *settled* if no outstanding command writes it. ---- */
+
+/* For a buffer that is not wrapped, while it is mapped on the device, or with NULL on the host: makes that memory its
+ * home. Its address there then never changes, and the functions below take it as wrapped. */
+void buffer_anchor(slc_buffer *buffer, slc_device *device);
 
 /* Starts to fetch the settled bytes that are out of date in the wrapped memory, and does not block. Sets `is_arriving`
  * if any settled bytes are on their way there. */

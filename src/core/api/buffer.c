@@ -7,6 +7,7 @@
 #include "core/place/place.h"
 #include "core/place/reclaim.h"
 #include "core/sched/dispatch.h"
+#include "core/trace/trace.h"
 
 #include <string.h>
 
@@ -18,7 +19,8 @@ void buffer_unkeep(slc_buffer *buffer) {
                             ? place_fetch(held, buffer, buffer_whole(buffer), buffer->home, NULL)
                             : SLC_OK;
     if (status) { /* only the context is left to report it */
-        failure *why = failure_create(fail_in("a wrapped buffer's memory was left out of date", status));
+        status = fail_in("a wrapped buffer's memory was left out of date", status);
+        failure *why = failure_create(buffer_blame(buffer, status));
         failure_log_add(&context->unreported, why, 0);
         failure_release(why);
     }
@@ -35,6 +37,7 @@ static slc_status release(handle *last) {
     slc_buffer *buffer = (slc_buffer *)last;
     domain *held = flush_deferred(lock_domain_of(last->context, &buffer->domain));
     slc_status status = buffer->is_wrapped && !buffer->cleanup.function ? mapping_give_back(&held, buffer) : SLC_OK;
+    if (status && status != SLC_DEADLOCK) buffer_blame(buffer, status);
     if (!status) mappings_end(held, buffer);
     dispatch_and_unlock(held);
     if (status == SLC_DEADLOCK) return status;
@@ -133,4 +136,24 @@ slc_status slc_buffer_wrap(slc_context *context, size_t size, void *memory, cons
 
 size_t slc_buffer_size(slc_buffer *buffer) {
     return answer(__func__, handle_check(buffer, HANDLE_BUFFER, "buffer", NULL)) ? 0 : buffer->size;
+}
+
+slc_status slc_buffer_set_name(slc_buffer *buffer, const char *name) {
+    slc_status status = handle_check(buffer, HANDLE_BUFFER, "buffer", NULL);
+    if (status) return answer(__func__, status);
+    if (!name) return answer(__func__, fail(SLC_INVALID, "name is NULL"));
+    if (strlen(name) > MAX_NAME_BYTES)
+        return answer(__func__,
+                      fail(SLC_LIMIT, "name has %zu bytes, but the limit is %d", strlen(name), MAX_NAME_BYTES));
+    domain *held = lock_domain_of(buffer->handle.context, &buffer->domain);
+    status = buffer_rename(buffer, name) ? SLC_OK : fail_no_memory();
+    if (buffer->traced) trace_rename(held->context->trace, buffer);
+    dispatch_and_unlock(held);
+    return answer(__func__, status);
+}
+
+const char *slc_buffer_name(slc_buffer *buffer) {
+    const char *name =
+        answer(__func__, handle_check(buffer, HANDLE_BUFFER, "buffer", NULL)) ? NULL : buffer_name(buffer);
+    return name ? name : "";
 }

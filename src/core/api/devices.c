@@ -118,6 +118,23 @@ const slc_device_info *slc_device_describe(slc_device *device) {
     return answer(__func__, handle_check(device, HANDLE_DEVICE, "device", NULL)) ? NULL : &device->native->info;
 }
 
+static size_t left_of(size_t whole, size_t held) { return whole > held ? whole - held : 0; }
+
+slc_status slc_device_free_memory(slc_device *device, size_t *bytes) {
+    if (!bytes) return answer(__func__, fail(SLC_INVALID, "bytes is NULL"));
+    *bytes = 0;
+    slc_status status = handle_check(device, HANDLE_DEVICE, "device", NULL);
+    if (status) return answer(__func__, status);
+    const slc_context *context = device->handle.context;
+    size_t unused = left_of(device->native->info.memory, account_total(&context->accounts[device->memory]));
+    if (device->table->unused_memory) status = device->table->unused_memory(device->native, &unused);
+    size_t allowed = device->memory == HOST_MEMORY
+                         ? SIZE_MAX
+                         : left_of(context->memory_limit, atomic_load_explicit(&device->held, memory_order_relaxed));
+    if (!status) *bytes = unused < allowed ? unused : allowed;
+    return answer(__func__, status);
+}
+
 const char *slc_backend_problem(slc_context *context, const char *name) {
     if (answer(__func__, handle_check(context, HANDLE_CONTEXT, "context", NULL))) return slc_last_error();
     for (size_t i = 0; name && i < BACKEND_COUNT; i++)

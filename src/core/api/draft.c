@@ -66,13 +66,14 @@ slc_status draft_use(draft *made, const slc_context *context, const slc_arg *ran
                     (int)range->access);
     }
     if (buffer->is_read_only && range->access != SLC_READ)
-        return fail(SLC_INVALID, "the buffer was wrapped read_only, and cannot be written");
+        return buffer_blame(buffer, fail(SLC_INVALID, "the buffer was wrapped read_only, and cannot be written"));
     next->buffer = buffer;
     next->slot = (uint32_t)slot;
     status = check_region(range, buffer->size, &next->region);
-    if (!status && !next->region.size) atomic_store_explicit(&buffer->has_had_empty_range, true, memory_order_relaxed);
-    made->request.use_count += !status;
-    return status;
+    if (status) return buffer_blame(buffer, status);
+    if (!next->region.size) atomic_store_explicit(&buffer->has_had_empty_range, true, memory_order_relaxed);
+    made->request.use_count++;
+    return SLC_OK;
 }
 
 void draft_empty(draft *made) {

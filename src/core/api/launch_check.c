@@ -48,6 +48,8 @@ static SELDOM slc_status refuse(const lang_kernel *kernel, const lang_parameter 
         error_set(" (%zu bytes), but %s gives %zu", parameter->size, maker, arg->size);
     else
         error_set(", %s, but it is given %s", parameter->is_floating ? "a floating-point number" : "an integer", maker);
+    const char *name = arg->kind == SLC_ARG_BUFFER ? buffer_name(arg->value.buffer) : NULL;
+    if (name) error_set("%s (buffer \"%s\")", error_message(), name);
     return fail(SLC_INVALID, "argument %td of %s is \"%s\"%s", parameter - kernel->parameters, kernel->name,
                 parameter->declaration, error_message());
 }
@@ -89,6 +91,7 @@ static __attribute__((noinline)) slc_status check_images(const lang_kernel *kern
 /* The address that the kernel gets, as far as alignment goes. Memory of the runtime's own suits every type. */
 static uintptr_t start_of(const slc_arg *range, const slc_device *device) {
     const slc_buffer *buffer = range->value.buffer;
+    if (!buffer->wrapped_address) return range->offset;
     bool is_in_place =
         buffer->home == device->memory || (buffer->home == HOST_MEMORY && device->native->sharing == MEMORY_ALIAS_ANY);
     return range->offset + (is_in_place ? buffer->wrapped_address : 0);
@@ -101,6 +104,14 @@ static bool is_overlapped(const request *next, const use *range) {
             range->region.offset < other->region.offset + region_extent(other->region))
             return true;
     return false;
+}
+
+static SELDOM void name_culprits(const request *next, const lang_range *ranges, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const char *name = buffer_name(next->uses[i].buffer);
+        if (name && (ranges[i].verdict == LANG_MISUSES || ranges[i].verdict == LANG_MISMATCHES))
+            error_set("%s (argument %zu is buffer \"%s\")", error_message(), ranges[i].parameter, name);
+    }
 }
 
 static __attribute__((noinline)) slc_status judge(draft *made, const slc_device *device, const lang_kernel *kernel,
@@ -135,6 +146,7 @@ static __attribute__((noinline)) slc_status judge(draft *made, const slc_device 
             next->uses[i].flags = USE_WRITE;
         if (ranges[i].verdict == LANG_MISMATCHES && made->mismatches) *made->mismatches = true, status = SLC_OK;
     }
+    if (status) name_culprits(next, ranges, count);
     if (is_plain) {
         atomic_store_explicit(&passed[1], atomic_load_explicit(&passed[0], memory_order_relaxed), memory_order_relaxed);
         atomic_store_explicit(&passed[0], key, memory_order_relaxed);

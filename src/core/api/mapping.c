@@ -162,6 +162,7 @@ slc_status mapping_open(slc_device *device, slc_buffer *buffer, slc_access acces
         if (!mapping->is_ready) {
             abandon_mapping(held, mapping);
         } else if (status) {
+            buffer_blame(buffer, status);
             end_mapping(held, mapping);
         } else {
             list_append(&buffer->mappings, &mapping->link);
@@ -200,7 +201,7 @@ slc_status slc_unmap(slc_buffer *buffer, void *pointer) {
     while (link != &buffer->mappings && mapped_address(CONTAINER(link, command, link)) != pointer)
         link = link->previous;
     if (link == &buffer->mappings)
-        status = fail(SLC_INVALID, "no open mapping of this buffer gave the pointer %p", pointer);
+        status = buffer_blame(buffer, fail(SLC_INVALID, "no open mapping of this buffer gave the pointer %p", pointer));
     else
         end_mapping(held, CONTAINER(link, command, link));
     dispatch_and_unlock(held);

@@ -24,6 +24,7 @@ bool buffer_empty_out(domain *held, slc_buffer *buffer) {
     if (buffer->cleanup.function) account_free(&held->context->accounts[buffer->home], buffer->size);
     intervals_free(&buffer->intervals);
     free(buffer->marks);
+    buffer_free_names(buffer);
     if (buffer->cleanup.function) return true;
     handle_free(buffer);
     return false;

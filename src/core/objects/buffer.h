@@ -29,12 +29,20 @@ typedef struct replica {
     slc_buffer *buffer;
 } replica;
 
+/* Readers take no lock, so a name that is replaced stays until its buffer is freed. */
+typedef struct given_name {
+    struct given_name *earlier;
+    char text[];
+} given_name;
+
+enum { MAX_NAME_BYTES = 255 };
+
 struct slc_buffer {
     handle handle;
     size_t size;
     bool is_wrapped, is_read_only;
     bool is_scratch;           /* the runtime's own, and small: no command is refused for the room that it takes */
-    uint32_t home;             /* the memory of a wrapped buffer */
+    uint32_t home;             /* the memory of a wrapped or an anchored buffer */
     uintptr_t wrapped_address; /* there; else zero */
     atomic_bool has_had_empty_range; /* set before that command enters the domain, so relaxed */
     slc_cleanup cleanup;
@@ -49,10 +57,22 @@ struct slc_buffer {
     bool is_abandoned;       /* its wrapped memory has gone back to the caller, though a plan may still name it */
     list mappings;
     runnable destruction;
-    unsigned char *marks; /* under SLUICE_CHECK, its shadow (backends/unwritten.h); the pointer never changes */
+    unsigned char *marks;       /* under SLUICE_CHECK, its shadow (backends/unwritten.h); the pointer never changes */
+    _Atomic(given_name *) name; /* the domain's release store pairs with any thread's acquire */
     interval_map intervals;
     replica replicas[]; /* by memory */
 };
+
+/* NULL if it has none. */
+static inline const char *buffer_name(const slc_buffer *buffer) {
+    const given_name *latest = atomic_load_explicit(&buffer->name, memory_order_acquire);
+    return latest && *latest->text ? latest->text : NULL;
+}
+/* With its domain held. False for want of memory. */
+bool buffer_rename(slc_buffer *buffer, const char *name);
+void buffer_free_names(slc_buffer *buffer);
+/* If `status` is a failure and the buffer has a name, puts that in front of the message. Gives `status`. */
+slc_status buffer_blame(const slc_buffer *buffer, slc_status status) __attribute__((cold));
 
 static inline region buffer_whole(const slc_buffer *buffer) { return region_of_bytes(0, buffer->size); }
 static inline declared_range buffer_declare(const use *range, slc_access access) {

@@ -30,8 +30,14 @@ slc_status evict_check_need(domain *held, const request *next, const slc_device 
     bool is_own_limit = limit < device->native->info.memory || !device->native->info.memory;
     if (!is_own_limit) limit = device->native->info.memory;
     if (bytes <= limit) return SLC_OK;
-    return fail(SLC_NO_MEMORY, "the command's buffers need %zu bytes on %s, but %s is %zu", bytes,
-                device->native->info.name, is_own_limit ? "memory_limit" : "its memory", limit);
+    error_set("the command's buffers need %zu bytes on %s, but %s is %zu", bytes, device->native->info.name,
+              is_own_limit ? "memory_limit" : "its memory", limit);
+    const slc_buffer *largest = next->uses[0].buffer;
+    for (size_t i = 1; i < next->use_count; i++)
+        if (next->uses[i].buffer->size > largest->size) largest = next->uses[i].buffer;
+    const char *name = buffer_name(largest);
+    if (name) error_set("%s; the largest is \"%s\" (%zu bytes)", error_message(), name, largest->size);
+    return SLC_NO_MEMORY;
 }
 
 /* From the first shortage on, all domains are one, and their lock serves for the residents too. */
@@ -162,4 +168,10 @@ slc_status evict_for(domain **held, const request *next, replica *place, slc_dev
         status = SLC_OK;
     }
     return status;
+}
+
+void evict_exempt(slc_device *device, replica *place) {
+    lock_take(&device->residents_lock);
+    list_remove(&place->link);
+    lock_give(&device->residents_lock);
 }

@@ -12,5 +12,7 @@ slc_status evict_check_need(domain *held, const request *next, const slc_device 
 slc_status evict_for(domain **held, const request *next, replica *place, slc_device *device);
 /* On a device that has been short. */
 void evict_note_use(slc_device *device, replica *place);
+/* From now on the replica stays where it is. With its buffer's domain held. */
+void evict_exempt(slc_device *device, replica *place);
 
 #endif

@@ -90,10 +90,11 @@ slc_status place_make_room(domain **held, const request *next, uint32_t memory, 
         slc_buffer *buffer = next->uses[i].buffer;
         replica *place = &buffer->replicas[memory];
         if (buffer->is_abandoned)
-            return fail(SLC_INVALID, "a buffer's wrapped memory went back to the caller at its last release");
+            return buffer_blame(
+                buffer, fail(SLC_INVALID, "a buffer's wrapped memory went back to the caller at its last release"));
         if (!(next->uses[i].flags & USE_ADDRESS)) continue;
         slc_status status = place->address ? SLC_OK : make_room(held, &search, buffer, memory, owner);
-        if (status) return status;
+        if (status) return buffer_blame(buffer, status);
         if (search.has_left) { /* meanwhile another thread may have evicted an earlier buffer, or taken it away */
             search.has_left = false;
             buffers_join(held, next);

@@ -9,6 +9,8 @@
 #include <limits.h>
 #include <sched.h>
 
+#include <stdio.h>
+
 /* ---- What a wait needs ---- */
 
 static void push_unmet(command **stack, command *next, uint64_t mark) {
@@ -21,10 +23,16 @@ static void push_unmet(command **stack, command *next, uint64_t mark) {
 static slc_status refuse(command *own) {
     if (own->kind != COMMAND_MAPPING) return fail(SLC_DEADLOCK, "it would wait for the host task that is calling it");
     const use *range = command_uses(own);
+    char title[MAX_NAME_BYTES + 3];
+    const char *name = buffer_name(range->buffer);
+    if (name)
+        snprintf(title, sizeof title, "\"%s\"", name);
+    else
+        snprintf(title, sizeof title, "%p", (void *)range->buffer);
     return fail(
         SLC_DEADLOCK,
-        "it would wait for this thread's own mapping of buffer %p (%zu bytes), at offset %zu; call slc_unmap first",
-        (void *)range->buffer, range->buffer->size, range->region.offset);
+        "it would wait for this thread's own mapping of buffer %s (%zu bytes), at offset %zu; call slc_unmap first",
+        title, range->buffer->size, range->region.offset);
 }
 
 static slc_status check_deadlock(command *needed, const slc_buffer *ending, uint64_t mark) {

@@ -137,7 +137,7 @@ static bool grow_names(trace *of) {
     return true;
 }
 
-static const char *keep_name(trace *in, const char *name) {
+const char *trace_keep_name(trace *in, const char *name) {
     if (!name) return NULL;
     if (2 * in->name_count >= in->name_capacity && !grow_names(in)) return "?";
     char **place = place_of(in->names, in->name_capacity, name);
@@ -169,8 +169,8 @@ static uint64_t bytes_moved(const operation *by) {
 
 static void record_command(trace *into, command *accepted) {
     const operation *does = &accepted->operation;
-    traced_command made = {.name = keep_name(into, command_kind_name(accepted->kind, does)),
-                           .label = keep_name(into, accepted->label),
+    traced_command made = {.name = trace_keep_name(into, command_kind_name(accepted->kind, does)),
+                           .label = trace_keep_name(into, accepted->label),
                            .submitted = clock_now(),
                            .queue = accepted->queue ? accepted->queue->id : 0,
                            .bytes = bytes_moved(does),

@@ -25,6 +25,9 @@ void trace_end(trace *into, command *ending);
 /* The buffer's latest transfers were to make room. */
 void trace_evict(trace *into, const slc_buffer *evicted);
 
+/* Of a buffer that a traced command has used. */
+void trace_rename(trace *into, const slc_buffer *renamed);
+
 /* By whoever hands it over, having begun to at `began`. */
 void trace_batch(trace *into, const batch *sent, uint64_t began);
 /* By a thread that has waited until now. `name` is a literal. */

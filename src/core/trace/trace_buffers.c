@@ -29,9 +29,17 @@ static traced_buffer *record_of(const trace *in, const slc_buffer *buffer) {
 
 /* Gives false for want of memory. */
 static bool give_record(trace *in, slc_buffer *buffer) {
-    if (!buffer->traced && vector_push(&in->buffers, ((traced_buffer){.size = buffer->size})))
-        buffer->traced = (uint32_t)in->buffers.count;
+    if (buffer->traced) return true;
+    traced_buffer made = {.size = buffer->size, .name = trace_keep_name(in, buffer_name(buffer))};
+    if (vector_push(&in->buffers, made)) buffer->traced = (uint32_t)in->buffers.count;
     return buffer->traced;
+}
+
+void trace_rename(trace *into, const slc_buffer *renamed) {
+    pthread_mutex_lock(&into->lock);
+    record_of(into, renamed)->name = trace_keep_name(into, buffer_name(renamed));
+    into->is_changed = true;
+    pthread_mutex_unlock(&into->lock);
 }
 
 /* Whether a launch, by the look of its kernel, assigns every byte of the range and reads none. */

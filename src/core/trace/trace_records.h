@@ -54,6 +54,7 @@ enum { RECENT_WRITES = 32, MAPPING_SAMPLES = 64 };
 
 typedef struct traced_buffer {
     size_t size;
+    const char *name;             /* or NULL */
     VECTOR(traced_access) writes; /* the latest few, oldest first */
     VECTOR(traced_access) unused; /* transfers that no command has used yet */
     /* Its latest writable mapping that needed a transfer, and words of it from before the caller had it. */
@@ -83,6 +84,8 @@ struct trace {
 
 static inline traced_command *traced(const trace *in, uint32_t number) { return &in->commands.items[number - 1]; }
 
+/* A copy that lasts as long as the trace. NULL stays NULL. */
+const char *trace_keep_name(trace *in, const char *name);
 /* Makes the latest command follow an earlier one, unless that is none or it does so already. */
 void trace_add_arrow(trace *into, uint32_t earlier);
 

@@ -231,6 +231,13 @@ static const char *why_direct(const traced_batch *of) {
 
 static const char *title_of(const traced_command *of) { return of->label ? of->label : of->name; }
 
+static void put_buffer(const writer *out, uint32_t number) {
+    const traced_buffer *of = &out->from->buffers.items[number - 1];
+    put_number(out->file, "buffer", number);
+    put_number(out->file, "buffer_size", of->size);
+    if (of->name) put_text(out->file, "buffer_name", of->name);
+}
+
 static void put_transfer(const writer *out, const traced_command *of) {
     static const char *const WASTES[] = {"", "unread", "only stored", "all changed"};
     const char *cause = of->cause == CAUSE_EVICTION ? "eviction" : "release";
@@ -262,8 +269,7 @@ static void put_command(const writer *out, uint32_t number, const slice *submit)
     if (of->batch) put_number(file, "batch", of->batch);
     if (of->nodes) put_number(file, "nodes", of->nodes);
     if (of->bytes) put_number(file, "bytes", of->bytes);
-    if (of->buffer) put_number(file, "buffer", of->buffer);
-    if (of->buffer) put_number(file, "buffer_size", in->buffers.items[of->buffer - 1].size);
+    if (of->buffer) put_buffer(out, of->buffer);
     if (of->kind == COMMAND_TRANSFER) put_transfer(out, of);
     if (of->status) put_text(file, "status", slc_status_name(of->status));
     const traced_batch *its = of->batch ? &in->batches.items[of->batch - 1] : NULL;
