@@ -1,5 +1,5 @@
 # Traces, as Perfetto, `sluice report` and an NVTX profiler see them.
-sluice_test_program(trace SOURCES recording.c traces.c report.c ranges.c LIBRARIES test_fixture test_outcome
+sluice_test_program(trace SOURCES recording.c traces.c report.c written.c names.c ranges.c LIBRARIES test_fixture test_outcome
                     CONFIGURATIONS "discrete$|cuda0$|opencl0$|level_zero")
 add_dependencies(test_trace sluice_tool)
 

@@ -34,7 +34,8 @@ TEST(a_report_gives_time_by_kernel_bytes_by_buffer_and_the_share_replayed) {
     CHECK(strtod(nap, NULL) >= 20 && strstr(nap, " ms "));
     CHECK_CONTAINS(printed.out, "     2   16.0 KiB         0 B    16.0 KiB          1  mapping\n"
                                 "       1   4.00 KiB    4.00 KiB         0 B          1  a label\n");
-    CHECK_CONTAINS(printed.out, NO_ADVICE);
+    CHECK(!strstr(printed.out, "overwritten") && !strstr(printed.out, "not replayed") &&
+          !strstr(printed.out, "drained"));
 }
 
 static outcome count_into(slc_access access, size_t items) {
@@ -115,7 +116,7 @@ TEST(a_loop_that_never_repeats_is_told_so) {
 
 TEST(a_wait_that_drains_the_device_is_named) {
     CHECK_CONTAINS(loop_waiting_every(50, 2).out, "slc_queue_wait drained cpu:1 ");
-    CHECK_CONTAINS(loop_waiting_every(2000, 0).out, NO_ADVICE);
+    CHECK(!strstr(loop_waiting_every(2000, 0).out, "drained"));
 }
 
 TEST(a_file_that_is_no_trace_gets_its_cause) {
@@ -128,7 +129,7 @@ TEST(a_file_that_is_no_trace_gets_its_cause) {
                file_holding("cut.json", test_format("%.*s", (int)cut, whole)));
     REFUSE(1, "is empty", TOOL, "report", file_holding("a.json", ""));
     REFUSE(1, "a.json:2: this is not a trace: expected a colon", TOOL, "report", file_holding("a.json", "{\n\"a\" 1}"));
-    REFUSE(1, "expected less nesting", TOOL, "report", file_holding("a.json", test_format("{\"a\":%s", nested)));
+    REFUSE(1, "maximum parsing depth", TOOL, "report", file_holding("a.json", test_format("{\"a\":%s", nested)));
     REFUSE(1, "not a trace that sluice wrote", TOOL, "report", file_holding("a.json", "{\"traceEvents\":[]}"));
     REFUSE(1, "missing.json", TOOL, "report", "missing.json");
     REFUSE(2, "expected one trace", TOOL, "report");

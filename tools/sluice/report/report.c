@@ -1,15 +1,17 @@
 /* `sluice report`: sums a trace up. */
-#include "command.h"
+#include "../command.h"
 #include "tally.h"
 
-#include <math.h>
+#include <locale.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <wchar.h>
 
 enum { MOST_ROWS = 20 };
 
 static void print_summary(const trace_file *trace) {
-    double commands = 0, replayed = 0, batches = 0, failed = 0, first = INFINITY, last = 0;
+    double commands = 0, replayed = 0, batches = 0, failed = 0, first;
     for (size_t i = 0; i < trace->slices.count; i++) {
         const slice *each = &trace->slices.items[i];
         double weight = !slice_is_command(each) ? 0 : each->nodes ? each->nodes : 1;
@@ -17,10 +19,9 @@ static void print_summary(const trace_file *trace) {
         replayed += each->replayed ? weight : 0;
         failed += weight && *each->status;
         batches += slice_is(each, "batch");
-        first = fmin(first, each->start);
-        last = fmax(last, each->start + each->length);
     }
-    printf("span: %s\ncommands: %.0f\nbatches: %.0f\n", figure_of_time(fmax(last - first, 0)).text, commands, batches);
+    printf("span: %s\ncommands: %.0f\nbatches: %.0f\n", figure_of_time(trace_span(trace, &first)).text, commands,
+           batches);
     printf("replayed: %.1f%%\n", commands ? 100 * replayed / commands : 0);
     if (failed) printf("failed or skipped: %.0f\n", failed);
     if (trace->dropped)
@@ -70,28 +71,64 @@ static bool by_buffer_and_cause(const slice *of, tally *share) {
     return by_buffer(of, share);
 }
 
+/* In a terminal's columns. */
+static int width_of(const char *words) {
+    wchar_t letters[sizeof(title)];
+    size_t count = mbstowcs(letters, words, sizeof(title));
+    int width = count == (size_t)-1 ? -1 : wcswidth(letters, count);
+    return width < 0 ? (int)strlen(words) : width;
+}
+
 static void print_bytes(const trace_file *trace) {
     tallies rows = tally_slices(trace, by_buffer), causes = tally_slices(trace, by_buffer_and_cause);
+    int width = width_of("buffer");
+    for (size_t i = 0; i < rows.count && i < MOST_ROWS; i++) {
+        int own = width_of(buffer_title(rows.items[i].sample).text);
+        if (own > width) width = own;
+    }
     if (rows.count)
-        printf("\nBytes by buffer\n  %6s %10s %11s %11s %10s  %s\n", "buffer", "size", "to devices", "to the host",
-               "transfers", "mostly for");
+        printf("\nBytes by buffer\n  %*s %10s %11s %11s %10s  %s\n", width, "buffer", "size", "to devices",
+               "to the host", "transfers", "mostly for");
     else
         puts("\nNo buffer was moved.");
     for (size_t i = 0; i < rows.count && i < MOST_ROWS; i++) {
         const tally *row = &rows.items[i], *cause = causes.items;
         while (cause->number != row->number) cause++;
-        printf("  %6.0f %10s %11s %11s %10.0f  %s\n", row->number, figure_of_bytes(row->sample->buffer_size).text,
-               figure_of_bytes(row->amount - row->part).text, figure_of_bytes(row->part).text, row->count, cause->name);
+        title name = buffer_title(row->sample);
+        printf("  %*s%s %10s %11s %11s %10.0f  %s\n", width - width_of(name.text), "", name.text,
+               figure_of_bytes(row->sample->buffer_size).text, figure_of_bytes(row->amount - row->part).text,
+               figure_of_bytes(row->part).text, row->count, cause->name);
     }
     print_rest(&rows);
     vector_free(&rows);
     vector_free(&causes);
 }
 
+static bool is_same_file(const char *first, const char *second) {
+    struct stat a, b;
+    return !stat(first, &a) && !stat(second, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 static int run(int count, char **arguments) {
-    if (count != 1) return misuse(&report_command, "expected one trace, but found %d", count);
+    const char *path = NULL, *picture = NULL;
+    int traces = 0;
+    for (int i = 0; i < count; i++) {
+        if (strcmp(arguments[i], "--svg") == 0) {
+            if (++i == count) return misuse(&report_command, "--svg needs a file to write");
+            picture = arguments[i];
+        } else if (strncmp(arguments[i], "--", 2) == 0) {
+            return misuse(&report_command, "there is no option \"%s\"", arguments[i]);
+        } else {
+            path = arguments[i];
+            traces++;
+        }
+    }
+    if (traces != 1) return misuse(&report_command, "expected one trace, but found %d", traces);
+    if (picture && is_same_file(path, picture)) return misuse(&report_command, "--svg would overwrite the trace");
+    setlocale(LC_CTYPE, "C.UTF-8"); /* which a trace's texts are in */
     trace_file trace;
-    slc_status status = trace_file_read(arguments[0], &trace);
+    slc_status status = trace_file_read(path, &trace);
+    if (!status && picture) status = write_picture(&trace, picture);
     if (!status) {
         print_summary(&trace);
         print_times(&trace);
@@ -104,8 +141,11 @@ static int run(int count, char **arguments) {
 
 const command report_command = {
     "report",
-    "TRACE",
+    "TRACE [--svg FILE]",
     "Sums up a trace: time by kernel, bytes by buffer, the share replayed, and advice.",
-    "To get one, run a program with SLUICE_TRACE=run.json. Buffers are numbered in the order of their first use.\n",
+    "To get one, run a program with SLUICE_TRACE=run.json. It may be gzipped. Buffers with no name are numbered in "
+    "the\n"
+    "order of their first use.\n\n"
+    "  --svg FILE   also draws the run, as a picture that needs no other file\n",
     .run = run,
 };

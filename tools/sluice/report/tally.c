@@ -1,5 +1,6 @@
 #include "tally.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -42,6 +43,25 @@ void tallies_merge(tallies *shares) {
     qsort(shares->items, shares->count, sizeof(tally), compare_amounts);
 }
 
+static int compare_numbers(const void *first, const void *second) {
+    const tally *a = first, *b = second;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+void tallies_sort_by_number(tallies *all) {
+    if (all->count) qsort(all->items, all->count, sizeof(tally), compare_numbers);
+}
+
+double trace_span(const trace_file *trace, double *first) {
+    double last = -INFINITY;
+    *first = INFINITY;
+    for (const slice *each = trace->slices.items; each < trace->slices.items + trace->slices.count; each++) {
+        *first = fmin(*first, each->start);
+        last = fmax(last, each->start + each->length);
+    }
+    return fmax(last - *first, 0);
+}
+
 tallies tally_slices(const trace_file *trace, tally_rule *rule) {
     tallies found = {0};
     for (size_t i = 0; i < trace->slices.count; i++) {
@@ -62,6 +82,17 @@ bool slice_is_command(const slice *asked) {
 }
 
 const char *slice_subject(const slice *of) { return *of->kernel ? of->kernel : of->name; }
+
+title buffer_title(const slice *of) {
+    title made;
+    size_t size = strnlen(of->buffer_name, sizeof made.text - 3);
+    while (!starts_letter(of->buffer_name[size])) size--;
+    if (size)
+        snprintf(made.text, sizeof made.text, "\"%.*s\"", (int)size, of->buffer_name);
+    else
+        snprintf(made.text, sizeof made.text, "%.0f", of->buffer);
+    return made;
+}
 
 static figure scale(double value, double step, const char *const *units) {
     figure made;

@@ -35,9 +35,9 @@ static size_t advise_on_transfers(const trace_file *trace) {
     tallies found = tally_slices(trace, by_waste);
     size_t count = found.count < MOST_OF_A_KIND ? found.count : MOST_OF_A_KIND;
     for (size_t i = 0; i < count; i++)
-        printf("- %s of buffer %.0f were fetched and then wholly overwritten by %s.\n  %s\n",
-               figure_of_bytes(found.items[i].amount).text, found.items[i].number, found.items[i].name,
-               phrase_for(REMEDIES, found.items[i].detail));
+        printf("- %s of buffer %s were fetched and then wholly overwritten by %s.\n  %s\n",
+               figure_of_bytes(found.items[i].amount).text, buffer_title(found.items[i].sample).text,
+               found.items[i].name, phrase_for(REMEDIES, found.items[i].detail));
     vector_free(&found);
     return count;
 }
@@ -92,11 +92,6 @@ static size_t advise_on_loops(const trace_file *trace) {
 
 /* ---- A wait that drains the device ---- */
 
-static int compare_starts(const void *first, const void *second) {
-    const tally *a = first, *b = second;
-    return (a->number > b->number) - (a->number < b->number);
-}
-
 /* The device's batches by their starts, or with NULL the waits by their ends. That time is each one's `number`. */
 static tallies in_time_order(const trace_file *trace, const char *device) {
     tallies found = {0};
@@ -105,7 +100,7 @@ static tallies in_time_order(const trace_file *trace, const char *device) {
         if (device ? slice_is(each, "batch") && strcmp(each->device, device) == 0 : slice_is(each, "wait"))
             tallies_add(&found, (tally){.number = each->start + (device ? 0 : each->length), .sample = each});
     }
-    if (found.count) qsort(found.items, found.count, sizeof(tally), compare_starts);
+    tallies_sort_by_number(&found);
     return found;
 }
 
@@ -159,5 +154,8 @@ void print_advice(const trace_file *trace) {
     size_t count = advise_on_transfers(trace);
     count += advise_on_loops(trace);
     count += advise_on_waits(trace);
+    tallies devices = tally_slices(trace, by_device);
+    for (size_t i = 0; i < devices.count; i++) count += advise_on_submits(trace, devices.items[i].device);
+    vector_free(&devices);
     if (!count) puts("  None.");
 }

@@ -23,6 +23,10 @@ tallies tally_slices(const trace_file *trace, tally_rule *rule);
 /* For a caller that makes the shares itself: add each, and then merge them into one tally for each key. */
 void tallies_add(tallies *to, tally share);
 void tallies_merge(tallies *shares);
+void tallies_sort_by_number(tallies *all);
+
+/* From the start of its first slice, which `first` receives, to the end of its last. */
+double trace_span(const trace_file *trace, double *first);
 
 bool slice_is(const slice *asked, const char *category);
 /* Whether it is a command's run on a device or the host, not its submit, a transfer, a mapping, a batch or a wait. */
@@ -37,7 +41,20 @@ typedef struct figure {
 figure figure_of_bytes(double bytes);
 figure figure_of_time(double microseconds);
 
+/* The name of a transfer's or a mapping's buffer in quotes, or else its number. */
+typedef struct title {
+    char text[260];
+} title;
+title buffer_title(const slice *of);
+
+/* Whether a byte of UTF-8 is the first of its character. */
+static inline bool starts_letter(char byte) { return (byte & 0xc0) != 0x80; }
+
 /* Prints what could be done better (advice.c). */
 void print_advice(const trace_file *trace);
+/* Its part on one device's submits (submits.c). Gives whether it printed any. */
+bool advise_on_submits(const trace_file *trace, const char *device);
+/* As SVG (picture.c). */
+slc_status write_picture(const trace_file *trace, const char *path);
 
 #endif
