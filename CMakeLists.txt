@@ -68,3 +68,5 @@ endforeach()
 if(SLUICE_INSTALL)
     include(cmake/Install.cmake)
 endif()
+
+include(cmake/Summary.cmake)

@@ -95,6 +95,16 @@ headers)
         ./headers
     done
     ;;
+left_out) # as on a machine with no headers but the C library's
+    cmake -S "$checkout" -B bare -G 'Unix Makefiles' -DSLUICE_EXAMPLES=OFF -DSLUICE_PYTHON=OFF -DSLUICE_MPI=OFF \
+        -DCMAKE_FIND_ROOT_PATH="$work" -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY >configured
+    make -C bare left_out/fast >built
+    for line in 'cuda back end: the CUDA Toolkit' 'level_zero back end: libze-dev' 'sluice report: libjansson-dev'; do
+        grep -q "$line" configured || fail "the configuration does not say \"$line\": $(cat configured)"
+        grep -q "$line" built || fail "the build does not say \"$line\": $(cat built)"
+    done
+    if grep -q mpi built; then fail "what was turned off is listed: $(cat built)"; fi
+    ;;
 this_build)
     cmake --install "$build" --prefix "$work/prefix"
     uses_installation
