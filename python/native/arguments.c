@@ -47,7 +47,7 @@ static bool take_pointer(PyObject *value, parameter *wanted, slc_arg *arg) {
         *arg = slc_pointer(NULL);
         return true;
     }
-    if (!range_argument(value, wanted->access, arg)) return false;
+    if (!address_argument(value, wanted->access, arg)) return false;
     const range *given = (const range *)value;
     return (given->number == wanted->number && given->row_size >= wanted->size) || wanted->checked->image ||
            check_buffer(given, wanted);
@@ -109,9 +109,10 @@ static inline bool take_integer(PyObject *value, const parameter *wanted, size_t
     return true;
 }
 
-/* NumPy's complex scalars would drop their imaginary part, and its long doubles would turn infinite. */
+/* NumPy's complex scalars would drop their imaginary part, and its long doubles would turn infinite. A buffer
+ * would make the launch wait for its value. */
 static __attribute__((noinline)) bool to_double(PyObject *value, double *number) {
-    if (!PyLong_Check(value) && strstr(Py_TYPE(value)->tp_name, "complex"))
+    if (!PyLong_Check(value) && (is_range(value) || strstr(Py_TYPE(value)->tp_name, "complex")))
         return refuse(PyExc_TypeError, "must be a real number, not %s", Py_TYPE(value)->tp_name);
     *number = PyFloat_AsDouble(value);
     if (!isinf(*number)) return *number != -1 || !PyErr_Occurred();
@@ -243,7 +244,7 @@ static bool has_plain_bytes(PyObject *value) {
 static __attribute__((noinline)) bool take_unchecked(PyObject *value, slc_arg *arg, arguments *all) {
     if (take_local(value, arg)) return true;
     if (value == Py_None) return *arg = slc_pointer(NULL), true;
-    if (is_range(value)) return check_not_column((const range *)value) && range_argument(value, SLC_WRITE, arg);
+    if (is_range(value)) return check_not_column((const range *)value) && address_argument(value, SLC_WRITE, arg);
     if (PyObject_CheckBuffer(value)) return has_plain_bytes(value) && take_bytes(value, arg, all);
     return refuse(PyExc_TypeError,
                   "with no OpenCL C signature to give it a size, a value must be a NumPy scalar or bytes, not %s",

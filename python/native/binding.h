@@ -27,7 +27,8 @@ typedef enum handle_kind {
     KERNEL_HANDLE,
     EVENT_HANDLE,
     GRAPH_HANDLE,
-    PLAN_HANDLE
+    PLAN_HANDLE,
+    POINTER_HANDLE /* from slc_alloc; its parent is its device */
 } handle_kind;
 
 typedef struct handle {
@@ -36,7 +37,7 @@ typedef struct handle {
     PyObject *parent; /* leads to the context, whose release blocks and so must come last */
     handle_kind kind;
     struct context_state *context;
-    struct wrapped *wrapped; /* of the handle that Context.wrap gave, until it is closed */
+    struct wrapped *wrapped; /* of a buffer that is wrapped or exported, until it is closed */
 } handle;
 
 extern PyTypeObject handle_type, event_type;
@@ -155,14 +156,18 @@ void wrapped_free_all(context_state *state);
 
 /* ---- range.c ---- */
 
-/* Bytes of a buffer and what they hold, or a size of local memory. */
+/* Bytes of a buffer or behind a pointer and what they hold, or a size of local memory. */
 typedef struct range {
     PyObject base;
     handle *storage; /* NULL for local memory */
     slc_arg arg;     /* lacks the buffer. With no access, the command chooses. */
     uint32_t number; /* number_code of its elements if they are plain numbers; zero otherwise, and for a column */
     size_t row_size; /* of its last axis, or SIZE_MAX if it has only one */
-    PyObject *dtype, *shape;
+    PyObject *dtype, *shape, *strides;
+    PyObject *device, *home; /* the package's, which slices inherit */
+    size_t item_size;
+    uint32_t item_number; /* as `number`, but for a column too */
+    char is_whole;
 } range;
 
 /* Signs are left out: a pointer passes bits on, as in C. */
@@ -171,12 +176,13 @@ static inline uint32_t number_code(bool is_floating, size_t size) { return (uint
 extern PyTypeObject range_type, access_type;
 
 static inline bool is_range(PyObject *object) {
-    return Py_TYPE(object)->tp_base == &range_type || PyObject_TypeCheck(object, &range_type);
+    const PyTypeObject *base = Py_TYPE(object)->tp_base; /* a Buffer is a Shaped, which is a Range */
+    return (base && base->tp_base == &range_type) || PyObject_TypeCheck(object, &range_type);
 }
 
 static inline bool range_argument(PyObject *object, slc_access otherwise, slc_arg *arg) {
     const range *given = (const range *)object;
-    if (!is_range(object) || !given->storage)
+    if (!is_range(object) || given->arg.kind != SLC_ARG_BUFFER)
         return refuse(PyExc_TypeError, "expected a buffer, but got %s", Py_TYPE(object)->tp_name);
     slc_buffer *buffer = given->storage->pointer;
     if (!buffer) return refuse(PyExc_ValueError, "this is a buffer that is closed");
@@ -185,6 +191,41 @@ static inline bool range_argument(PyObject *object, slc_access otherwise, slc_ar
     arg->value.buffer = buffer;
     return true;
 }
+
+/* Likewise, but a pointer will do. */
+static inline bool address_argument(PyObject *object, slc_access otherwise, slc_arg *arg) {
+    const range *given = (const range *)object;
+    if (!is_range(object) || given->arg.kind != SLC_ARG_POINTER) return range_argument(object, otherwise, arg);
+    *arg = slc_pointer((char *)given->storage->pointer + given->arg.offset);
+    return true;
+}
+
+/* Takes every field from `model`, but is not whole. */
+PyObject *range_new(PyTypeObject *type, const range *model);
+
+/* ---- indexing.c ---- */
+
+enum { MAX_AXES = 64 }; /* NumPy's */
+
+typedef struct axes {
+    size_t count;
+    int64_t lengths[MAX_AXES], strides[MAX_AXES];
+} axes;
+
+bool range_axes(const range *of, axes *found);
+/* Sets what follows from its axes. It fails unless they make it contiguous or a tile. */
+bool range_lay_out(range *made, const axes *of);
+PyObject *range_subscript(PyObject *self, PyObject *key);
+
+/* ---- dlpack.c ---- */
+
+/* None if there should be values, but they are NULL. */
+PyObject *tuple_of(const int64_t *values, int32_t count);
+
+/* ---- dtype.c ---- */
+
+/* `key` is the parameter's name or index. */
+PyObject *parameter_dtype(slc_kernel *of, slc_device *device, PyObject *key);
 
 /* ---- signature.c ---- */
 

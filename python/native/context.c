@@ -1,4 +1,4 @@
-/* Contexts, their devices and the memory of their buffers. */
+/* Contexts, their devices and the memory of their buffers and pointers. */
 #include "binding.h"
 
 static PyObject *create_context(PyObject *module, PyObject *args) {
@@ -47,6 +47,25 @@ static PyObject *context_of(PyObject *module, PyObject *device) {
     return handle_pointer(device, DEVICE_HANDLE) ? Py_NewRef(((handle *)device)->parent) : NULL;
 }
 
+static PyObject *backend_problem(PyObject *module, PyObject *args) {
+    (void)module;
+    wanted_handle context = {.kind = CONTEXT_HANDLE};
+    const char *backend;
+    if (!PyArg_ParseTuple(args, "O&s", to_handle, &context, &backend)) return NULL;
+    const char *problem = slc_backend_problem(context.pointer, backend);
+    return problem ? PyUnicode_DecodeUTF8(problem, (Py_ssize_t)strlen(problem), "replace") : Py_NewRef(Py_None);
+}
+
+static PyObject *free_memory(PyObject *module, PyObject *object) {
+    (void)module;
+    slc_device *device = handle_pointer(object, DEVICE_HANDLE);
+    if (!device) return NULL;
+    size_t bytes;
+    slc_status status;
+    WITHOUT_LOCK(status = slc_device_free_memory(device, &bytes));
+    return status ? raise_status(status) : PyLong_FromSize_t(bytes);
+}
+
 static PyObject *read_counter(PyObject *module, PyObject *args) {
     (void)module;
     wanted_handle device = {.kind = DEVICE_HANDLE};
@@ -68,6 +87,44 @@ static PyObject *create_buffer(PyObject *module, PyObject *args) {
     return status ? raise_status(status) : handle_new(&handle_type, BUFFER_HANDLE, buffer, context.object);
 }
 
+static PyObject *buffer_name(PyObject *module, PyObject *storage) {
+    (void)module;
+    slc_buffer *buffer = handle_pointer(storage, BUFFER_HANDLE);
+    return buffer ? PyUnicode_FromString(slc_buffer_name(buffer)) : NULL;
+}
+
+static PyObject *name_buffer(PyObject *module, PyObject *args) {
+    (void)module;
+    wanted_handle storage = {.kind = BUFFER_HANDLE};
+    const char *name;
+    if (!PyArg_ParseTuple(args, "O&s:name", to_handle, &storage, &name)) return NULL;
+    return none_or_raise(slc_buffer_set_name(storage.pointer, name));
+}
+
+/* ---- Pointers ---- */
+
+static PyObject *allocate(PyObject *module, PyObject *args) {
+    (void)module;
+    wanted_handle device = {.kind = DEVICE_HANDLE};
+    int kind;
+    size_t size;
+    if (!PyArg_ParseTuple(args, "O&iO&", to_handle, &device, &kind, to_size, &size)) return NULL;
+    PyObject *made = handle_new(&handle_type, POINTER_HANDLE, NULL, device.object);
+    if (!made) return NULL;
+    slc_status status;
+    WITHOUT_LOCK(status = slc_alloc(device.pointer, (slc_memory)kind, size, &((handle *)made)->pointer));
+    if (!status) return made;
+    raise_status(status);
+    Py_DECREF(made);
+    return NULL;
+}
+
+static PyObject *pointer_address(PyObject *module, PyObject *storage) {
+    (void)module;
+    void *pointer = handle_pointer(storage, POINTER_HANDLE);
+    return pointer ? PyLong_FromVoidPtr(pointer) : NULL;
+}
+
 static PyObject *address_of(PyObject *module, PyObject *array) {
     (void)module;
     Py_buffer view;
@@ -83,6 +140,12 @@ PyMethodDef context_functions[] = {
     {"context_of", context_of, METH_O, NULL},
     {"read_counter", read_counter, METH_VARARGS, NULL},
     {"create_buffer", create_buffer, METH_VARARGS, NULL},
+    {"backend_problem", backend_problem, METH_VARARGS, NULL},
+    {"free_memory", free_memory, METH_O, NULL},
+    {"buffer_name", buffer_name, METH_O, NULL},
+    {"name_buffer", name_buffer, METH_VARARGS, NULL},
+    {"allocate", allocate, METH_VARARGS, NULL},
+    {"pointer_address", pointer_address, METH_O, NULL},
     {"address_of", address_of, METH_O, NULL},
     {0},
 };

@@ -44,7 +44,7 @@ static void delete_tensor(PyObject *capsule) {
 
 /* ---- Coming in ---- */
 
-static PyObject *tuple_of(const int64_t *values, int32_t count) {
+PyObject *tuple_of(const int64_t *values, int32_t count) {
     if (!values && count) Py_RETURN_NONE;
     PyObject *tuple = PyTuple_New(count);
     for (int32_t i = 0; tuple && i < count; i++) {

@@ -49,8 +49,8 @@ PyObject *handle_new(PyTypeObject *type, handle_kind kind, void *pointer, PyObje
 }
 
 void *handle_pointer(PyObject *object, handle_kind kind) {
-    static const char *const names[] = {"",          "a context", "a device", "a queue", "a buffer",
-                                        "a program", "a kernel",  "an event", "a graph", "a plan"};
+    static const char *const names[] = {"",         "a context", "a device", "a queue", "a buffer", "a program",
+                                        "a kernel", "an event",  "a graph",  "a plan",  "a pointer"};
     const handle *given = (const handle *)object;
     if (!PyObject_TypeCheck(object, &handle_type) || given->kind != kind)
         return PyErr_Format(PyExc_TypeError, "expected %s, but got %s", names[kind], Py_TYPE(object)->tp_name);
@@ -81,6 +81,8 @@ static void release(handle *self, bool is_home) {
     self->pointer = NULL;
     if (self->kind == BUFFER_HANDLE)
         release_buffer(pointer);
+    else if (self->kind == POINTER_HANDLE)
+        slc_free(((handle *)self->parent)->pointer, pointer);
     else if (self->kind != CONTEXT_HANDLE)
         slc_release(pointer);
     else if (self->context)

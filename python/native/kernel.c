@@ -18,14 +18,30 @@ bool kernel_build_on(kernel *self, slc_device *device, size_t *max_group_size) {
     return true;
 }
 
-static PyObject *kernel_build(PyObject *self, PyObject *device) {
+/* Of a sluice.Device. */
+static slc_device *device_pointer(PyObject *device) {
     PyObject *inner = PyObject_GetAttrString(device, "_handle");
     if (!inner) PyErr_Clear();
     slc_device *pointer = handle_pointer(inner ? inner : device, DEVICE_HANDLE);
+    Py_XDECREF(inner);
+    return pointer;
+}
+
+static PyObject *kernel_build(PyObject *self, PyObject *device) {
+    slc_device *pointer = device_pointer(device);
     size_t max_group_size;
     bool is_built = pointer && kernel_build_on((kernel *)self, pointer, &max_group_size);
-    Py_XDECREF(inner);
     return is_built ? PyLong_FromSize_t(max_group_size) : NULL;
+}
+
+static PyObject *kernel_dtype(PyObject *self, PyObject *args, PyObject *keywords) {
+    static char *names[] = {"parameter", "device", NULL};
+    PyObject *key, *device = Py_None;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O|O:dtype", names, &key, &device)) return NULL;
+    const handle *its = (const handle *)self;
+    slc_device *pointer = device == Py_None ? slc_device_at(its->context->context, 0) : device_pointer(device);
+    if (!pointer) return raise_status(SLC_INVALID);
+    return parameter_dtype(its->pointer, pointer, key);
 }
 
 static void kernel_dealloc(PyObject *self) {
@@ -39,6 +55,9 @@ static void kernel_dealloc(PyObject *self) {
 static PyMethodDef kernel_methods[] = {
     {"build", kernel_build, METH_O,
      "build($self, device, /)\n--\n\nBuilds it ahead of its first launch, and gives the size of its largest group."},
+    {"dtype", METHOD(kernel_dtype), METH_VARARGS | METH_KEYWORDS,
+     "dtype($self, parameter, device=None)\n--\n\nThe NumPy type of what a parameter is or points to, by its name or "
+     "index."},
     {0},
 };
 

@@ -196,8 +196,9 @@ static int to_place(PyObject *object, void *place) {
         if (!to_size(object, &address)) return false;
         *(slc_place *)place = slc_at((void *)address);
     } else {
-        if (!range_argument(object, SLC_READ, &arg)) return false;
-        *(slc_place *)place = slc_in(arg.value.buffer, arg.offset);
+        if (!address_argument(object, SLC_READ, &arg)) return false;
+        *(slc_place *)place =
+            arg.kind == SLC_ARG_POINTER ? slc_at(arg.value.pointer) : slc_in(arg.value.buffer, arg.offset);
     }
     return true;
 }

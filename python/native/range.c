@@ -1,13 +1,17 @@
 /* Ranges of buffers, as arguments and as mappings. */
 #include "binding.h"
 
-/* Takes every field from `model`. */
-static PyObject *range_new(PyTypeObject *type, const range *model) {
+#include <structmember.h>
+
+PyObject *range_new(PyTypeObject *type, const range *model) {
     range *made = (range *)type->tp_alloc(type, 0);
     if (!made) return NULL;
     made->storage = (handle *)Py_XNewRef(model->storage), made->arg = model->arg;
     made->number = model->number, made->row_size = model->row_size;
+    made->item_number = model->item_number, made->item_size = model->item_size;
     made->dtype = Py_XNewRef(model->dtype), made->shape = Py_XNewRef(model->shape);
+    made->strides = Py_XNewRef(model->strides);
+    made->device = Py_XNewRef(model->device), made->home = Py_XNewRef(model->home);
     return &made->base;
 }
 
@@ -17,31 +21,43 @@ static uint32_t code_of_elements(int kind, size_t size) {
     return strchr("iubf", kind) ? number_code(kind == 'f', size) : 0;
 }
 
-/* Range(storage, offset, size, rows, pitch, dtype, dtype.kind, dtype.itemsize, shape) */
+/* Range(storage, offset, dtype, dtype.kind, dtype.itemsize, shape, strides, device, home) */
 static PyObject *range_construct(PyTypeObject *type, PyObject *args, PyObject *keywords) {
     (void)keywords;
-    wanted_handle storage = {.kind = BUFFER_HANDLE};
-    range model = {.arg.kind = SLC_ARG_BUFFER};
-    int element_kind;
-    size_t element_size;
-    if (!PyArg_ParseTuple(args, "O&O&O&O&O&OCO&O!", to_handle, &storage, to_size, &model.arg.offset, to_size,
-                          &model.arg.size, to_size, &model.arg.rows, to_size, &model.arg.pitch, &model.dtype,
-                          &element_kind, to_size, &element_size, &PyTuple_Type, &model.shape))
+    range model = {0};
+    int item_kind;
+    axes its;
+    if (!PyArg_ParseTuple(args, "O!O&OCO&O!O!OO", &handle_type, &model.storage, to_size, &model.arg.offset,
+                          &model.dtype, &item_kind, to_size, &model.item_size, &PyTuple_Type, &model.shape,
+                          &PyTuple_Type, &model.strides, &model.device, &model.home))
         return NULL;
-    model.storage = (handle *)storage.object;
-    Py_ssize_t axes = PyTuple_GET_SIZE(model.shape);
-    model.number = model.arg.pitch && axes == 1 ? 0 : code_of_elements(element_kind, element_size);
-    model.row_size = axes > 1 ? PyLong_AsSize_t(PyTuple_GET_ITEM(model.shape, axes - 1)) * element_size : SIZE_MAX;
-    if (PyErr_Occurred()) return NULL;
-    return range_new(type, &model);
+    model.arg.kind = model.storage->kind == POINTER_HANDLE ? SLC_ARG_POINTER : SLC_ARG_BUFFER;
+    if (model.arg.kind == SLC_ARG_BUFFER && !handle_pointer(&model.storage->base, BUFFER_HANDLE)) return NULL;
+    model.item_number = code_of_elements(item_kind, model.item_size);
+    return range_axes(&model, &its) && range_lay_out(&model, &its) ? range_new(type, &model) : NULL;
 }
 
 static void range_dealloc(PyObject *self) {
-    Py_XDECREF(((range *)self)->dtype);
-    Py_XDECREF(((range *)self)->shape);
-    Py_XDECREF(((range *)self)->storage);
+    range *gone = (range *)self;
+    PyObject *held[] = {gone->dtype, gone->shape, gone->strides, (PyObject *)gone->storage, gone->home, gone->device};
+    for (size_t i = 0; i < Py_ARRAY_LENGTH(held); i++) Py_XDECREF(held[i]);
     Py_TYPE(self)->tp_free(self);
 }
+
+static PyMemberDef range_members[] = {
+    {"dtype", T_OBJECT_EX, offsetof(range, dtype), READONLY, NULL},
+    {"shape", T_OBJECT_EX, offsetof(range, shape), READONLY, NULL},
+    {"strides", T_OBJECT_EX, offsetof(range, strides), READONLY, "In bytes."},
+    {"device", T_OBJECT_EX, offsetof(range, device), READONLY, "Where other libraries are given it."},
+    {"_home", T_OBJECT_EX, offsetof(range, home), READONLY, NULL},
+    {"_storage", T_OBJECT_EX, offsetof(range, storage), READONLY, NULL},
+    {"_offset", T_PYSSIZET, offsetof(range, arg.offset), READONLY, NULL},
+    {"_pitch", T_PYSSIZET, offsetof(range, arg.pitch), READONLY, NULL},
+    {"_is_whole", T_BOOL, offsetof(range, is_whole), 0, NULL},
+    {0},
+};
+
+static PyMappingMethods range_indexing = {.mp_subscript = range_subscript};
 
 PyTypeObject range_type = {
     PyVarObject_HEAD_INIT(NULL, 0).tp_name = "sluice._native.Range",
@@ -49,6 +65,8 @@ PyTypeObject range_type = {
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
     .tp_new = range_construct,
     .tp_dealloc = range_dealloc,
+    .tp_members = range_members,
+    .tp_as_mapping = &range_indexing,
 };
 
 /* ---- Access ---- */

@@ -182,6 +182,32 @@ static PyObject *wrap_buffer(PyObject *module, PyObject *args) {
     return Py_BuildValue("Nn", made, address - memory->address);
 }
 
+/* anchor(storage, device, address), while the buffer is mapped there and starts at that address. From then on it is
+ * kept up to date there like wrapped memory, for the libraries that it has been exported to. */
+static PyObject *anchor(PyObject *module, PyObject *args) {
+    (void)module;
+    wanted_handle storage = {.kind = BUFFER_HANDLE};
+    PyObject *on;
+    size_t address;
+    if (!PyArg_ParseTuple(args, "O&OO&", to_handle, &storage, &on, to_size, &address)) return NULL;
+    handle *its = (handle *)storage.object;
+    if (its->wrapped) Py_RETURN_NONE;
+    slc_device *device = on == Py_None ? NULL : handle_pointer(on, DEVICE_HANDLE);
+    if (PyErr_Occurred()) return NULL;
+    wrapped *made = PyMem_Malloc(sizeof *made);
+    if (!made) return PyErr_NoMemory();
+    slc_buffer *buffer = storage.pointer;
+    /* Context.wrap takes any CPU's memory for the host's. */
+    slc_device *holder = device && slc_device_describe(device)->is_gpu ? device : NULL;
+    *made = (wrapped){
+        .buffer = buffer, .device = holder, .address = address, .size = slc_buffer_size(buffer), .handles = 1};
+    slc_retain(buffer);
+    buffer_anchor(buffer, device);
+    list_append(&its->context->wrapped, &made->link);
+    its->wrapped = made;
+    Py_RETURN_NONE;
+}
+
 /* Waits for a wrapped buffer's commands and brings it home, but reports none of their failures. */
 static PyObject *settle(PyObject *module, PyObject *object) {
     (void)module;
@@ -208,6 +234,7 @@ static PyObject *work_off(PyObject *module, PyObject *object) {
 
 PyMethodDef wrapped_functions[] = {
     {"wrap_buffer", wrap_buffer, METH_VARARGS, NULL},
+    {"anchor", anchor, METH_VARARGS, NULL},
     {"settle", settle, METH_O, NULL},
     {"work_off", work_off, METH_O, NULL},
     {0},

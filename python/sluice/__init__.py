@@ -5,7 +5,7 @@ their data, and batches and replays what repeats.
 """
 
 from . import _native
-from ._buffer import Buffer, DeviceArray
+from ._buffer import Buffer
 from ._context import Context, Program
 from ._device import Counters, Device
 from ._errors import (
@@ -22,8 +22,11 @@ from ._errors import (
     TaskError,
     UnsupportedError,
 )
+from ._export import DeviceArray
+from ._hardware import GPUWarning
 from ._image import Image, sampler
 from ._native import Access, Event, Kernel, discard, local, read, write
+from ._pointer import Pointer, alloc
 from ._queue import Graph, Plan, Queue
 
 __version__ = _native.version
@@ -40,6 +43,7 @@ __all__ = [
     "Error",
     "Event",
     "FileError",
+    "GPUWarning",
     "Graph",
     "Image",
     "InvalidError",
@@ -48,11 +52,13 @@ __all__ = [
     "NoDeviceError",
     "NoMemoryError",
     "Plan",
+    "Pointer",
     "Program",
     "Queue",
     "SkippedError",
     "TaskError",
     "UnsupportedError",
+    "alloc",
     "discard",
     "local",
     "read",

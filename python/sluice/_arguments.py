@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._layout import Shape
+from ._layout import Shape, as_dtype, is_bfloat16
 
 
 class Field(NamedTuple):
@@ -48,15 +48,25 @@ def describe(
     return Element(size, 0, tuple(Field(*each) for each in fields))
 
 
+def record_dtype(members: list[tuple[str, DTypeLike, int]], size: int) -> np.dtype[Any]:
+    names, formats, offsets = ([member[i] for member in members] for i in range(3))
+    layout: Any = {"names": names, "formats": formats, "offsets": offsets, "itemsize": size}
+    return np.dtype(layout)
+
+
 def _fields_of(dtype: np.dtype[Any], name: str = "", offset: int = 0) -> Iterator[Field]:
     """Flattened and named as the front end does. Signs are left out, since a pointer passes bits on as in C."""
     base = dtype.base
+    while base.subdtype:  # an array of vectors, or of arrays
+        base = base.base
+    if is_bfloat16(base):  # which OpenCL C holds in a ushort
+        base = np.dtype(np.uint16)
     if dtype.fields:
         for each in dtype.names or ():
             inner, at = dtype.fields[each][:2]
             yield from _fields_of(inner, f"{name}.{each}" if name else each, offset + at)
     elif base.fields:
-        for i in range(math.prod(dtype.shape)):
+        for i in range(dtype.itemsize // base.itemsize):
             yield from _fields_of(base, f"{name}[{i}]", offset + i * base.itemsize)
     else:
         lane_size = {"V": 0, "S": 1, "U": 4, "c": base.itemsize // 2}.get(base.kind, base.itemsize)
@@ -86,7 +96,7 @@ def _is_dense(fields: tuple[Field, ...], size: int) -> bool:
 def _row_length(element: Element, dtype: np.dtype[Any]) -> int:
     """How many of the dtype make one element. Raises if no number of them does."""
     given = tuple(_fields_of(dtype))
-    if not element.size or (dtype.kind == "V" and not dtype.fields):
+    if not element.size or (dtype.kind == "V" and not dtype.fields and not is_bfloat16(dtype)):
         return 1
     if not dtype.fields:
         numbers = [each for each in element.fields if each.lane_size]
@@ -152,7 +162,9 @@ def pack(element: Element, value: Any) -> bytes:
 
 def convert(values: ArrayLike, dtype: DTypeLike | None) -> NDArray[Any]:
     """As np.asarray in C's order, but a number that the type cannot hold raises. Only floats are rounded."""
-    wanted = None if dtype is None else np.dtype(dtype)
+    wanted = None if dtype is None else as_dtype(dtype)
+    if wanted is not None and is_bfloat16(wanted):
+        return _round_to_bfloat16(convert(values, np.float32), wanted)
     if wanted is None or wanted.kind not in "iufc":
         return np.asarray(values, wanted, order="C")
     given = np.asarray(values)
@@ -172,3 +184,17 @@ def convert(values: ArrayLike, dtype: DTypeLike | None) -> NDArray[Any]:
             return np.asarray(given, wanted, order="C")
     except FloatingPointError:
         raise OverflowError(f"a number is too large for {wanted}") from None
+
+
+def _round_to_bfloat16(values: NDArray[Any], bfloat16: np.dtype[Any]) -> NDArray[Any]:
+    rounded = values.astype(bfloat16)
+    if np.any(np.isinf(rounded) & np.isfinite(values)):
+        raise OverflowError("a number is too large for bfloat16")
+    return rounded
+
+
+def pattern_of(value: Any, dtype: np.dtype[Any]) -> bytes:
+    """The bytes of one element, for a fill."""
+    element = np.zeros((), dtype)
+    element[()] = convert(value, dtype)
+    return element.tobytes()

@@ -2,130 +2,208 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator
+import operator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _native
+from ._arguments import convert
 from ._arrays import DISCARD, READ, WRITE, detach, write_back
-from ._device import DLPACK_TYPES, IN_ORDER, Device, dlpack_stream
+from ._device import DLPACK_TYPES, Device
 from ._errors import Error
-from ._layout import Shape, array_at, compact_strides, dlpack_type, pitch_of, plain_dtype
+from ._export import DeviceArray, cuda_interface, dlpack_device, export, exporting_device
+from ._layout import Shape, array_at, dlpack_type, size_in_bytes
+from ._printing import format_values
+from ._shaped import Home, Shaped
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 Mode = Literal["read", "write", "discard"]
 _MODES = {"read": READ, "write": WRITE, "discard": DISCARD}
-_DLPACK_CPU = (1, 0)
 
 
-class Home(NamedTuple):
-    """Whose memory a wrapped buffer is: the host's, or a device's that is used on `stream`."""
+def _on_the_host(comparison: Callable[[Any, Any], Any]) -> Callable[[Buffer, object], Any]:
+    def compare(buffer: Buffer, other: object) -> Any:
+        if not isinstance(other, int | float | complex | list | tuple) and not hasattr(other, "__array__"):
+            return NotImplemented
+        return comparison(buffer.numpy(), other.numpy() if isinstance(other, Buffer) else other)
 
-    device: Device | None
-    stream: int | None
-    read_only: bool
+    return compare
 
 
-class Buffer(_native.Range):
+class Buffer(Shaped):
     """An array that the runtime tracks and moves between devices, or a slice of one.
 
-    Made by Context.buffer, Context.empty and Context.wrap. As a `with` block it is closed at the end.
+    Made by Context.buffer, Context.empty and its kin, and Context.wrap. As a `with` block it is closed at the end.
+    Commands on slices that do not overlap are independent. Whatever reads its values waits for their writers.
     """
 
-    __slots__ = ("_home", "_is_whole", "_offset", "_pitch", "_storage", "_strides", "dtype", "shape")
-    shape: Shape
-    dtype: np.dtype[Any]
-    _storage: _native.Handle
-    _offset: int
-    _strides: Shape
-    _pitch: int
-    _is_whole: bool
-    _home: Home | None
-
-    @classmethod
-    def _over(
-        cls, storage: _native.Handle, offset: int, shape: Shape, strides: Shape, dtype: np.dtype[Any], home: Home | None
-    ) -> Self:
-        pitch = pitch_of(shape, strides, dtype.itemsize)
-        rows, row = (shape[0], shape[1:]) if pitch else (0, shape)
-        size = math.prod(row) * dtype.itemsize
-        made = cls(storage, offset, size, rows, pitch, dtype, dtype.kind, dtype.itemsize, shape)
-        made._storage, made._offset, made._strides, made._pitch = storage, offset, strides, pitch
-        made.shape, made.dtype, made._is_whole, made._home = shape, dtype, False, home
-        return made
+    __slots__ = ()
 
     @classmethod
     def _whole(
-        cls, storage: _native.Handle, shape: Shape, dtype: np.dtype[Any], home: Home | None = None, offset: int = 0
+        cls,
+        storage: _native.Handle,
+        shape: Shape,
+        dtype: np.dtype[Any],
+        device: Device,
+        home: Home | None = None,
+        offset: int = 0,
+        name: str = "",
     ) -> Self:
-        made = cls._over(storage, offset, shape, compact_strides(shape, dtype.itemsize), dtype, home)
+        made = cls._over(storage, offset, shape, dtype, device, home)
         made._is_whole = True
+        if name != "":
+            made.name = name
         return made
 
     @classmethod
-    def _empty(cls, context: _native.Handle, shape: Shape, dtype: np.dtype[Any]) -> Self:
-        return cls._whole(_native.create_buffer(context, math.prod(shape) * dtype.itemsize, 0), shape, dtype)
+    def _empty(cls, device: Device, shape: Shape, dtype: np.dtype[Any], name: str = "") -> Self:
+        storage = _native.create_buffer(_native.context_of(device._handle), size_in_bytes(shape, dtype), 0)
+        return cls._whole(storage, shape, dtype, device, name=name)
 
     @property
-    def size(self) -> int:
-        return math.prod(self.shape)
+    def name(self) -> str:
+        """What errors, traces and drawings of graphs call it. Its slices share it."""
+        return _native.buffer_name(self._storage)
 
-    @property
-    def nbytes(self) -> int:
-        return self.size * self.dtype.itemsize
+    @name.setter
+    def name(self, name: str) -> None:
+        _native.name_buffer(self._storage, name)
 
-    def __len__(self) -> int:
-        if not self.shape:
-            raise TypeError("a buffer of no dimensions has no length")
-        return self.shape[0]
+    def __str__(self) -> str:
+        return format_values(self, " ", "")[0] if self.shape else str(self.numpy())
 
     def __repr__(self) -> str:
-        return f"sluice.Buffer(shape={self.shape}, dtype={self.dtype})"
+        start, name = "sluice.Buffer(", ""
+        try:
+            name = self.name
+            values, shows_shape = format_values(self, ", ", start)
+        except (Error, ValueError) as error:  # it is closed, or its writer failed
+            values, shows_shape = f"<{error}>", False
+        shape = "" if shows_shape else f", shape={self.shape}"
+        return f"{start}{values}{shape}, dtype={self.dtype}{f', name={name!r}' if name else ''})"
 
-    def __getitem__(self, key: int | slice | tuple[int | slice, ...]) -> Self:
-        """Names a range, or with two slices a tile. Commands on parts that do not overlap are independent."""
-        keys = key if isinstance(key, tuple) else (key,)
-        if len(keys) > len(self.shape):
-            raise IndexError(f"{len(keys)} indices are too many for the shape {self.shape}")
-        offset, shape, strides = self._offset, [], []
-        for index, length, stride in zip(keys, self.shape, self._strides, strict=False):
-            chosen = _choose(index, length)
-            if isinstance(chosen, range):
-                if chosen.step != 1:
-                    raise ValueError(f"a slice of a buffer must have step 1, not {chosen.step}")
-                shape.append(len(chosen))
-                strides.append(stride)
-                chosen = chosen.start
-            offset += chosen * stride
-        kept = (*shape, *self.shape[len(keys) :])
-        offset = self._offset if 0 in kept else offset
-        return self._over(self._storage, offset, kept, (*strides, *self._strides[len(keys) :]), self.dtype, self._home)
+    def __format__(self, specification: str) -> str:
+        return format(self._only("a format"), specification) if specification else str(self)
 
-    def reshape(self, *shape: int | Shape) -> Self:
-        """The same elements of a contiguous range in another shape. One length may be -1."""
-        lengths = np.broadcast_to(np.False_, self.shape).reshape(*shape).shape  # type: ignore[arg-type]
-        return self._as(lengths, self.dtype)
+    def _only(self, use: str, error: type[Exception] = TypeError) -> Any:
+        if self.size != 1:
+            raise error(f"{use} needs a buffer of one element, but the shape is {self.shape}")
+        return self.numpy().item()
 
-    def view(self, dtype: DTypeLike) -> Self:
-        """The same bytes of a contiguous range as another type, which changes the length of the last axis."""
-        checked = plain_dtype(dtype)
-        if checked.itemsize == self.dtype.itemsize:
-            return self._as(self.shape, checked)
-        row = math.prod(self.shape[-1:]) * self.dtype.itemsize
-        if row % checked.itemsize:
-            raise ValueError(f"a row of {row} bytes is not a whole number of {checked}")
-        return self._as((*self.shape[:-1], row // checked.itemsize), checked)
+    def item(self, *index: int | tuple[int, ...]) -> Any:
+        """One element as a Python value: the only one, that at a flat index, or that at an index for each axis."""
+        if not index:
+            return self._only("item() with no index", ValueError)
+        at: Any = index[0] if len(index) == 1 else index
+        if not isinstance(at, tuple):
+            if not -self.size <= operator.index(at) < self.size:
+                raise IndexError(f"the index {at} is outside a buffer of {self.size} elements")
+            at = np.unravel_index(at % self.size, self.shape)
+        if len(at) != self.ndim:
+            raise ValueError(f"{len(at)} indices do not name an element of the shape {self.shape}")
+        return self[at].item()
 
-    def _as(self, shape: Shape, dtype: np.dtype[Any]) -> Self:
-        if self._pitch:
-            raise ValueError("only a contiguous range takes another shape or type, not a tile")
-        return self._over(self._storage, self._offset, shape, compact_strides(shape, dtype.itemsize), dtype, self._home)
+    def tolist(self) -> Any:
+        return self.numpy().tolist()
+
+    def __bool__(self) -> bool:
+        if self.size != 1:
+            raise ValueError(
+                f"the truth value of a buffer of {self.size} elements is ambiguous: "
+                "use numpy().any(), numpy().all(), size, or `is None`"
+            )
+        return bool(self.numpy())
+
+    def __int__(self) -> int:
+        return int(self._only("int()"))
+
+    def __float__(self) -> float:
+        return float(self._only("float()"))
+
+    def __complex__(self) -> complex:
+        return complex(self._only("complex()"))
+
+    def __contains__(self, value: object) -> bool:
+        return value in self.numpy()
+
+    __eq__, __ne__ = _on_the_host(operator.eq), _on_the_host(operator.ne)  # type: ignore[assignment]
+    __lt__, __le__ = _on_the_host(operator.lt), _on_the_host(operator.le)
+    __gt__, __ge__ = _on_the_host(operator.gt), _on_the_host(operator.ge)
+    __hash__ = object.__hash__  # as PyTorch's tensors, it may be a key
+
+    def __setitem__(self, key: Any, values: Any) -> None:
+        """Assigns on the host, as NumPy does, once earlier commands on those elements have ended."""
+        try:
+            part = self[key]
+        except (TypeError, ValueError):  # a field, a mask, a list or a step, which names no range
+            given = convert(values, self.dtype[key].base if isinstance(key, str) and self.dtype.names else self.dtype)
+            key = key.numpy() if isinstance(key, Buffer) else key
+            with self.map(copy=False) as array:
+                array[key] = given
+            return
+        given = convert(values, self.dtype)
+        while given.ndim > part.ndim and len(given) == 1:
+            given = given[0, ...]
+        try:
+            given = np.broadcast_to(given, part.shape)  # before the old values are given up
+        except ValueError:
+            raise ValueError(f"values of shape {given.shape} cannot be assigned to the shape {part.shape}") from None
+        with part.map("discard", copy=False) as array:
+            array[...] = given
+
+    def copy(self) -> Self:
+        """A new contiguous buffer, which a command on its device fills. It waits for nothing."""
+        made = self._empty(self.device, self.shape, self.dtype)
+        rows = self.shape[0] if self._pitch else 1
+        size = self.nbytes // rows
+        self.device._queue._copy(made, size, self, self._pitch or size, size, rows, None)
+        return made
+
+    def __copy__(self) -> Self:
+        return self.copy()
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.copy()
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return dlpack_device(exporting_device(self))
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> object:
+        """Waits for its commands. Unless it is copied, the memory is then shared as a wrapped array's is."""
+        dlpack_type(self.dtype)
+        where = self.__dlpack_device__()
+        target = where if dl_device is None else (int(dl_device[0]), dl_device[1])
+        if target not in (where, dlpack_device(None)):
+            raise BufferError(f"a buffer of the DLPack device {where} cannot be moved to {target}")
+        if target == where and not copy:
+            return export(self).__dlpack__(stream=stream, max_version=max_version, copy=copy)
+        if copy is False:
+            raise BufferError("a GPU's buffer reaches the host only as a copy, but the consumer asks for none")
+        device = exporting_device(self) if target == where else None
+        owner, address = _native.map(self, READ, device._handle if device else None)
+        try:
+            return DeviceArray(self, device, owner, address, True).__dlpack__(max_version=max_version, copy=True)
+        finally:
+            _native.unmap(self, owner, address)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        """For CuPy and Numba, on the terms of __dlpack__."""
+        return cuda_interface(self)
 
     def numpy(self) -> NDArray[Any]:
         """Waits for the commands that write it, and gives a copy."""
@@ -139,7 +217,7 @@ class Buffer(_native.Range):
         return np.asarray(self.numpy(), dtype)
 
     def _array(self, owner: object, address: int, mode: int) -> NDArray[Any]:
-        return array_at(owner, address, self.shape, self._strides, self.dtype, mode != READ)
+        return array_at(owner, address, self.shape, self.strides, self.dtype, mode != READ)
 
     @contextmanager
     def map(self, mode: Mode = "write", *, copy: bool = True) -> Iterator[NDArray[Any]]:
@@ -212,85 +290,7 @@ class Buffer(_native.Range):
                 self._close(reports=False)
 
 
-def _choose(index: int | slice, length: int) -> int | range:
-    if not isinstance(index, slice) and not hasattr(type(index), "__index__"):
-        raise TypeError(f"a buffer is indexed by integers and slices, not by {type(index).__name__}")
-    try:
-        return range(length)[index]
-    except IndexError:
-        raise IndexError(f"the index {index} is outside an axis of length {length}") from None
-
-
 def _mode_number(mode: str) -> int:
     if mode not in _MODES:
         raise ValueError(f"mode is {mode!r}, but must be 'read', 'write' or 'discard'")
     return _MODES[mode]
-
-
-class DeviceArray:
-    """A buffer that is mapped in a device's memory, as a producer of DLPack."""
-
-    def __init__(self, buffer: Buffer, device: Device, owner: object, address: int, read_only: bool) -> None:
-        self._buffer, self._device, self._owner, self._read_only = buffer, device, owner, read_only
-        self._streams: set[int] | None = set()  # None once the mapping has ended
-        self.address = address
-
-    def __dlpack_device__(self) -> tuple[int, int]:
-        return DLPACK_TYPES[self._device.backend][0], self._device.index if self._device.is_gpu else 0
-
-    def __dlpack__(
-        self,
-        *,
-        stream: int | None = None,
-        max_version: tuple[int, int] | None = None,
-        dl_device: tuple[int, int] | None = None,
-        copy: bool | None = None,
-    ) -> object:
-        where, buffer = self.__dlpack_device__(), self._buffer
-        if self._streams is None:
-            raise BufferError("the mapping has ended")
-        element, target = dlpack_type(buffer.dtype), where if dl_device is None else (int(dl_device[0]), dl_device[1])
-        if target not in (where, _DLPACK_CPU):
-            raise BufferError(f"a mapping on the DLPack device {where} cannot be moved to {target}")
-        is_versioned = max_version is not None and max_version[0] >= 1
-        # Before version 1, a capsule cannot say that its memory is read-only.
-        must_copy = target != where or (self._read_only and not is_versioned)
-        if must_copy and copy is False:
-            raise BufferError("this consumer can be given only a copy of the mapping, but it asks for none")
-        if copy or must_copy:
-            owner, address = self._copy(on_host=target == _DLPACK_CPU)
-            strides = compact_strides(buffer.shape, 1)
-            return _native.make_capsule(
-                owner, address, target, element, buffer.shape, strides, False, True, is_versioned
-            )
-        if self._device.is_gpu and stream != -1:
-            self._streams.add(dlpack_stream(self._device, stream))
-        strides = tuple(stride // buffer.dtype.itemsize for stride in buffer._strides)
-        layout = element, buffer.shape, strides
-        return _native.make_capsule(self._owner, self.address, where, *layout, self._read_only, False, is_versioned)
-
-    def _copy(self, on_host: bool) -> tuple[object, int]:
-        """The owner and the address of a compact copy, with what earlier consumers have written."""
-        buffer, device = self._buffer, self._device
-        if not device.is_gpu:
-            array = buffer._array(self._owner, self.address, READ).copy()
-            return array, _native.address_of(array)
-        queue = _native.Queue(device._handle, IN_ORDER)
-        for stream in self._streams or ():
-            queue._link(stream, True)
-        rows = buffer.shape[0] if buffer._pitch else 1
-        size = buffer.nbytes // rows
-        to = Buffer._empty(_native.context_of(device._handle), buffer.shape, buffer.dtype)
-        queue._copy(to, size, self.address, buffer._pitch or size, size, rows, None)
-        if on_host:
-            array = to.numpy()
-            return array, _native.address_of(array)
-        return _native.map(to, WRITE, device._handle)  # the mapping ends with its owner
-
-    def _end(self) -> None:
-        """While it is still mapped, puts a command behind the consumers' streams for later ones to follow."""
-        streams, self._streams = self._streams, None
-        if streams:
-            for stream in streams:
-                self._device._link_queue._link(stream, True)
-            self._device._link_queue._touch(_native.read(self._buffer) if self._read_only else self._buffer)

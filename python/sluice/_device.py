@@ -52,6 +52,15 @@ class Device:
     def counters(self) -> Counters:
         return Counters(*(_native.read_counter(self._handle, i) for i in range(len(Counters._fields))))
 
+    def free_memory(self) -> int:
+        """The bytes of its memory that nothing holds now, within the context's memory_limit."""
+        return _native.free_memory(self._handle)
+
+    @cached_property
+    def _queue(self) -> _native.Queue:
+        """For the fills and copies that start new buffers."""
+        return _native.Queue(self._handle, 0)
+
     @cached_property
     def _link_queue(self) -> _native.Queue:
         """Carries the order between buffers and other libraries' streams."""

@@ -47,7 +47,7 @@ class Image:
         types = _NORMALIZED if normalized else _PLAIN
         if pixels.dtype.name not in types:
             raise TypeError(f"the buffer holds {pixels.dtype}, but must hold one of {', '.join(types)}")
-        sides, steps, size = pixels.shape, pixels._strides, channels * pixels.dtype.itemsize
+        sides, steps, size = pixels.shape, pixels.strides, channels * pixels.dtype.itemsize
         if channels > 1:
             if sides[-1:] != (channels,):
                 raise ValueError(f"{order} needs a last axis of {channels}, but the buffer's shape is {sides}")

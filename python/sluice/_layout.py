@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+import operator
+from collections.abc import Iterable
+from importlib import import_module
+from typing import Any, NamedTuple, SupportsIndex
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -11,9 +14,11 @@ from numpy.typing import DTypeLike, NDArray
 from . import _native
 
 Shape = tuple[int, ...]
+ShapeLike = SupportsIndex | Iterable[SupportsIndex]
 
 # DLPack's type codes.
 _CODES = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}
+_BFLOAT = 4
 # The types that DLPack and NumPy agree on. NumPy's float128 is x87's 80 bits on x86, not IEEE's 128.
 _SHARED = {
     (_CODES[dtype.kind], dtype.itemsize * 8): dtype
@@ -21,11 +26,40 @@ _SHARED = {
 }
 
 
+def as_dtype(dtype: DTypeLike) -> np.dtype[Any]:
+    """As np.dtype, but it also knows "bfloat16" before ml_dtypes has been imported."""
+    if isinstance(dtype, str) and dtype == "bfloat16":
+        try:
+            return np.dtype(import_module("ml_dtypes").bfloat16)
+        except ImportError:
+            raise TypeError("NumPy has bfloat16 only through the ml_dtypes package: pip install ml_dtypes") from None
+    return np.dtype(dtype)
+
+
+def is_bfloat16(dtype: np.dtype[Any]) -> bool:
+    return dtype.type.__name__ == "bfloat16"
+
+
 def plain_dtype(dtype: DTypeLike) -> np.dtype[Any]:
-    checked = np.dtype(dtype)
+    checked = as_dtype(dtype)
     if checked.hasobject or not checked.isnative or not checked.itemsize or checked.shape:
         raise TypeError(f"a buffer cannot hold {checked}: it needs plain values in this machine's byte order")
     return checked
+
+
+def shape_and_dtype(shape: ShapeLike, dtype: DTypeLike) -> tuple[Shape, np.dtype[Any]]:
+    """As in np.empty, a type that has a shape, such as a vector's, adds its axes."""
+    lengths = tuple(map(operator.index, shape)) if isinstance(shape, Iterable) else (operator.index(shape),)
+    if any(length < 0 for length in lengths):
+        raise ValueError(f"the shape {lengths} has a negative length")
+    element = as_dtype(dtype)
+    while element.subdtype:
+        element, lengths = element.base, lengths + element.shape
+    return lengths, plain_dtype(element)
+
+
+def size_in_bytes(shape: Shape, dtype: np.dtype[Any]) -> int:
+    return math.prod(shape) * dtype.itemsize
 
 
 def compact_strides(shape: Shape, itemsize: int) -> Shape:
@@ -59,15 +93,16 @@ def array_at(
 ) -> NDArray[Any]:
     if 0 in shape:
         return np.empty(shape, dtype)
+    is_opaque = dtype.kind == "V" or dtype.isbuiltin == 2  # a record, or another package's type
     interface = {
         "version": 3,
         "data": (address, not writable),
         "shape": shape,
         "strides": strides,
-        "typestr": dtype.str,
+        "typestr": f"|V{dtype.itemsize}" if is_opaque else dtype.str,
     }
     array = np.asarray(_Memory(owner, interface))
-    return array.view(dtype) if dtype.names else array
+    return array.view(dtype) if is_opaque else array
 
 
 class Foreign(NamedTuple):
@@ -101,6 +136,8 @@ class Foreign(NamedTuple):
 
 
 def dlpack_type(dtype: np.dtype[Any]) -> tuple[int, int]:
+    if is_bfloat16(dtype):
+        return _BFLOAT, 16
     if dtype not in _SHARED.values():
         raise BufferError(f"DLPack has no type for {dtype}")
     return _CODES[dtype.kind], dtype.itemsize * 8

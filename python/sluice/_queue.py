@@ -12,13 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._arguments import convert
+from ._arguments import pattern_of
 from ._arrays import Backlog, Upload, Writer, detach, overlaps, snapshot, write_back
 from ._buffer import Buffer
 from ._device import IN_ORDER, PROFILING, Device, stream_number
 from ._errors import check_in
 from ._layout import pitch_of
 from ._native import Access, Event
+from ._pointer import Pointer
+from ._shaped import Shaped
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -29,17 +31,17 @@ _OPERATIONS = {"sum": 1, "min": 2, "max": 3}
 _TYPES = {np.dtype(name): number for number, name in enumerate(("i4", "u4", "i8", "u8", "f4", "f8"), start=1)}
 
 
-def _contiguous(buffer: Buffer, command: str) -> Buffer:
-    if not isinstance(buffer, Buffer):
+def _contiguous(buffer: Shaped, command: str, kind: type[Shaped] = Shaped) -> Shaped:
+    if not isinstance(buffer, kind):
         raise TypeError(f"{command} expected a buffer, but got {type(buffer).__name__}")
     if buffer._pitch:
         raise ValueError(f"{command} takes a contiguous range, not a tile")
     return buffer
 
 
-def _copy_end(end: Buffer | NDArray[Any]) -> tuple[Buffer | int, int]:
+def _copy_end(end: Shaped | NDArray[Any]) -> tuple[Shaped | int, int]:
     """Its place and its pitch."""
-    if isinstance(end, Buffer):
+    if isinstance(end, Shaped):
         return end, end._pitch
     return _native.address_of(end), pitch_of(end.shape, end.strides, end.itemsize)
 
@@ -64,14 +66,14 @@ class Queue(_native.Queue):
         return made
 
     def copy(
-        self, to: Buffer | NDArray[Any], source: Buffer | NDArray[Any], **options: Unpack[_Options]
+        self, to: Buffer | Pointer | NDArray[Any], source: Buffer | Pointer | NDArray[Any], **options: Unpack[_Options]
     ) -> Event | None:
-        """Copies between buffers, tiles and arrays.
+        """Copies between buffers, pointers, tiles and arrays.
 
         A source array is taken as it is now, and may be reused at once. A destination array is ready after a wait.
         """
         for end in (to, source):
-            if not isinstance(end, Buffer) and (not isinstance(end, np.ndarray) or end.dtype.hasobject):
+            if not isinstance(end, Shaped) and (not isinstance(end, np.ndarray) or end.dtype.hasobject):
                 raise TypeError(f"copy expected a buffer or an array of plain values, but got {type(end).__name__}")
         if to.shape != source.shape or to.dtype != source.dtype:
             raise ValueError(f"cannot copy {source.dtype} of shape {source.shape} to {to.dtype} of shape {to.shape}")
@@ -86,7 +88,7 @@ class Queue(_native.Queue):
         if isinstance(to, np.ndarray):
             return self._writing([to], lambda kept, its: self._copy(*layout, (kept, taken), **its), options)
         upload = Upload(taken, to._storage) if isinstance(taken, np.ndarray) else None
-        if upload and not self._graph:
+        if upload and not self._graph and isinstance(to, Buffer):
             self._backlog.admit(upload)
         return self._copy(*layout, upload, **options)
 
@@ -96,7 +98,7 @@ class Queue(_native.Queue):
             return snapshot(array)
         if overlaps(array, self._graph._outputs):
             return array
-        staging = Buffer._empty(_native.context_of(self.device._handle), array.shape, array.dtype)
+        staging = Buffer._empty(self.device, array.shape, array.dtype)
         self._graph._inputs.append((staging, array))
         return staging
 
@@ -113,18 +115,21 @@ class Queue(_native.Queue):
         event = writer.event = submit(writer, {**options, "event": True})
         return event if options.get("event") else None
 
-    def fill(self, buffer: Buffer, value: Any, **options: Unpack[_Options]) -> Event | None:
+    def fill(self, buffer: Buffer | Pointer, value: Any, **options: Unpack[_Options]) -> Event | None:
         """Sets every element to one value."""
-        element = np.zeros((), _contiguous(buffer, "fill").dtype)
-        element[()] = convert(value, buffer.dtype)
-        return self._fill(buffer, buffer.nbytes, element.tobytes(), **options)
+        pattern = pattern_of(value, _contiguous(buffer, "fill").dtype)
+        return self._fill(buffer, buffer.nbytes, pattern, **options)
 
     def prefetch(self, buffer: Buffer, **options: Unpack[_Options]) -> Event | None:
         """Brings it to this queue's device ahead of its use."""
-        return self._prefetch(_contiguous(buffer, "prefetch"), buffer.nbytes, **options)
+        return self._prefetch(_contiguous(buffer, "prefetch", Buffer), buffer.nbytes, **options)
 
     def reduce(
-        self, operation: Literal["sum", "min", "max"], to: Buffer, source: Buffer, **options: Unpack[_Options]
+        self,
+        operation: Literal["sum", "min", "max"],
+        to: Buffer | Pointer,
+        source: Buffer | Pointer,
+        **options: Unpack[_Options],
     ) -> Event | None:
         """Combines the elements of `source` into the one element of `to`."""
         if operation not in _OPERATIONS:

@@ -114,7 +114,7 @@ def test_a_wrapped_array_is_up_to_date_after_a_wait_and_may_then_change(context,
     held = None if is_dropped else context.wrap(array)
     for start in (0, 10):
         array[:] = start
-        event = queue.launch(program.add, len(array), held or context.wrap(array), 1, event=True)
+        event = queue.launch(program.add, len(array), context.wrap(array) if held is None else held, 1, event=True)
         {"queue": queue, "event": event, "context": context}[waited].wait()
         assert (array == start + 1).all()
 
