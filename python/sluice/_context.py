@@ -131,7 +131,8 @@ class Context:
         """
         if unknown := options.keys() - {"device", "name"}:
             raise TypeError(f"there is no option named {min(unknown)!r}: a new buffer takes device and name")
-        device = options.get("device") or self.devices[0]
+        chosen = options.get("device")
+        device = self.devices[0] if chosen is None else chosen
         if device not in self.devices:
             raise ValueError(f"device is {device!r}, which is not one of this context's")
         return Buffer._empty(device, *shape_and_dtype(shape, dtype), options.get("name", ""))

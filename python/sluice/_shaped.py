@@ -63,6 +63,9 @@ class Shaped(_native.Range):
     def __iter__(self) -> Iterator[Self]:
         return map(self.__getitem__, range(len(self)))
 
+    def __reversed__(self) -> Iterator[Self]:
+        return map(self.__getitem__, reversed(range(len(self))))
+
     def reshape(self, *shape: int | Shape) -> Self:
         """The same elements of a contiguous range in another shape. One length may be -1."""
         lengths = np.broadcast_to(np.False_, self.shape).reshape(*shape).shape  # type: ignore[arg-type]

@@ -79,7 +79,7 @@ def test_item_and_conversions_read_one_element(context):
     x = context.buffer(np.arange(6.0).reshape(2, 3))
     assert [x.item(4), x.item(-1), x.item(0, 2), x.item((1, 0)), x[:, 1].item(1)] == [4, 5, 2, 3, 4]
     assert (int(x[1, 1]), float(x[0, 1]), complex(x[0, 2]), f"{x[1, 2]:.1f}") == (4, 1, 2, "5.0")
-    assert [row.tolist() for row in x] == x.tolist()
+    assert [row.tolist() for row in x] == [row.tolist() for row in reversed(x)][::-1] == x.tolist()
     for use, error in ((x.item, ValueError), (lambda: x.item(6), IndexError), (lambda: float(x), TypeError)):
         with pytest.raises(error):
             use()
@@ -121,8 +121,9 @@ def test_new_buffers_are_numpys(context):
     ):
         made, expected = getattr(context, name)(*args), getattr(np, name)(*args)
         assert (made.shape, made.dtype, made.tolist()) == (expected.shape, expected.dtype, expected.tolist())
-    with pytest.raises(ValueError, match="not one of this context's"):
-        context.zeros(1, device=sluice.Context("cpu:0").devices[0])
+    for device in (0, sluice.Context("cpu:0").devices[0]):
+        with pytest.raises(ValueError, match="not one of this context's"):
+            context.zeros(1, device=device)
     with pytest.raises(TypeError, match="no option named 'order'"):
         context.zeros(1, order="F")
 

@@ -143,7 +143,6 @@ static slc_status read_fields(reader *in, const json_t *object, const field *fie
         const json_t *value = json_object_get(object, fields->key);
         void *place = (char *)into + fields->offset;
         if (fields->offset < offsetof(slice, start)) { /* the texts come first */
-            *(const char **)place = "";
             if (json_is_string(value))
                 status = keep_text(in, json_string_value(value), json_string_length(value), place);
             else if (value && !json_is_null(value))
@@ -161,7 +160,7 @@ static bool is_group(double number) { return number >= 0 && number < MAX_GROUPS;
 
 static slc_status take_event(reader *in, const json_t *given) {
     if (!json_is_object(given)) return refuse(in, "an event must be an object");
-    slice event = {.device = ""};
+    slice event = {"", "", "", "", "", "", "", "", "", "", "", "", .device = ""};
     const json_t *arguments = json_object_get(given, "args");
     if (arguments && !json_is_object(arguments)) return refuse_field(in, "args", "an object");
     slc_status status = read_fields(in, given, EVENT_FIELDS, &event);
