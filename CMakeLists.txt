@@ -9,6 +9,7 @@ set(system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)
 # Every object of the library. Tools and unit tests link it to reach what the libraries hide.
 file(GLOB sources CONFIGURE_DEPENDS src/base/*.c src/lang/*.c src/lang/*/*.c src/core/*/*.c src/graph/*.c
                                     src/backends/*.c)
+list(FILTER sources EXCLUDE REGEX "/src/lang/spirv/[^/]*$")
 add_library(sluice_objects OBJECT ${sources})
 set_target_properties(sluice_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 # The static library hides symbols in machine code, which link-time optimization would not leave it.
@@ -22,6 +23,8 @@ foreach(backend ${backends})
     get_filename_component(folder ${backend} DIRECTORY)
     add_subdirectory(${folder})
 endforeach()
+
+add_subdirectory(src/lang/spirv)
 
 # NVTX is only headers, which come with CUDA or on their own.
 file(GLOB nvtx_packages ${SLUICE_DEPS}/python/lib/python*/site-packages/nvidia/*/include)

@@ -16,6 +16,8 @@ enum {
     LIMIT_OBJECT_BYTES = 1 << 30,    /* of one type */
     LIMIT_INITIALIZER = 1 << 22,     /* elements that all initializers span together */
     LIMIT_PRIVATE_BYTES = 1 << 20,   /* of a work-item's variables, along any chain of calls */
+    LIMIT_SPIRV_IDS = 1 << 22,       /* as its specification has it */
+    LIMIT_SPIRV_TEXT = 1 << 29,      /* bytes formatted on the way from SPIR-V to OpenCL C */
     LIMIT_INLINED_NODES = 1 << 20    /* of a kernel, once the functions that synchronize are inlined */
 };
 

@@ -6,6 +6,10 @@
 #include "lang/bounds.h"
 #include "lang/tree.h"
 
+typedef struct spec_constant {
+    uint64_t id, bits;
+} spec_constant;
+
 typedef struct compiler {
     escape escape;
     lang_module *module;
@@ -31,6 +35,7 @@ typedef struct compiler {
     bool hides_warnings, warnings_are_errors, fast_math;
     LIST(const char *) include_folders;
     const char *flag_macros; /* as directives */
+    LIST(spec_constant) spec_constants;
     bool single_precision_constants;
     int version;
 

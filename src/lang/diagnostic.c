@@ -46,8 +46,14 @@ static void add_includes(text *out, const source_file *file) {
 }
 
 static void add_diagnostic(text *out, const token *at, const char *severity, const char *message) {
-    add_includes(out, token_site(at)->file);
-    add_excerpt(out, token_site(at), severity, message);
+    const token *site = token_site(at);
+    const char *instruction = site->file->name_line ? site->file->name_line(site->file->origin, site->line) : NULL;
+    if (instruction) {
+        text_format(out, "%s: %s: %s at byte %#x: %s\n", site->file->name, severity, instruction, site->line, message);
+        return;
+    }
+    add_includes(out, site->file);
+    add_excerpt(out, site, severity, message);
     const token *innermost[SHOWN_MACROS];
     size_t count = 0;
     for (; at->expanded_at && count < SHOWN_MACROS; at = at->expanded_at) innermost[count++] = at;

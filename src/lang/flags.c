@@ -3,6 +3,7 @@
 #include "lang/compiler.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 static _Noreturn void refuse(compiler *c, const char *flag, const char *why) {
@@ -39,6 +40,19 @@ static bool is_a_drivers_own(const char *flag) {
     return false;
 }
 
+static const char SPEC_CONSTANT[] = "-spec-constant=";
+
+static void add_spec_constant(compiler *c, const char *flag) {
+    const char *id = flag + strlen(SPEC_CONSTANT);
+    char *colon, *end = NULL;
+    spec_constant added = {.id = strtoull(id, &colon, 10)};
+    if (colon > id && *colon == ':') added.bits = strtoull(colon + 1, &end, 0);
+    if (!end || end == colon + 1 || *end) refuse(c, flag, "needs an id and an integer, as in -spec-constant=7:0x2a");
+    if (c->spec_constants.count == LIMIT_MEMBERS)
+        escape_with(&c->escape, fail(SLC_LIMIT, "past the limit of %d specialization constants", LIMIT_MEMBERS));
+    LIST_ADD(&c->scratch, c->spec_constants, added);
+}
+
 static void read_option(compiler *c, const char *flag) {
     /* These allow what we need not do. */
     static const char *const harmless[] = {"-cl-denorms-are-zero",
@@ -70,6 +84,8 @@ static void read_option(compiler *c, const char *flag) {
         c->module->needs_rounding = true;
     else if (!strcmp(flag, "-cl-single-precision-constant"))
         c->single_precision_constants = true;
+    else if (!strncmp(flag, SPEC_CONSTANT, strlen(SPEC_CONSTANT)))
+        add_spec_constant(c, flag);
     else if (is_among(flag, versions))
         c->version = 100 * (flag[strlen(flag) - 3] - '0') + 10 * (flag[strlen(flag) - 1] - '0');
     else if (!is_among(flag, harmless) && !is_a_drivers_own(flag))
@@ -78,7 +94,7 @@ static void read_option(compiler *c, const char *flag) {
 
 void read_flags(compiler *c, const char *flags) {
     c->version = 120;
-    c->include_folders.count = 0;
+    c->include_folders.count = c->spec_constants.count = 0;
     c->fast_math = c->hides_warnings = c->warnings_are_errors = c->single_precision_constants = false;
     char *rest = arena_format(&c->scratch, "%s", flags ? flags : "");
     for (const char *flag; (flag = next_word(c, &rest));) {

@@ -79,6 +79,7 @@ typedef struct lang_source {
     const char *path, *flags; /* or NULL */
     const slc_header *headers;
     size_t header_count;
+    bool is_spirv; /* `text` is a module of that */
 } lang_source;
 
 /* Preprocesses, parses and checks, for a device with these features. On SLC_BUILD_FAILED and

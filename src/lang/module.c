@@ -2,6 +2,7 @@
 #include "lang/builtins/builtins.h"
 #include "lang/flow/flow.h"
 #include "lang/parse/parser.h"
+#include "lang/spirv/spirv.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -32,7 +33,7 @@ static const char *keep_text(compiler *c, const char *given) {
 
 static void keep_unit(compiler *c, const lang_source *source) {
     c->module->unit = (lang_source){arena_copy(c->memory, source->text, source->size), source->size,
-                                    keep_text(c, source->path), .flags = keep_text(c, source->flags)};
+                                    keep_text(c, source->path), .flags = keep_text(c, source->flags), .is_spirv = source->is_spirv};
     for (const slc_header *each = source->headers; each < source->headers + source->header_count; each++)
         LIST_ADD(c->memory, c->module->includes, ((slc_header){keep_text(c, each->name), keep_text(c, each->text)}));
 }
@@ -42,6 +43,15 @@ static void read_unit(compiler *c, const lang_source *source) {
     read_flags(c, source->flags);
     c->module->fast_math = c->fast_math && (!c->unit || c->module->fast_math);
     c->hides_warnings |= c->is_linking; /* they were given when the unit was compiled */
+    if (source->is_spirv) {
+#ifdef SLUICE_HAS_SPIRV
+        parse_spirv(c, keep_text(c, source->path ? source->path : "<module>"), source->text, source->size);
+        return;
+#else
+        escape_with(&c->escape, fail(SLC_UNSUPPORTED, "sluice was built without its SPIR-V reader, which needs "
+                                                      "Khronos's headers (Debian: spirv-headers)"));
+#endif
+    }
     source_file *file =
         source_make(c, keep_text(c, source->path ? source->path : "<source>"), source->text, source->size);
     file->path = source->path;

@@ -178,10 +178,18 @@ static const char *spell_attributes(compiler *c, const function *f) {
                         f->hints ? f->hints : "");
 }
 
+/* Profilers show it, so it has as much of an entry point's name as is fit for that. */
+static const char *spell_symbol(compiler *c, const function *f) {
+    const char *entry = f->entry_name ? f->entry_name : "";
+    size_t fit = strspn(entry, "_0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz");
+    return arena_format(c->memory, "slc_kernel_%s%s%.*s", portable_name(c->memory, f->name), fit ? "_" : "",
+                        fit < 200 ? (int)fit : 200, entry);
+}
+
 static lang_kernel describe_kernel(compiler *c, const function *f) {
     lang_parameter *parameters = arena_take(c->memory, f->parameter_count * sizeof *parameters);
-    lang_kernel k = {.name = f->name,
-                     .symbol = arena_format(c->memory, "slc_kernel_%s", portable_name(c->memory, f->name)),
+    lang_kernel k = {.name = f->entry_name ? f->entry_name : f->name,
+                     .symbol = spell_symbol(c, f),
                      .attributes = spell_attributes(c, f),
                      .parameters = parameters,
                      .parameter_count = f->parameter_count,

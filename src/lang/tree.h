@@ -124,6 +124,7 @@ typedef struct variable {
 
 typedef struct function {
     const char *name;
+    const char *entry_name; /* of a kernel from SPIR-V, whose name need not be an identifier */
     const type *result;
     LIST(variable *) variables; /* the parameters come first */
     size_t parameter_count;

@@ -67,6 +67,11 @@ static slc_status emit(const request *wanted, const lang_module *module, text *c
     return lang_emit(module, &options, code);
 }
 
+/* By its magic number, in either byte order. */
+static bool is_spirv(const text *source) {
+    return source->size >= 4 && (!memcmp(source->data, "\x03\x02\x23\x07", 4) || !memcmp(source->data, "\x07\x23\x02\x03", 4));
+}
+
 static int compile(const request *wanted) {
     bool is_piped = strcmp(wanted->path, "-") == 0;
     text source = {0}, code = {0};
@@ -75,7 +80,7 @@ static int compile(const request *wanted) {
         wanted->flags.failed ? fail_no_memory() : text_add_file(&source, is_piped ? "/dev/stdin" : wanted->path);
     if (!status)
         status = lang_compile_for(&(lang_source){text_string(&source), source.size, is_piped ? NULL : wanted->path,
-                                                 .flags = text_string(&wanted->flags)},
+                                                 .flags = text_string(&wanted->flags), .is_spirv = is_spirv(&source)},
                                   lang_features_of(wanted->target), &module);
     if (!status) fputs(lang_log(module), stderr);
     if (!status) status = emit(wanted, module, &code);
@@ -103,7 +108,7 @@ static int run(int count, char **arguments) {
 const command compile_command = {
     "compile",
     "[--target cpu|cuda|hip|opencl] [--kernel NAME] [FLAG...] FILE.cl",
-    "Prints the code that a back end would compile for an OpenCL C file.",
+    "Prints the code that a back end would compile for a file of OpenCL C or SPIR-V.",
     "It needs no device or driver. A faulty file gets diagnostics and exit status 1.\n"
     "\n"
     "  --target T     the back end (default cpu)\n"

@@ -75,7 +75,8 @@ static slc_status show_only(const char *folder) {
     bool has_libraries = libraries && *libraries;
     bool is_set = set_path("LD_LIBRARY_PATH", folder, has_libraries ? ":" : "", has_libraries ? libraries : "") &&
                   set_path("OCL_ICD_VENDORS", folder, "/", "") &&
-                  set_path("OCL_ICD_FILENAMES", folder, "/", "libsluice_opencl.so");
+                  set_path("OCL_ICD_FILENAMES", folder, "/", "libsluice_opencl.so") &&
+                  !setenv("SYCL_DEVICE_ALLOWLIST", "", 0); /* DPC++'s own list admits only the makers that it knows */
     return is_set ? SLC_OK : fail_no_memory();
 }
 
@@ -107,7 +108,7 @@ static int run(int count, char **arguments) {
 const command run_command = {
     "run",
     "[--device SELECTOR] [--trace FILE] PROGRAM [ARGUMENT...]",
-    "Runs an unchanged OpenCL program, with sluice as its only driver.",
+    "Runs an unchanged OpenCL or SYCL program, with sluice as its only driver.",
     "Each device is a platform of its own, GPUs first.\n\n"
     "  --device SELECTOR  shows only these devices, such as cuda:0 or cpu:0; `sluice devices` lists them\n"
     "  --trace FILE       writes a trace there when the program exits, for `sluice report` or Perfetto\n",

@@ -17,7 +17,7 @@ typedef struct module_slot {
 
 typedef struct version {
     slc_language language;
-    bool is_checked; /* OpenCL C */
+    bool is_checked; /* the front end has taken it, for some device */
     bool is_object;  /* only compiled */
     text data;
     char *path, *flags;
@@ -106,6 +106,7 @@ static slc_status check_for_device(const slc_context *context, version *made, co
     lang_features features = context->devices[index].native->features;
     for (size_t i = 0; i < index; i++) {
         const module_slot *earlier = &made->modules[i];
+        if (!earlier->source.checked && !earlier->failure) continue;
         if (earlier->owned ? !lang_suits(earlier->owned, features) : context->devices[i].native->features != features)
             continue;
         slot->source.checked = earlier->source.checked;
@@ -114,7 +115,7 @@ static slc_status check_for_device(const slc_context *context, version *made, co
     slc_status status;
     if (from->source) {
         lang_source source = {text_string(&made->data), made->data.size,           made->path, made->flags,
-                              from->source->headers,    from->source->header_count};
+                              from->source->headers,    from->source->header_count, made->language == SLC_SPIRV};
         status = (made->is_object ? lang_compile_unit : lang_compile_for)(&source, features, &slot->owned);
     } else {
         status = link_for_device(from, index, features, &slot->owned);
@@ -123,16 +124,25 @@ static slc_status check_for_device(const slc_context *context, version *made, co
     return status;
 }
 
-/* A source may refuse some devices, as with #error. Those keep the diagnostics for their first launch. */
+static bool goes_to_driver(const version *of, const slc_device *device) {
+    return of->language != SLC_OPENCL_C && !of->is_object && device->table->languages >> of->language & 1;
+}
+
+/* A source may refuse some devices, as with #error. Those keep the diagnostics for their first launch. So do all for
+ * SPIR-V, since the program's other sources may serve them. */
 static slc_status check_source(const slc_context *context, version *made, const origin *from) {
+    bool may_fail = made->language == SLC_SPIRV && !made->is_object;
     for (size_t i = 0; i < context->device_count; i++) {
+        if (goes_to_driver(made, &context->devices[i])) continue;
+        made->modules[i].source.language = SLC_OPENCL_C;
         slc_status status = check_for_device(context, made, from, i);
-        if (status == SLC_BUILD_FAILED) status = (made->modules[i].failure = failure_create(status))->status;
-        if (status && status != SLC_BUILD_FAILED) return status;
+        bool is_kept = status == SLC_BUILD_FAILED || (status && may_fail && status != SLC_NO_MEMORY);
+        if (is_kept) status = (made->modules[i].failure = failure_create(status))->status;
+        if (status && (!is_kept || status == SLC_NO_MEMORY)) return status;
         made->is_checked |= !status;
     }
     const failure *first = made->modules[0].failure;
-    return made->is_checked ? SLC_OK : fail(first->status, "%s", first->message);
+    return made->is_checked || may_fail ? SLC_OK : fail(first->status, "%s", first->message);
 }
 
 static slc_status take_source(const slc_context *context, version *made, const slc_source *given) {
@@ -162,7 +172,8 @@ static slc_status take_source(const slc_context *context, version *made, const s
     for (size_t i = 0; i < context->device_count; i++)
         made->modules[i].source =
             (backend_source){given->language, NULL, text_string(&made->data), made->data.size, made->path, made->flags};
-    return given->language == SLC_OPENCL_C ? check_source(context, made, &(origin){.source = given}) : SLC_OK;
+    bool is_read = given->language == SLC_OPENCL_C || given->language == SLC_SPIRV;
+    return is_read ? check_source(context, made, &(origin){.source = given}) : SLC_OK;
 }
 
 slc_status slc_program_create(slc_context *context, const slc_source *sources, size_t count, slc_program **program) {
@@ -186,8 +197,8 @@ slc_status slc_program_compile(slc_context *context, const slc_source *source, s
     slc_program *made = NULL;
     slc_status status = check_result(object, "object");
     if (!status) status = handle_check(context, HANDLE_CONTEXT, "context", NULL);
-    if (!status && (!source || source->language != SLC_OPENCL_C))
-        status = fail(SLC_INVALID, "it needs a source in OpenCL C");
+    if (!status && (!source || (source->language != SLC_OPENCL_C && source->language != SLC_SPIRV)))
+        status = fail(SLC_INVALID, "it needs a source in OpenCL C or SPIR-V");
     if (!status) status = make_program(context, 1, &made);
     if (!status) made->versions[0].is_object = true;
     if (!status) status = take_source(context, made->versions, source);
@@ -226,13 +237,15 @@ const char *slc_program_log(slc_program *program) {
 }
 
 slc_status program_checked(const slc_program *program, const slc_device *device, const lang_module **checked) {
-    for (const version *each = program->versions; each < program->versions + program->version_count; each++) {
-        if (!each->is_checked) continue;
-        const module_slot *slot = &each->modules[device->index];
-        *checked = slot->source.checked;
-        return slot->failure ? fail(slot->failure->status, "%s", slot->failure->message) : SLC_OK;
+    const module_slot *found = NULL;
+    for (const version *each = program->versions + program->version_count; each-- > program->versions;) {
+        if (each->language == SLC_OPENCL_C ? each->is_checked
+                                           : !found && each->modules[device->index].source.language == SLC_OPENCL_C)
+            found = &each->modules[device->index];
     }
-    return fail(SLC_UNSUPPORTED, "the program has no source in OpenCL C");
+    if (!found) return fail(SLC_UNSUPPORTED, "the program has no source in OpenCL C");
+    *checked = found->source.checked;
+    return found->failure ? fail(found->failure->status, "%s", found->failure->message) : SLC_OK;
 }
 
 /* ---- Kernels ---- */
@@ -251,6 +264,7 @@ static slc_status check_name(const slc_program *program, const char *name) {
     for (const version *each = program->versions; each < program->versions + program->version_count; each++) {
         if (!each->is_checked) return SLC_OK;
         for (size_t i = 0; i < program->handle.context->device_count; i++) {
+            if (goes_to_driver(each, &program->handle.context->devices[i])) return SLC_OK;
             if (find_checked(each->modules[i].owned, name)) return SLC_OK;
             if (!first) first = each->modules[i].owned;
         }
@@ -377,9 +391,10 @@ static slc_status build_version(slc_kernel *kernel, version *from, slc_device *d
     return SLC_OK;
 }
 
-/* The nearer a language is to the device the sooner it is tried. The next is tried only if this one
- * lacks the kernel or is a binary for another chip: a mistake in a source is never passed over. */
+/* The nearer a language is to the device the sooner it is tried, and SPIR-V that must be translated is the farthest.
+ * The next is tried only if this one lacks the kernel or is a binary for another chip: a mistake in a source is never passed over. */
 static slc_status build_best(slc_kernel *kernel, slc_device *device) {
+    enum { TRANSLATED = SLC_OPENCL_C - 1 };
     slc_program *program = kernel->program;
     const slc_device_info *info = &device->native->info;
     if (program->function && device->table->pool) return build_version(kernel, program->versions, device);
@@ -389,9 +404,11 @@ static slc_status build_best(slc_kernel *kernel, slc_device *device) {
 
     slc_status status = fail(SLC_UNSUPPORTED, "the program has %s in %s, which the %s back end does not take",
                              kernel->named->name, LANGUAGE_NAMES[program->versions[0].language], info->backend);
-    for (int language = SLC_SPIRV; language >= SLC_OPENCL_C; language--) {
+    for (int language = SLC_SPIRV; language >= TRANSLATED; language--) {
         for (version *each = program->versions; each < program->versions + program->version_count; each++) {
-            if ((int)each->language != language || !(device->table->languages >> language & 1)) continue;
+            bool is_taken = device->table->languages >> each->language & 1;
+            if (is_taken ? (int)each->language != language : each->language != SLC_SPIRV || language != TRANSLATED)
+                continue;
             const lang_module *checked = each->modules[device->index].source.checked;
             if (checked && !find_checked(checked, kernel->named->name)) {
                 if (program->version_count == 1) /* the preprocessor left it out for this device */

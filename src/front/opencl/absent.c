@@ -55,14 +55,6 @@ cl_program clCreateProgramWithBuiltInKernels(cl_context context, cl_uint count, 
     return lack_to_make(__func__, context, error ? error : CL_INVALID_VALUE, "built-in kernels", error_out);
 }
 
-cl_program clCreateProgramWithIL(cl_context context, const void *code, size_t size, cl_int *error_out) {
-    return lack_to_make(__func__, context, CL_INVALID_OPERATION, "intermediate language", error_out);
-}
-
-cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint id, size_t size, const void *value) {
-    return lack(__func__, program, KIND_PROGRAM, CL_INVALID_OPERATION, "intermediate language");
-}
-
 cl_int clSetProgramReleaseCallback(cl_program program, void(CL_CALLBACK *notify)(cl_program, void *), void *data) {
     return lack(__func__, program, KIND_PROGRAM, CL_INVALID_OPERATION, "destructors at program scope");
 }

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #define MAGIC "sluice OpenCL program, format 1, type "
-enum { SOURCE = 'S', OPTIONS = 'O', HEADER_NAME = 'N', HEADER_TEXT = 'T', CHECKSUM = '#' };
+enum { SOURCE = 'S', SPIRV = 'V' /* two letters from 'a' for each byte */, OPTIONS = 'O', HEADER_NAME = 'N', HEADER_TEXT = 'T', CHECKSUM = '#' };
 enum { FIRST_SIZE = sizeof MAGIC + 1, LAST_SIZE = 1 + 16 + 1 };
 
 cl_program_binary_type binary_type(const binary *of) {
@@ -40,6 +40,19 @@ void binary_begin(binary *made, cl_program_binary_type type) {
 void binary_add_unit(binary *made, const char *source, const char *options) {
     add_record(made, SOURCE, source);
     add_record(made, OPTIONS, options);
+    made->unit_count++;
+}
+
+void binary_add_spirv(binary *made, const void *bytes, size_t size, const char *options, const char *constants) {
+    char *letters = calloc(2 * size + 1, 1);
+    made->has_no_memory |= !letters;
+    for (size_t i = 0; letters && i < 2 * size; i++)
+        letters[i] = (char)('a' + (((const unsigned char *)bytes)[i / 2] >> 4 * (i % 2) & 15));
+    if (letters) add_record(made, SPIRV, letters);
+    free(letters);
+    add_bytes(made, &(char){OPTIONS}, 1);
+    add_bytes(made, constants, strlen(constants));
+    add_record(made, ' ', options);
     made->unit_count++;
 }
 
@@ -81,7 +94,7 @@ static size_t count_units(const char *at, const char *end) {
     size_t count = 0;
     while (at < end) {
         const char *second = next_record(at);
-        bool is_unit = *at == SOURCE;
+        bool is_unit = *at == SOURCE || *at == SPIRV;
         if (second >= end || (is_unit ? *second != OPTIONS : !count || *at != HEADER_NAME || *second != HEADER_TEXT))
             return 0;
         count += is_unit;
@@ -106,11 +119,27 @@ cl_int binary_load(binary *made, const unsigned char *bytes, size_t size) {
     return check_memory(made);
 }
 
+static cl_int read_spirv(const char *letters, slc_source *source) {
+    source->language = SLC_SPIRV;
+    source->size = strlen(letters) / 2;
+    unsigned char *bytes = malloc(source->size + 1);
+    for (size_t i = 0; bytes && i < source->size; i++)
+        bytes[i] = (unsigned char)((letters[2 * i] - 'a') + 16 * (letters[2 * i + 1] - 'a'));
+    source->data = bytes;
+    return bytes ? CL_SUCCESS : refuse_no_memory();
+}
+
+void binary_free_unit(slc_source *source) {
+    if (source->language == SLC_SPIRV) free((void *)source->data);
+    free((void *)source->headers);
+}
+
 cl_int binary_read_unit(const binary *from, size_t index, slc_source *source) {
     const char *at = from->bytes + FIRST_SIZE;
-    while (*at != SOURCE || index--) at = next_record(at);
+    while ((*at != SOURCE && *at != SPIRV) || index--) at = next_record(at);
     const char *options = next_record(at), *first_header = next_record(options);
     *source = (slc_source){.data = at + 1, .flags = options + 1};
+    if (*at == SPIRV) return read_spirv(at + 1, source);
     for (at = first_header; *at == HEADER_NAME; at = next_record(next_record(at))) source->header_count++;
     if (!source->header_count) return CL_SUCCESS;
     slc_header *headers = malloc(source->header_count * sizeof *headers);

@@ -83,7 +83,7 @@ static cl_int check_unit(cl_program program, size_t index, bool is_whole, build_
                  errors);
         free(flags);
     }
-    free((void *)source.headers);
+    binary_free_unit(&source);
     if (!error) replace_text(&program->log, slc_program_log(*made));
     return error;
 }
@@ -105,7 +105,9 @@ static cl_int make_objects(cl_program program, build_errors errors) {
 static cl_int make_executable(cl_program program, build_errors errors) {
     size_t count = program->binary.unit_count;
     cl_int error;
-    if (count == 1 && !program->objects)
+    /* Level Zero's driver would take whole SPIR-V itself, and could not describe it. */
+    bool is_direct = strcmp(program->object.context->device->info->backend, "level_zero") != 0;
+    if (count == 1 && !program->objects && is_direct)
         error = check_unit(program, 0, true, errors, &program->executable);
     else if (!(error = make_objects(program, errors)))
         error = note(program, slc_program_link(runtime, program->objects, count, &program->executable), errors);
@@ -153,6 +155,14 @@ static cl_int conclude(const char *call, cl_program program, cl_int error, build
 
 /* ---- The calls ---- */
 
+static void add_own_unit(cl_program program, binary *made, const char *options) {
+    if (!options) options = "";
+    if (program->il)
+        binary_add_spirv(made, program->il, program->il_size, options, program->constants ? program->constants : "");
+    else
+        binary_add_unit(made, program->source, options);
+}
+
 /* A binary keeps the options that it was first built with. */
 static cl_int build(cl_program program, const char *options) {
     if (program->is_linked) return refuse(CL_INVALID_OPERATION, "the program was made by clLinkProgram");
@@ -160,12 +170,13 @@ static cl_int build(cl_program program, const char *options) {
     if (error) return error;
     binary made;
     binary_begin(&made, CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
-    if (program->source)
-        binary_add_unit(&made, program->source, options ? options : "");
+    bool has_code = program->source || program->il;
+    if (has_code)
+        add_own_unit(program, &made, options);
     else
         binary_add_all(&made, &program->binary);
     error = replace_binary(program, &made);
-    return end(program, error ? error : make_executable(program, OF_BUILD), !program->source);
+    return end(program, error ? error : make_executable(program, OF_BUILD), !has_code);
 }
 
 cl_int clBuildProgram(cl_program program, cl_uint device_count, const cl_device_id *devices, const char *options,
@@ -193,12 +204,12 @@ static cl_int check_headers(cl_uint count, const cl_program *headers, const char
 static cl_int compile(cl_program program, const char *options, cl_uint count, const cl_program *headers,
                       const char **names) {
     cl_int error =
-        program->source ? begin(program, options) : refuse(CL_INVALID_OPERATION, "the program has no source");
+        program->source || program->il ? begin(program, options) : refuse(CL_INVALID_OPERATION, "the program has no source");
     if (error) return error;
     binary made;
     binary_begin(&made, CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT);
-    binary_add_unit(&made, program->source, options ? options : "");
-    for (cl_uint i = 0; i < count; i++) binary_add_header(&made, names[i], headers[i]->source);
+    add_own_unit(program, &made, options);
+    for (cl_uint i = 0; !program->il && i < count; i++) binary_add_header(&made, names[i], headers[i]->source);
     error = replace_binary(program, &made);
     return end(program, error ? error : make_objects(program, OF_COMPILE), false);
 }

@@ -14,7 +14,18 @@ static const cl_name_version HOST_EXTENSIONS[] = {{VERSION_1, "cl_khr_icd"},
                                                   {VERSION_1, "cl_khr_extended_versioning"},
                                                   {CL_MAKE_VERSION(0, 9, 8), "cl_khr_command_buffer"},
                                                   {CL_MAKE_VERSION(0, 9, 5), "cl_khr_command_buffer_mutable_dispatch"},
-                                                  {VERSION_1, "cl_intel_unified_shared_memory"}};
+                                                  
+#ifdef SLUICE_HAS_SPIRV
+{VERSION_1, "cl_khr_il_program"},
+{VERSION_1, "cl_khr_spirv_linkonce_odr"},
+{VERSION_1, "cl_khr_spirv_no_integer_wrap_decoration"},
+#endif
+{VERSION_1, "cl_intel_unified_shared_memory"}};
+
+#ifdef SLUICE_HAS_SPIRV
+#define SPIRV_1(minor) {CL_MAKE_VERSION(1, minor, 0), "SPIR-V"}
+static const cl_name_version IL_VERSIONS[] = {SPIRV_1(0), SPIRV_1(1), SPIRV_1(2), SPIRV_1(3), SPIRV_1(4)};
+#endif
 
 static bool list_has(const name_list *list, const char *name) {
     for (size_t i = 0; i < list->count; i++)
@@ -334,11 +345,16 @@ static cl_int give_absent(cl_device_id device, cl_device_info name, query to) {
     case CL_DEVICE_PARTITION_AFFINITY_DOMAIN:
     case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
     case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES: return GIVE(to, cl_ulong, 0);
-    case CL_DEVICE_BUILT_IN_KERNELS:
+#ifdef SLUICE_HAS_SPIRV
+    case CL_DEVICE_IL_VERSION: return give_text(to, "SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3 SPIR-V_1.4");
+    case CL_DEVICE_ILS_WITH_VERSION: return give(to, IL_VERSIONS, sizeof IL_VERSIONS);
+#else
     case CL_DEVICE_IL_VERSION: return give_text(to, "");
-    case CL_DEVICE_PARTITION_TYPE:
-    case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION:
     case CL_DEVICE_ILS_WITH_VERSION: return give(to, NULL, 0);
+#endif
+    case CL_DEVICE_BUILT_IN_KERNELS: return give_text(to, "");
+    case CL_DEVICE_PARTITION_TYPE:
+    case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION: return give(to, NULL, 0);
     default: return CL_INVALID_VALUE;
     }
 }

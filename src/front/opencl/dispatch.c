@@ -38,7 +38,7 @@
     X(clCreateImageWithProperties) X(clSetContextDestructorCallback)
 
 #define EXTENSION_FUNCTIONS(X) \
-    X(clIcdGetPlatformIDsKHR) X(clGetKernelSubGroupInfoKHR) X(clCreateCommandQueueWithPropertiesKHR) \
+    X(clIcdGetPlatformIDsKHR) X(clCreateProgramWithILKHR) X(clGetKernelSubGroupInfoKHR) X(clCreateCommandQueueWithPropertiesKHR) \
     X(clHostMemAllocINTEL) X(clDeviceMemAllocINTEL) X(clSharedMemAllocINTEL) X(clMemFreeINTEL) \
     X(clMemBlockingFreeINTEL) X(clGetMemAllocInfoINTEL) X(clSetKernelArgMemPointerINTEL) X(clEnqueueMemFillINTEL) \
     X(clEnqueueMemsetINTEL) X(clEnqueueMemcpyINTEL) X(clEnqueueMigrateMemINTEL) X(clEnqueueMemAdviseINTEL) \

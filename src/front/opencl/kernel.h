@@ -23,12 +23,15 @@ typedef struct entry {
 struct _cl_program { /* NOLINT(bugprone-reserved-identifier): Khronos's headers name these structs */
     object object;
     char *source;   /* NULL unless it was made from one */
+    uint32_t *il;   /* likewise, from SPIR-V */
+    size_t il_size; /* in bytes */
     bool is_linked; /* it was made by clLinkProgram */
 
     pthread_mutex_t lock; /* owns the rest. While there are kernels, nothing but their count changes. */
     binary binary;
     cl_build_status status;
     char *options, *log;
+    char *constants; /* flags for the specialization constants that have been set, or NULL */
     slc_program **objects; /* one for each of the binary's units, or NULL until they are needed */
     slc_program *executable;
     entry *entries;

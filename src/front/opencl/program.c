@@ -22,6 +22,8 @@ static void destroy(void *self) {
     program_clear(program);
     binary_free(&program->binary);
     free(program->source);
+    free(program->il);
+    free(program->constants);
     free(program->options);
     free(program->log);
     pthread_mutex_destroy(&program->lock);
@@ -133,7 +135,7 @@ static cl_int describe(cl_program program, cl_program_info name, query to) {
     case CL_PROGRAM_NUM_DEVICES: return GIVE(to, cl_uint, 1);
     case CL_PROGRAM_DEVICES: return GIVE(to, cl_device_id, program->object.context->device);
     case CL_PROGRAM_SOURCE: return give_text(to, program->source ? program->source : "");
-    case CL_PROGRAM_IL: return give(to, NULL, 0);
+    case CL_PROGRAM_IL: return give(to, program->il, program->il_size);
     case CL_PROGRAM_BINARY_SIZES: return GIVE(to, size_t, program->binary.size);
     case CL_PROGRAM_BINARIES: return give_binaries(program, to);
     case CL_PROGRAM_NUM_KERNELS: return GIVE(to, size_t, program->entry_count);

@@ -89,7 +89,8 @@ static node *check_broadcast(compiler *c, const token *name, const node_list *ar
 }
 
 static node *identity_of(compiler *c, const char *combination, const type *t) {
-    if (!strcmp(combination, "add")) return convert(c, number(c, TYPE_INT, 0), t);
+    if (*combination != 'm' || !strcmp(combination, "mul"))
+        return convert(c, number(c, TYPE_INT, *combination == 'm' ? 1 : !strcmp(combination, "and") ? UINT64_MAX : 0), t);
     bool is_least = !strcmp(combination, "max");
     if (is_floating(t)) return node_real(c->memory, t, is_least ? -INFINITY : INFINITY);
     uint64_t least = is_signed(t) ? UINT64_C(1) << (type_bits(t) - 1) : 0;
@@ -115,8 +116,7 @@ static node *check_group_call(compiler *c, const token *name, const char *rest, 
     for (group_operation operation = GROUP_REDUCE; operation < GROUP_BROADCAST; operation++) {
         if (strncmp(rest, operations[operation], strlen(operations[operation])) != 0) continue;
         const char *combination = rest + strlen(operations[operation]);
-        if (strcmp(combination, "add") != 0 && strcmp(combination, "min") != 0 && strcmp(combination, "max") != 0)
-            break;
+        if (!strstr(" add min max mul and or xor ", arena_format(&c->scratch, " %s ", combination))) break;
         check_count(c, name, arguments, 1, 1);
         return combine(c, name, operation, combination, group_operand(c, name, arguments->items[0]));
     }
