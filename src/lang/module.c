@@ -32,8 +32,9 @@ static const char *keep_text(compiler *c, const char *given) {
 }
 
 static void keep_unit(compiler *c, const lang_source *source) {
-    c->module->unit = (lang_source){arena_copy(c->memory, source->text, source->size), source->size,
-                                    keep_text(c, source->path), .flags = keep_text(c, source->flags), .is_spirv = source->is_spirv};
+    c->module->unit =
+        (lang_source){arena_copy(c->memory, source->text, source->size), source->size, keep_text(c, source->path),
+                      .flags = keep_text(c, source->flags), .is_spirv = source->is_spirv};
     for (const slc_header *each = source->headers; each < source->headers + source->header_count; each++)
         LIST_ADD(c->memory, c->module->includes, ((slc_header){keep_text(c, each->name), keep_text(c, each->text)}));
 }

@@ -123,7 +123,8 @@ typedef struct source_file {
     uint32_t size;
     LIST(uint32_t) joins; /* where lines were joined, in order */
     const struct token *included_at;
-    /* If it was made from SPIR-V, its lines are offsets in that, and this names the instruction at one or gives NULL. */
+    /* If it was made from SPIR-V, its lines are offsets in that, and this names the instruction at one or gives NULL.
+     */
     const char *(*name_line)(const void *origin, uint32_t line);
     const void *origin;
 } source_file;

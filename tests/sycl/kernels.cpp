@@ -63,11 +63,14 @@ CASE(vectors_and_math) {
     sycl::float4 *out = shared<sycl::float4>(q, N);
     auto compute = [](size_t i) {
         sycl::float4 v(float(i) / 100, 1, -2, 0.5f);
-        float whole, part = sycl::modf(v.x(), sycl::address_space_cast<sycl::access::address_space::private_space,
-                                                                       sycl::access::decorated::no>(&whole));
+        float whole,
+            part = sycl::modf(
+                v.x(),
+                sycl::address_space_cast<sycl::access::address_space::private_space, sycl::access::decorated::no>(
+                    &whole));
         sycl::int4 is_big = v > sycl::float4(0.75f);
-        return sycl::fmax(sycl::sin(v), sycl::float4(v.swizzle<3, 2, 1, 0>())) + sycl::dot(v, v) + is_big.convert<float>() + part * whole +
-               sycl::pow(1.5f, v.x()) + float(sycl::clz(unsigned(i) + 1));
+        return sycl::fmax(sycl::sin(v), sycl::float4(v.swizzle<3, 2, 1, 0>())) + sycl::dot(v, v) +
+               is_big.convert<float>() + part * whole + sycl::pow(1.5f, v.x()) + float(sycl::clz(unsigned(i) + 1));
     };
     q.parallel_for(N, [=](id<1> i) { out[i] = compute(i); }).wait();
     for (size_t i = 0; i < N; i++) CHECK(sycl::length(out[i] - compute(i)) < 1e-3f);
@@ -138,7 +141,8 @@ CASE(hierarchical_groups) {
          h.parallel_for_work_group(range(N / GROUP), range(GROUP), [=](sycl::group<1> g) {
              int tile[GROUP];
              g.parallel_for_work_item([&](sycl::h_item<1> it) { tile[it.get_local_id()] = x[it.get_global_id()]; });
-             g.parallel_for_work_item([&](sycl::h_item<1> it) { out[it.get_global_id()] = tile[it.get_local_id(0) ^ 9]; });
+             g.parallel_for_work_item(
+                 [&](sycl::h_item<1> it) { out[it.get_global_id()] = tile[it.get_local_id(0) ^ 9]; });
          });
      }).wait();
     for (size_t i = 0; i < N; i++) CHECK(out[i] == x[i ^ 9]);
@@ -156,7 +160,8 @@ CASE(atomics) {
          atomic<float>(floats[0]) += float(x[i]);
          atomic<float>(floats[1]).fetch_max(float(x[i]));
          atomic<unsigned long> word(*doubled);
-         for (unsigned long seen = word.load(); i[0] < 40 && !word.compare_exchange_weak(seen, 2 * seen);) {}
+         for (unsigned long seen = word.load(); i[0] < 40 && !word.compare_exchange_weak(seen, 2 * seen);) {
+         }
      }).wait();
     CHECK(ints[0] == std::accumulate(x, x + N, 0) && ints[1] == *std::min_element(x, x + N));
     CHECK(floats[0] == float(ints[0]) && floats[1] == float(*std::max_element(x, x + N)));
@@ -165,7 +170,9 @@ CASE(atomics) {
 
 CASE(halves) {
     sycl::half *out = shared<sycl::half>(q, N), step = 0.25f;
-    q.parallel_for(N, [=](id<1> i) { out[i] = sycl::fabs(sycl::half(float(i[0] % 200)) * step - sycl::half(3)); }).wait();
+    q.parallel_for(N, [=](id<1> i) {
+         out[i] = sycl::fabs(sycl::half(float(i[0] % 200)) * step - sycl::half(3));
+     }).wait();
     for (size_t i = 0; i < N; i++) CHECK(float(out[i]) == std::fabs(float(i % 200) / 4 - 3));
 }
 

@@ -69,7 +69,8 @@ static slc_status emit(const request *wanted, const lang_module *module, text *c
 
 /* By its magic number, in either byte order. */
 static bool is_spirv(const text *source) {
-    return source->size >= 4 && (!memcmp(source->data, "\x03\x02\x23\x07", 4) || !memcmp(source->data, "\x07\x23\x02\x03", 4));
+    return source->size >= 4 &&
+           (!memcmp(source->data, "\x03\x02\x23\x07", 4) || !memcmp(source->data, "\x07\x23\x02\x03", 4));
 }
 
 static int compile(const request *wanted) {

@@ -114,8 +114,13 @@ static slc_status check_for_device(const slc_context *context, version *made, co
     }
     slc_status status;
     if (from->source) {
-        lang_source source = {text_string(&made->data), made->data.size,           made->path, made->flags,
-                              from->source->headers,    from->source->header_count, made->language == SLC_SPIRV};
+        lang_source source = {text_string(&made->data),
+                              made->data.size,
+                              made->path,
+                              made->flags,
+                              from->source->headers,
+                              from->source->header_count,
+                              made->language == SLC_SPIRV};
         status = (made->is_object ? lang_compile_unit : lang_compile_for)(&source, features, &slot->owned);
     } else {
         status = link_for_device(from, index, features, &slot->owned);
@@ -392,7 +397,8 @@ static slc_status build_version(slc_kernel *kernel, version *from, slc_device *d
 }
 
 /* The nearer a language is to the device the sooner it is tried, and SPIR-V that must be translated is the farthest.
- * The next is tried only if this one lacks the kernel or is a binary for another chip: a mistake in a source is never passed over. */
+ * The next is tried only if this one lacks the kernel or is a binary for another chip: a mistake in a source is never
+ * passed over. */
 static slc_status build_best(slc_kernel *kernel, slc_device *device) {
     enum { TRANSLATED = SLC_OPENCL_C - 1 };
     slc_program *program = kernel->program;

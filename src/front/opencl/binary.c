@@ -5,7 +5,14 @@
 #include <stdio.h>
 
 #define MAGIC "sluice OpenCL program, format 1, type "
-enum { SOURCE = 'S', SPIRV = 'V' /* two letters from 'a' for each byte */, OPTIONS = 'O', HEADER_NAME = 'N', HEADER_TEXT = 'T', CHECKSUM = '#' };
+enum {
+    SOURCE = 'S',
+    SPIRV = 'V' /* two letters from 'a' for each byte */,
+    OPTIONS = 'O',
+    HEADER_NAME = 'N',
+    HEADER_TEXT = 'T',
+    CHECKSUM = '#'
+};
 enum { FIRST_SIZE = sizeof MAGIC + 1, LAST_SIZE = 1 + 16 + 1 };
 
 cl_program_binary_type binary_type(const binary *of) {

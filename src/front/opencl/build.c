@@ -203,8 +203,8 @@ static cl_int check_headers(cl_uint count, const cl_program *headers, const char
 
 static cl_int compile(cl_program program, const char *options, cl_uint count, const cl_program *headers,
                       const char **names) {
-    cl_int error =
-        program->source || program->il ? begin(program, options) : refuse(CL_INVALID_OPERATION, "the program has no source");
+    cl_int error = program->source || program->il ? begin(program, options)
+                                                  : refuse(CL_INVALID_OPERATION, "the program has no source");
     if (error) return error;
     binary made;
     binary_begin(&made, CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT);

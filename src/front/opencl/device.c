@@ -14,16 +14,17 @@ static const cl_name_version HOST_EXTENSIONS[] = {{VERSION_1, "cl_khr_icd"},
                                                   {VERSION_1, "cl_khr_extended_versioning"},
                                                   {CL_MAKE_VERSION(0, 9, 8), "cl_khr_command_buffer"},
                                                   {CL_MAKE_VERSION(0, 9, 5), "cl_khr_command_buffer_mutable_dispatch"},
-                                                  
-#ifdef SLUICE_HAS_SPIRV
-{VERSION_1, "cl_khr_il_program"},
-{VERSION_1, "cl_khr_spirv_linkonce_odr"},
-{VERSION_1, "cl_khr_spirv_no_integer_wrap_decoration"},
-#endif
-{VERSION_1, "cl_intel_unified_shared_memory"}};
 
 #ifdef SLUICE_HAS_SPIRV
-#define SPIRV_1(minor) {CL_MAKE_VERSION(1, minor, 0), "SPIR-V"}
+                                                  {VERSION_1, "cl_khr_il_program"},
+                                                  {VERSION_1, "cl_khr_spirv_linkonce_odr"},
+                                                  {VERSION_1, "cl_khr_spirv_no_integer_wrap_decoration"},
+#endif
+                                                  {VERSION_1, "cl_intel_unified_shared_memory"}};
+
+#ifdef SLUICE_HAS_SPIRV
+#define SPIRV_1(minor)                                                                                                 \
+    { CL_MAKE_VERSION(1, minor, 0), "SPIR-V" }
 static const cl_name_version IL_VERSIONS[] = {SPIRV_1(0), SPIRV_1(1), SPIRV_1(2), SPIRV_1(3), SPIRV_1(4)};
 #endif
 

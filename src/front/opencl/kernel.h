@@ -31,7 +31,7 @@ struct _cl_program { /* NOLINT(bugprone-reserved-identifier): Khronos's headers 
     binary binary;
     cl_build_status status;
     char *options, *log;
-    char *constants; /* flags for the specialization constants that have been set, or NULL */
+    char *constants;       /* flags for the specialization constants that have been set, or NULL */
     slc_program **objects; /* one for each of the binary's units, or NULL until they are needed */
     slc_program *executable;
     entry *entries;

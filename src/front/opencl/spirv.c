@@ -46,7 +46,8 @@ static cl_int specialize(cl_program program, cl_uint id, size_t size, const void
     uint32_t constant = look_up(program, SpvOpDecorate, 2, id, 0);
     if (!constant) return refuse(CL_INVALID_SPEC_ID, "the module has no specialization constant %u", id);
     uint32_t type = look_up(program, SpvOpSpecConstant, 1, constant, 0); /* a bool has another instruction */
-    size_t expected = type ? (look_up(program, SpvOpTypeInt, 0, type, 1) | look_up(program, SpvOpTypeFloat, 0, type, 1)) / 8 : 1;
+    size_t expected =
+        type ? (look_up(program, SpvOpTypeInt, 0, type, 1) | look_up(program, SpvOpTypeFloat, 0, type, 1)) / 8 : 1;
     uint64_t bits = 0;
     if (!value || size != expected || size > sizeof bits)
         return refuse(CL_INVALID_VALUE, "specialization constant %u needs a value of %zu bytes", id, expected);

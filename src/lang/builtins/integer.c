@@ -41,8 +41,9 @@ enum { NARROW = INTEGERS & ~INT64S };
 
 /* clang-format off */
 const builtin_row integer_builtins[] = {
-    {"__quotient", "T:TT", INT32S | INT64S, .cpu = "return x / " SAFE_DIVISOR ";", .gpu = "return x / y;", .opencl = "(($0) / ($1))"},
-    {"__remainder", "T:TT", INT32S | INT64S, .cpu = "return x % " SAFE_DIVISOR ";", .gpu = "return x % y;", .opencl = "(($0) % ($1))"},
+    /* A GPU does not trap, but its compiler assumes no zero, and then lets the result spill into a vector's next lane. */
+    {"__quotient", "T:TT", INT32S | INT64S, .cpu = "return x / " SAFE_DIVISOR ";", .gpu = "return x / (y ? y : 1);", .opencl = "(($0) / ($1))"},
+    {"__remainder", "T:TT", INT32S | INT64S, .cpu = "return x % " SAFE_DIVISOR ";", .gpu = "return x % (y ? y : 1);", .opencl = "(($0) % ($1))"},
     {"__combine_add", "T:TT", INT32S | INT64S, .body = "return ($U)x + ($U)y;", .opencl = ""},
     {"__combine_add", "T:TT", REALS, .body = "return x + y;", .opencl = ""},
     {"__combine_mul", "T:TT", INT32S | INT64S, .body = "return ($U)x * ($U)y;", .opencl = ""},

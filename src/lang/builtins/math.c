@@ -9,7 +9,10 @@
 const builtin_row math_builtins[] = {
     {"acos acosh asin asinh atan atanh cosh erf erfc expm1 log1p logb sinh tan tanh tgamma", "T:T", REALS,
      .native = "return $C$name$f(x);"},
-    {"atan2 fdim fmod hypot nextafter remainder", "T:TT", REALS, .native = "return $C$name$f(x, y);"},
+    /* A GPU's is off by an ulp even where the lesser side cannot count, which overflows at the greatest number. */
+    {"hypot", "T:TT", REALS, .cpu = "return $C$name$f(x, y);",
+     .gpu = "$T a = $Cfabs$f(x), b = $Cfabs$f(y); return b * 0x1p+28f < a ? a : a * 0x1p+28f < b ? b : $C$name$f(x, y);"},
+    {"atan2 fdim fmod nextafter remainder", "T:TT", REALS, .native = "return $C$name$f(x, y);"},
     {"ceil fabs floor rint sqrt trunc", "T:T", REALS, .native = "return $C$name$f(x);", .is_instruction = true},
     {"copysign", "T:TT", REALS, .native = "return $Ccopysign$f(x, y);", .is_instruction = true},
     {"fma", "T:TTT", REALS, .native = "return $Cfma$f(x, y, z);", .is_instruction = true},

@@ -21,8 +21,12 @@ enum { WORDS = INT32S | INT64S, NARROW = INTEGERS & ~WORDS };
     {                                                                                                                  \
         names, signature, (types)&HALF, .opencl = "", .body = "return $name((float)x" rest ");"                        \
     }
+/* By way of float, a NaN would lose its bits. */
+#define MOVE_BITS(names, signature, feature, rest, text)                                                               \
+    {names, signature, HALF, .opencl = "", .body = "return as_half((ushort)$name((uint)as_ushort(x)" rest "));"},      \
+        WIDE(names, signature, NUMBERS & ~HALF, feature, rest, text)
 #define MOVE(names, feature, mask, from)                                                                               \
-    WIDE(names, "T:Tu", NUMBERS, feature, ", y", "return __shuffle(x, " from ", " mask ");")
+    MOVE_BITS(names, "T:Tu", feature, ", y", "return __shuffle(x, " from ", " mask ");")
 #define OPERATIONS(start) start "add " start "min " start "max"
 #define MORE_OPERATIONS(start) OPERATIONS(start) " " start "mul"
 #define BIT_OPERATIONS(start) start "and " start "or " start "xor"
@@ -117,7 +121,7 @@ const builtin_row sub_group_builtins[] = {
     {"sub_group_non_uniform_all_equal", "i:T", NUMBERS, .shape = SCALAR, .opencl = "",
      .body = "return sub_group_non_uniform_all(x == sub_group_broadcast_first(x));"},
     MOVE("sub_group_non_uniform_broadcast", BALLOTS, "__active()", "y"),
-    WIDE("sub_group_broadcast_first", "T:T", NUMBERS, BALLOTS, "", "ulong active = __active(); return __shuffle(x, (uint)ctz(active), active);"),
+    MOVE_BITS("sub_group_broadcast_first", "T:T", BALLOTS, "", "ulong active = __active(); return __shuffle(x, (uint)ctz(active), active);"),
     BALLOT("sub_group_ballot", "T:i", "return (uint4)(as_uint2(__ballot(x, __active())), 0, 0);"),
     BALLOT("sub_group_inverse_ballot", "i:T", "return " VOTES " >> " LANE " & 1;"),
     BALLOT("sub_group_ballot_bit_extract", "i:Tu", "return (y < 32 ? x.x : y < 64 ? x.y : y < 96 ? x.z : x.w) >> y & 1;"),

@@ -90,7 +90,12 @@ static node *check_broadcast(compiler *c, const token *name, const node_list *ar
 
 static node *identity_of(compiler *c, const char *combination, const type *t) {
     if (*combination != 'm' || !strcmp(combination, "mul"))
-        return convert(c, number(c, TYPE_INT, *combination == 'm' ? 1 : !strcmp(combination, "and") ? UINT64_MAX : 0), t);
+        return convert(c,
+                       number(c, TYPE_INT,
+                              *combination == 'm'           ? 1
+                              : !strcmp(combination, "and") ? UINT64_MAX
+                                                            : 0),
+                       t);
     bool is_least = !strcmp(combination, "max");
     if (is_floating(t)) return node_real(c->memory, t, is_least ? -INFINITY : INFINITY);
     uint64_t least = is_signed(t) ? UINT64_C(1) << (type_bits(t) - 1) : 0;

@@ -364,12 +364,14 @@ static void print_entry(printer *p, const kernel_entry *kernel) {
     }
     begin_part(p);
     if (has_gangs) {
-        const char *values[] = {single.flat->name, arena_format(&p->memory, "%u", wide.lanes), frame_name(p, &wide), per_item};
+        const char *values[] = {single.flat->name, arena_format(&p->memory, "%u", wide.lanes), frame_name(p, &wide),
+                                per_item};
         put_lines(p, fill_in(p, k->uses_group ? group_dispatch : row_dispatch, "KW", values));
         if (has_frames(&wide)) per_item = fill_in(p, "sizeof($F) / $W < $S ? $S : sizeof($F) / $W + 1", "KWFS", values);
     }
     print_line(p, "__attribute__((visibility(\"default\"))) const slc_export %s = {slc_run%s_%s, %zu, %s, %zu, %u};",
-               k->symbol, has_gangs ? "" : "1", single.flat->name, scratch, per_item, stack, has_gangs ? wide.lanes : 1);
+               k->symbol, has_gangs ? "" : "1", single.flat->name, scratch, per_item, stack,
+               has_gangs ? wide.lanes : 1);
     end_part(p);
 }
 

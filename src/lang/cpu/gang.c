@@ -51,7 +51,11 @@ static bool is_worthwhile(gang *g) {
 static bool try_gangs(gang *g) { return setjmp(g->give_up) ? false : is_worthwhile(g); }
 
 bool gang_plan(printer *p, cpu_version *version) {
-    if (version->kernel->function->private_size > LARGEST_ITEM) return false;
+    enum { MOST_ADDRESSED = 48 }; /* each is scattered and gathered, which gains nothing and is slow to compile */
+    size_t addressed = 0;
+    for (size_t i = 0; i < version->flat->variables.count; i++)
+        addressed += version->flat->variables.items[i]->is_addressed;
+    if (version->kernel->function->private_size > LARGEST_ITEM || addressed > MOST_ADDRESSED) return false;
     gang *g = ARENA_NEW(&p->memory, gang);
     *g = (gang){.printer = p, .memory = &p->memory, .version = version, .lanes = vector_bytes(p) < 32 ? 4 : 8};
     for (size_t i = 0; i < version->flat->variables.count; i++) {

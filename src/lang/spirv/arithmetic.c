@@ -20,8 +20,7 @@ static const char *template_for(SpvOp op) {
     case SpvOpSRem: return "#1 % #2";
     case SpvOpSMod: return "#1 % #2 + (#1 % #2 && (#1 ^ #2) < 0 ? #2 : 0)";
     case SpvOpFRem: return "fmod($1, $2)";
-    case SpvOpFMod:
-        return "copysign(fmod($1, $2) != 0 && ($1 < 0) != ($2 < 0) ? fmod($1, $2) + $2 : fmod($1, $2), $2)";
+    case SpvOpFMod: return "copysign(fmod($1, $2) != 0 && ($1 < 0) != ($2 < 0) ? fmod($1, $2) + $2 : fmod($1, $2), $2)";
     case SpvOpShiftRightLogical: return "$1 >> $2";
     case SpvOpShiftRightArithmetic: return "#1 >> $2";
     case SpvOpShiftLeftLogical: return "$1 << $2";
@@ -141,14 +140,14 @@ static void read_widening(reader *r, const instruction *in, const char *low, con
     const spirv_type *pair = type_at(r, in, 0);
     uint32_t operands[] = {part_type(r, pair, 1)->id, 0, operand(r, in, 2), operand(r, in, 3)};
     instruction half = {in->op, operands, LENGTH_OF(operands), in->at};
-    define_result(r, in,
-                  spell(r, "(%s){%s, %s}", pair->name, for_each_lane(r, &half, 2, low), for_each_lane(r, &half, 2, high)));
+    define_result(
+        r, in, spell(r, "(%s){%s, %s}", pair->name, for_each_lane(r, &half, 2, low), for_each_lane(r, &half, 2, high)));
 }
 
 bool read_arithmetic(reader *r, const instruction *in) {
     SpvOp op = in->op;
-    bool converts = (op >= SpvOpConvertFToU && op <= SpvOpFConvert) || op == SpvOpSatConvertSToU ||
-                    op == SpvOpSatConvertUToS;
+    bool converts =
+        (op >= SpvOpConvertFToU && op <= SpvOpFConvert) || op == SpvOpSatConvertSToU || op == SpvOpSatConvertUToS;
     const char *template = converts ? conversion_template(r, in) : template_for(op);
     if (template)
         define_result(r, in, for_each_lane(r, in, 2, template));

@@ -8,8 +8,9 @@ static const char *scope_at(reader *r, const instruction *in, uint32_t index) {
 
 static const char *order_at(reader *r, const instruction *in, uint32_t index) {
     const char *bits = text_at(r, in, index);
-    return spell(r, "(%s & %d ? memory_order_seq_cst : %s & %d ? memory_order_acq_rel : %s & %d ? memory_order_release : "
-                    "%s & %d ? memory_order_acquire : memory_order_relaxed)",
+    return spell(r,
+                 "(%s & %d ? memory_order_seq_cst : %s & %d ? memory_order_acq_rel : %s & %d ? memory_order_release : "
+                 "%s & %d ? memory_order_acquire : memory_order_relaxed)",
                  bits, SpvMemorySemanticsSequentiallyConsistentMask, bits, SpvMemorySemanticsAcquireReleaseMask, bits,
                  SpvMemorySemanticsReleaseMask, bits, SpvMemorySemanticsAcquireMask);
 }
@@ -26,8 +27,8 @@ static const char *pointer_at(reader *r, const instruction *in, uint32_t index, 
 }
 
 /* `value` is NULL if it has none. */
-static const char *atomic_call(reader *r, const instruction *in, uint32_t first, const char *name, const char *type_name,
-                               const char *value) {
+static const char *atomic_call(reader *r, const instruction *in, uint32_t first, const char *name,
+                               const char *type_name, const char *value) {
     return spell(r, "atomic_%s_explicit(%s, %s%s%s, %s)", name, pointer_at(r, in, first, type_name), value ? value : "",
                  value ? ", " : "", order_at(r, in, first + 2), scope_at(r, in, first + 1));
 }
@@ -87,7 +88,9 @@ bool read_atomic(reader *r, const instruction *in) {
         break;
     case SpvOpAtomicCompareExchange:
     case SpvOpAtomicCompareExchangeWeak: read_compare_exchange(r, in); break;
-    case SpvOpAtomicFlagTestAndSet: define_result(r, in, atomic_call(r, in, 2, "flag_test_and_set", "int", NULL)); break;
+    case SpvOpAtomicFlagTestAndSet:
+        define_result(r, in, atomic_call(r, in, 2, "flag_test_and_set", "int", NULL));
+        break;
     case SpvOpAtomicFlagClear: add_statement(r, "%s;", atomic_call(r, in, 0, "flag_clear", "int", NULL)); break;
     case SpvOpControlBarrier:
     case SpvOpControlBarrierWaitINTEL: read_barrier(r, in); break;

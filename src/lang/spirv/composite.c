@@ -45,7 +45,8 @@ static const char *shuffled(reader *r, const instruction *in) {
 
 static const char *combined(reader *r, const definition *vector, char operation) {
     const char *all = lane_text(r, vector, 0);
-    for (size_t i = 1; i < lanes_of(vector->type); i++) all = spell(r, "%s %c %s", all, operation, lane_text(r, vector, i));
+    for (size_t i = 1; i < lanes_of(vector->type); i++)
+        all = spell(r, "%s %c %s", all, operation, lane_text(r, vector, i));
     return all;
 }
 

@@ -115,8 +115,9 @@ void read_extended(reader *r, const instruction *in) {
     const char *set = defined(r, operand(r, in, 2))->set;
     uint32_t number = operand(r, in, 3);
     if (!set) refuse(r, "%%%" PRIu32 " is not a set of instructions", in->operands[2]);
-    if (!strncmp(set, "NonSemantic.", strlen("NonSemantic.")) || !strncmp(set, "OpenCL.DebugInfo", strlen("OpenCL.DebugInfo")) ||
-        !strcmp(set, "SPIRV.debug") || !strcmp(set, "DebugInfo"))
+    if (!strncmp(set, "NonSemantic.", strlen("NonSemantic.")) ||
+        !strncmp(set, "OpenCL.DebugInfo", strlen("OpenCL.DebugInfo")) || !strcmp(set, "SPIRV.debug") ||
+        !strcmp(set, "DebugInfo"))
         return;
     const char *name = strcmp(set, "OpenCL.std") ? NULL : name_of(number);
     if (!name) refuse(r, "instruction %" PRIu32 " of \"%.80s\" is not supported", number, set);

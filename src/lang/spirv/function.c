@@ -8,8 +8,7 @@ typedef LIST(const char *) text_list;
 
 static definition *function_at(reader *r, const instruction *in, uint32_t index) {
     definition *f = defined(r, operand(r, in, index));
-    if (!f->at || instruction_at(r, f->at).op != SpvOpFunction)
-        refuse(r, "%%%" PRIu32 " is not a function", f->id);
+    if (!f->at || instruction_at(r, f->at).op != SpvOpFunction) refuse(r, "%%%" PRIu32 " is not a function", f->id);
     return f;
 }
 
@@ -180,7 +179,8 @@ void write_function(reader *r, definition *f) {
     const decorations *with = &f->decorations;
     add_declaration(r, "%s%s %s(%s)%s", with->linkage == SpvLinkageTypeLinkOnceODR ? "inline " : "",
                     type_at(r, &start, 0)->name, global_name(r, f),
-                    parameters.count ? spell_list(r, parameters.items, parameters.count) : "void", has_body ? " {" : ";");
+                    parameters.count ? spell_list(r, parameters.items, parameters.count) : "void",
+                    has_body ? " {" : ";");
     for (size_t i = 0; has_body && i < r->body.count; i++) add_line(r, r->body.items[i]);
     if (has_body) add_declaration(r, "}");
     r->function = NULL;

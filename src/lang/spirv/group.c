@@ -60,8 +60,9 @@ static const char *combine(reader *r, const instruction *in, const char *combina
     bool is_clustered = operation == SpvGroupOperationClusteredReduce, has_sign = *combination == 's';
     bool is_basic = in->op >= SpvOpGroupIAdd && in->op <= SpvOpGroupSMax;
     const char *value = t->kind == SpvOpTypeBool ? "(uint)$1" : has_sign ? "#1" : "$1";
-    const char *call = spell(r, "%s%s%s_%s(%s%s)", prefix, *prefix == 'w' || is_basic || is_clustered ? "" : "non_uniform_",
-                             OPERATIONS[operation], combination + 1, value, is_clustered ? ", $2" : "");
+    const char *call =
+        spell(r, "%s%s%s_%s(%s%s)", prefix, *prefix == 'w' || is_basic || is_clustered ? "" : "non_uniform_",
+              OPERATIONS[operation], combination + 1, value, is_clustered ? ", $2" : "");
     if (has_sign && t->size < 4) call = spell(r, "convert_%s_sat(%s)", signed_name(r, t), call);
     return for_each_lane(r, in, 4, call);
 }
@@ -133,7 +134,8 @@ static void write_block(reader *r, const instruction *in) {
 
 /* It is waited for at once, so that its event need not be kept. */
 static const char *copy_together(reader *r, const instruction *in) {
-    add_statement(r, "{ event_t copy = async_work_group_strided_copy(%s, %s, %s, %s, 0); wait_group_events(1, &copy); }",
+    add_statement(r,
+                  "{ event_t copy = async_work_group_strided_copy(%s, %s, %s, %s, 0); wait_group_events(1, &copy); }",
                   text_at(r, in, 3), text_at(r, in, 4), text_at(r, in, 5), text_at(r, in, 6));
     return "0";
 }

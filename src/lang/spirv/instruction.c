@@ -103,7 +103,9 @@ const char *spell_list(reader *r, const char *const *items, size_t count) {
     return made;
 }
 
-static const char *numbered(reader *r, const char *line) { return spell(r, "#line %" PRIu32 "\n%s\n", 4 * r->at, line); }
+static const char *numbered(reader *r, const char *line) {
+    return spell(r, "#line %" PRIu32 "\n%s\n", 4 * r->at, line);
+}
 
 void add_line(reader *r, const char *line) {
     text_add(&r->compiler->buffer, line);

@@ -15,7 +15,7 @@ typedef struct place {
 
 typedef struct access {
     const definition *pointer;
-    uint64_t offset; /* past the pointer */
+    uint64_t offset;  /* past the pointer */
     size_t alignment; /* of the pointer, or zero if it has that of the type */
     bool is_volatile;
 } access;
@@ -272,7 +272,9 @@ bool read_memory(reader *r, const instruction *in) {
     switch (in->op) {
     case SpvOpVariable: read_variable(r, in); break;
     case SpvOpLoad: define_result(r, in, load(r, take_access(r, in, 2, &(uint32_t){3}), type_at(r, in, 0))); break;
-    case SpvOpStore: store(r, take_access(r, in, 0, &(uint32_t){2}), value_at(r, in, 1)->type, text_at(r, in, 1)); break;
+    case SpvOpStore:
+        store(r, take_access(r, in, 0, &(uint32_t){2}), value_at(r, in, 1)->type, text_at(r, in, 1));
+        break;
     case SpvOpCopyMemory:
     case SpvOpCopyMemorySized: copy(r, in); break;
     case SpvOpAccessChain:

@@ -11,8 +11,9 @@ static _Noreturn void refuse_header(reader *r, slc_status status, const char *pr
 static void read_header(reader *r, const void *bytes, size_t size) {
     arena *scratch = &r->compiler->scratch;
     if (size % 4 || size / 4 <= HEADER_WORDS)
-        refuse_header(r, SLC_BUILD_FAILED,
-                      arena_format(scratch, "SPIR-V is a header and more words of 4 bytes, but this has %zu bytes", size));
+        refuse_header(
+            r, SLC_BUILD_FAILED,
+            arena_format(scratch, "SPIR-V is a header and more words of 4 bytes, but this has %zu bytes", size));
     uint32_t *words = arena_copy(scratch, bytes, size);
     r->words = words;
     r->size = (uint32_t)(size / 4);

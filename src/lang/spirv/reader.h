@@ -77,8 +77,8 @@ typedef struct definition {
     uint32_t listed_for;                                /* of such a variable: the last function that listed it */
     definition_list parameters;
     uint32_t group_at, sub_group_size; /* of an entry point: the instruction that requires a group, and a size */
-    phi_source *phi_sources; /* of a label: what its block hands on */
-    const char *set;         /* of an OpExtInstImport */
+    phi_source *phi_sources;           /* of a label: what its block hands on */
+    const char *set;                   /* of an OpExtInstImport */
 } definition;
 
 typedef struct reader {
@@ -89,7 +89,7 @@ typedef struct reader {
     definition **definitions; /* by id, made on demand */
     LIST(instruction) entry_points;
     definition_list exports;
-    size_t text_size; /* of all that has been formatted */
+    size_t text_size;       /* of all that has been formatted */
     uint8_t loose_words[9]; /* as a definition's `loose_alignments`, for each unsigned_type by its size */
 
     uint32_t at;          /* the instruction that errors and lines belong to */

@@ -5,7 +5,9 @@
 #include <math.h>
 #include <stdio.h>
 
-const char *text_of(reader *r, const definition *value) { return value->text ? value->text : address_in_root(r, value); }
+const char *text_of(reader *r, const definition *value) {
+    return value->text ? value->text : address_in_root(r, value);
+}
 
 uint64_t constant_at(reader *r, const instruction *in, uint32_t index) {
     const definition *value = value_at(r, in, index);
@@ -38,8 +40,9 @@ const char *zero_of(reader *r, const spirv_type *t) {
 const char *same_bits(reader *r, const spirv_type *from, const char *value, const spirv_type *to) {
     if (!strcmp(from->name, to->name)) return value;
     if (from->space && to->space) {
-        bool converts = from->space == to->space || ((*from->space != 'c' && *to->space != 'c') &&
-                                                     (!strcmp(from->space, "generic") || !strcmp(to->space, "generic")));
+        bool converts =
+            from->space == to->space || ((*from->space != 'c' && *to->space != 'c') &&
+                                         (!strcmp(from->space, "generic") || !strcmp(to->space, "generic")));
         return spell(r, converts ? "((%s)%s)" : "((%s)(ulong)%s)", to->name, value);
     }
     if (to->space) return spell(r, "((%s)as_ulong(%s))", to->name, value);
@@ -71,11 +74,21 @@ void define_result(reader *r, const instruction *in, const char *expression) {
 /* ---- Constants ---- */
 
 static double real_of(const spirv_type *t, uint64_t bits) {
-    if (t->width == 64) return ((union { uint64_t bits; double real; }){bits}).real;
-    if (t->width == 32) return ((union { uint32_t bits; float real; }){(uint32_t)bits}).real;
+    if (t->width == 64)
+        return ((union {
+                   uint64_t bits;
+                   double real;
+               }){bits})
+            .real;
+    if (t->width == 32)
+        return ((union {
+                   uint32_t bits;
+                   float real;
+               }){(uint32_t)bits})
+            .real;
     int exponent = (int)(bits >> 10 & 31), fraction = (int)(bits & 1023);
-    double size = exponent == 31 ? (fraction ? NAN : INFINITY)
-                                 : ldexp(exponent ? 1024 + fraction : 2 * fraction, exponent - 25);
+    double size =
+        exponent == 31 ? (fraction ? NAN : INFINITY) : ldexp(exponent ? 1024 + fraction : 2 * fraction, exponent - 25);
     return bits >> 15 ? -size : size;
 }
 
@@ -96,7 +109,8 @@ static void define_scalar(reader *r, const instruction *in, uint64_t bits) {
     const compiler *c = r->compiler;
     if (!made->type->width) refuse(r, "it needs a scalar type, not %s", made->type->name);
     for (size_t i = 0; made->decorations.specialization && i < c->spec_constants.count; i++)
-        if (c->spec_constants.items[i].id == made->decorations.specialization - 1) bits = c->spec_constants.items[i].bits;
+        if (c->spec_constants.items[i].id == made->decorations.specialization - 1)
+            bits = c->spec_constants.items[i].bits;
     made->is_known = true;
     made->bits = made->type->kind == SpvOpTypeBool ? bits != 0 : bits & UINT64_MAX >> (64 - made->type->width);
     made->text = spell_scalar(r, made->type, made->bits);
@@ -194,8 +208,7 @@ static void define_built_in(reader *r, definition *v, const spirv_type *t) {
 
 /* It is declared first, since its initializer may lead back to it. */
 static void write_variable(reader *r, const instruction *in, definition *v, const spirv_type *t) {
-    const char *declared = spell(r, "%s %s %s%s", t->name, v->type->space, v->place,
-                                 alignment_attribute(r, v, t));
+    const char *declared = spell(r, "%s %s %s%s", t->name, v->type->space, v->place, alignment_attribute(r, v, t));
     v->state = WRITTEN;
     add_declaration(r, "extern %s;", declared);
     if (v->decorations.linkage_name && v->decorations.linkage == SpvLinkageTypeImport) return;
