@@ -139,6 +139,23 @@ static void print_gang_prelude(printer *p) {
 
 /* ---- For all ---- */
 
+/* Clang drops a built-in of x86's once a portable one makes the same instruction. */
+static void print_dropped_builtins(printer *p) {
+    static const char stand_in[] = "#if !__has_builtin(__builtin_ia32_$N)\n#define __builtin_ia32_$N$D\n#endif\n";
+    static const char *const rows[][2] = {
+        {"sqrtps256", " __builtin_elementwise_sqrt"},
+        {"sqrtpd256", " __builtin_elementwise_sqrt"},
+        {"vfmaddps256", " __builtin_elementwise_fma"},
+        {"vfmaddpd256", " __builtin_elementwise_fma"},
+        {"vcvtph2ps", "(x) slc_from_fp16(4, ((slc_longs)(x))[0])"},
+        {"vcvtph2ps256", "(x) slc_from_fp16(8, x)"},
+    };
+    put(p, "#ifdef __clang__\n#define slc_from_fp16(n, x) "
+           "__builtin_convertvector((__fp16 __attribute__((vector_size(2 * n))))(x), slc_floats##n)\n");
+    for (size_t i = 0; i < LENGTH_OF(rows); i++) put(p, fill_in(p, stand_in, "ND", rows[i]));
+    put(p, "#endif\n");
+}
+
 void print_cpu_prelude(printer *p) {
     put(p,
         "#define SLC_INLINE static inline __attribute__((always_inline))\n"
@@ -172,6 +189,7 @@ void print_cpu_prelude(printer *p) {
     for (type_kind kind = TYPE_CHAR; kind <= TYPE_DOUBLE; kind = next_emitted_kind(kind))
         put_format(p, "typedef %s slc_%s_unaligned __attribute__((aligned(1)));\n",
                    declaration(p, type_scalar(kind), ""), type_kind_name(kind));
+    if (p->converts_halves || p->gang_sizes) print_dropped_builtins(p);
     if (p->converts_halves) print_half_conversions(p);
     print_gang_prelude(p);
 }
