@@ -2,6 +2,7 @@
 # Installs what the optional back ends, tests, benchmarks and checks need, unless it is already there.
 #     deps.sh            all of it
 #     deps.sh --tests    all but the peers that only `make bench` uses
+#     deps.sh --wheel    only what `make wheel` needs
 #     deps.sh --folder   prints where the Python and conda environments go
 set -eu
 
@@ -55,7 +56,18 @@ from_conda_forge() {
     "$conda" $action --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >/dev/null
 }
 
+# The makers of Level Zero, HIP, SPIR-V, Jansson and zlib have no such packages on PyPI. conda-forge's libraries suit
+# an older C library than Debian's do.
+for_wheel() {
+    debian python3-venv libze-dev libamdhip64-dev spirv-headers
+    environment from_pypi wheel-tools 'pip>=23' build scikit-build-core auditwheel patchelf 'ziglang==0.17.*'
+    environment from_conda_forge wheel-libraries --no-deps jansson zlib libzlib
+}
+
 for_tests() {
+    for_wheel
+    environment from_pypi extras 'ziglang==0.17.*' nvidia-cuda-nvrtc-cu12 \
+        'nvidia-cuda-nvrtc==13.0.*' # which, unlike later ones, does not find its own built-ins
     debian build-essential cmake ninja-build git pkg-config python3-venv \
         clang clang-format clang-tidy libclang-rt-dev shellcheck \
         gfortran libopenmpi-dev openmpi-bin libopenblas-dev liblapacke-dev \
@@ -77,6 +89,7 @@ for_bench() {
 case ${1:-} in
 --folder) echo "$folder" ;;
 --tests) for_tests ;;
+--wheel) for_wheel ;;
 "") for_tests; for_bench ;;
-*) echo "usage: deps.sh [--tests | --folder]" >&2 && exit 2 ;;
+*) echo "usage: deps.sh [--tests | --wheel | --folder]" >&2 && exit 2 ;;
 esac

@@ -61,6 +61,9 @@ function(sluice_test_configuration name)
     sluice_test_declare(configuration ${name} ${ARGN})
 endfunction()
 
+# Where `make deps` has put the Python package's extras, as a value for SLUICE_PACKAGE_PATH.
+file(GLOB extras_folder ${SLUICE_DEPS}/extras/lib/python*/site-packages)
+
 sluice_test_configuration(cpu SELECTOR cpu:0 PROCESS_PER_CASE)
 sluice_test_configuration(discrete SELECTOR cpu:1 PROCESS_PER_CASE)
 sluice_test_configuration(discrete_no_replay SELECTOR cpu:1 ENVIRONMENT SLUICE_REPLAY=0)

@@ -3,6 +3,7 @@
 #include "support/test.h"
 
 #include <dlfcn.h>
+#include <math.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -101,6 +102,76 @@ TEST(another_processor_misses_the_cache) {
         CHECK_EQ(answer_of(device, "7", no_flags), 7);
         CHECK_EQ(device->base.counters[SLC_KERNEL_BUILDS], i ? 2 : 1);
     }
+}
+
+static void offer_zig(void) {
+    if (!*EXTRAS) SKIP("ziglang was not found");
+    test_setenv("SLUICE_CC", NULL);
+    test_setenv("SLUICE_PACKAGE_PATH", test_format("%s/none::%s", test_folder(), EXTRAS));
+}
+
+TEST(zig_from_a_package_serves_where_there_is_no_other_compiler) {
+    offer_zig();
+    const char *home = test_format("%s/home", test_folder());
+    test_setenv("PATH", test_folder());
+    test_setenv("HOME", home);
+    test_setenv("XDG_CACHE_HOME", NULL);
+    static const char source[] = "#if SLC_PART == 0\n"
+                                 "double cbrt(double);\n"
+                                 "double root(double x) { return cbrt(x) + __clang__; }\n"
+                                 "#endif\n";
+    for (unsigned parts = 1; parts <= 2; parts++) {
+        void *library;
+        text code = {.data = (char *)source, .size = sizeof source - 1};
+        const char *flags[] = {test_format("-DPARTS=%u", parts), "-lm", NULL};
+        CHECK_OK(compiler_load(cached_device(), &code, flags, parts, &library));
+        test_defer(close_library, library);
+        CHECK_NEAR(((double (*)(double))dlsym(library, "root"))(27), 4, 1e-9);
+        CHECK(dlsym(library, "cbrt")); /* which only a library that it was linked with can give */
+    }
+    CHECK(access(home, F_OK)); /* Zig has started no cache of its own */
+    CHECK_CONTAINS(failure_of("int x = ;"), "expected expression");
+}
+
+/* Zig's clang is far newer than the system's, and has dropped some of the built-ins that vector code calls. */
+TEST(zig_builds_vector_code) {
+    static const char source[] = "kernel void k(global const half *in, global double *out) {\n"
+                                 "    size_t i = get_global_id(0);\n"
+                                 "    float x = vload_half(i, in), y = vload_half4(i, in).w;\n"
+                                 "    out[i] = floor(fma(sqrt(x), y, 0.5f));\n"
+                                 "}\n"
+                                 "kernel void wide(global double *x) {\n"
+                                 "    x[get_global_id(0)] = fma(sqrt(x[get_global_id(0)]), 2, 1);\n"
+                                 "}\n";
+    enum { ITEMS = 16, NINE = 0x4880 /* as a half */ };
+    offer_zig();
+    test_setenv("PATH", test_folder());
+    lang_module *module;
+    text code = {0};
+    void *library;
+    CHECK_OK(lang_compile(source, strlen(source), NULL, NULL, &module));
+    CHECK_OK(lang_emit(module, &(lang_emit_options){.vector_bytes = 32, .always_gangs = true}, &code));
+    CHECK_OK(compiler_load(cached_device(), &code, lang_cpu_flags(module), 1, &library));
+    test_defer(close_library, library);
+
+    uint16_t in[4 * ITEMS];
+    double out[ITEMS];
+    for (size_t i = 0; i < COUNT_OF(in); i++) in[i] = NINE;
+    const void *block[] = {in, out, NULL, NULL};
+    lang_cpu_range range = {1, {ITEMS, 1, 1}, {1, 1, 1}, {0}, NULL};
+    for (size_t k = 0; k < 2; k++) {
+        const lang_cpu_kernel *exported = dlsym(library, lang_kernel_at(module, k)->symbol);
+        exported->entry(block + k, &range, (size_t[3]){0}, (size_t[]){ITEMS, 1, 1}, NULL,
+                        test_memory(exported->scratch_size + 1));
+    }
+    for (size_t i = 0; i < ITEMS; i++) CHECK_NEAR(out[i], 2 * sqrt(27) + 1, 1e-12);
+    text_free(&code);
+    lang_free(module);
+}
+
+TEST(the_systems_compiler_comes_before_zig) {
+    offer_zig();
+    CHECK_CONTAINS(failure_of("int x = ;"), "/cc made no library");
 }
 
 TEST(a_missing_compiler_is_named) {

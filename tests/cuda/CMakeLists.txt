@@ -15,7 +15,8 @@ gpu_test_program(gpu_compile SOURCES compile.c LIBRARIES test_fixture LABELS dri
 add_library(old_nvrtc SHARED old_nvrtc.c)
 set_target_properties(old_nvrtc PROPERTIES OUTPUT_NAME nvrtc SOVERSION 12 LIBRARY_OUTPUT_DIRECTORY old_nvrtc)
 add_dependencies(test_gpu_compile old_nvrtc)
-target_compile_definitions(test_gpu_compile PRIVATE SOURCE_ROOT="${PROJECT_SOURCE_DIR}" OLD_NVRTC="$<TARGET_FILE:old_nvrtc>")
+target_compile_definitions(test_gpu_compile PRIVATE SOURCE_ROOT="${PROJECT_SOURCE_DIR}" OLD_NVRTC="$<TARGET_FILE:old_nvrtc>"
+                                                    EXTRAS="${extras_folder}")
 gpu_test_program(gpu_device SOURCES copies.c kernels.c streams.c vendor.c LIBRARIES test_fixture)
 gpu_test_program(gpu_overlap SOURCES overlap.c vendor.c LIBRARIES test_fixture)
 

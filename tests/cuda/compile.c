@@ -136,6 +136,28 @@ TEST(a_gpu_that_every_compiler_has_dropped_is_refused) {
     load_beside_nvrtc_12("sm_35");
     CHECK_ERROR(cuda_compiler.check("sm_35"), SLC_NO_DEVICE, "sm_35 needs an earlier NVRTC");
 }
+
+static void compile_with_package(const char *architecture, const char *library) {
+    if (!*EXTRAS) SKIP("NVRTC from PyPI was not found");
+    test_setenv("SLUICE_PACKAGE_PATH", EXTRAS);
+    CHECK_OK(cuda_compiler.load(architecture));
+    CHECK_CONTAINS(cuda_compiler.identity(), library);
+    CHECK(holds(compile((gpu_compilation){.architecture = architecture, .source = ONE_KERNEL}), "NAME"));
+}
+
+TEST(nvrtc_from_a_package_comes_before_the_toolkits) {
+    compile_with_package("sm_90", "/site-packages/nvidia/cu13/lib/libnvrtc.so.13");
+    text loaded_files = {0};
+    CHECK_OK(text_add_file(&loaded_files, "/proc/self/maps"));
+    CHECK(strstr(text_string(&loaded_files), "/site-packages/nvidia/cu13/lib/libnvrtc-builtins.so."));
+    text_free(&loaded_files);
+    /* The header is the toolkit's. */
+    CHECK(holds(compile((gpu_compilation){.source = "#include <cuda_fp16.h>\n" ONE_KERNEL}), "NAME"));
+}
+
+TEST(an_old_gpu_gets_nvrtc_12_from_a_package) {
+    compile_with_package("sm_70", "/site-packages/nvidia/cuda_nvrtc/lib/libnvrtc.so.12");
+}
 #endif
 
 TEST(a_gpu_newer_than_the_compiler_gets_ptx) {

@@ -34,7 +34,8 @@ static void explain_unusable_gpus(slc_context *context) {
         const char *backend, *sign, *maker, *needs;
     } kinds[] = {
         {"cuda", "/dev/nvidiactl", "NVIDIA",
-         "NVIDIA's driver, and the CUDA toolkit's NVRTC (libnvrtc.so.12 or 13) under CUDA_HOME or in LD_LIBRARY_PATH"},
+         "NVIDIA's driver, and NVRTC (libnvrtc.so.12 or 13): from the Python package's `cuda` extra, under CUDA_HOME, "
+         "or in LD_LIBRARY_PATH"},
         {"hip", "/dev/kfd", "AMD", "ROCm's HIP runtime and hipRTC"},
         {"level_zero", "/sys/module/i915", "Intel", "the Level Zero loader and Intel's compute runtime, with ocloc"},
         {"level_zero", "/sys/module/xe", "Intel", "the Level Zero loader and Intel's compute runtime, with ocloc"}};

@@ -1,6 +1,7 @@
 #include "backends/cpu/compiler.h"
 
 #include "backends/cpu/processor.h"
+#include "base/search.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -24,22 +25,15 @@ enum { MAX_ARGUMENTS = 64, MAX_LOG = 16 << 10 };
 typedef struct compiler {
     char path[PATH_MAX];
     struct stat file; /* behind any links */
+    /* `zig cc` would first spend 9 s on its own libraries, and then keep every kernel in a cache with no limit. So
+     * Zig's clang and its linker are run one after the other instead. */
+    bool is_zig;
 } compiler;
 
-static bool is_program(compiler *found) {
-    return !stat(found->path, &found->file) && S_ISREG(found->file.st_mode) && !access(found->path, X_OK);
-}
-
-static bool search(const char *name, compiler *found) {
-    if (strchr(name, '/')) return snprintf(found->path, PATH_MAX, "%s", name) < PATH_MAX && is_program(found);
+static bool search(const char *name, char path[PATH_MAX]) {
+    if (strchr(name, '/')) return snprintf(path, PATH_MAX, "%s", name) < PATH_MAX && is_usable_file(path, X_OK);
     const char *folders = getenv("PATH");
-    for (const char *at = folders ? folders : "/usr/local/bin:/usr/bin:/bin"; *at; at += *at == ':') {
-        int length = (int)strcspn(at, ":");
-        if (length && snprintf(found->path, PATH_MAX, "%.*s/%s", length, at, name) < PATH_MAX && is_program(found))
-            return true;
-        at += length;
-    }
-    return false;
+    return search_folders(folders ? folders : "/usr/local/bin:/usr/bin:/bin", name, X_OK, path);
 }
 
 static const char *chosen_compiler(void) {
@@ -49,7 +43,12 @@ static const char *chosen_compiler(void) {
 
 static bool find_compiler(compiler *found) {
     const char *chosen = chosen_compiler();
-    return chosen ? search(chosen, found) : search("cc", found) || search("gcc", found) || search("clang", found);
+    char *path = found->path;
+    bool is_found = chosen ? search(chosen, path)
+                           : search("cc", path) || search("gcc", path) || search("clang", path) ||
+                                 search_packages("ziglang/zig", X_OK, path);
+    found->is_zig = is_found && !strcmp(strrchr(path, '/'), "/zig");
+    return is_found && !stat(path, &found->file);
 }
 
 /* ---- Keys of the cache. It also lists the latest compilers that filled it, for a process that has none. ---- */
@@ -176,18 +175,49 @@ static slc_status explain_failure(const compiler *with, const workspace *files, 
     return SLC_BUILD_FAILED;
 }
 
-/* `inputs` and `flags` end in NULL. */
-static slc_status start_compiler(const compiler *with, const workspace *files, const char *const *inputs,
-                                 const char *const *flags, pid_t *child) {
-    const char *arguments[MAX_ARGUMENTS] = {with->path, "-fPIC", "-pipe"};
-    size_t count = 3;
-    while (*inputs) arguments[count++] = *inputs++;
-    for (const char *const *flag = processor_flags(); *flag; flag++) arguments[count++] = *flag;
-    while (*flags && count < MAX_ARGUMENTS - 1) arguments[count++] = *flags++;
+static slc_status start(const compiler *with, const workspace *files, const char *const *arguments, pid_t *child) {
     int cause = spawn(arguments, files->log, child);
     if (!cause) return SLC_OK;
     return fail(cause == ENOMEM ? SLC_NO_MEMORY : SLC_BUILD_FAILED, "cannot run the C compiler %s: %s", with->path,
                 strerror(cause));
+}
+
+/* `inputs` and `flags` end in NULL. */
+static slc_status start_compiler(const compiler *with, const workspace *files, const char *const *inputs,
+                                 const char *const *flags, pid_t *child) {
+    const char *arguments[MAX_ARGUMENTS] = {with->path, "clang"};
+    size_t count = with->is_zig ? 2 : 1;
+    arguments[count++] = "-fPIC";
+    arguments[count++] = "-pipe";
+    while (*inputs) arguments[count++] = *inputs++;
+    for (const char *const *flag = processor_flags(); *flag; flag++) arguments[count++] = *flag;
+    while (*flags && count < MAX_ARGUMENTS - 1) arguments[count++] = *flags++;
+    return start(with, files, arguments, child);
+}
+
+/* The file that the loader takes for `name`, or NULL. It stays loaded, since the string is the loader's. */
+static const char *system_library(const char *name) {
+    void *library = dlopen(name, RTLD_LAZY | RTLD_NODELETE);
+    struct link_map *map = NULL;
+    if (!library) return NULL;
+    const char *path = dlinfo(library, RTLD_DI_LINKMAP, &map) ? NULL : map->l_name;
+    dlclose(library);
+    return path;
+}
+
+/* A machine with no compiler has no libm.so for -lm to find, so this links with the libraries that programs run with.
+ */
+static slc_status start_zig_linker(const compiler *with, const workspace *files, const char *const *inputs,
+                                   pid_t *child) {
+    static const char *const libraries[] = {"libm.so.6", "libc.so.6", "libgcc_s.so.1"};
+    const char *arguments[MAX_ARGUMENTS] = {with->path, "ld.lld", "--as-needed"};
+    size_t count = 3;
+    while (*inputs) arguments[count++] = *inputs++;
+    for (size_t i = 0; i < sizeof libraries / sizeof *libraries; i++) {
+        arguments[count] = system_library(libraries[i]);
+        if (arguments[count]) count++;
+    }
+    return start(with, files, arguments, child);
 }
 
 /* In a program that ignores SIGCHLD or reaps all children, waitpid fails once the child has gone, and only its output
@@ -223,7 +253,9 @@ static slc_status run_compiler(const compiler *with, const workspace *files, con
     slc_status status = compile_parts(with, files, flags, objects);
     for (unsigned i = 0; i < files->parts; i++) inputs[3 + i] = objects[i];
     pid_t child;
-    if (!status) status = start_compiler(with, files, inputs, flags, &child);
+    if (!status)
+        status = with->is_zig ? start_zig_linker(with, files, inputs, &child)
+                              : start_compiler(with, files, inputs, flags, &child);
     return status ? status : wait_for_compiler(with, files, child, files->library);
 }
 
@@ -242,7 +274,7 @@ static slc_status compile(const compiler *with, const text *code, const char *co
     workspace files;
     slc_status status = workspace_open(&files);
     if (status) return status;
-    files.parts = parts > 1 ? parts : 0;
+    files.parts = parts > 1 ? parts : with->is_zig ? 1 : 0;
     status = write_file(files.source, code);
     if (!status) status = run_compiler(with, &files, flags);
     if (!status) status = text_add_file(image, files.library);
@@ -313,7 +345,8 @@ static slc_status load_without_compiler(cache *from, const text *code, const cha
     text_free(&listed);
     if (is_loaded) return SLC_OK;
     return fail(SLC_BUILD_FAILED, "no C compiler: the cpu back end needs one to build OpenCL C, and PATH has no cc, "
-                                  "gcc or clang. Install one, or name it in SLUICE_CC");
+                                  "gcc or clang. Install one, name it in SLUICE_CC, or install the Python package's "
+                                  "`cpu` extra");
 }
 
 slc_status compiler_load(cpu_device *device, const text *code, const char *const *flags, unsigned parts,

@@ -1,5 +1,5 @@
-/* Turns C into a loaded library, with the system's compiler (SLUICE_CC, else cc, gcc or clang) and the
- * disk cache. A hit in the cache starts no program. */
+/* Turns C into a loaded library, with a compiler (SLUICE_CC, else cc, gcc or clang, else PyPI's ziglang) and
+ * the disk cache. A hit in the cache starts no program. */
 #ifndef SLUICE_BACKENDS_CPU_COMPILER_H
 #define SLUICE_BACKENDS_CPU_COMPILER_H
 

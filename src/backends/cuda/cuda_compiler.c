@@ -1,6 +1,7 @@
 /* driver.h's compiler in terms of NVRTC. */
 #include "backends/cuda/driver.h"
 #include "base/library.h"
+#include "base/search.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -8,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* clang-format off */
 #define FUNCTIONS(X)                                                                                                   \
@@ -38,12 +40,30 @@ static int newest_usable_major(void) {
     return known && version / 1000 >= OLDEST_MAJOR ? version / 1000 : NEWEST_MAJOR;
 }
 
+static const char *toolkit(void) {
+    const char *home = secure_getenv("CUDA_HOME");
+    return home && *home ? home : "/usr/local/cuda";
+}
+
+/* What pip has installed comes first: it was chosen for this environment, and the system's for all. */
 static slc_status open_major(int major, void **library) {
-    const char *toolkit = secure_getenv("CUDA_HOME");
-    char plain[32], in_toolkit[PATH_MAX];
+    char plain[32], in_package[64], packaged[PATH_MAX], in_toolkit[PATH_MAX];
     snprintf(plain, sizeof plain, "libnvrtc.so.%d", major);
-    snprintf(in_toolkit, sizeof in_toolkit, "%s/lib64/%s", toolkit && *toolkit ? toolkit : "/usr/local/cuda", plain);
-    return library_open((const char *const[]){plain, in_toolkit, NULL}, library);
+    if (major == 12)
+        snprintf(in_package, sizeof in_package, "nvidia/cuda_nvrtc/lib/%s", plain);
+    else
+        snprintf(in_package, sizeof in_package, "nvidia/cu%d/lib/%s", major, plain);
+    snprintf(in_toolkit, sizeof in_toolkit, "%s/lib64/%s", toolkit(), plain);
+    const char *const names[] = {packaged, plain, in_toolkit, NULL};
+    return library_open(search_packages(in_package, R_OK, packaged) ? names : names + 1, library);
+}
+
+/* NVRTC opens this library by its bare name at the first compilation, and version 13.0 does not look beside itself. If
+ * it is not there, NVRTC's own search may still find it. */
+static void load_builtins(int major, int minor) {
+    char path[PATH_MAX + 64];
+    snprintf(path, sizeof path, "%s/libnvrtc-builtins.so.%d.%d", folder, major, minor);
+    dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
 }
 
 static slc_status start(void *library) {
@@ -63,6 +83,7 @@ static slc_status start(void *library) {
     snprintf(version_and_path, sizeof version_and_path, "NVRTC %d.%d %s", major, minor, folder);
     char *slash = strrchr(folder, '/');
     if (slash) *slash = 0;
+    if (slash) load_builtins(major, minor);
     return SLC_OK;
 }
 
@@ -111,8 +132,10 @@ static void add_options(const char *architecture, unsigned traits, text *options
      * kept that when it was built without. */
     if (has_own_cache) text_format(options, "--no-cache%c", 0);
     if (traits & SOURCE_FAST_MATH) text_format(options, "--use_fast_math%c", 0);
-    if (traits & SOURCE_INCLUDES && *folder)
-        text_format(options, "-I%s/../include%c-I%s/../include/cccl%c", folder, 0, folder, 0);
+    if (!(traits & SOURCE_INCLUDES)) return;
+    if (*folder) text_format(options, "-I%s/../include%c-I%s/../include/cccl%c", folder, 0, folder, 0);
+    /* NVRTC from PyPI comes with no headers. */
+    text_format(options, "-I%s/include%c-I%s/include/cccl%c", toolkit(), 0, toolkit(), 0);
 }
 
 static const char *error_name(gpu_result result) { return api.nvrtcGetErrorString(result); }
