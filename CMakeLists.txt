@@ -37,7 +37,7 @@ endif()
 include(cmake/Libraries.cmake)
 
 get_property(has_opencl GLOBAL PROPERTY SLUICE_HAS_OPENCL)
-if(SLUICE_OPENCL_DRIVER AND has_opencl)
+if(SLUICE_OPENCL_DRIVER AND has_opencl AND EXISTS ${SLUICE_OPENCL_INCLUDE}/CL/cl_icd.h) # which CUDA's copy lacks
     add_subdirectory(src/front/opencl)
 endif()
 
@@ -68,7 +68,9 @@ foreach(part tools examples tests bench python)
     endif()
 endforeach()
 
-if(SLUICE_INSTALL)
+if(SKBUILD AND on_its_own)
+    include(cmake/Wheel.cmake)
+elseif(SLUICE_INSTALL)
     include(cmake/Install.cmake)
 endif()
 

@@ -4,6 +4,7 @@
 #   make test                     run the tests; CTEST_FLAGS='-R name' picks some
 #   make bench [BENCH=arguments]  measure sluice beside its peers
 #   make install [PREFIX=folder]  install the libraries, the headers and the sluice command
+#   make wheel [PYTHON=program]   build a manylinux wheel into dist/
 #   make lint, make format        check the source, or lay it out
 #   make deps                     install the optional drivers, peers and tools
 BUILD ?= build
@@ -15,7 +16,7 @@ generator = $(if $(wildcard $(BUILD)/CMakeCache.txt)$(CMAKE_GENERATOR),,$(if $(s
 build = cmake --build $(BUILD) --parallel $(JOBS)
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all configure demo test bench install lint format deps clean
+.PHONY: all configure demo test bench install wheel lint format deps clean
 
 all: configure
 	@$(build)
@@ -38,6 +39,9 @@ bench: configure
 install: configure
 	@$(build) --target sluice_installed
 	cmake --install $(BUILD) $(if $(PREFIX),--prefix "$$PREFIX")
+
+wheel:
+	@CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) sh scripts/wheel.sh dist $(PYTHON)
 
 lint: configure
 	@sh scripts/lint.sh $(BUILD) $(JOBS)

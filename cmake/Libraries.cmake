@@ -13,7 +13,7 @@ function(sluice_version_library target)
     set(map ${PROJECT_SOURCE_DIR}/src/sluice.map)
     set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                                                LINK_DEPENDS ${map})
-    target_link_options(${target} PRIVATE LINKER:--version-script=${map} LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+    target_link_options(${target} PRIVATE LINKER:--version-script=${map} LINKER:-z,nodelete LINKER:-Bsymbolic)
 endfunction()
 
 add_library(sluice SHARED $<TARGET_OBJECTS:sluice_objects>)

@@ -12,6 +12,7 @@ cmake_dependent_option(SLUICE_TESTS "Build the tests" ${on_its_own} "SLUICE_TOOL
 cmake_dependent_option(SLUICE_BENCH "Offer the bench target" ${on_its_own} SLUICE_EXAMPLES OFF)
 option(SLUICE_PYTHON "Build the Python package, where Python is found" ${on_its_own})
 option(SLUICE_INSTALL "Add sluice to what is installed" ${on_its_own})
+option(SLUICE_COMPLETE "Fail if anything that is wanted would be left out" OFF)
 option(SLUICE_WERROR "Treat compiler warnings as errors" OFF)
 option(SLUICE_ASSERT "Check internal invariants, and abort if one is broken: for tests only" OFF)
 option(SLUICE_COVERAGE "Count the lines that run, for gcov" OFF)

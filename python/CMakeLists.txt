@@ -23,7 +23,6 @@ if(Python_FOUND)
 endif()
 
 if(SKBUILD)
-    install(TARGETS sluice_python DESTINATION sluice)
     return()
 endif()
 

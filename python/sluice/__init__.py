@@ -4,7 +4,7 @@ Submit commands in program order. The runtime orders them by the buffers that th
 their data, and batches and replays what repeats.
 """
 
-from . import _native
+from . import _extras, _native
 from ._buffer import Buffer
 from ._context import Context, Program
 from ._device import Counters, Device
@@ -28,6 +28,8 @@ from ._image import Image, sampler
 from ._native import Access, Event, Kernel, discard, local, read, write
 from ._pointer import Pointer, alloc
 from ._queue import Graph, Plan, Queue
+
+_extras.announce()
 
 __version__ = _native.version
 __all__ = [

@@ -17,4 +17,4 @@ endfunction()
 python_test(python "python;driver" --ignore=test_install.py --ignore=test_gpu.py)
 python_test(python.gpu "python;driver;gpu" test_gpu.py)
 python_test(python.install "python;slow" test_install.py)
-set_tests_properties(python.install PROPERTIES COST 100) # the longest test, so it must not start last
+set_tests_properties(python.install PROPERTIES TIMEOUT 900 COST 100) # the longest test, so it must not start last
