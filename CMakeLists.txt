@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(sluice VERSION 0.1.0 LANGUAGES C DESCRIPTION "Queues, buffers and graphs for CPUs and GPUs, in plain C")
+project(sluice VERSION 0.2.0 LANGUAGES C DESCRIPTION "Queues, buffers and graphs for CPUs and GPUs, in plain C")
 
 include(cmake/Settings.cmake)
 include(cmake/Embed.cmake)

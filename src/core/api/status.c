@@ -2,8 +2,8 @@
 #include <sluice.h>
 
 const char *slc_version(void) {
-    _Static_assert(SLC_VERSION == 100, "the string below follows SLC_VERSION");
-    return "0.1.0";
+    _Static_assert(SLC_VERSION == 200, "the string below follows SLC_VERSION");
+    return "0.2.0";
 }
 
 const char *slc_status_name(slc_status status) {
