@@ -3,6 +3,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,6 +16,11 @@ def test_the_manuals_programs_run(capsys):
     for code in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
         if "torch" not in code:
             exec(code, names)  # noqa: S102  # the project's own manual
+        elif not names["queue"].device.is_gpu:  # test_gpu.py has PyTorch itself
+            tensor = np.ones(4, np.float32)
+            torch = SimpleNamespace(from_dlpack=lambda lent: SimpleNamespace(mul_=np.from_dlpack(lent).__imul__))
+            exec(code, names | {"tensor": tensor, "torch": torch})  # noqa: S102
+            assert tensor.tolist() == [1, 3, 5, 7] and names["y"].numpy().tolist() == [2, 2, 2, 2]
     assert capsys.readouterr().out.startswith("[1. 3. 5. 7.]")
 
 

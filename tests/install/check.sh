@@ -75,8 +75,12 @@ make_repository() {
     git -C origin branch checked
 }
 
+# As the README does.
 install_from() {
-    make -C "$1" install PREFIX="$work/prefix" JOBS=2 CMAKE_FLAGS="-DCMAKE_BUILD_TYPE=None -DSLUICE_EXAMPLES=OFF"
+    export JOBS=2 CMAKE_FLAGS="-DCMAKE_BUILD_TYPE=None -DSLUICE_TESTS=OFF -DSLUICE_BENCH=OFF -DSLUICE_PYTHON=OFF"
+    make -C "$1" demo >solved
+    grep -q '^rows: 65536$' solved || fail "make demo gave: $(tail solved)"
+    make -C "$1" install PREFIX="$work/prefix"
     rm -rf "$1"
     uses_installation
 }
@@ -104,6 +108,8 @@ left_out) # as on a machine with no headers but the C library's
         grep -q "$line" built || fail "the build does not say \"$line\": $(cat built)"
     done
     if grep -q mpi built; then fail "what was turned off is listed: $(cat built)"; fi
+    if cmake -DSLUICE_COMPLETE=ON bare >refused 2>&1; then fail "SLUICE_COMPLETE lets parts be left out"; fi
+    grep -q libze-dev refused || fail "SLUICE_COMPLETE does not say what is missing: $(cat refused)"
     ;;
 this_build)
     cmake --install "$build" --prefix "$work/prefix"

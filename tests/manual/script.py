@@ -1,3 +1,4 @@
+#!/usr/bin/env python
 """Stands for a user's own PyOpenCL script, wherever the manual names one."""
 
 import numpy as np
