@@ -89,7 +89,8 @@ def test_from_a_wheel(user):
 def test_from_a_git_url_on_a_machine_with_no_vendors_headers(repository, tmp_path):
     user = User(tmp_path, "git", "uname")
     hidden = "-DCMAKE_IGNORE_PATH=/usr/include;/usr/local/cuda/include;/opt/rocm/include"
-    user.install(f"git+{repository.as_uri()}#egg=sluice[cuda,cpu]", "pyopencl", CMAKE_ARGS=hidden)
+    url = f"git+file://localhost{repository}"  # pip 23 refuses one with no host
+    user.install(f"sluice[cuda,cpu] @ {url}", "pyopencl", CMAKE_ARGS=hidden)
     user.runs_both_kinds_of_program()
     assert sorted(user.lacks()) == ["hip", "level_zero"]
     shutil.rmtree(tmp_path)
