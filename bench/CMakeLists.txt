@@ -95,11 +95,8 @@ if(STARPU_FOUND)
     endif()
 endif()
 
-find_program(SLUICE_ICPX icpx HINTS ${SLUICE_DEPS}/dpcpp/bin)
-if(SLUICE_ICPX)
-    get_filename_component(dpcpp_root ${SLUICE_ICPX}/../.. ABSOLUTE)
-    foreign_contender(dpcpp peers/dpcpp.cpp ${SLUICE_ICPX} -fsycl -O3 -isystem ${dpcpp_root}/include -L${dpcpp_root}/lib
-                      -Wl,--disable-new-dtags,-rpath,${dpcpp_root}/lib)
+if(SLUICE_SYCL_COMPILER)
+    foreign_contender(dpcpp peers/dpcpp.cpp ${SLUICE_SYCL_COMPILER} -O3)
 endif()
 
 find_package(OpenCL QUIET)

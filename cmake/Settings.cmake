@@ -25,6 +25,14 @@ if(NOT SLUICE_DEPS)
     set(SLUICE_DEPS "${folder}" CACHE PATH "Where `make deps` puts its environments" FORCE)
 endif()
 
+# The command that builds a SYCL program for the tests and the benchmark, if there is one.
+find_program(SLUICE_ICPX icpx HINTS ${SLUICE_DEPS}/dpcpp/bin)
+if(SLUICE_ICPX)
+    get_filename_component(dpcpp_root ${SLUICE_ICPX}/../.. ABSOLUTE)
+    set(SLUICE_SYCL_COMPILER ${SLUICE_ICPX} -fsycl -isystem ${dpcpp_root}/include -L${dpcpp_root}/lib
+                             -Wl,--disable-new-dtags,-rpath,${dpcpp_root}/lib)
+endif()
+
 if(on_its_own)
     set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
     if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

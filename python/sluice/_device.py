@@ -29,6 +29,7 @@ class Counters(NamedTuple):
     kernel_builds: int
     evictions: int
     repeated_commands: int
+    single_paths: int
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,7 @@ typedef struct backend_lane backend_lane;
 typedef struct backend_mark backend_mark;
 typedef struct backend_module backend_module;
 
-enum { BACKEND_MAX_DEVICES = 62, COUNTER_COUNT = SLC_REPEATED_COMMANDS + 1 };
+enum { BACKEND_MAX_DEVICES = 62, COUNTER_COUNT = SLC_SINGLE_PATHS + 1 };
 
 enum { PCI_AMD = 0x1002, PCI_AMD_CPU = 0x1022, PCI_NVIDIA = 0x10de, PCI_ARM = 0x13b5, PCI_INTEL = 0x8086 };
 

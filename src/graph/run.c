@@ -177,6 +177,8 @@ static slc_status run(submission *next, slc_plan *plan) {
     plan->last_replay = next->previous;
     plan->last_submitted = submitted;
     backend_count(plan->device->native, SLC_REPLAYED_COMMANDS, next->weight);
+    for (size_t i = 0; i < plan->layout.stages.count; i++)
+        backend_count(plan->device->native, SLC_SINGLE_PATHS, plan->layout.stages.items[i].single_path);
     return SLC_OK;
 }
 

@@ -68,6 +68,7 @@ typedef struct lang_kernel {
      * function. Other kernels take any size, and may be cut anywhere. */
     bool uses_group;
     bool uses_printf, has_images;
+    bool shares_variables; /* it can reach one at program scope that may change: such kernels are built together */
     uint32_t required_sub_group; /* or zero */
     const lang_summary *summary;
     lang_features needs; /* what a device must have to run it */
@@ -90,7 +91,7 @@ slc_status lang_compile(const char *source, size_t size, const char *path, const
 /* Checks a source that may use what others define. The result has no kernels, and serves only lang_link. */
 slc_status lang_compile_unit(const lang_source *source, lang_features features, lang_module **unit);
 slc_status lang_link(const lang_module *const *units, size_t count, lang_features features, lang_module **module);
-/* What any of its kernels needs. With LANG_HAS_GLOBALS they share variables, and so must be built together. */
+/* What any of its kernels needs. */
 lang_features lang_needs(const lang_module *module);
 /* Its warnings, or "". */
 const char *lang_log(const lang_module *module);

@@ -47,12 +47,19 @@ static void forward(compiler *c, function *f, function *to) {
                    NODE(c->memory, NODE_RETURN, NULL, passed_on(c, at, result, f->result)));
 }
 
+/* Each unit has its own records, so their names must tell them apart. */
+static bool is_same_parameter(const type *a, const type *b) {
+    if (a->kind != b->kind || a->lanes != b->lanes || a->length != b->length) return false;
+    if (a->image != b->image || a->image_access != b->image_access) return false;
+    if (a->record) return a->record->name && b->record->name ? !strcmp(a->record->name, b->record->name) : is_compatible(a, b);
+    return !a->element || (a->element->space == b->element->space && a->element->qualifiers == b->element->qualifiers &&
+                           is_same_parameter(a->element, b->element));
+}
+
 static bool is_same_overload(const function *f, const function *other) {
     if (!f->is_overloadable && !other->is_overloadable) return true;
-    for (size_t i = 0; f->parameter_count == other->parameter_count && i < f->parameter_count; i++) {
-        const type *a = f->variables.items[i]->type, *b = other->variables.items[i]->type;
-        if (!is_compatible(a, b) || (is_pointer(a) && !is_compatible(a->element, b->element))) return false;
-    }
+    for (size_t i = 0; f->parameter_count == other->parameter_count && i < f->parameter_count; i++)
+        if (!is_same_parameter(f->variables.items[i]->type, other->variables.items[i]->type)) return false;
     return f->parameter_count == other->parameter_count;
 }
 

@@ -16,6 +16,7 @@ static void note_call(compiler *c, function *f, const node *call) {
         error_at(c, callee->called_at, "'%s' is called recursively, which OpenCL C does not allow", callee->name);
     visit(c, callee);
     LIST_ADD(c->memory, f->callees, callee);
+    f->shares_variables |= callee->shares_variables;
     if (f->weight < LIMIT_INLINED_NODES) f->weight += callee->is_out_of_line ? 1 : callee->weight;
     if (callee->call_depth >= f->call_depth) f->call_depth = callee->call_depth + 1;
     if (callee->private_size > f->private_size) f->private_size = callee->private_size;
@@ -30,12 +31,33 @@ static bool needs_generic_space(const type *from, const type *to) {
     return from->element && from->element->space == SPACE_GENERIC && to->element->space != SPACE_PRIVATE;
 }
 
+static void list_statics(compiler *c, const function *f, const node *n, node_list *reached) {
+    if (n && n->kind == NODE_VARIABLE && n->variable->is_static && n->variable->last_reached_by != f) {
+        n->variable->last_reached_by = f;
+        LIST_ADD(&c->scratch, *reached, (node *)n);
+    }
+    for (size_t i = 0; n && i < n->count; i++) list_statics(c, f, n->child[i], reached);
+}
+
+/* One static leads to others through the pointers that it starts with. */
+static void note_statics(compiler *c, function *f, const node *use) {
+    node_list reached = {0};
+    for (list_statics(c, f, use, &reached); reached.count;) {
+        const variable *v = reached.items[--reached.count]->variable;
+        if (v->type->space == SPACE_GLOBAL) {
+            f->needs |= LANG_HAS_GLOBALS;
+            f->shares_variables |= !(type_innermost(v->type)->qualifiers & QUALIFIER_CONST);
+        }
+        list_statics(c, f, v->initializer, &reached);
+    }
+}
+
 static void find_calls(compiler *c, node_list *calls, function *f, node *n) {
     if (!n) return;
     f->inlined_nodes++;
     if (n->kind == NODE_VARIABLE && n->variable->is_static && !n->variable->is_defined)
         error_at(c, f->declared_at, "'%s' uses '%s', which is never defined", f->name, n->variable->name);
-    if (n->kind == NODE_VARIABLE && n->type->space == SPACE_GLOBAL) f->needs |= LANG_HAS_GLOBALS;
+    if (n->kind == NODE_VARIABLE) note_statics(c, f, n);
     if (n->kind == NODE_CAST && needs_generic_space(n->child[0]->type, n->type)) f->needs |= LANG_HAS_GENERIC;
     if (n->kind == NODE_CALL || (n->kind == NODE_GROUP && n->function)) LIST_ADD(&c->scratch, *calls, n);
     for (size_t i = 0; i < n->count; i++) find_calls(c, calls, f, n->child[i]);
@@ -198,6 +220,7 @@ static lang_kernel describe_kernel(compiler *c, const function *f) {
                      .local_size = local_size_of(f),
                      .uses_group = f->effects & EFFECT_GROUP,
                      .uses_printf = f->effects & EFFECT_PRINTS,
+                     .shares_variables = f->shares_variables,
                      .required_sub_group = f->required_sub_group};
     for (size_t i = 0; i < f->parameter_count; i++) {
         parameters[i] = describe_parameter(c, f, f->variables.items[i], k.block_size);

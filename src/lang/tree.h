@@ -117,6 +117,7 @@ typedef struct variable {
     bool is_defined;                       /* of a static: not only declared extern */
     bool is_initialized;                   /* of an automatic variable, or else it is no scalar */
     const token *declared_at, *first_read; /* only while the module is being checked */
+    const struct function *last_reached_by;  /* of a static; only while the module is being checked */
     bool is_stored_through;                /* a built-in's parameter that is a pointer */
     const node *known_value;               /* of a const scalar with a constant initializer */
     struct placement *placement;           /* an emitter's notes, on its own copy */
@@ -136,6 +137,7 @@ typedef struct function {
     uint32_t label_count;
     unsigned effects;    /* its callees' included */
     lang_features needs; /* likewise */
+    bool shares_variables;
     size_t weight;       /* roughly its nodes, were every call inlined; it stops growing at LIMIT_INLINED_NODES */
     size_t private_size; /* with its deepest callees' */
     bool is_kernel;
@@ -150,6 +152,7 @@ typedef struct function {
 
     bool is_spelled_for_halves; /* `spelling` holds when its halves have become ushorts */
     bool reinterprets;          /* it is an as_ function */
+    uint16_t lanes_read;        /* of a swizzle: a bit for each */
     bool is_instruction;        /* processors have it for whole vectors */
 
     /* For the CPU (builtins/on_cpu.c). */

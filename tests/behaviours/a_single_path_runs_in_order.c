@@ -48,6 +48,7 @@ DEVICE_TEST(a_chain_is_one_list_with_no_events_inside) {
     CHECK_PARTITIONS(plan, 1, 1);
     CHECK_EQ(events_of_a_replay(plan), 0);
     CHECK_EQ(counted(SLC_SUBMISSIONS), 1);
+    CHECK_EQ(counted(SLC_SINGLE_PATHS), 1);
     CHECK_WORDS(a, stepped_through(stepped_through(i, LENGTH), LENGTH));
 }
 

@@ -52,6 +52,21 @@ DEVICE_TEST(linked_sources_share_functions_variables_and_types) {
     CHECK_WORDS(out, 2 * i + 150007);
 }
 
+DEVICE_TEST(a_call_finds_its_own_overload_in_another_source) {
+    set_up();
+#define OVERLOADS                                                                                                 \
+    "#define F __attribute__((overloadable)) int f\n"                                                                  \
+    "typedef struct { int a; } one; typedef struct { float b; } other;\n"                                              \
+    "F(one x) END(1) F(other x) END(2) F(int *x) END(3) F(const int *x) END(4) F(void *x) END(5) F(bool x) END(6)\n"
+    slc_program *program;
+    CHECK_OK(link_texts("#define END(n) ;\n" OVERLOADS "kernel void k(global int *out) { int n = 0; float r = 0;\n"
+                        "out[get_global_id(0)] = f((one){0}) + 10 * f((other){0}) + 100 * f(&n) +\n"
+                        "1000 * f((const int *)&n) + 10000 * f(&r); }",
+                        "#define END(n) { return n; }\n" OVERLOADS, &program));
+    slc_buffer *out = output_of(keep(program));
+    CHECK_WORDS(out, 54321);
+}
+
 DEVICE_TEST(an_object_needs_none_of_its_files_again) {
     set_up();
     const char *folder = test_folder(), *header = test_format("%s/value.h", folder);

@@ -27,6 +27,6 @@ target_link_libraries(test_differential_cases PUBLIC test_references test_fixtur
 
 # The same cases twice. Compiling is nearly all of their time, so they run once for each kind of emitted code.
 sluice_test_program(differential LIBRARIES test_differential_cases SOURCES quick.c
-                    CONFIGURATIONS "cpu$|cuda0$|cuda_sanitized")
+                    CONFIGURATIONS "cpu$|cuda0$|cuda_sanitized|spirv_O")
 sluice_test_program(differential_whole LIBRARIES test_differential_cases SOURCES whole.c
                     CONFIGURATIONS "cpu$|cuda0$" TIMEOUT 600 LABELS slow)

@@ -1,14 +1,37 @@
 #include "kernels/on_sluice.h"
 
+#include <stdlib.h>
+#include <unistd.h>
+
 static void require(slc_status status) {
     if (status) job_fail("%s: %s", slc_status_name(status), slc_last_error());
+}
+
+/* Gives the path of the module that clang and Khronos's translator make of the source. */
+static const char *compile_to_spirv(const job *work, const char *level) {
+    static char path[64];
+    strcpy(path, "/tmp/sluice-test-XXXXXX");
+    close(mkstemp(path));
+    setenv("JOB_MODULE", path, 1), setenv("JOB_PATH", work->path, 1);
+    setenv("JOB_LEVEL", level, 1), setenv("JOB_FLAGS", work->flags, 1);
+    /* NOLINTNEXTLINE(cert-env33-c): the command is fixed */
+    FILE *compiler = popen("clang-14 -w -target spir64 -cl-std=CL1.2 $JOB_LEVEL $JOB_FLAGS -fno-vectorize -fno-slp-vectorize "
+                           "-I \"$(dirname \"$JOB_PATH\")\" -c -emit-llvm -x cl - -o - | "
+                           "llvm-spirv-14 --spirv-ext=+all,-SPV_INTEL_function_pointers -o \"$JOB_MODULE\"", "w");
+    if (!compiler || !fwrite(work->source, work->source_size, 1, compiler) || pclose(compiler))
+        job_fail("clang cannot make SPIR-V of %s", work->path);
+    return path;
 }
 
 void sluice_run_open(sluice_run *run, const job *work, slc_context *context, slc_queue *queue) {
     slc_program *program;
     slc_source source = {.data = work->source, .size = work->source_size, .path = work->path, .flags = work->flags};
     *run = (sluice_run){.work = work, .queue = queue};
-    require(slc_program_create(context, &source, 1, &program));
+    const char *level = getenv("SLUICE_TEST_SPIRV");
+    if (level) source = (slc_source){SLC_SPIRV, .path = compile_to_spirv(work, level)};
+    slc_status status = slc_program_create(context, &source, 1, &program);
+    if (level && !status) unlink(source.path);
+    require(status);
     for (size_t i = 0; i < work->step_count; i++)
         require(slc_program_kernel(program, work->steps[i].kernel, &run->kernels[i]));
     require(slc_release(program));

@@ -225,6 +225,11 @@ static const char RACES[] =
     "kernel void last_sums(global int *x, int unused) { if (ME) return;\n"
     "    x[1 + get_group_id(0)] = 5; mem_fence(CLK_GLOBAL_MEM_FENCE);\n"
     "    if (atomic_inc(x) == 1) x[3] = x[1] + x[2]; }\n"
+    "kernel void last_lanes(global int *x, int unused) { int i = get_global_id(0), seen = 0; x[1 + i] = 5;\n"
+    "    sub_group_barrier(CLK_GLOBAL_MEM_FENCE); if (!get_sub_group_local_id()) seen = atomic_inc(x) + 1;\n"
+    "    if (sub_group_broadcast(seen, 0) == 2 * get_num_sub_groups()) x[64 + i] = x[1 + 16]; }\n"
+    "kernel void pairs(global int *x, int overlaps) { global int4 *v = (global int4 *)x + get_global_id(0) / 2;\n"
+    "    if (ME % 2) v->zw = v->zw + 1; else v->xy = (overlaps ? v->yz : v->yx) + 1; }\n"
     "kernel void wide(global int *x, int at) { if (!get_global_id(0)) x[16] = ((global int4 *)(x + at))->x + (*(global "
     "int4 *)(x + at)).y + any(*(global int4 *)(x + at)); }\n"
     "kernel void halves(global int *x, int at) { if (!get_global_id(0)) x[16] = vloada_half4(1, (global half *)x + "
@@ -260,6 +265,9 @@ TEST(a_race_is_named_unless_it_changes_nothing_or_atomics_order_it) {
     CHECK_OK(in_two_groups("bytes", 1));
     CHECK_ERROR(in_two_groups("bytes", 2), SLC_INVALID, "writes global memory");
     CHECK_OK(in_two_groups("last_sums", 0));
+    CHECK_OK(in_two_groups("last_lanes", 0));
+    CHECK_OK(in_two_groups("pairs", 0));
+    CHECK_ERROR(in_two_groups("pairs", 1), SLC_INVALID, "writes global memory that work-item (0, 0, 0) read");
 }
 
 TEST(a_misaligned_vector_is_named) {

@@ -34,6 +34,19 @@ TEST(parameters_are_laid_out_as_the_argument_block) {
     }
 }
 
+TEST(kernels_share_only_the_variables_that_may_change) {
+    const lang_module *module =
+        compiled_at("t.cl",
+                    "global int counts[2]; global const int table[2] = {1, 2};\n"
+                    "global int *constant way = counts; global int *constant *constant long_way = &way;\n"
+                    "int first(void) { return **long_way; }\n"
+                    "kernel void looks_up(global int *x) { *x = table[*x]; }\n"
+                    "kernel void counts_up(global int *x) { counts[*x]++; }\n"
+                    "kernel void follows(global int *x) { *x = first(); }\n",
+                    "-cl-std=CL3.0");
+    for (size_t i = 0; i < 3; i++) CHECK_EQ(lang_kernel_at(module, i)->shares_variables, i > 0);
+}
+
 TEST(a_struct_is_described_field_by_field) {
     const lang_module *module = compiled("typedef struct { char tag; struct { float3 at; } parts[2];\n"
                                          "                 union { int i; float f; } either; short counts[3]; } body;\n"

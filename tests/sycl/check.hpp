@@ -1,4 +1,5 @@
-// What the SYCL test programs share. Each is an ordinary SYCL program that runs the case named by its argument.
+// What the SYCL test programs share. Each is an ordinary SYCL program that runs the case that its
+// argument names, or all.
 #ifndef SLUICE_TESTS_SYCL_CHECK_HPP
 #define SLUICE_TESTS_SYCL_CHECK_HPP
 
@@ -27,11 +28,12 @@ template <class T> T *shared(sycl::queue &q, size_t count, T value = T()) {
 
 int main(int count, char **arguments) {
     sycl::queue q{sycl::property::queue::in_order()};
-    for (int i = 1; i < count; i++) {
-        cases.at(arguments[i])(q);
-        std::printf("passed %s on %s\n", arguments[i],
-                    q.get_device().get_platform().get_info<sycl::info::platform::name>().c_str());
-    }
+    for (const auto &[name, run] : cases)
+        if (count == 1 || name == arguments[1]) {
+            run(q);
+            std::printf("%s passed on %s\n", name.c_str(),
+                        q.get_device().get_platform().get_info<sycl::info::platform::name>().c_str());
+        }
 }
 
 #endif

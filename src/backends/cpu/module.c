@@ -30,7 +30,8 @@ static size_t weight_of(const lang_module *checked, const lang_kernel *only) {
 static unsigned count_parts(const backend_module *module, const lang_kernel *only) {
     size_t parts =
         least(weight_of(module->checked, only) / START_UP_WEIGHT, only ? 2 : 2 * lang_kernel_count(module->checked));
-    if (lang_needs(module->checked) & LANG_HAS_GLOBALS) return 1; /* each would have its own */
+    for (size_t i = 0; !only && i < lang_kernel_count(module->checked); i++)
+        if (lang_kernel_at(module->checked, i)->shares_variables) return 1; /* each part would have its own */
     return (unsigned)least(least(parts, module->device->base.info.compute_units), LANG_MOST_PARTS);
 }
 
@@ -38,7 +39,7 @@ static unsigned count_parts(const backend_module *module, const lang_kernel *onl
 static bool builds_whole(const backend_module *module) {
     enum { QUICK = 4 * START_UP_WEIGHT /* for each compiler */ };
     size_t compilers = count_parts(module, NULL), count = lang_kernel_count(module->checked);
-    return lang_needs(module->checked) & LANG_HAS_GLOBALS || 2 * count <= compilers || count == 1 ||
+    return 2 * count <= compilers || count == 1 ||
            weight_of(module->checked, NULL) <= QUICK * (compilers ? compilers : 1);
 }
 
@@ -93,7 +94,9 @@ slc_status cpu_module_kernel(backend_module *module, const char *name, const lan
     if (module->checked && !checked) return fail(SLC_INVALID, "the program has no kernel \"%s\"", name);
     cpu_kernel *made = calloc(1, sizeof *made);
     if (!made) return fail_no_memory();
-    slc_status status = module->checked && !module->library ? build_library(module, checked, &made->library) : SLC_OK;
+    slc_status status = !module->checked || module->library ? SLC_OK
+                        : checked->shares_variables         ? build_library(module, NULL, &module->library)
+                                                            : build_library(module, checked, &made->library);
     if (status) {
         free(made);
         return status;

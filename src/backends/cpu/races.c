@@ -74,12 +74,16 @@ static uint64_t item_number(const race_finder *self, const size_t item[3]) {
            range->size[0] * (item[1] - range->offset[1] + range->size[1] * (item[2] - range->offset[2]));
 }
 
-/* A work-item that has seen another's atomic may have been told that its data is ready. */
+static bool is_before_exchange(const race_finder *self, uint64_t time) {
+    return time >= self->began[LANG_SUB_GROUP] && time < self->began[LANG_EXCHANGE];
+}
+
+/* A work-item that has seen another's atomic may have been told that its data is ready, and may tell its sub-group. */
 static bool may_race(const race_finder *self, const touch *earlier, const touch *now, bool is_local) {
     if (!earlier->time || earlier->item == now->item || (earlier->is_atomic && now->is_atomic)) return false;
     if (earlier->time < self->began[LANG_GROUP]) return !is_local && self->last_atomic.time < self->began[LANG_GROUP];
     if (earlier->time < self->began[LANG_ROUND]) return false;
-    if (earlier->time >= self->began[LANG_SUB_GROUP] && earlier->time < self->began[LANG_EXCHANGE]) return false;
+    if (is_before_exchange(self, earlier->time) || is_before_exchange(self, self->last_atomic.time)) return false;
     return self->last_atomic.item != now->item || self->last_atomic.time < self->began[LANG_ROUND];
 }
 

@@ -74,7 +74,7 @@ slc_status gpu_describe_launch(gpu_device *device, const operation *from, launch
 
 /* A variant is a module of its own, which would have its own copies of the program's variables. */
 static inline bool gpu_has_variants(const gpu_kernel *kernel) {
-    return kernel->checked && !(kernel->checked->needs & LANG_HAS_GLOBALS);
+    return kernel->checked && !kernel->checked->shares_variables;
 }
 
 #endif

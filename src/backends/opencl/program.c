@@ -111,7 +111,7 @@ static slc_status build_checked(backend_module *module, const lang_kernel *check
 
     /* Without -w some drivers print their warnings. */
     char flags[80];
-    bool shares = checked->needs & LANG_HAS_GLOBALS;
+    bool shares = checked->shares_variables;
     lang_features needs = shares ? lang_needs(module->checked) : checked->needs;
     snprintf(flags, sizeof flags, "-w -cl-std=CL%s %s",
              !(needs & LANG_SINCE_2_0) ? "1.2"

@@ -139,6 +139,21 @@ static int use_by(const function *f) {
            (f->effects & EFFECT_ORDERED ? LANG_IS_ATOMIC : 0);
 }
 
+static void print_object(printer *p, const node *n);
+
+/* Other work-items may be writing the lanes that a swizzle leaves out. */
+static void print_checked_lanes(printer *p, const node *vector, unsigned lanes) {
+    put(p, "({ __auto_type slc_v = &");
+    print_object(p, vector);
+    for (unsigned lane = 0; lanes >> lane; lane++) {
+        if (!(lanes >> lane & 1)) continue;
+        put(p, "; ");
+        begin_checked_object(p, vector, LANG_READS, !lane);
+        put_format(p, "(%s)slc_v + %u)", declaration(p, type_scalar(vector->type->kind), "*"), lane);
+    }
+    put(p, "; *slc_v; })");
+}
+
 static void print_checked_call(printer *p, const node *n) {
     const function *f = n->function;
     put_format(p, "%s(", function_name(p, f));
@@ -147,7 +162,10 @@ static void print_checked_call(printer *p, const node *n) {
         int use = is_pointer(t) && is_checked_space(p, t->element) ? use_by(f) : 0;
         bool is_checked = use;
         if (is_checked) begin_checked_pointer(p, n->child[i], use);
-        print_at(p, n->child[i], LEVEL_ASSIGN);
+        if (f->lanes_read && is_checked_object(p, n->child[i]))
+            print_checked_lanes(p, n->child[i], f->lanes_read);
+        else
+            print_at(p, n->child[i], LEVEL_ASSIGN);
         put(p, is_checked ? "), " : ", ");
     }
     const char *site = checked_site(p);
@@ -341,7 +359,7 @@ static void print_use(printer *p, const node *n, int level, int use) {
     if (is_enclosed) put(p, "(");
     if (is_volatile || is_checked) put(p, "*");
     if (is_volatile) put_format(p, "(%s)", declaration(p, n->type, "volatile *"));
-    if (is_checked) begin_checked_object(p, n, use);
+    if (is_checked) begin_checked_object(p, n, use, true);
     if (is_volatile || is_checked) put(p, "&");
     print_object(p, n);
     if (is_checked) put(p, ")");

@@ -133,7 +133,7 @@ bool is_checked_space(const printer *p, const type *t);
 void begin_checked_pointer(printer *p, const node *pointer, int use);
 /* Likewise for an lvalue, whose address follows. */
 bool is_checked_object(const printer *p, const node *lvalue);
-void begin_checked_object(printer *p, const node *lvalue, int use);
+void begin_checked_object(printer *p, const node *lvalue, int use, bool is_its_start);
 /* For a `use`. No GPU moves more than 16 bytes at once. */
 static inline int checked_alignment(size_t bytes) { return LANG_ALIGNMENT * (int)(bytes < 16 ? bytes : 16); }
 const char *checked_site(printer *p); /* a file and a line, as arguments */

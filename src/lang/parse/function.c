@@ -98,7 +98,7 @@ void define_function(compiler *c, function *f, const declarator *d) {
 /* ---- Calls ---- */
 
 /* How well an argument suits a parameter, best first, as in C++. */
-typedef enum rank { EXACT, QUALIFIED, PROMOTED, CONVERTED, WIDENED, MISMATCHED, UNSUITED } rank;
+typedef enum rank { EXACT, QUALIFIED, PROMOTED, CONVERTED, TESTED, WIDENED, MISMATCHED, UNSUITED } rank;
 
 static rank rank_of(const node *argument, const type *to) {
     const type *from = argument->type;
@@ -110,6 +110,7 @@ static rank rank_of(const node *argument, const type *to) {
             return from->element->space == to->element->space ? QUALIFIED : PROMOTED;
         return from->element->kind == TYPE_VOID || to->element->kind == TYPE_VOID ? CONVERTED : MISMATCHED;
     }
+    if (is_pointer(from) && to->kind == TYPE_BOOL) return TESTED;
     if (is_vector(to)) return WIDENED;
     bool is_promotion =
         from->kind == TYPE_FLOAT ? to->kind == TYPE_DOUBLE : from->kind < TYPE_INT && to->kind == TYPE_INT;

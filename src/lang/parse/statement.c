@@ -72,7 +72,7 @@ static node *parse_case(compiler *c, const token *at, switch_state *in_switch) {
 }
 
 static void check_not_enclosed(compiler *c, const token *at) {
-    if (c->inside->enclosures) error_at(c, at, "a jump into or out of a statement expression is not supported");
+    if (c->inside->enclosures) error_at(c, at, "a label in, or a jump out of a statement expression is not supported");
 }
 
 static node *parse_label(compiler *c) {

@@ -90,6 +90,7 @@ node *swizzle_value(compiler *c, node *swizzle) {
     for (size_t i = 0; i < t->lanes; i++) lanes[i] = lane_of(c, f ? parameter_of(c, f, 0) : vector, chosen[i]);
     if (!f) return make_vector(c, t, lanes);
     if (!f->body) define_instance(c, f, make_vector(c, t, lanes), arena_format(c->memory, "($0).%s", name));
+    for (size_t i = 0; i < t->lanes; i++) f->lanes_read |= (uint16_t)(1U << chosen[i]);
     return call_function(c, f, &vector);
 }
 

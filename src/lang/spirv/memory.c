@@ -261,9 +261,12 @@ static void read_cast(reader *r, const instruction *in) {
 static void read_variable(reader *r, const instruction *in) {
     const char *value = in->count > 3 ? text_at(r, in, 3) : NULL;
     definition *made = begin_result(r, in);
-    const spirv_type *t = pointee(r, made->type);
+    bool is_opaque = made->type->space && made->type->element->is_opaque;
+    const spirv_type *t = is_opaque ? NULL : pointee(r, made->type);
     made->root = made;
     made->place = spell(r, "v%" PRIu32, made->id);
+    made->held = value;
+    if (is_opaque) return;
     add_statement(r, "%s %s%s%s%s;", t->name, made->place, alignment_attribute(r, made, t), value ? " = " : "",
                   value ? value : "");
 }

@@ -40,6 +40,7 @@ static void decorate(reader *r, const instruction *in, definition *target) {
     case SpvDecorationCPacked: with->is_packed = true; break;
     case SpvDecorationSaturatedConversion: with->saturates = true; break;
     case SpvDecorationVolatile: with->is_volatile = true; break;
+    case SpvDecorationConstant: with->is_unwritten = true; break;
     case SpvDecorationRestrict: with->is_unaliased = true; break;
     case SpvDecorationFuncParamAttr:
         with->is_by_value |= operand(r, in, 2) == SpvFunctionParameterAttributeByVal;

@@ -32,7 +32,9 @@ typedef struct spirv_type {
     const struct spirv_type *element; /* of a vector, array or pointer */
     const struct spirv_type **members;
     size_t *offsets;
-    const char *space; /* of a pointer */
+    const char *space;   /* of a pointer */
+    bool is_opaque;      /* an image, a sampler, or both */
+    unsigned dimensions; /* of an image */
 } spirv_type;
 
 typedef struct decorations {
@@ -70,6 +72,7 @@ typedef struct definition {
     struct definition *root;
     uint64_t offset;
     const char *place; /* of a variable itself; or of a part that an index selects at run time */
+    const char *held;  /* of a variable with an opaque type: its value */
     const char *query; /* of a built-in variable: the function that gives it */
 
     enum { NOT_WRITTEN, BEING_WRITTEN, WRITTEN } state; /* of a function, or a variable outside functions */
@@ -173,6 +176,7 @@ bool read_composite(reader *r, const instruction *in);
 bool read_memory(reader *r, const instruction *in);
 bool read_atomic(reader *r, const instruction *in);
 bool read_group(reader *r, const instruction *in);
+bool read_image(reader *r, const instruction *in); /* ahead of read_memory */
 void read_extended(reader *r, const instruction *in);
 
 /* arithmetic.c: fills in a template, lane by lane. $1 to $4 are the operands from `first` on, #1 to #4 the same with a
@@ -182,6 +186,10 @@ const char *for_each_lane(reader *r, const instruction *in, uint32_t first, cons
 /* memory.c: the address of a pointer that has a root; and what any pointer points to. */
 const char *address_in_root(reader *r, const definition *pointer);
 const char *pointed_value(reader *r, const definition *pointer, const spirv_type *t);
+
+/* image.c */
+void declare_opaque(reader *r, const instruction *in, spirv_type *t);
+const char *sampler_text(reader *r, const instruction *in);
 
 /* ---- function.c ---- */
 

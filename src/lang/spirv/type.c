@@ -162,7 +162,7 @@ static void declare_pointer(reader *r, const instruction *in, spirv_type *t) {
     t->size = t->alignment = sizeof(uint64_t);
     if (t->element->kind == SpvOpTypePointer) take_part(r, t, t->element);
     if ((t->space = space_or_null(in->operands[1])))
-        t->name = spell(r, "%s %s *", t->element->name ? t->element->name : "void", t->space);
+        t->name = spell(r, "%s %s *", t->element->name && !t->element->is_opaque ? t->element->name : "void", t->space);
 }
 
 void declare_type(reader *r, const instruction *in) {
@@ -185,6 +185,9 @@ void declare_type(reader *r, const instruction *in) {
     case SpvOpTypeArray: declare_array(r, in, t); break;
     case SpvOpTypeStruct: declare_struct(r, in, t); break;
     case SpvOpTypePointer: declare_pointer(r, in, t); break;
+    case SpvOpTypeImage:
+    case SpvOpTypeSampler:
+    case SpvOpTypeSampledImage: declare_opaque(r, in, t); break;
     default: break;
     }
 }

@@ -61,7 +61,9 @@ definition *begin_result(reader *r, const instruction *in) {
 
 void define_result(reader *r, const instruction *in, const char *expression) {
     definition *made = begin_result(r, in);
-    if (made->at) {
+    if (made->type->is_opaque) {
+        made->text = expression;
+    } else if (made->at) {
         made->text = spell(r, "((%s)(%s))", made->type->name, expression);
     } else if (made->type->kind == SpvOpTypeVoid) {
         add_statement(r, "%s;", expression);
@@ -208,7 +210,7 @@ static void define_built_in(reader *r, definition *v, const spirv_type *t) {
 
 /* It is declared first, since its initializer may lead back to it. */
 static void write_variable(reader *r, const instruction *in, definition *v, const spirv_type *t) {
-    const char *declared = spell(r, "%s %s %s%s", t->name, v->type->space, v->place, alignment_attribute(r, v, t));
+    const char *declared = spell(r, "%s%s %s %s%s", t->name, v->decorations.is_unwritten ? " const" : "", v->type->space, v->place, alignment_attribute(r, v, t));
     v->state = WRITTEN;
     add_declaration(r, "extern %s;", declared);
     if (v->decorations.linkage_name && v->decorations.linkage == SpvLinkageTypeImport) return;
@@ -274,6 +276,7 @@ static void define_global(reader *r, const instruction *in) {
         else
             begin_result(r, in)->text = zero_of(r, type_at(r, in, 0));
         break;
+    case SpvOpConstantSampler: define_result(r, in, sampler_text(r, in)); break;
     case SpvOpVariable: define_variable(r, in); break;
     case SpvOpSpecConstantOp: define_operation(r, in); break;
     default: refuse(r, "it is used as a value, which is not supported");
