@@ -20,7 +20,8 @@ static void gather_needs(lang_module *module) {
         if (f->effects & EFFECT_DOUBLE) f->needs |= LANG_HAS_DOUBLE;
         for (size_t i = 0; i < f->callees.count; i++) f->needs |= f->callees.items[i]->needs;
     }
-    for (kernel_entry *k = module->kernels.items; k < module->kernels.items + module->kernels.count; k++) {
+    for (size_t i = 0; i < module->kernels.count; i++) {
+        kernel_entry *k = &module->kernels.items[i];
         k->described.needs = k->function->needs | (k->described.required_sub_group ? LANG_HAS_SUB_GROUP_SIZES : 0);
         if (k->described.required_sub_group == 64) k->described.needs |= LANG_HAS_WIDE_SUB_GROUPS;
         module->needs |= k->described.needs;
@@ -35,8 +36,10 @@ static void keep_unit(compiler *c, const lang_source *source) {
     c->module->unit =
         (lang_source){arena_copy(c->memory, source->text, source->size), source->size, keep_text(c, source->path),
                       .flags = keep_text(c, source->flags), .is_spirv = source->is_spirv};
-    for (const slc_header *each = source->headers; each < source->headers + source->header_count; each++)
+    for (size_t i = 0; i < source->header_count; i++) {
+        const slc_header *each = &source->headers[i];
         LIST_ADD(c->memory, c->module->includes, ((slc_header){keep_text(c, each->name), keep_text(c, each->text)}));
+    }
 }
 
 static void read_unit(compiler *c, const lang_source *source) {

@@ -45,6 +45,11 @@ DEVICE_TEST(an_event_released_before_hand_over_costs_nothing) {
     check_no_events();
 }
 
+DEVICE_TEST(held_events_that_end_with_their_batch_cost_nothing) {
+    run_chain(SLC_IN_ORDER | SLC_BATCH_EVENTS, HELD_EVENTS, true);
+    check_no_events();
+}
+
 DEVICE_TEST(control_one_held_event_makes_one_that_the_host_can_see) {
     run_chain(SLC_IN_ORDER, ONE_EVENT, true);
     CHECK_EQ(counted(SLC_HOST_VISIBLE_EVENTS), 1);

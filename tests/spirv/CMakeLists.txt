@@ -18,7 +18,7 @@ if(TARGET test_client)
 endif()
 
 # The kernels that are compared with a real driver, once clang has made SPIR-V of them (kernels/on_sluice.c).
-foreach(level O0 O2)
-    sluice_test_configuration(spirv_${level} SELECTOR cpu:0 LABELS slow CASES_PER_PROCESS 12 PROGRAMS "differential$|random_kernels"
-                              ENVIRONMENT SLUICE_TEST_SPIRV=-${level})
-endforeach()
+# Those left out need a later clang or translator.
+sluice_test_configuration(spirv_O0 SELECTOR cpu:0 LABELS slow PROGRAMS random_kernels ENVIRONMENT SLUICE_TEST_SPIRV=-O0)
+sluice_test_configuration(spirv_O2 SELECTOR cpu:0 LABELS slow PROGRAMS "differential$" CASES_PER_PROCESS 12
+    ENVIRONMENT SLUICE_TEST_SPIRV=-O2 "SLUICE_TEST_LEAVE_OUT=@(clangs_extensions|sub_groups|the_preprocessor|control_flow)_agree*")

@@ -66,6 +66,16 @@ DEVICE_TEST(phis_that_swap_are_read_before_they_are_set) {
     CHECK_WORDS(x, i % 2);
 }
 
+DEVICE_TEST(a_block_may_come_before_the_one_that_defines_its_values) {
+    set_up();
+    slc_buffer *x = result_of((module_parts){.body = "OpBranch %first\n"
+                                                     "%second = OpLabel %y = OpIAdd %u32 %square %1 OpBranch %end\n"
+                                                     "%first = OpLabel %square = OpIMul %u32 %x %x OpBranch %second\n"
+                                                     "%end = OpLabel"},
+                              0);
+    CHECK_WORDS(x, i * i + 1);
+}
+
 DEVICE_TEST(a_loop_with_two_entries_runs) {
     set_up();
     slc_buffer *x = result_of(

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/mix.h"
 #include "core/objects/event.h"
+#include "core/objects/queue.h"
 #include "core/replay/work.h"
 
 #include <string.h>
@@ -124,6 +125,7 @@ void batch_seal(batch *closing) {
     if (nodes->stamped) closing->signature = ~closing->signature;
     for (uint32_t i = 0; closing->has_events && !closing->is_visible && i < nodes->count; i++) {
         const command *each = batch_command(closing, i);
+        if (each->queue && each->queue->flags & SLC_BATCH_EVENTS) continue; /* the fence is enough */
         for (const slc_event *event = each->ends_event ? each->event : NULL; event && !closing->is_visible;
              event = event->next)
             closing->is_visible = event_is_held_by_caller(event);

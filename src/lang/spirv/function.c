@@ -39,15 +39,24 @@ static void hand_on(reader *r, const definition *block) {
         add_statement(r, "p%" PRIu32 " = %s;", each->phi, text_of(r, value_of(r, each->value)));
 }
 
+/* A block is read only after one that leads to it, and so after all that define its values. Modules should list their
+ * blocks in such an order, but those of some translators do not. */
+static uint32_t target_at(reader *r, const instruction *in, uint32_t index) {
+    definition *label = defined(r, operand(r, in, index));
+    if (label->block_at && !label->is_reached) LIST_ADD(&r->compiler->scratch, r->late_blocks, label);
+    label->is_reached = true;
+    return label->id;
+}
+
 static void read_switch(reader *r, const instruction *in) {
     const definition *selector = value_at(r, in, 0);
     bool is_wide = selector->type->width > 32;
     uint64_t mask = selector->type->width ? UINT64_MAX >> (64 - selector->type->width) : 0;
-    add_statement(r, "switch (%s) { default: goto b%" PRIu32 ";", text_of(r, selector), operand(r, in, 1));
+    add_statement(r, "switch (%s) { default: goto b%" PRIu32 ";", text_of(r, selector), target_at(r, in, 1));
     for (uint32_t i = 2; i < in->count; i += 2 + is_wide) {
         uint64_t value = in->operands[i] | (is_wide ? (uint64_t)operand(r, in, i + 1) << 32 : 0);
         add_statement(r, "case %#" PRIx64 "%s: goto b%" PRIu32 ";", value & mask, is_wide ? "UL" : "U",
-                      operand(r, in, i + 1 + is_wide));
+                      target_at(r, in, i + 1 + is_wide));
     }
     add_statement(r, "}");
 }
@@ -56,10 +65,10 @@ static void read_switch(reader *r, const instruction *in) {
 static bool read_branch(reader *r, const instruction *in, const definition *block, const spirv_type *result) {
     if (in->op >= SpvOpBranch && in->op <= SpvOpSwitch) hand_on(r, block);
     switch (in->op) {
-    case SpvOpBranch: add_statement(r, "goto b%" PRIu32 ";", operand(r, in, 0)); break;
+    case SpvOpBranch: add_statement(r, "goto b%" PRIu32 ";", target_at(r, in, 0)); break;
     case SpvOpBranchConditional:
-        add_statement(r, "if (%s) goto b%" PRIu32 "; else goto b%" PRIu32 ";", text_at(r, in, 0), operand(r, in, 1),
-                      operand(r, in, 2));
+        add_statement(r, "if (%s) goto b%" PRIu32 "; else goto b%" PRIu32 ";", text_at(r, in, 0), target_at(r, in, 1),
+                      target_at(r, in, 2));
         break;
     case SpvOpSwitch: read_switch(r, in); break;
     case SpvOpReturnValue: add_statement(r, "return %s;", text_at(r, in, 0)); break;
@@ -121,33 +130,35 @@ static instruction next_in_function(reader *r, const instruction *in) {
     return next;
 }
 
+static void read_block(reader *r, const definition *label, const spirv_type *result) {
+    instruction in = instruction_at(r, r->at = label->block_at);
+    add_statement(r, "b%" PRIu32 ":;", label->id);
+    while (in = next_in_function(r, &in), !read_branch(r, &in, label, result)) {
+        if (in.op == SpvOpLabel || in.op == SpvOpFunctionEnd) refuse(r, "the block before it has no end");
+        if (!changes_nothing(in.op)) read_operation(r, &in);
+    }
+}
+
 /* False if it has no blocks, and so is another unit's. */
 static bool read_body(reader *r, const instruction *start, text_list *parameters) {
     const spirv_type *result = type_at(r, start, 0);
-    const definition *block = NULL;
     bool has_blocks = false;
     for (instruction in = *start; (in = next_in_function(r, &in)).op != SpvOpFunctionEnd;)
         if (in.op == SpvOpPhi) declare_phi(r, &in);
     for (instruction in = *start; (in = next_in_function(r, &in)).op != SpvOpFunctionEnd;) {
-        if (changes_nothing(in.op)) continue;
         if (in.op == SpvOpFunctionParameter && !has_blocks) {
             const char *declaration = read_parameter(r, &in);
             LIST_ADD(&r->compiler->scratch, *parameters, declaration);
-        } else if (in.op == SpvOpLabel && !block) {
-            block = defined(r, operand(r, &in, 0));
-            has_blocks = true;
-            add_statement(r, "b%" PRIu32 ":;", block->id);
-        } else if (in.op == SpvOpLabel) {
-            refuse(r, "the block before it has no end");
-        } else if (!block && in.op != SpvOpExtInst) { /* debugging information may be anywhere */
-            refuse(r, "it is outside any block");
-        } else if (!block || !read_branch(r, &in, block, result)) {
-            read_operation(r, &in);
-        } else {
-            block = NULL;
         }
+        if (in.op != SpvOpLabel) continue;
+        definition *label = defined(r, operand(r, &in, 0));
+        if (label->block_at) refuse(r, "%%%" PRIu32 " is defined twice", label->id);
+        label->block_at = in.at;
+        label->is_reached |= !has_blocks;
+        has_blocks = true;
+        if (label->is_reached) read_block(r, label, result);
+        while (r->late_blocks.count) read_block(r, r->late_blocks.items[--r->late_blocks.count], result);
     }
-    if (block) refuse(r, "the block before it has no end");
     return has_blocks;
 }
 

@@ -81,6 +81,8 @@ typedef struct definition {
     definition_list parameters;
     uint32_t group_at, sub_group_size; /* of an entry point: the instruction that requires a group, and a size */
     phi_source *phi_sources;           /* of a label: what its block hands on */
+    uint32_t block_at;                 /* of a label, once the reader has come to it */
+    bool is_reached;                   /* of a label: a branch to it has been read */
     const char *set;                   /* of an OpExtInstImport */
 } definition;
 
@@ -99,6 +101,7 @@ typedef struct reader {
     definition *function; /* being written, or NULL */
     uint32_t user;        /* that function, or the variable whose initializer is being written */
     LIST(const char *) body;
+    definition_list late_blocks; /* that were passed before anything had led to them, and are now to be read */
 } reader;
 
 /* ---- instruction.c ---- */
