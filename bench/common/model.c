@@ -101,6 +101,32 @@ void check_sum(const trial *t, double found) {
     trial_expect("sum", 0, found, (double)whole * 1021 * 1020 / 2 + (double)rest * ((double)rest - 1) / 2);
 }
 
+static double babel_start(size_t array, size_t i) { return (double)(1 + i % (3 + 2 * array)); }
+
+double *babel_arrays(const trial *t) {
+    double *made = trial_allocate(3 * t->size * sizeof *made);
+    for (size_t array = 0; array < 3; array++)
+        for (size_t i = 0; i < t->size; i++) made[array * t->size + i] = babel_start(array, i);
+    return made;
+}
+
+void check_babel(const trial *t, double dot, double (*read)(void *data, size_t index), void *data) {
+    enum { PERIOD = 3 * 5, SAMPLES = 16 };
+    static const size_t WRITTEN[] = {2, 1, 2, 0};
+    double sum = 0, s = triad_scalar(t);
+    for (size_t i = 0; i < PERIOD; i++) {
+        size_t repeats = (t->size - i + PERIOD - 1) / PERIOD;
+        sum += babel_start(0, i) * babel_start(1, i) * (double)repeats;
+    }
+    if (t->grain == BABEL_DOT) trial_expect("dot", 0, dot, sum);
+    for (size_t sample = 0; t->grain != BABEL_DOT && sample <= SAMPLES; sample++) {
+        size_t i = (t->size - 1) * sample / SAMPLES;
+        double a = babel_start(0, i), b = babel_start(1, i), c = babel_start(2, i);
+        trial_expect("array", i, read(data, WRITTEN[t->grain] * t->size + i),
+                     (double[]){a, s * c, a + b, b + s * c}[t->grain]);
+    }
+}
+
 void time_transfers(trial *t, void (*copy)(void *data, size_t direction, void *host, size_t size), void *data,
                     void *host_memory) {
     size_t count = t->size / sizeof(uint32_t);

@@ -79,6 +79,15 @@ void check_triad(const trial *t, const float *a);
 static inline double sum_term(size_t i) { return (double)(i % 1021); }
 void check_sum(const trial *t, double found);
 
+/* BabelStream's five kernels, on three arrays of doubles that lie one after another. `grain` says which. */
+enum { BABEL_COPY, BABEL_MUL, BABEL_ADD, BABEL_TRIAD, BABEL_DOT }; /* c = a, b = s c, c = a + b, a = b + s c, a . b */
+double *babel_arrays(const trial *t);                              /* for trial_free, with three times the size */
+static inline double babel_bytes(const trial *t) {
+    return (t->grain == BABEL_ADD || t->grain == BABEL_TRIAD ? 3. : 2.) * sizeof(double) * (double)(t->size * t->count);
+}
+/* `read` gives an element of the three arrays. The scalar is triad_scalar. */
+void check_babel(const trial *t, double dot, double (*read)(void *data, size_t index), void *data);
+
 enum { TO_DEVICE, TO_HOST }; /* a transfer's `grain` */
 
 /* Runs the whole trial: `copy` moves bytes between `host` and the contender's buffer, and waits. Both ways run, and

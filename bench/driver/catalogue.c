@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define POCL "libpocl.so.2"
+#define DPCPP "conda-forge's dpcpp_impl_linux-64"
 #define NVIDIA "libnvidia-opencl.so.1"
 
 static const contender ON_CPU[] = {
@@ -17,11 +18,12 @@ static const contender ON_CPU[] = {
     {"openmp-gnu", "openmp-gnu", "gcc with OpenMP", .icd = NULL},
     {"openmp-llvm", "openmp-llvm", "clang and libomp-dev", .icd = NULL},
     {"starpu", "starpu", "libstarpu-dev", .icd = NULL},
-    {"dpcpp", "dpcpp", "conda-forge's dpcpp_impl_linux-64", "opencl:cpu", .icd = DPCPP_OPENCL_LIBRARY},
+    {"dpcpp", "dpcpp", DPCPP, "opencl:cpu", .icd = DPCPP_OPENCL_LIBRARY},
     {"pocl", "opencl", "ocl-icd-opencl-dev", .icd = POCL},
     {"intel", "opencl", "ocl-icd-opencl-dev", .icd = INTEL_OPENCL_LIBRARY},
     {"pocl7", "opencl", "ocl-icd-opencl-dev", .icd = POCL_7_LIBRARY},
     {"sluice-icd", "opencl", "ocl-icd-opencl-dev", .icd = SLUICE_ICD, .setting = "SLUICE_OPENCL_DEVICES=cpu:0"},
+    {"sluice-sycl", "dpcpp", DPCPP, "opencl:*", .icd = SLUICE_ICD, .setting = "SLUICE_OPENCL_DEVICES=cpu:0"},
     {"sluice-1", "sluice", "the library", "cpu:0", .is_on_one_core = true},
     {"c", "plain", "a C compiler", .is_on_one_core = true},
     {"intel-1", "opencl", "ocl-icd-opencl-dev", .icd = INTEL_OPENCL_LIBRARY, .is_on_one_core = true},
@@ -37,6 +39,7 @@ static const contender ON_GPU[] = {
     {"cub", "cub", "nvcc", .icd = NULL},
     {"nvidia", "opencl", "ocl-icd-opencl-dev", .icd = NVIDIA},
     {"sluice-icd", "opencl", "ocl-icd-opencl-dev", .icd = SLUICE_ICD, .setting = "SLUICE_OPENCL_DEVICES=cuda:0"},
+    {"sluice-sycl", "dpcpp", DPCPP, "opencl:*", .icd = SLUICE_ICD, .setting = "SLUICE_OPENCL_DEVICES=cuda:0"},
     {0},
 };
 
@@ -101,6 +104,10 @@ static const unit TASK = {"us/task", 1e6}, NODE = {"us/node", 1e6}, ITERATION = 
      .goals = {{"sluice-icd", "peers", on_cpu}}}, \
     {name, GPU, "icd", "an OpenCL chain " what, "client" variant, &TASK, "sluice-icd nvidia", \
      .goals = {{"sluice-icd", "peers", on_gpu}}}
+
+#define BABEL(name, kernel) \
+    {"babel-" name, GPU, "sycl", "BabelStream's " name ", on arrays of 256 MiB", "babel", &RATE, "sluice-sycl cuda:stream", \
+     .size = 32 * MIB, .grain = (kernel), .turns = 5, .goals = {{"sluice-sycl", "cuda:stream", 1.03}}}
 
 #define TRANSFER(name, what, direction) \
     {name, GPU, "runtimes", "256 MiB of pageable memory " what "; best is pinned", "transfer", &RATE, \
@@ -231,6 +238,19 @@ const workload WORKLOADS[] = {
     CLIENT("client-objects", "with a new kernel and a new buffer for each launch too", "/objects", 1, 1),
     {"client-round-trip", CPU, "icd", "one OpenCL launch and a wait", "round-trip", &US, .entries = "sluice-icd pocl7 intel"},
     {"client-round-trip", GPU, "icd", "one OpenCL launch and a wait", "round-trip", &US, .entries = "sluice-icd nvidia"},
+
+    {"sycl-chain", CPU, "sycl", "a SYCL chain on an in-order queue", "chain", &TASK,
+     "sluice-sycl:events dpcpp:events sluice-sycl:pointers dpcpp:pointers sluice-sycl:buffers dpcpp:buffers",
+     .goals = {{"sluice-sycl:events", "dpcpp:events", 0.4}, {"sluice-sycl:pointers", "dpcpp:pointers", 0.4}}},
+    {"sycl-chain", GPU, "sycl", "a SYCL chain on an in-order queue", "chain", &TASK,
+     "sluice-sycl:events sluice-sycl:pointers sluice-sycl:buffers cuda:stream cuda:graph",
+     .goals = {{"sluice-sycl:events", "cuda:stream", 0.6}, {"sluice-sycl:pointers", "cuda:stream", 0.6}}},
+    BABEL("copy", BABEL_COPY), BABEL("mul", BABEL_MUL), BABEL("add", BABEL_ADD), BABEL("triad", BABEL_TRIAD),
+    BABEL("dot", BABEL_DOT),
+    {"babel-dot", CPU, "sycl", "BabelStream's dot, on arrays of 64 MiB", "babel", &RATE, "sluice-sycl dpcpp",
+     .size = 8 * MIB, .grain = BABEL_DOT},
+    {"babel-triad", CPU, "sycl", "BabelStream's triad, on arrays of 64 MiB", "babel", &RATE, "sluice-sycl dpcpp",
+     .size = 8 * MIB, .grain = BABEL_TRIAD},
 
     {"sum", CPU, "applications", "the sum of 256 MiB of doubles", "sum", &RATE, "sluice openmp-gnu openmp-llvm",
      .size = 32 * MIB, .goals = {{"sluice", "openmp-*", 1 / 0.9}}},

@@ -60,6 +60,7 @@ __attribute__((noreturn)) static void become(const contender *who, const char *p
     if (who->icd) { /* Debian's loader reads the first variable, and Khronos's the second */
         setenv("OCL_ICD_VENDORS", who->icd, 1);
         setenv("OCL_ICD_FILENAMES", who->icd, 1);
+        setenv("SYCL_DEVICE_ALLOWLIST", "BackendName:opencl", 1);
     }
     if (strncmp(who->program, "openmp", strlen("openmp")) == 0) setenv("OMP_PROC_BIND", "true", 0);
     if (who->setting) putenv((char *)who->setting);

@@ -51,7 +51,8 @@ static void forward(compiler *c, function *f, function *to) {
 static bool is_same_parameter(const type *a, const type *b) {
     if (a->kind != b->kind || a->lanes != b->lanes || a->length != b->length) return false;
     if (a->image != b->image || a->image_access != b->image_access) return false;
-    if (a->record) return a->record->name && b->record->name ? !strcmp(a->record->name, b->record->name) : is_compatible(a, b);
+    if (a->record)
+        return a->record->name && b->record->name ? !strcmp(a->record->name, b->record->name) : is_compatible(a, b);
     return !a->element || (a->element->space == b->element->space && a->element->qualifiers == b->element->qualifiers &&
                            is_same_parameter(a->element, b->element));
 }

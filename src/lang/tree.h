@@ -114,13 +114,13 @@ typedef struct variable {
     bool is_static;  /* in constant or global memory, and printed at program scope */
     bool is_changed; /* after its initializer, in whole or in part */
     bool is_addressed;
-    bool is_defined;                       /* of a static: not only declared extern */
-    bool is_initialized;                   /* of an automatic variable, or else it is no scalar */
-    const token *declared_at, *first_read; /* only while the module is being checked */
-    const struct function *last_reached_by;  /* of a static; only while the module is being checked */
-    bool is_stored_through;                /* a built-in's parameter that is a pointer */
-    const node *known_value;               /* of a const scalar with a constant initializer */
-    struct placement *placement;           /* an emitter's notes, on its own copy */
+    bool is_defined;                        /* of a static: not only declared extern */
+    bool is_initialized;                    /* of an automatic variable, or else it is no scalar */
+    const token *declared_at, *first_read;  /* only while the module is being checked */
+    const struct function *last_reached_by; /* of a static; only while the module is being checked */
+    bool is_stored_through;                 /* a built-in's parameter that is a pointer */
+    const node *known_value;                /* of a const scalar with a constant initializer */
+    struct placement *placement;            /* an emitter's notes, on its own copy */
 } variable;
 
 typedef struct function {

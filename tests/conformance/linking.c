@@ -54,7 +54,7 @@ DEVICE_TEST(linked_sources_share_functions_variables_and_types) {
 
 DEVICE_TEST(a_call_finds_its_own_overload_in_another_source) {
     set_up();
-#define OVERLOADS                                                                                                 \
+#define OVERLOADS                                                                                                      \
     "#define F __attribute__((overloadable)) int f\n"                                                                  \
     "typedef struct { int a; } one; typedef struct { float b; } other;\n"                                              \
     "F(one x) END(1) F(other x) END(2) F(int *x) END(3) F(const int *x) END(4) F(void *x) END(5) F(bool x) END(6)\n"

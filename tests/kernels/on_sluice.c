@@ -15,9 +15,11 @@ static const char *compile_to_spirv(const job *work, const char *level) {
     setenv("JOB_MODULE", path, 1), setenv("JOB_PATH", work->path, 1);
     setenv("JOB_LEVEL", level, 1), setenv("JOB_FLAGS", work->flags, 1);
     /* NOLINTNEXTLINE(cert-env33-c): the command is fixed */
-    FILE *compiler = popen("clang-14 -w -target spir64 -cl-std=CL2.0 $JOB_LEVEL $JOB_FLAGS -fno-vectorize -fno-slp-vectorize "
-                           "-I \"$(dirname \"$JOB_PATH\")\" -c -emit-llvm -x cl - -o - | "
-                           "llvm-spirv-14 --spirv-ext=+all,-SPV_INTEL_function_pointers -o \"$JOB_MODULE\"", "w");
+    FILE *compiler =
+        popen("clang-14 -w -target spir64 -cl-std=CL2.0 $JOB_LEVEL $JOB_FLAGS -fno-vectorize -fno-slp-vectorize "
+              "-I \"$(dirname \"$JOB_PATH\")\" -c -emit-llvm -x cl - -o - | "
+              "llvm-spirv-14 --spirv-ext=+all,-SPV_INTEL_function_pointers -o \"$JOB_MODULE\"",
+              "w");
     if (!compiler || !fwrite(work->source, work->source_size, 1, compiler) || pclose(compiler))
         job_fail("clang cannot make SPIR-V of %s", work->path);
     return path;

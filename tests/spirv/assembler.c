@@ -11,7 +11,8 @@ const module_parts SPECIALIZED = {"OpDecorate %scale SpecId 7 OpDecorate %adds S
 const module_parts IMPORTER = {"OpDecorate %f LinkageAttributes \"five.fold\" Import", FIVEFOLD,
                                "%f = OpFunction %u32 None %takes_word %n = OpFunctionParameter %u32 OpFunctionEnd",
                                .body = "%y = OpFunctionCall %u32 %f %x"};
-const module_parts EXPORTER = {"OpDecorate %f LinkageAttributes \"five.fold\" Export", FIVEFOLD "%5 = OpConstant %u32 5",
+const module_parts EXPORTER = {"OpDecorate %f LinkageAttributes \"five.fold\" Export",
+                               FIVEFOLD "%5 = OpConstant %u32 5",
                                .functions = "%f = OpFunction %u32 None %takes_word %n = OpFunctionParameter %u32\n"
                                             "%in = OpLabel %m = OpIMul %u32 %n %5 OpReturnValue %m OpFunctionEnd"};
 

@@ -38,7 +38,8 @@ DEVICE_TEST(modules_are_compiled_and_linked) {
     set_up();
     cl_program objects[] = {program_of(IMPORTER), program_of(EXPORTER)};
     for (size_t i = 0; i < 2; i++) CHECK_CL(clCompileProgram(objects[i], 0, NULL, NULL, 0, NULL, NULL, NULL, NULL));
-    CHECK_WORDS(output_of(keep_program(clLinkProgram(the.context, 0, NULL, NULL, 2, objects, NULL, NULL, NULL))), 5 * i);
+    CHECK_WORDS(output_of(keep_program(clLinkProgram(the.context, 0, NULL, NULL, 2, objects, NULL, NULL, NULL))),
+                5 * i);
 }
 
 DEVICE_TEST(what_is_no_module_or_a_faulty_one_is_refused) {

@@ -56,13 +56,14 @@ DEVICE_TEST(integers_of_odd_widths_wrap_and_have_their_own_sign) {
 
 DEVICE_TEST(phis_that_swap_are_read_before_they_are_set) {
     set_up();
-    slc_buffer *x = result_of((module_parts){.body = "OpBranch %loop %loop = OpLabel\n"
-                                                     "%y = OpPhi %u32 %0 %start %other %loop\n"
-                                                     "%other = OpPhi %u32 %1 %start %y %loop\n"
-                                                     "%turn = OpPhi %u32 %0 %start %next %loop\n"
-                                                     "%next = OpIAdd %u32 %turn %1 %again = OpULessThan %bool %turn %x\n"
-                                                     "OpBranchConditional %again %loop %end %end = OpLabel"},
-                              0);
+    slc_buffer *x =
+        result_of((module_parts){.body = "OpBranch %loop %loop = OpLabel\n"
+                                         "%y = OpPhi %u32 %0 %start %other %loop\n"
+                                         "%other = OpPhi %u32 %1 %start %y %loop\n"
+                                         "%turn = OpPhi %u32 %0 %start %next %loop\n"
+                                         "%next = OpIAdd %u32 %turn %1 %again = OpULessThan %bool %turn %x\n"
+                                         "OpBranchConditional %again %loop %end %end = OpLabel"},
+                  0);
     CHECK_WORDS(x, i % 2);
 }
 

@@ -76,7 +76,7 @@ static slc_status show_only(const char *folder) {
     bool has_libraries = libraries && *libraries;
     bool is_set = set_path("LD_LIBRARY_PATH", folder, has_libraries ? ":" : "", has_libraries ? libraries : "") &&
                   set_path("OCL_ICD_VENDORS", folder, "/", "") &&
-                  set_path("OCL_ICD_FILENAMES", folder, "/", "libsluice_opencl.so") ;
+                  set_path("OCL_ICD_FILENAMES", folder, "/", "libsluice_opencl.so");
     /* DPC++'s own list admits only the makers that it knows, and it would prefer its other back ends. */
     is_set = is_set && !setenv("SYCL_DEVICE_ALLOWLIST", "BackendName:opencl", 1) && !unsetenv("ONEAPI_DEVICE_SELECTOR");
     return is_set ? SLC_OK : fail_no_memory();

@@ -246,6 +246,42 @@ static void run_transfer(trial *t) {
     if (pinned) CU(cuMemFreeHost(pinned));
 }
 
+static double read_double(void *arrays, size_t index) {
+    double found;
+    device_read(&found, *(CUdeviceptr *)arrays + index * sizeof found, sizeof found);
+    return found;
+}
+
+/* As in BabelStream, the host waits for each launch, and adds up the blocks' parts of a dot product. */
+static void run_babel(trial *t) {
+    static const char *const NAMES[] = {"babel_copy", "babel_mul", "babel_add", "babel_triad", "babel_dot"};
+    enum { BLOCK = 1024 };
+    device_open(t);
+    size_t bytes = t->size * sizeof(double);
+    unsigned blocks = 4 * device_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    double *initial = babel_arrays(t), *sums, dot = 0;
+    CUdeviceptr a = device_buffer(3 * bytes, initial, 3 * bytes), b = a + bytes, c = b + bytes;
+    CUfunction kernel = device_kernel(OVERHEAD_KERNELS, NAMES[t->grain]);
+    trial_free(initial, 3 * bytes);
+    CU(cuMemHostAlloc((void **)&sums, blocks * sizeof *sums, CU_MEMHOSTALLOC_DEVICEMAP));
+    for (; trial_next(t); check_babel(t, dot, read_double, &a)) {
+        double s = triad_scalar(t);
+        trial_start();
+        for (size_t round = 0; round < t->count; round++) {
+            if (t->grain == BABEL_DOT)
+                device_launch(kernel, blocks, BLOCK, (void *[]){&a, &b, (void *)&sums, &t->size});
+            else
+                device_launch(kernel, t->size / BLOCK, BLOCK, (void *[]){&a, &b, &c, &s});
+            CU(cuStreamSynchronize(stream));
+            dot = 0;
+            for (unsigned i = 0; t->grain == BABEL_DOT && i < blocks; i++) dot += sums[i];
+        }
+        trial_stop(babel_bytes(t));
+    }
+    device_close(NULL);
+    CU(cuMemFreeHost(sums));
+}
+
 int main(void) {
     static const work WORKS[] = {
         {"chain", run_chain},
@@ -255,6 +291,7 @@ int main(void) {
         {"tasks", run_tasks},
         {"irregular", run_irregular},
         {"transfer", run_transfer},
+        {"babel", run_babel},
         {"cg", run_cg},
         {0},
     };

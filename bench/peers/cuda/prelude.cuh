@@ -48,6 +48,29 @@ kernel void level(const __grid_constant__ level_table table, uint grain) {
     *cells[3] = v;
 }
 
+/* BabelStream's kernels, for blocks of 1,024. */
+#define BABEL(name, statement)                                                                                         \
+    kernel void name(double *a, double *b, double *c, double s) {                                                      \
+        size_t i = get_global_id(0);                                                                                   \
+        statement;                                                                                                     \
+    }
+BABEL(babel_copy, c[i] = a[i])
+BABEL(babel_mul, b[i] = s * c[i])
+BABEL(babel_add, c[i] = a[i] + b[i])
+BABEL(babel_triad, a[i] = b[i] + s * c[i])
+
+kernel void babel_dot(const double *a, const double *b, double *sums, size_t size) {
+    __shared__ double parts[1024];
+    double own = 0;
+    for (size_t i = get_global_id(0); i < size; i += blockDim.x * gridDim.x) own += a[i] * b[i];
+    parts[threadIdx.x] = own;
+    for (uint half = blockDim.x / 2; half; half /= 2) {
+        __syncthreads();
+        if (threadIdx.x < half) parts[threadIdx.x] += parts[threadIdx.x + half];
+    }
+    if (!threadIdx.x) sums[blockIdx.x] = parts[0];
+}
+
 /* Writes four words to mapped host memory, and then a flag that the host spins on. */
 kernel void publish(const unsigned long long *from, volatile unsigned long long *to) {
     AWAIT

@@ -57,7 +57,8 @@ bool is_checked_object(const printer *p, const node *lvalue) {
 
 void begin_checked_object(printer *p, const node *lvalue, int use, bool is_its_start) {
     const node *whole = node_whole(lvalue);
-    if (is_its_start && whole == lvalue && is_number(lvalue->type)) use |= checked_alignment(type_alignment(lvalue->type));
+    if (is_its_start && whole == lvalue && is_number(lvalue->type))
+        use |= checked_alignment(type_alignment(lvalue->type));
     if (lvalue->type->qualifiers & QUALIFIER_VOLATILE) use |= LANG_IS_ATOMIC;
     if (whole->kind == NODE_VARIABLE)
         begin_checked(p, whole->type, whole->variable->is_static ? NULL : whole->variable, use);

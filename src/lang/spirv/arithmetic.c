@@ -7,7 +7,8 @@ enum { CONVERT_F_TO_BF16 = 6116, CONVERT_BF16_TO_F };
 /* Templates are as reader.h has them. One that begins with '=' also serves whole vectors. */
 static const char *template_for(uint32_t op) {
     switch (op) {
-    case CONVERT_F_TO_BF16: return "(isnan($1) ? as_uint($1) | 1 << 22 : as_uint($1) + 0x7fff + (as_uint($1) >> 16 & 1)) >> 16";
+    case CONVERT_F_TO_BF16:
+        return "(isnan($1) ? as_uint($1) | 1 << 22 : as_uint($1) + 0x7fff + (as_uint($1) >> 16 & 1)) >> 16";
     case CONVERT_BF16_TO_F: return "as_float($1 << 16)";
     case SpvOpSNegate: return "=-$1";
     case SpvOpFNegate: return "=-$1";

@@ -43,8 +43,9 @@ static void write_pixel(reader *r, const instruction *in) {
     const char *image = text_at(r, in, 0), *at = coordinates(r, in, 1), *pixel = text_at(r, in, 2);
     const char *suffix = suffix_for(value_at(r, in, 2)->type);
     if (*suffix == 'u')
-        add_statement(r, "if (get_image_channel_data_type(%s) < CLK_UNSIGNED_INT8) write_imagei(%s, %s, as_int4(%s)); else",
-                      image, image, at, pixel);
+        add_statement(
+            r, "if (get_image_channel_data_type(%s) < CLK_UNSIGNED_INT8) write_imagei(%s, %s, as_int4(%s)); else",
+            image, image, at, pixel);
     add_statement(r, "write_image%s(%s, %s, %s);", suffix, image, at, pixel);
 }
 
@@ -66,7 +67,8 @@ bool read_image(reader *r, const instruction *in) {
     case SpvOpStore:
         if (!(holder = holder_at(r, in, 0))) return false;
         value = text_at(r, in, 1);
-        if (holder->held && strcmp(holder->held, value) != 0) refuse(r, "a variable can hold only one image or sampler");
+        if (holder->held && strcmp(holder->held, value) != 0)
+            refuse(r, "a variable can hold only one image or sampler");
         holder->held = value;
         return true;
     case SpvOpLoad:
@@ -76,7 +78,8 @@ bool read_image(reader *r, const instruction *in) {
     case SpvOpSampledImage: value = spell(r, "%s, %s", text_at(r, in, 2), text_at(r, in, 3)); break;
     case SpvOpImageRead:
     case SpvOpImageSampleExplicitLod:
-        value = spell(r, "read_image%s(%s, %s)", suffix_for(type_at(r, in, 0)), text_at(r, in, 2), coordinates(r, in, 3));
+        value =
+            spell(r, "read_image%s(%s, %s)", suffix_for(type_at(r, in, 0)), text_at(r, in, 2), coordinates(r, in, 3));
         break;
     case SpvOpImageWrite: write_pixel(r, in); return true;
     case SpvOpImageQueryFormat:

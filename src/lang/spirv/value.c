@@ -210,7 +210,8 @@ static void define_built_in(reader *r, definition *v, const spirv_type *t) {
 
 /* It is declared first, since its initializer may lead back to it. */
 static void write_variable(reader *r, const instruction *in, definition *v, const spirv_type *t) {
-    const char *declared = spell(r, "%s%s %s %s%s", t->name, v->decorations.is_unwritten ? " const" : "", v->type->space, v->place, alignment_attribute(r, v, t));
+    const char *declared = spell(r, "%s%s %s %s%s", t->name, v->decorations.is_unwritten ? " const" : "",
+                                 v->type->space, v->place, alignment_attribute(r, v, t));
     v->state = WRITTEN;
     add_declaration(r, "extern %s;", declared);
     if (v->decorations.linkage_name && v->decorations.linkage == SpvLinkageTypeImport) return;
