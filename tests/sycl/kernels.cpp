@@ -176,6 +176,15 @@ CASE(halves) {
     for (size_t i = 0; i < N; i++) CHECK(float(out[i]) == std::fabs(float(i % 200) / 4 - 3));
 }
 
+// DPC++ links a library of its own for these.
+CASE(bfloat16) {
+    using sycl::ext::oneapi::bfloat16;
+    float *out = shared<float>(q, N);
+    auto compute = [](size_t i) { return float(bfloat16(float(i) * 1.01f) + bfloat16(0.3f)); };
+    q.parallel_for(N, [=](id<1> i) { out[i] = compute(i); }).wait();
+    for (size_t i = 0; i < N; i++) CHECK(out[i] == compute(i));
+}
+
 CASE(complex_numbers) {
     using complex = std::complex<double>;
     complex *out = shared<complex>(q, N), c(0.5, -1.25);
