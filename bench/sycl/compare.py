@@ -66,7 +66,8 @@ def main() -> int:
             total += 1
             wrong += (not own or own.verdict == "FAIL") and not (other and other.verdict == "FAIL")
             row = [f"{each.seconds * 1e3:10.3f} ms {each.verdict:<5}" if each else " " * 19 for each in (own, other)]
-            if own and other and own.seconds and other.seconds:
+            # A benchmark stops at its first wrong result, and then reports its warm-up.
+            if own and other and "FAIL" not in (own.verdict, other.verdict):
                 ratios.append(own.seconds / other.seconds)
                 row.append(f"{ratios[-1]:6.2f}")
             print(f"{name:<64}", *row, flush=True)

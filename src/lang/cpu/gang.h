@@ -35,7 +35,8 @@ typedef struct value {
     bool is_known;
     uint64_t known;
     const quotient *quotient; /* or NULL */
-    const char *all, *none;   /* of a mask: scalar tests that hold only if all lanes are on, or none; or NULL */
+    const char *all,
+        *none; /* of a mask or a truth: scalar tests that hold only if all lanes are on, or none; or NULL */
 } value;
 
 /* A value of any type, taken apart into its scalars. */
@@ -149,6 +150,7 @@ value gang_spread(gang *g, value v); /* the same, as a vector */
 const char *in_lane(gang *g, value v, const char *lane);
 /* `pattern` for each lane, with commas between, and the lane's number for "$l". */
 const char *for_lanes(gang *g, const char *pattern);
+value number_of(gang *g, value mask, type_kind kind); /* 0 or 1 */
 value convert_value(gang *g, value v, type_kind to);
 value reinterpret_value(gang *g, value v, type_kind to); /* as many bits */
 value gang_arithmetic(gang *g, int op, value a, value b);

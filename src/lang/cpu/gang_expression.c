@@ -130,9 +130,13 @@ static bool is_comparison(const node *n) {
 
 static bool is_logical(const node *n) { return n->kind == NODE_BINARY && (n->op == TOKEN_AND || n->op == TOKEN_OR); }
 
-/* Whether it is always 0 or 1. */
+static bool is_promoted_bool(const node *n) { return n->kind == NODE_CAST && n->child[0]->type->kind == TYPE_BOOL; }
+
+/* Whether it is an operator that always gives an int of 0 or 1. */
 static bool is_truth(const node *n) {
-    if (n->kind == NODE_BINARY && (n->op == '&' || n->op == '|')) return is_truth(n->child[1]) && is_truth(n->child[0]);
+    if (n->kind == NODE_BINARY && (n->op == '&' || n->op == '|'))
+        return n->type->kind == TYPE_INT && (is_promoted_bool(n->child[1]) || is_truth(n->child[1])) &&
+               (is_promoted_bool(n->child[0]) || is_truth(n->child[0]));
     return is_comparison(n) || is_logical(n) || (n->kind == NODE_UNARY && n->op == '!');
 }
 
@@ -282,7 +286,7 @@ leaves gang_evaluate(gang *g, const node *n) {
     if (node_is_lvalue(n)) return load_place(g, locate(g, n));
     if (is_truth(n)) {
         value truth = evaluate_truth(g, n);
-        return single(g, is_varying(truth) ? define_varying(g, TYPE_INT, format(g, "-%s", truth.text)) : truth);
+        return single(g, is_varying(truth) ? number_of(g, truth, TYPE_INT) : truth);
     }
     switch (n->kind) {
     case NODE_INTEGER:

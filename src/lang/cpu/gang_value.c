@@ -110,6 +110,12 @@ static value bring_in_range(gang *g, value v, type_kind to) {
     return select_value(g, gang_arithmetic(g, '&', above, compare_values(g, '<', v, limit)), v, least);
 }
 
+value number_of(gang *g, value mask, type_kind kind) {
+    value made = define_varying(g, kind, format(g, "-%s", mask.text));
+    made.all = mask.all, made.none = mask.none;
+    return made;
+}
+
 value convert_value(gang *g, value v, type_kind to) {
     if (v.kind == to) return v;
     if (v.kind >= TYPE_FLOAT && to > TYPE_BOOL && to < TYPE_FLOAT) {
@@ -127,9 +133,7 @@ value convert_value(gang *g, value v, type_kind to) {
         return define(g, to, s, format(g, "(%s)%s", scalar_type(g, to), v.text));
     }
     v = gang_spread(g, v);
-    if (to == TYPE_BOOL)
-        return define_varying(g, to,
-                              format(g, "-%s", compare_values(g, TOKEN_NOT_EQUAL, v, known_value(g, v.kind, 0)).text));
+    if (to == TYPE_BOOL) return number_of(g, compare_values(g, TOKEN_NOT_EQUAL, v, known_value(g, v.kind, 0)), to);
     value made = v;
     if (lane_kind(v.kind) != lane_kind(to)) {
         charge(g, is_wide(to) != is_wide(v.kind) ? 2 : 1, to >= TYPE_FLOAT || v.kind >= TYPE_FLOAT);
@@ -248,9 +252,16 @@ static int mirrored(int op) {
 /* Where values rise from lane to lane, the first and the last decide. Only the result's `all` and `none` are set. */
 static value scalar_tests(gang *g, int op, value a, value b) {
     bool is_below = op == '<' || op == TOKEN_LESS_EQUAL, is_above = op == '>' || op == TOKEN_GREATER_EQUAL;
-    if (a.shape.kind != SHAPE_LINEAR || a.shape.stride <= 0 || (!is_below && !is_above) ||
-        (is_wide(a.kind) && !a.shape.is_exact))
+    if (op == TOKEN_NOT_EQUAL && b.is_known && !b.known && is_varying(a)) return a;
+    if (a.shape.kind != SHAPE_LINEAR || a.shape.stride <= 0 || (is_wide(a.kind) && !a.shape.is_exact))
         return (value){0};
+    if (!is_below && !is_above) {
+        const char *distance =
+            format(g, "(%s)((ulong)%s - (ulong)%s)", is_wide(a.kind) ? "ulong" : "uint", b.text, a.text);
+        const char *misses =
+            define_uniform(g, TYPE_INT, format(g, "%s > %" PRId64, distance, a.shape.stride * (g->lanes - 1))).text;
+        return op == TOKEN_EQUAL ? (value){.none = misses} : (value){.all = misses};
+    }
     const char *last =
         format(g, "(%s%s + %" PRId64 ")", is_wide(a.kind) ? "" : "(long)", a.text, a.shape.stride * (g->lanes - 1));
     const char *fits =

@@ -212,7 +212,9 @@ leaves load_place(gang *g, place at) {
     const gang_variable *kept = &g->variables[at.variable->id];
     if (found.count == kept->initial.count && kept->frequency == g->frequency)
         found.interleaved = kept->initial.interleaved;
-    if (found.count == 1 && kept->initial.count == 1) found.leaf[0].quotient = kept->initial.leaf[0].quotient;
+    if (found.count != 1 || kept->initial.count != 1) return found;
+    value *only = found.leaf, *first = kept->initial.leaf;
+    only->quotient = first->quotient, only->all = first->all, only->none = first->none;
     return found;
 }
 

@@ -78,7 +78,6 @@ static const char *template_for(uint32_t op) {
     case SpvOpFUnordLessThanEqual: return "!($1 > $2)";
     case SpvOpFUnordGreaterThanEqual: return "!($1 < $2)";
 
-    case SpvOpSelect: return "$1 ? $2 : $3";
     case SpvOpConvertPtrToU:
     case SpvOpConvertUToPtr: return "(ulong)$1";
     case SpvOpPtrDiff: return "$1 - $2";
@@ -141,6 +140,14 @@ static const char *conversion_template(reader *r, const instruction *in) {
     return spell(r, "convert_%s%s%s(%s)", name, saturates ? "_sat" : "", ROUNDINGS[with->rounding], from);
 }
 
+/* LLVM writes a && b and a || b as choices, in which the CPU's code would not know a guard. */
+static const char *choice_template(reader *r, const instruction *in) {
+    const definition *then = value_at(r, in, 3), *otherwise = value_at(r, in, 4);
+    bool is_logical = then->type->kind == SpvOpTypeBool;
+    if (is_logical && otherwise->is_known && !otherwise->bits) return "$1 & $2";
+    return is_logical && then->is_known && then->bits ? "$1 | $3" : "$1 ? $2 : $3";
+}
+
 /* These give a struct of the low half and the high one. */
 static void read_widening(reader *r, const instruction *in, const char *low, const char *high) {
     const spirv_type *pair = type_at(r, in, 0);
@@ -154,7 +161,9 @@ bool read_arithmetic(reader *r, const instruction *in) {
     SpvOp op = in->op;
     bool converts =
         (op >= SpvOpConvertFToU && op <= SpvOpFConvert) || op == SpvOpSatConvertSToU || op == SpvOpSatConvertUToS;
-    const char *template = converts ? conversion_template(r, in) : template_for(op);
+    const char *template = converts            ? conversion_template(r, in)
+                           : op == SpvOpSelect ? choice_template(r, in)
+                                               : template_for(op);
     if (template)
         define_result(r, in, for_each_lane(r, in, 2, template));
     else if (op == SpvOpIAddCarry)
