@@ -7,7 +7,7 @@ find_program(SLUICE_CLANG NAMES clang clang-14)
 target_compile_definitions(test_lang_gangs PRIVATE CLANG="$<$<BOOL:${SLUICE_CLANG}>:${SLUICE_CLANG}>")
 target_compile_definitions(test_lang_gangs PRIVATE SOURCE_ROOT="${PROJECT_SOURCE_DIR}")
 
-sluice_test_program(lang_launches SOURCES checks.c large.c LIBRARIES test_fixture)
+sluice_test_program(lang_launches SOURCES checks.c extremes.c large.c LIBRARIES test_fixture)
 
 if(CUDA IN_LIST SLUICE_GPU_VENDORS)
     sluice_test_program(lang_nvrtc INTERNAL SOURCES nvrtc.c compiling.c LABELS driver TIMEOUT 300)

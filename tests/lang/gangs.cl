@@ -214,3 +214,20 @@ KERNEL(values_that_do_not_fit) {
     out[8] = (int)a * (int)b + 1 > (int)a * (int)b, out[9] = near_top, out[10] = (int)a << (b & 31), out[11] = -(int)(a << 31);
     out[12] = as_uint((ushort2)(a, b) * (ushort2)(b, a)), out[13] = (int)(a << 31) / ((int)(b % 3) - 1);
 }
+
+KERNEL(guards_kept_in_variables) {
+    BEGIN;
+    bool is_inner = id != 0, is_low = id < 45 + zero, is_odd = a & 1, is_marked = (uint)id * 3 - 20 == zero + 1;
+    int two = 2 + zero, is_past = id > 98;
+    bool both = is_inner & is_low, either = is_marked | !is_low;
+    if (both) out[0] = in[id - 1];
+    if (either) out[1] = in[id]; else out[2] = in[id];
+    if (is_inner & is_odd) out[3] = in[id];
+    if (is_low & two) out[4] = in[id];
+    if (is_past & is_inner) out[5] = in[id];
+    if (id + 0x100000000 != 17 + zero) out[6] = in[id];
+    if (71 + zero != id) out[7] = in[id];
+    if (!is_marked) out[8] = in[id];
+    if ((int)id == 64 + zero) return;
+    out[9] = in[id];
+}
