@@ -17,7 +17,7 @@ static slc_buffer *result_of(const char *body) {
 DEVICE_TEST(a_lane_that_divides_by_zero_leaves_its_neighbours_right) {
     slc_buffer *words = result_of("uchar4 by = as_uchar4(x % 2 | 0x03000300), n = (uchar4)(x);\n"
                                   "y = as_uint(n / by) & 0xff00ff00 | (as_uint(n % by) & 0xff00ff00) >> 8");
-    CHECK_WORDS(words, (i / 3 << 8 | i % 3) * 0x10001);
+    CHECK_WORDS(words, (i % 256 / 3 << 8 | i % 256 % 3) * 0x10001);
 }
 
 DEVICE_TEST(hypot_does_not_overflow_beside_the_largest_number) {

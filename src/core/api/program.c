@@ -147,7 +147,7 @@ static slc_status check_source(const slc_context *context, version *made, const 
         made->is_checked |= !status;
     }
     const failure *first = made->modules[0].failure;
-    return made->is_checked || may_fail ? SLC_OK : fail(first->status, "%s", first->message);
+    return made->is_checked || may_fail || !first ? SLC_OK : fail(first->status, "%s", first->message);
 }
 
 static slc_status take_source(const slc_context *context, version *made, const slc_source *given) {

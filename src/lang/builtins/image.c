@@ -154,7 +154,7 @@ static node *check_block(compiler *c, const image_call *call, const char *suffix
     if (!t || strcmp(call->geometry->name, "image2d_t") != 0 || count != 1U + writes ||
         call->access == (writes ? IMAGE_READ_ONLY : IMAGE_WRITE_ONLY))
         refuse(c, call, "it takes an image2d_t that allows it, coordinates in bytes, and any data");
-    node *before = NULL, *lanes[MAX_LANES];
+    node *before = NULL, *lanes[MAX_LANES] = {0};
     node *at = evaluate_once(c, check_coordinates(c, call, rest[0], false), &before);
     node *data = writes ? evaluate_once(c, check_conversion(c, call->name, rest[1], t), &before) : NULL;
     for (size_t row = 0; row < t->lanes; row++) {

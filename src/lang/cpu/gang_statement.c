@@ -163,10 +163,9 @@ static void run_divergent_block(gang *g, const node *n, const node *body, size_t
 }
 
 static void run_block(gang *g, const node *n, uint32_t tail_of) {
-    const node *only = n->count == 1 ? n->child[0] : NULL;
+    const node *only = n->count == 1 ? n->child[0] : n;
     if (n->notes->is_divergent) {
-        bool is_wrapper =
-            only && only->kind == NODE_BLOCK && !only->integer && !is_stretch(only) && !only->notes->is_serial;
+        bool is_wrapper = only->kind == NODE_BLOCK && !only->integer && !is_stretch(only) && !only->notes->is_serial;
         run_divergent_block(g, n, is_wrapper ? only : n, 0, tail_of);
         return;
     }

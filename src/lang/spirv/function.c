@@ -95,8 +95,8 @@ static void read_operation(reader *r, const instruction *in) {
         read_call(r, in);
     else if (in->op == SpvOpExtInst)
         read_extended(r, in);
-    else if (!read_image(r, in) && !read_memory(r, in) && !read_arithmetic(r, in) && !read_composite(r, in) &&
-             !read_atomic(r, in) && !read_group(r, in))
+    else if (!read_image(r, in) && !read_memory_instruction(r, in) && !read_arithmetic(r, in) &&
+             !read_composite(r, in) && !read_atomic(r, in) && !read_group(r, in))
         refuse(r, "this instruction is not supported");
 }
 

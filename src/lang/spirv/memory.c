@@ -271,7 +271,7 @@ static void read_variable(reader *r, const instruction *in) {
                   value ? value : "");
 }
 
-bool read_memory(reader *r, const instruction *in) {
+bool read_memory_instruction(reader *r, const instruction *in) {
     switch (in->op) {
     case SpvOpVariable: read_variable(r, in); break;
     case SpvOpLoad: define_result(r, in, load(r, take_access(r, in, 2, &(uint32_t){3}), type_at(r, in, 0))); break;

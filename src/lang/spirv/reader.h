@@ -176,10 +176,10 @@ const char *alignment_attribute(reader *r, const definition *object, const spirv
 
 bool read_arithmetic(reader *r, const instruction *in);
 bool read_composite(reader *r, const instruction *in);
-bool read_memory(reader *r, const instruction *in);
+bool read_memory_instruction(reader *r, const instruction *in);
 bool read_atomic(reader *r, const instruction *in);
 bool read_group(reader *r, const instruction *in);
-bool read_image(reader *r, const instruction *in); /* ahead of read_memory */
+bool read_image(reader *r, const instruction *in); /* ahead of read_memory_instruction */
 void read_extended(reader *r, const instruction *in);
 
 /* arithmetic.c: fills in a template, lane by lane. $1 to $4 are the operands from `first` on, #1 to #4 the same with a

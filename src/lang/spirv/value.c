@@ -249,7 +249,7 @@ static void define_operation(reader *r, const instruction *in) {
     inner.operands = operands;
     bool has_effects = inner.op >= SpvOpVariable && inner.op <= SpvOpCopyMemorySized;
     if (has_effects || inner.op == SpvOpCompositeInsert ||
-        (!read_arithmetic(r, &inner) && !read_composite(r, &inner) && !read_memory(r, &inner)))
+        (!read_arithmetic(r, &inner) && !read_composite(r, &inner) && !read_memory_instruction(r, &inner)))
         refuse(r, "operation %" PRIu32 " is not supported in a constant", (uint32_t)inner.op);
 }
 
