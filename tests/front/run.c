@@ -48,6 +48,14 @@ TEST(a_pyopencl_solver_is_right_and_leaves_a_trace) {
     CHECK_GT(number_of(SUCCEED(SLUICE, "report", trace), "commands"), 3000);
 }
 
+TEST(the_log_gets_the_cause_of_each_failure) {
+    const char *log = test_format("%s/log", test_folder());
+    const char *script = "import pyopencl as cl; cl.Buffer(cl.create_some_context(False), 1, 0)";
+    REFUSE(1, "INVALID_BUFFER_SIZE", SLUICE, "run", "--log", log, PYTHON, "-c", script);
+    CHECK_CONTAINS(test_read_file(log, NULL), "clCreateBuffer: size is 0");
+    REFUSE(1, "cannot write", SLUICE, "run", "--log", test_folder(), "true");
+}
+
 TEST(run_passes_arguments_and_the_exit_status_on) {
     CHECK_TEXT(REFUSE(7, "", SLUICE, "run", "sh", "-c", "printf %s \"$0\"; exit 7", "--help").out, "--help");
     CHECK_CONTAINS(SUCCEED(SLUICE, "run", "--help").out, "--device SELECTOR");

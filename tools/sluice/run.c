@@ -62,6 +62,12 @@ static slc_status check_devices(const char *wanted) {
     return status;
 }
 
+static slc_status check_log(const char *path) {
+    FILE *log = path && *path ? fopen(path, "a") : NULL;
+    if (log) fclose(log);
+    return log || !path || !*path ? SLC_OK : fail(SLC_INVALID, "cannot write %s: %s", path, strerror(errno));
+}
+
 static bool set_path(const char *name, const char *folder, const char *separator, const char *rest) {
     text value = {0};
     text_format(&value, "%s%s%s", folder, separator, rest);
@@ -92,6 +98,7 @@ static int run(int count, char **arguments) {
         }
         const char *variable = !strcmp(option, "--device")  ? "SLUICE_OPENCL_DEVICES"
                                : !strcmp(option, "--trace") ? "SLUICE_TRACE"
+                               : !strcmp(option, "--log")   ? "SLUICE_OPENCL_LOG"
                                                             : NULL;
         if (!variable) return misuse(&run_command, "unknown option \"%s\"", option);
         if (at + 1 == count) return misuse(&run_command, "%s needs a value", option);
@@ -99,7 +106,8 @@ static int run(int count, char **arguments) {
     }
     if (at >= count) return misuse(&run_command, "no program is named");
     char folder[PATH_MAX];
-    if (find_driver(folder) || check_devices(getenv("SLUICE_OPENCL_DEVICES")) || show_only(folder))
+    if (find_driver(folder) || check_log(getenv("SLUICE_OPENCL_LOG")) ||
+        check_devices(getenv("SLUICE_OPENCL_DEVICES")) || show_only(folder))
         return report_failure(&run_command);
     execvp(arguments[at], arguments + at);
     int status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
@@ -109,11 +117,12 @@ static int run(int count, char **arguments) {
 
 const command run_command = {
     "run",
-    "[--device SELECTOR] [--trace FILE] PROGRAM [ARGUMENT...]",
+    "[--device SELECTOR] [--trace FILE] [--log FILE] PROGRAM [ARGUMENT...]",
     "Runs an unchanged OpenCL or SYCL program, with sluice as its only driver.",
     "Each device is a platform of its own, GPUs first.\n\n"
     "  --device SELECTOR  shows only these devices, such as cuda:0 or cpu:0; `sluice devices` lists them\n"
-    "  --trace FILE       writes a trace there when the program exits, for `sluice report` or Perfetto\n",
+    "  --trace FILE       writes a trace there when the program exits, for `sluice report` or Perfetto\n"
+    "  --log FILE         adds a line there for each call that fails, with the cause; /dev/stderr will do\n",
     .run = run,
     .starts_program = true,
 };

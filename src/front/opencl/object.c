@@ -207,10 +207,12 @@ cl_int translate_failure(slc_status status) {
 void report(const char *call, const void *about) {
     object_kind kind = kind_of(about);
     cl_context context = kind < KIND_COUNT && object_is(about, kind) ? ((const object *)about)->context : NULL;
-    if (!context || !context->notify) return;
+    const char *path = secure_getenv("SLUICE_OPENCL_LOG");
     char sentence[MESSAGE_SIZE + 64];
     snprintf(sentence, sizeof sentence, "%s: %s", call, message);
-    context->notify(sentence, NULL, 0, context->notify_data);
+    FILE *log = path ? fopen(path, "ae") : NULL;
+    if (log) fprintf(log, "%s\n", sentence), fclose(log);
+    if (context && context->notify) context->notify(sentence, NULL, 0, context->notify_data);
 }
 
 /* ---- Queries, properties and destructors ---- */

@@ -100,7 +100,7 @@ cl_int translate_failure(slc_status status);
 /* The code for the result of a call of the runtime, whose message becomes this thread's. */
 static inline cl_int translate(slc_status status) { return status ? translate_failure(status) : CL_SUCCESS; }
 
-/* Gives this thread's message to the callback of the context that `about` belongs to, if it is an object. */
+/* Gives this thread's message to the log, and to the callback of the context of `about` if that is an object. */
 void report(const char *call, const void *about);
 
 /* How every entry point returns. */

@@ -168,7 +168,7 @@ static void split_loop(splitter *s, const node *n, targets to) {
     split(s, n->child[1], to);
     fall_into(s, to.on_continue);
     if (n->child[2]) add_whole(s, placed_like(n, NODE(s->graph->memory, NODE_EVALUATE, NULL, n->child[2])), to);
-    if (n->op) add_test(s, n, to.on_break);
+    if (n->child[0] && n->op) add_test(s, n, to.on_break);
     jump(s, header, to.on_break);
 }
 

@@ -176,10 +176,10 @@ static function *specialize(compiler *c, function *f, const uint8_t *given) {
     inference in = {c,        f,   arena_copy(c->memory, f, sizeof *f), arena_take(&c->scratch, f->variables.count + 1),
                     NO_SPACE, true};
     if (copies) in.copy->namesakes = (uint32_t)(c->functions.count + c->specializations++);
-    in.copy->variables.count = in.copy->variables.capacity = 0;
-    in.copy->variables.items = NULL;
+    in.copy->variables.capacity = f->variables.count;
+    in.copy->variables.items = arena_take(c->memory, f->variables.count * sizeof(variable *));
     for (size_t i = 0; i < f->variables.count; i++) {
-        LIST_ADD(c->memory, in.copy->variables, arena_copy(c->memory, f->variables.items[i], sizeof(variable)));
+        in.copy->variables.items[i] = arena_copy(c->memory, f->variables.items[i], sizeof(variable));
         in.spaces[i] = i >= f->parameter_count ? NO_SPACE : serves_all ? SPACE_GENERIC : given[i];
     }
     nest(c, f->declared_at);

@@ -29,7 +29,7 @@ static bool is_plain_block(const node *n) { return n && n->kind == NODE_BLOCK &&
 static bool is_empty(const node *n) { return !n || (is_plain_block(n) && !n->count); }
 
 static void splice(builder *b, node *n, node_list *to) {
-    if (is_empty(n)) return;
+    if (!n || is_empty(n)) return;
     if (!is_sequence(n)) LIST_ADD(b->scratch, *to, n);
     for (size_t i = 0; is_sequence(n) && i < n->count; i++) splice(b, n->child[i], to);
 }

@@ -10,7 +10,7 @@ static const char *template_for(uint32_t op) {
     case CONVERT_F_TO_BF16:
         return "(isnan($1) ? as_uint($1) | 1 << 22 : as_uint($1) + 0x7fff + (as_uint($1) >> 16 & 1)) >> 16";
     case CONVERT_BF16_TO_F: return "as_float($1 << 16)";
-    case SpvOpSNegate: return "=-$1";
+    case SpvOpSNegate:
     case SpvOpFNegate: return "=-$1";
     case SpvOpIAdd:
     case SpvOpFAdd: return "=$1 + $2";
