@@ -17,7 +17,7 @@ SIZES = {
     512: "median sobel sobel5 sobel7 spec_constant_convolution",
     2048: "2DConvolution atax bicg gesummv mvt nbody dag_task_throughput_independent dag_task_throughput_sequential",
     8192: "lin_reg_error usm_instr_mix",
-    65536: "arith local_mem sf pattern_L2 usm_accessors_latency",
+    65536: "blocked_transform arith local_mem sf pattern_L2 usm_accessors_latency",
 }
 RESULT = re.compile(
     r"Results for (.*?)\*+\n.*?^run-time-median: (\S+).*?^Verification: (\S+)", re.DOTALL | re.MULTILINE
