@@ -33,6 +33,7 @@ def measure(program: Path, library: str, options: argparse.Namespace) -> dict[st
     """A program that fails is reported, and gives the results that it had by then."""
     size = next((size for size, names in SIZES.items() if program.name in names.split()), USUAL_SIZE)
     command = ["timeout", options.limit, str(program), f"--size={size}", f"--num-runs={options.runs}", "--warmup-run"]
+    command += ["--instr-mix=6"] if program.name == "usm_instr_mix" else []  # as its suite does; 1 cannot pass
     settings = {
         "OCL_ICD_VENDORS": library,
         "OCL_ICD_FILENAMES": library,

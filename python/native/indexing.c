@@ -57,6 +57,7 @@ static bool keep_axes(selection *in, size_t count) {
 }
 
 static bool take_index(selection *in, PyObject *key) {
+    if (in->next >= in->whole.count) __builtin_unreachable(); /* select_all has counted the indices */
     Py_ssize_t length = in->whole.lengths[in->next], stride = in->whole.strides[in->next], start, stop, step;
     in->next++;
     if (PySlice_Check(key)) {

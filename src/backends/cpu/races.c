@@ -113,11 +113,10 @@ bool races_settle(race_finder *self) {
 /* Gives whether it races. A write is only suspected, since it may store what is there already. */
 static bool touch_cell(race_finder *self, cell *at, touch now, int use, const void *address, size_t size) {
     bool writes = use & LANG_WRITES, is_local = use & LANG_IN_LOCAL;
-    const touch *earlier = may_race(self, &at->write, &now, is_local)            ? &at->write
-                           : writes && may_race(self, &at->read, &now, is_local) ? &at->read
-                                                                                 : NULL;
-    if (earlier && !self->suspect_size) {
-        describe(self, earlier, earlier == &at->write ? "wrote" : "read", writes, is_local, &self->found);
+    bool meets_write = may_race(self, &at->write, &now, is_local);
+    if ((meets_write || (writes && may_race(self, &at->read, &now, is_local))) && !self->suspect_size) {
+        describe(self, meets_write ? &at->write : &at->read, meets_write ? "wrote" : "read", writes, is_local,
+                 &self->found);
         if (!writes || size > sizeof self->before) return true;
         self->suspect_address = address, self->suspect_size = size;
         memcpy(self->before, address, size);

@@ -298,6 +298,16 @@ static slc_status fold(gpu_device *device, const operation *from, gpu_launch *la
     return SLC_OK;
 }
 
+/* Programs written for Intel's GPUs, dpctl among them, let work-items with nothing to do read past a local argument
+ * that is smaller than their group. A GPU here would fault. A word for each costs no occupancy. */
+uint32_t gpu_local_size(const operation *from) {
+    const gpu_kernel *kernel = gpu_kernel_of(from);
+    const uint32_t *group = from->launch.group;
+    size_t asked = from->launch.local_size, least = sizeof(uint64_t) * group[0] * group[1] * group[2];
+    bool pads = asked && asked < least && least <= kernel->base.max_local_size && kernel->checked;
+    return (uint32_t)(pads ? least : asked);
+}
+
 slc_status gpu_describe_launch(gpu_device *device, const operation *from, launch_space *space, gpu_launch *launch) {
     const gpu_kernel *kernel = gpu_kernel_of(from);
     const argument *arguments = operation_arguments(from);
@@ -309,7 +319,7 @@ slc_status gpu_describe_launch(gpu_device *device, const operation *from, launch
     space->range.dimensions = from->launch.dimensions;
     launch->function = kernel->function.handle;
     launch->arguments = space->arguments;
-    launch->local_size = (uint32_t)from->launch.local_size;
+    launch->local_size = gpu_local_size(from);
     bool fits = true;
     for (int i = 0; i < 3; i++) {
         size_t groups = gpu_groups(from, i);

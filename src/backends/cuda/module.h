@@ -70,6 +70,7 @@ typedef struct launch_space {
     void *arguments[MAX_ARGUMENTS + 1];
 } launch_space;
 
+uint32_t gpu_local_size(const operation *from); /* of a launch, beyond the kernel's own arrays */
 slc_status gpu_describe_launch(gpu_device *device, const operation *from, launch_space *space, gpu_launch *launch);
 
 /* A variant is a module of its own, which would have its own copies of the program's variables. */

@@ -241,8 +241,8 @@ static slc_status make_tables(backend_prepared *self, const work *nodes) {
         if (!takes_group(function, first)) return refuse("a merged kernel needs too much");
         step *merged = &self->steps[i];
         merged->row_size = gpu_row_size(kernel->checked);
-        merged->merged = (gpu_launch){
-            function->handle, {1, rows, 1}, {first->launch.group[0], 1, 1}, (uint32_t)first->launch.local_size, NULL};
+        merged->merged =
+            (gpu_launch){function->handle, {1, rows, 1}, {first->launch.group[0], 1, 1}, gpu_local_size(first), NULL};
         if (offset != NO_ROWS) merged->on_device = (char *)self->table.box.to + offset;
         merged->table = offset != NO_ROWS ? self->table.table + offset
                                           : calloc(gpu_table_rows(kernel->checked, rows), merged->row_size);

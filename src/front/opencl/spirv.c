@@ -15,7 +15,7 @@ static uint32_t word_at(cl_program program, size_t index) {
 static cl_int create_with_il(cl_context context, const void *code, size_t size, cl_program *made) {
     uint32_t magic = 0;
     if (code && size / 4 > HEADER_WORDS && size % 4 == 0) memcpy(&magic, code, sizeof magic);
-    if (magic != SpvMagicNumber && magic != __builtin_bswap32(SpvMagicNumber))
+    if (!code || (magic != SpvMagicNumber && magic != __builtin_bswap32(SpvMagicNumber)))
         return refuse(CL_INVALID_VALUE, "il is not a module of SPIR-V");
     uint32_t *words = malloc(size);
     if (!words || !(*made = program_create(context))) {

@@ -53,10 +53,11 @@ static void read_size(reader *r, const instruction *in) {
     static const char *const AXES[] = {"width", "height", "depth"};
     const spirv_type *t = type_at(r, in, 0);
     const definition *image = value_at(r, in, 2);
-    const char *lanes[16];
+    const char *lanes[16] = {0};
     for (size_t i = 0; i < lanes_of(t); i++)
-        lanes[i] = spell(r, "(%s)get_image_%s(%s)", scalar_of(t)->name,
-                         i < image->type->dimensions ? AXES[i] : "array_size", text_of(r, image));
+        lanes[i] =
+            spell(r, "(%s)get_image_%s(%s)", scalar_of(t)->name,
+                  i < image->type->dimensions && i < LENGTH_OF(AXES) ? AXES[i] : "array_size", text_of(r, image));
     define_result(r, in, join_lanes(r, t, lanes));
 }
 
