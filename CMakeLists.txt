@@ -8,7 +8,7 @@ set(system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)
 
 # Every object of the library. Tools and unit tests link it to reach what the libraries hide.
 file(GLOB sources CONFIGURE_DEPENDS src/base/*.c src/lang/*.c src/lang/*/*.c src/core/*/*.c src/graph/*.c
-                                    src/backends/*.c)
+                                    src/backends/*.c src/backends/fusion/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/lang/spirv/[^/]*$")
 add_library(sluice_objects OBJECT ${sources})
 set_target_properties(sluice_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)

@@ -30,6 +30,7 @@ class Counters(NamedTuple):
     evictions: int
     repeated_commands: int
     single_paths: int
+    fused_commands: int
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,8 +21,9 @@ typedef struct backend backend;
 typedef struct backend_lane backend_lane;
 typedef struct backend_mark backend_mark;
 typedef struct backend_module backend_module;
+typedef struct backend_timer backend_timer;
 
-enum { BACKEND_MAX_DEVICES = 62, COUNTER_COUNT = SLC_SINGLE_PATHS + 1 };
+enum { BACKEND_MAX_DEVICES = 62, COUNTER_COUNT = SLC_FUSED_COMMANDS + 1 };
 
 enum { PCI_AMD = 0x1002, PCI_AMD_CPU = 0x1022, PCI_NVIDIA = 0x10de, PCI_ARM = 0x13b5, PCI_INTEL = 0x8086 };
 
@@ -34,7 +35,7 @@ typedef enum memory_sharing {
     MEMORY_ALIAS_OWNED /* in place, if its `buffer_allocate` gave the host memory; else by copies */
 } memory_sharing;
 
-/* The first member of a back end's own device. The core sets the last four fields. */
+/* The first member of a back end's own device. The core sets the last five fields. */
 typedef struct backend_device {
     const backend *table; /* NULL for the back end's; else a variant, where devices differ in what they offer */
     slc_device_info info;
@@ -42,6 +43,7 @@ typedef struct backend_device {
     lang_features features; /* of OpenCL C */
     bool is_accelerator;    /* what the selector calls fpga */
     slc_device *handle;
+    struct fuser *fuser;       /* fusion/fuser.h; NULL if its launches are never fused */
     pthread_mutex_t task_lock; /* native tasks run one at a time: see call.h */
     /* Relaxed. The core counts submissions, bytes, calls of `poll` and marks. A back end counts its
      * builds, and the driver events that it signals of its own accord. */
@@ -122,6 +124,20 @@ struct job {
     void *state; /* the pool's: NULL at first */
 };
 
+/* For a driver whose prepared work may have fused launches (fusion/form.h). */
+typedef struct fusion_table {
+    /* A kernel in which each work-item runs those of the launches, in turn. Its arguments are all of theirs. It
+     * outlives their modules, but is then launched no more. Its `max_local_size` and `max_group_size` may be less than
+     * theirs. */
+    slc_status (*fuse)(backend_device *device, operation *const *launches, uint32_t count, backend_kernel **fused);
+    void (*kernel_free)(backend_device *device, backend_kernel *fused);
+    /* As the lane table's `launch`. It also gives a timer of that launch, or NULL. */
+    slc_status (*launch_timed)(backend_lane *lane, backend_prepared *prepared, backend_timer **timer);
+    /* Gives false, without waiting, until the launch has ended. */
+    bool (*timer_read)(backend_timer *timer, uint64_t *nanoseconds);
+    void (*timer_free)(backend_timer *timer);
+} fusion_table;
+
 /* For a driver. A lane is an in-order command list: a stream in CUDA, a command queue in OpenCL. It never waits for
  * another lane unless `await` tells it to. One thread at a time fills a lane, while others poll and free its marks. */
 typedef struct lane_table {
@@ -165,6 +181,7 @@ typedef struct lane_table {
     /* Optional: without it, no work is `stamped`. A MARK_TIME straight after a launch of such work. Its `mark_time`
      * also sets `started` and `ended` in `times`, for each node of that launch. */
     slc_status (*mark_nodes)(backend_lane *lane, backend_prepared *prepared, slc_times *times, backend_mark **mark);
+    const fusion_table *fusion; /* optional */
 
     /* ---- Other libraries' streams (optional) ---- */
     /* With `from_stream`, an OPERATION_STREAM on the link waits for that stream's work so far. Without,

@@ -18,9 +18,10 @@ typedef enum operation_kind {
     OPERATION_LAUNCH,
     OPERATION_COPY,
     OPERATION_FILL,
-    OPERATION_TASK,  /* a native task; host tasks never reach a back end */
-    OPERATION_WORK,  /* nested work, such as a plan's partition. Only `schedule` meets it, and never inside another. */
-    OPERATION_STREAM /* one end of a link with another library's stream */
+    OPERATION_TASK,   /* a native task; host tasks never reach a back end */
+    OPERATION_WORK,   /* nested work, such as a plan's partition. Only `schedule` meets it, and never inside another. */
+    OPERATION_STREAM, /* one end of a link with another library's stream */
+    OPERATION_CHAIN   /* fused launches. Only the cpu back end has these, which it makes itself. */
 } operation_kind;
 
 typedef enum address_kind {
@@ -42,6 +43,8 @@ typedef struct operation {
      * before the failure of a predecessor has been reported, and `wanted` is a hint. */
     _Atomic(const void *) wanted; /* the token of a thread that waits for it and may help to run it */
     atomic_bool skipped;          /* it keeps its place in the order, and does nothing */
+    bool is_observed;             /* for a pool: someone is to see it end, so it is not fused with the next */
+    _Atomic uint8_t fusion;       /* for a trace: a fusion_verdict, set before it ends; relaxed */
 
     alignas(16) uint8_t kind; /* an operation_kind */
     bool capturable;          /* a task with SLC_CAPTURABLE */
@@ -80,6 +83,11 @@ typedef struct operation {
         struct {
             backend_link *link;
         } stream;
+        struct {
+            struct operation *const *launches;
+            size_t tile[3]; /* in work-items */
+            uint32_t count;
+        } chain;
     };
     alignas(16) unsigned char data[]; /* the argument block (base/arguments.h), then each `argument` */
 } operation;
@@ -88,7 +96,7 @@ static inline const argument *operation_arguments(const operation *of) {
     return (const argument *)(const void *)(of->data + of->block_size);
 }
 
-/* Copies all but `wanted` and `skipped`. */
+/* Copies all from `kind` on. */
 static inline void operation_copy(operation *to, const operation *from) {
     size_t start = offsetof(operation, kind);
     memcpy((char *)to + start, (const char *)from + start, from->size - start);

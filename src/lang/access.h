@@ -6,10 +6,7 @@
  * Binding it to one launch makes each term an affine function of ids and iterations, where it is one.
  *
  * It is sound both ways. Every access through a pointer derived from a parameter is covered by a listed one whose guard
- * is not false. Where a guard is true, the access is made, provided that the kernel ends.
- *
- * To show that two launches meet only within a work-item, as fusion must: bind both, see that neither summary has
- * `follows_pointers` or `is_synchronized` accesses, and compare the exact offsets of those that name the same bytes. */
+ * is not false. Where a guard is true, the access is made, provided that the kernel ends. */
 #ifndef SLUICE_LANG_ACCESS_H
 #define SLUICE_LANG_ACCESS_H
 
@@ -57,10 +54,14 @@ typedef struct lang_term {
     int64_t value;
 } lang_term;
 
+enum { LANG_LOOP_DEPTH = 3 /* loops whose iterations terms can count */ };
+
 typedef struct lang_access {
     uint32_t parameter;
     lang_term_id offset; /* in bytes, from the argument's address */
     lang_term_id guard;
+    /* By depth, for each loop whose body it is in: the test that ends the loop once it is false. Or unknown. */
+    lang_term_id loop_tests[LANG_LOOP_DEPTH];
     uint32_t size, alignment;
     bool writes;          /* else it reads. An update is a read and then a write. */
     bool is_synchronized; /* it is atomic or volatile, or may come after such an access or a fence */
@@ -86,7 +87,7 @@ struct lang_summary {
 /* The variables of a bound term: three local ids, three group ids, and an iteration number for each depth of loop.
  * A kernel that does not use its group is taken to have groups of one, whose ids are its work-items' less the offset.
  */
-enum { AXIS_LOCAL = 0, AXIS_GROUP = 3, AXIS_LOOP = 6, LANG_LOOP_DEPTH = 3, LANG_AXES = AXIS_LOOP + LANG_LOOP_DEPTH };
+enum { AXIS_LOCAL = 0, AXIS_GROUP = 3, AXIS_LOOP = 6, LANG_AXES = AXIS_LOOP + LANG_LOOP_DEPTH };
 
 typedef struct lang_box {
     int64_t low[LANG_AXES], high[LANG_AXES]; /* inclusive */
@@ -117,6 +118,26 @@ typedef struct lang_launch {
 lang_box lang_whole_box(const lang_launch *launch);
 /* Gives each of the summary's terms its value over the box. In a box of one point, all that is known is exact. */
 void lang_bind(const lang_launch *launch, const lang_box *box, lang_affine *values);
+
+/* ---- Which work-items touch which bytes ---- */
+
+/* All that one access may touch in one launch. Offsets are in bytes from the argument's address, and ids count from
+ * zero whatever the range's offset. */
+typedef struct lang_touch {
+    uint32_t parameter;
+    bool writes, is_bounded, is_regular;
+    int64_t low[3], high[3]; /* inclusive: no work-item outside these makes it */
+    int64_t first, end;      /* if it is bounded */
+    /* If it is regular, a work-item stays within `width` bytes from `start`, plus each of its ids times that
+     * dimension's step, plus some multiple of `period`. */
+    int64_t start, width, step[3], period;
+} lang_touch;
+
+/* Gives how many touches it has listed. There is room for one for each access, and in `scratch` for each term. */
+size_t lang_footprint(const lang_launch *launch, lang_affine *scratch, lang_touch *touches);
+/* For launches over one range, where `second`'s argument lies `distance` bytes after `first`'s. True only if no byte is
+ * touched by one work-item through the first and by another through the second. */
+bool lang_meet_within_items(const lang_touch *first, const lang_touch *second, int64_t distance);
 
 /* ---- Judging a launch ---- */
 

@@ -67,6 +67,9 @@ typedef struct lang_kernel {
     /* It asks for a local id, a local size or a group, or uses local memory, a barrier or a group
      * function. Other kernels take any size, and may be cut anywhere. */
     bool uses_group;
+    bool cooperates;   /* its groups' work-items meet: at a barrier, in local memory or in a group function */
+    bool communicates; /* in any other way: by atomics, fences, volatile accesses, sub-groups or printf */
+    bool fast_math;    /* as its module's */
     bool uses_printf, has_images;
     bool shares_variables; /* it can reach one at program scope that may change: such kernels are built together */
     uint32_t required_sub_group; /* or zero */
@@ -130,6 +133,8 @@ typedef struct lang_emit_options {
     /* CUDA and HIP: the compiler is told of each parameter that `is_unchanging`. Loads through those may move anywhere,
      * so the kernel cannot wait for the one ahead, and is never a dependent launch. */
     bool restricted;
+    /* CUDA, with `only`: the entry is a function for lang_emit_fused to call. */
+    bool is_member;
     /* OpenCL: each LANG_POINTER parameter is followed by a ulong, a byte offset to add to it. */
     bool pointer_offsets;
     /* OpenCL: the entry ends in a lang_packed_range, as two ulong2, in place of a lang_device_range. */
@@ -145,6 +150,18 @@ typedef struct lang_emit_options {
 } lang_emit_options;
 
 slc_status lang_emit(const lang_module *module, const lang_emit_options *options, text *code);
+
+typedef struct lang_member {
+    const lang_module *module;
+    const lang_kernel *kernel;
+} lang_member;
+
+#define LANG_FUSED_SYMBOL "slc_fused"
+enum { LANG_MOST_MEMBERS = 32 };
+
+/* CUDA C for one entry, in which each work-item runs the members in turn and rounds as it would in their own entries.
+ * It takes all of their parameters, in order. None has a required group, and only the last may cooperate. */
+slc_status lang_emit_fused(const lang_member *members, size_t count, text *code);
 
 /* NVRTC needs -std=c++20 for a kernel that initializes a union by any member but its first.
  * On CUDA, HIP and OpenCL an entry takes the kernel's parameters and then this, by value. It is

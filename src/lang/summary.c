@@ -219,6 +219,9 @@ static lang_kernel describe_kernel(compiler *c, const function *f) {
                      .weight = f->weight,
                      .local_size = local_size_of(f),
                      .uses_group = f->effects & EFFECT_GROUP,
+                     .cooperates = f->effects & (EFFECT_BARRIER | EFFECT_COLLECTIVE | EFFECT_LOCALS),
+                     .communicates = f->effects & (EFFECT_ORDERED | EFFECT_WAITS | EFFECT_SUB_GROUP),
+                     .fast_math = c->module->fast_math,
                      .uses_printf = f->effects & EFFECT_PRINTS,
                      .shares_variables = f->shares_variables,
                      .required_sub_group = f->required_sub_group};
@@ -228,6 +231,7 @@ static lang_kernel describe_kernel(compiler *c, const function *f) {
         describe_image_parameter(c, f, i, &parameters[i]);
         k.has_images |= parameters[i].is_layout;
         k.uses_group |= parameters[i].kind == LANG_LOCAL;
+        k.cooperates |= parameters[i].kind == LANG_LOCAL;
     }
     return k;
 }

@@ -93,3 +93,25 @@ static void check_language(const char *architecture) {
 
 TEST(the_language_compiles_for_sm_80) { check_language("sm_80"); }
 TEST(the_language_compiles_for_sm_90) { check_language("sm_90"); }
+
+/* Their types, functions and constants have the same names. */
+TEST(kernels_of_different_programs_compile_as_one) {
+    if (cuda_compiler.load(NULL)) SKIP("%s", error_message());
+    const char *source =
+        "typedef struct { T scale; int4 picks; } options; constant T table[] = {1, 2};\n"
+        "T pick(options o) { return table[o.picks.x] * pow(o.scale, (T)get_global_id(0)); }\n"
+        "kernel void k(global T *x, options o, char c) { x[get_global_id(0)] = pick(o) + c; }\n"
+        "kernel void sum(global T *x, local T *l) { l[0] = work_group_reduce_add(x[0]); x[1] = l[1]; }";
+    const lang_module *floats = compiled_at("t.cl", source, "-DT=float"),
+                      *doubles = compiled_at("t.cl", source, "-DT=double");
+    lang_member members[] = {{floats, lang_kernel_at(floats, 0)},
+                             {doubles, lang_kernel_at(doubles, 0)},
+                             {floats, lang_kernel_at(floats, 0)},
+                             {doubles, lang_kernel_at(doubles, 1)}};
+    text *code = new_text();
+    CHECK_OK(lang_emit_fused(members, COUNT_OF(members), code));
+    gpu_image image = {0};
+    CHECK_OK(gpu_compile(&(gpu_compilation){&cuda_compiler, "sm_90", .source = code->data, .emitted = true}, &image));
+    CHECK(memmem(image.bytes.data, image.size, LANG_FUSED_SYMBOL, sizeof LANG_FUSED_SYMBOL));
+    text_free(&image.bytes);
+}

@@ -1,5 +1,5 @@
-"""Shows that the random programs have teeth: plants one fault at a time in a scratch copy of the
-library, and fails unless they catch each.
+"""Shows that the random programs and the random chains of tests/fusion have teeth: plants one fault at a time in
+a scratch copy of the library, and fails unless they catch each.
 
     python3 tests/random/plant_faults.py [NAME_PART...]
     python3 tests/random/plant_faults.py --find     only checks that each still has its place
@@ -73,6 +73,20 @@ FAULTS = {
         "stretch->has_changed |= address != stretch->addresses[i];",
         "",
     ),
+    "fusion: a write may overtake an earlier read": ("!a->touch.writes && !b->touch.writes", "!a->touch.writes"),
+    "fusion: neighbouring work-items may overlap": ("llabs(first->step[next]) < extent", "false"),
+    "fusion: accesses may step differently": ("first->step[next] != second->step[next]", "false"),
+    "fusion: grid strides may differ": ("return !period || extent <= period;", "return true;"),
+    "fusion: a loop is taken to end early": ("high[AXIS_LOOP + depth] = ends - 1;", "high[AXIS_LOOP + depth] = 0;"),
+    "fusion: a guard is taken the wrong way": ("t->operands[0], !truth, room", "t->operands[0], truth, room"),
+    "fusion: an index that wraps is taken as exact": ("in->values[of].quality == LANG_EXACT", "in->values[of].quality"),
+    "fusion: a patch is not proved": ("if (verdict != FUSION_JOINED) return verdict;", "(void)verdict;"),
+    "fusion: a proof outlives a changed integer": ("word_at(each, input->offset) & input->mask", "0"),
+    "fusion: a proof outlives a changed address": ("mix(key, word_at(each, given->offset)), given->size", "key, 0"),
+    "fusion: the plain form misses a patch": ("= STALE_PLAIN | STALE_FUSED;", "= STALE_FUSED;"),
+    "fusion: a fused launch follows only its first's edges": ("earlier == i ||", "node > step->first ||"),
+    "fusion: a fused launch runs again in its turn": ("chain_role_of(owner, node) == ROLE_FUSED", "false"),
+    "fusion: a chain starts before what its later launches need": ("if (before < first &&", "if (false &&"),
 }
 
 
@@ -86,11 +100,18 @@ def must(*command):
         sys.exit(result.stdout)
 
 
-def first_problem(copy, actions):
-    """Builds the copy and runs random programs. Gives what they found, or None."""
-    must("cmake", "--build", copy / "build", "--target", "test_random", "--parallel", "2")
+def first_problem(copy, actions, is_of_fusion):
+    """Builds the copy and runs random programs, or random chains. Gives what they found, or None."""
+    must("cmake", "--build", copy / "build", "--target", "test_random", "test_fusion", "--parallel", "2")
     environment = {**os.environ, "SLUICE_TEST_DEVICE": "cpu:1", "SLUICE_CACHE_DIR": str(copy / "cache")}
-    result = run(copy / "build/tests/random/test_random", "--actions", actions, "--shrink", "0", env=environment)
+    if is_of_fusion:
+        chains = [copy / "build/tests/fusion/test_fusion", "random_*"]
+        environment["SLUICE_TEST_CHAINS"] = str(int(actions) // 200)
+        result = run(*chains, env=environment)
+        environment |= {"SLUICE_TEST_DEVICE": "simulated:0", "LD_LIBRARY_PATH": str(copy / "build/tests/simulated")}
+        result = result if result.returncode else run(*chains, env=environment)
+    else:
+        result = run(copy / "build/tests/random/test_random", "--actions", actions, "--shrink", "0", env=environment)
     if result.returncode == 0:
         return None
     lines = result.stdout.splitlines()
@@ -120,14 +141,14 @@ def main(wanted):
         files = {name: file_with(copy, right) for name, (right, _) in FAULTS.items()}
         options = ["-DSLUICE_BENCH=OFF", "-DSLUICE_MPI=OFF", "-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_C_FLAGS_DEBUG=-Og"]
         must("cmake", "-S", copy, "-B", copy / "build", *options)
-        if problem := first_problem(copy, "60000"):
+        if problem := first_problem(copy, "60000", False) or first_problem(copy, "60000", True):
             sys.exit(f"with no fault planted: {problem}")
         for name, (right, wrong) in FAULTS.items():
             if wanted and not any(part in name for part in wanted):
                 continue
             original = files[name].read_text()
             files[name].write_text(original.replace(right, wrong))
-            problem = first_problem(copy, ACTIONS)
+            problem = first_problem(copy, ACTIONS, name.startswith("fusion"))
             print(f"caught  {name}\n        {problem}" if problem else f"MISSED  {name}", flush=True)
             missed += not problem
             files[name].write_text(original)

@@ -19,7 +19,7 @@ add_dependencies(test_fixture sluice_simulated)
 
 set(library LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR})
 sluice_test_configuration(simulated SELECTOR simulated:0 ENVIRONMENT ${library}
-                          PROGRAMS "conformance|behaviours|scenarios|random|trace|shortage_simulated|simulated|scheduling")
+                          PROGRAMS "conformance|behaviours|scenarios|random|trace|shortage_simulated|simulated|scheduling|fusion")
 sluice_test_configuration(simulated_host SELECTOR simulated:1 LABELS slow ENVIRONMENT ${library}
                           PROGRAMS "conformance|behaviours|simulated|scheduling")
 sluice_test_configuration(simulated_refusing SELECTOR simulated:1 PROGRAMS random

@@ -11,7 +11,8 @@
  * These variables are read when a context is created:
  *
  *     SLUICE_SIMULATED_SEED=N       seeds the pauses and the orders (default 1). With 0 there are no pauses.
- *     SLUICE_SIMULATED_REFUSALS=N   one call in N of `prepare`, `patch` and `launch` is refused (default: none) */
+ *     SLUICE_SIMULATED_REFUSALS=N   one call in N of `prepare`, `patch` and `launch` is refused (default: none)
+ *     SLUICE_SIMULATED_FUSED_COST=N a fused launch is timed as N other nodes would be (default 1) */
 #ifndef SLUICE_TESTS_SIMULATED_H
 #define SLUICE_TESTS_SIMULATED_H
 

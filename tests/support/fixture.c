@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <dlfcn.h>
 
-#define COUNTERS (SLC_SINGLE_PATHS + 1)
+#define COUNTERS (SLC_FUSED_COMMANDS + 1)
 
 const char fixture_source[] = "kernel void count_from(global uint *out, uint first) {\n"
                               "    out[get_global_id(0)] = first + (uint)get_global_id(0);\n"

@@ -134,3 +134,22 @@ TEST(a_file_that_is_no_trace_gets_its_cause) {
     REFUSE(1, "missing.json", TOOL, "report", "missing.json");
     REFUSE(2, "expected one trace", TOOL, "report");
 }
+
+TEST(a_report_says_which_launches_were_fused_and_why_others_were_not) {
+    test_setenv("SLUICE_FUSE", "2");
+    start_tracing(true);
+    slc_buffer *x = new_words(WORDS, 0), *y = new_blank(BYTES), *z = new_blank(BYTES);
+    for (uint32_t turn = 0; turn < 20; turn++) {
+        step(the.queue, x, turn, NULL);
+        step_into(the.queue, x, y, turn, NULL);
+        CHECK_OK(slc_launch(the.queue, kernels.join, slc_range1(WORDS / 2),
+                            SLC_ARGS(slc_read(x), slc_read(y), slc_write(z)), NULL));
+        CHECK_OK(slc_queue_wait(the.queue));
+    }
+    uint64_t pairs = counted(SLC_FUSED_COMMANDS) / 2;
+    outcome printed = report();
+    CHECK_GT(pairs, 10);
+    CHECK_EQ(strtod(line_with(printed, "step_into: fused"), NULL), pairs);
+    CHECK_CONTAINS(printed.out, "join: their ranges or groups differ");
+    CHECK_CONTAINS(line_with(printed, "%  cpu:1         step_into"), " ~");
+}

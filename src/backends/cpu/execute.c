@@ -154,6 +154,38 @@ static slc_status launch_units(cpu_device *device, const operation *launch, size
     return status;
 }
 
+/* ---- Fused launches ---- */
+
+static size_t count_tiles(const operation *chain, size_t dimension) {
+    return (chain->chain.launches[0]->launch.size[dimension] - 1) / chain->chain.tile[dimension] + 1;
+}
+
+static slc_status run_tile(cpu_device *device, const operation *chain, size_t index, scratch *room) {
+    size_t first[3], last[3];
+    for (size_t d = 0; d < 3; index /= count_tiles(chain, d++)) {
+        first[d] = index % count_tiles(chain, d) * chain->chain.tile[d];
+        last[d] = first[d] + least(chain->chain.tile[d], chain->chain.launches[0]->launch.size[d] - first[d]);
+    }
+    slc_status status = SLC_OK;
+    for (uint32_t i = 0; !status && i < chain->chain.count; i++) {
+        const operation *launch = chain->chain.launches[i];
+        const uint32_t *group = launch->launch.group;
+        if (kernel_of(launch)->uses_group)
+            status =
+                launch_box(device, launch, (size_t[]){first[0] / group[0], first[1] / group[1], first[2] / group[2]},
+                           (size_t[]){last[0] / group[0], last[1] / group[1], last[2] / group[2]}, room);
+        else
+            status = launch_box(device, launch, first, last, room);
+    }
+    return status;
+}
+
+static slc_status run_tiles(cpu_device *device, const operation *chain, size_t first, size_t end, scratch *room) {
+    slc_status status = SLC_OK;
+    while (!status && first < end) status = run_tile(device, chain, first++, room);
+    return status;
+}
+
 /* ---- Copies and fills ---- */
 
 static void copy_bytes(const operation *copy, size_t first, size_t end) {
@@ -202,6 +234,7 @@ size_t execute_unit_count(const operation *of) {
     case OPERATION_LAUNCH:
         count_units(of, units);
         return kernel_of(of)->described ? 1 : units[0] * units[1] * units[2]; /* a checked launch is not split */
+    case OPERATION_CHAIN: return count_tiles(of, 0) * count_tiles(of, 1) * count_tiles(of, 2);
     case OPERATION_COPY: return of->copy.rows * of->copy.row_size;
     case OPERATION_FILL: return of->fill.size;
     default: return 1;
@@ -211,6 +244,7 @@ size_t execute_unit_count(const operation *of) {
 slc_status execute_units(cpu_device *device, const operation *of, size_t first, size_t end, scratch *room) {
     switch (of->kind) {
     case OPERATION_LAUNCH: return launch_units(device, of, first, end, room);
+    case OPERATION_CHAIN: return run_tiles(device, of, first, end, room);
     case OPERATION_COPY: copy_bytes(of, first, end); return SLC_OK;
     case OPERATION_FILL: fill_bytes(of, first, end); return SLC_OK;
     case OPERATION_TASK: return call_task(device, of);

@@ -1,6 +1,6 @@
 /* Does what one operation says, on the calling thread: all of it, or a stretch of its units.
- * A unit is the least that can be run alone: a work-item, a group, or a byte of a copy or fill.
- * The thread must be in the default floating-point mode, and is left in it. */
+ * A unit is the least that can be run alone: a work-item, a group, a tile of fused launches, or a byte of a copy or
+ * fill. The thread must be in the default floating-point mode, and is left in it. */
 #ifndef SLUICE_BACKENDS_CPU_EXECUTE_H
 #define SLUICE_BACKENDS_CPU_EXECUTE_H
 

@@ -1,5 +1,6 @@
 #include "backends/cpu/run.h"
 
+#include "backends/cpu/chain.h"
 #include "backends/cpu/prepared.h"
 #include "backends/cpu/split.h"
 #include "base/arguments.h"
@@ -25,8 +26,8 @@ static run *run_make(run *reused, cpu_device *device, const work *nodes, const b
         shape.edges = prepared->edges;
     }
     size_t count = shape.count, edges = shape.single_path || !count ? 0 : shape.edge_start[count];
-    size_t size = count * (sizeof(task) + sizeof(atomic_bool)) + (edges + outside_count) * sizeof(task_link) +
-                  outside_count * sizeof(follower);
+    size_t size = count * (sizeof(task) + sizeof(atomic_bool) + sizeof *reused->roles) +
+                  (edges + outside_count) * sizeof(task_link) + outside_count * sizeof(follower);
     run *made = reused;
     if (!made || made->capacity < size) {
         size = round_up(size + size / 2 + 1024, CACHE_LINE);
@@ -44,6 +45,8 @@ static run *run_make(run *reused, cpu_device *device, const work *nodes, const b
     made->outside_links = made->links + edges;
     made->stretches = (follower *)(made->outside_links + outside_count);
     made->ended = (atomic_bool *)(made->stretches + outside_count);
+    made->roles = memset((void *)(made->ended + count), ROLE_NONE, count * sizeof *made->roles);
+    made->light_cost = fuser_insists(device->base.fuser) ? 0 : COST_LIGHT; /* since only tasks are fused */
     made->times = prepared ? prepared->times : NULL;
     made->walk.run = made;
     made->walk.operation = NULL;
@@ -160,14 +163,15 @@ slc_status run_schedule(backend_device *device, job *next) {
 /* ---- Running and ending nodes ---- */
 
 void run_fail(run *owner, uint32_t node, slc_status status) {
-    if (owner->job)
-        (owner->job->fail)(owner->job, node, status);
+    if (owner->job) /* If it leads fused launches they all fail, the last first so that none is taken as skipped. */
+        for (uint32_t i = chain_length(owner, node); i--;) (owner->job->fail)(owner->job, node + i, status);
     else if (!atomic_exchange(&owner->failed, true))
         run_fail(owner->outer->run, owner->outer->node, status);
 }
 
-static inline bool is_skipped(const run *owner, const operation *next) {
-    return atomic_load_explicit(&next->skipped, memory_order_relaxed) ||
+/* A launch that was fused has run already. */
+static inline bool is_skipped(const run *owner, uint32_t node, const operation *next) {
+    return atomic_load_explicit(&next->skipped, memory_order_relaxed) || chain_role_of(owner, node) == ROLE_FUSED ||
            atomic_load_explicit(&owner->failed, memory_order_relaxed);
 }
 
@@ -221,13 +225,14 @@ static inline void turn_to(worker_slot *self, const run *owner) {
     if (self->creditor != owner) run_settle(self);
 }
 
-static bool is_light(const operation *next) {
-    return atomic_load_explicit(&next->skipped, memory_order_relaxed) || execute_load(next).cost < COST_LIGHT;
+static bool is_light(const task *of) {
+    return is_skipped(of->run, of->node, of->operation) || execute_load(of->operation).cost < COST_LIGHT;
 }
 
 void run_end_task(worker_slot *self, task *done) {
     run *owner = done->run;
     turn_to(self, owner);
+    if (chain_role_of(owner, done->node) >= ROLE_FIRST) chain_end(done);
     mark_ended(owner, done->node);
     task_link *oldest = NULL, *newest = atomic_exchange(&done->successors, &closed);
     for (const task_link *each = newest; each; each = each->next) prefetch_to_write(each->successor);
@@ -244,7 +249,7 @@ void run_end_task(worker_slot *self, task *done) {
     }
     for (task_link *next; oldest; oldest = next) {
         next = oldest->next;
-        slot_accept(self, oldest->successor, is_light(oldest->successor->operation));
+        slot_accept(self, oldest->successor, is_light(oldest->successor));
     }
     report_if_watched(owner);
     self->credit = self->creditor ? self->credit + 1 : 1;
@@ -321,7 +326,7 @@ static uint32_t run_light_path(worker_slot *self, run *owner, uint32_t first) {
     uint32_t node = first;
     for (uint32_t count = owner->work.count; node < count && !(self->is_caller && slot_must_leave(self)); node++) {
         const operation *next = nodes[node];
-        if (next->kind != OPERATION_LAUNCH || is_skipped(owner, next)) break;
+        if (next->kind != OPERATION_LAUNCH || is_skipped(owner, node, next)) break;
         load forecast = execute_load(next);
         if (forecast.cost >= COST_LIGHT) break;
         run_whole(self, owner, node, next, &forecast);
@@ -347,16 +352,17 @@ static void walk(worker_slot *self, run *owner) {
             slot_share(self, &owner->walk);
             return;
         }
-        bool skipped = is_skipped(owner, next), is_counting = has_outside_links && pass_outside_edges(owner, node);
+        bool skipped = is_skipped(owner, node, next),
+             is_counting = has_outside_links && pass_outside_edges(owner, node);
         load forecast = skipped ? (load){0} : execute_load(next);
-        bool light = forecast.cost < COST_LIGHT;
+        bool light = forecast.cost < owner->light_cost;
         if (light && edges_are_met(owner, node) &&
             (!is_counting || atomic_load_explicit(&owner->tasks[node].waiting, memory_order_acquire) == 1)) {
             if (self->kept) slot_share(self, self->kept);
             self->kept = NULL;
             mark_started(owner, node);
             /* Asked again, since a predecessor may have failed in between. */
-            if (!is_skipped(owner, next)) run_whole(self, owner, node, next, &forecast);
+            if (!is_skipped(owner, node, next)) run_whole(self, owner, node, next, &forecast);
             mark_ended(owner, node);
             owner->settled += owner->settled == node;
             if (node + 1 < count) report_if_watched(owner);
@@ -399,14 +405,15 @@ void run_task(worker_slot *self, task *ready) {
         return;
     }
     mark_started(owner, ready->node);
-    if (!is_skipped(owner, next)) {
+    if (!is_skipped(owner, ready->node, next)) {
         if (next->kind == OPERATION_WORK) {
             start_partition(self, ready);
             return;
         }
         load forecast = execute_load(next);
         if (forecast.cost >= COST_LIGHT) slot_share_own(self);
-        if (split_start(self, ready, &forecast)) return;
+        if (chain_may_start(ready, &forecast)) next = chain_start(ready, &forecast);
+        if (split_start(self, ready, next, &forecast)) return;
         slot_expect(self, forecast.cost);
         __builtin_prefetch(atomic_load_explicit(&ready->successors, memory_order_relaxed));
         run_whole(self, owner, ready->node, next, &forecast);

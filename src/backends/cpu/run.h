@@ -26,6 +26,7 @@ struct task {
     task_link first_link;            /* of its own edges: most have one, and it shares this line */
     atomic_uint waiting;             /* for predecessors, and for the walk to pass */
     uint32_t node;
+    struct chain *chain; /* that it leads, if its role is ROLE_FIRST: see chain.h */
 };
 
 /* A stretch of a job's outside edges that all lead to one earlier job. */
@@ -42,11 +43,13 @@ struct run {
     task *outer; /* ...which is this node of a job */
     work work;
     atomic_bool *ended;
+    _Atomic uint8_t *roles; /* by node: a chain_role, set before the node's edges are met; relaxed */
     slc_times *times;
     task *tasks;                      /* by node; touched only for those set aside */
     task_link *links, *outside_links; /* by edge */
     follower *stretches;
     size_t capacity;    /* bytes after this struct */
+    float light_cost;   /* below it a node is light */
     atomic_bool failed; /* a partition's: the rest of it is not run */
 
     /* The walker's. */

@@ -273,10 +273,10 @@ static void see_through(worker_slot *self, split *open, uint64_t word) {
     leave(self, open, STARTER);
 }
 
-bool split_start(worker_slot *self, task *ready, const load *forecast) {
+bool split_start(worker_slot *self, task *ready, const operation *next, const load *forecast) {
     pool *shared = self->pool;
     ticket held = {.parts = choose_parts(shared->slot_count, forecast->cost)};
-    size_t units = held.parts > 1 ? execute_unit_count(ready->operation) : 1;
+    size_t units = held.parts > 1 ? execute_unit_count(next) : 1;
     split *open = is_better_whole(self, forecast, units > 1) ? NULL : take_split(shared);
     if (!open) return false;
     if (units < held.parts) held.parts = (uint32_t)units;
@@ -291,8 +291,7 @@ bool split_start(worker_slot *self, task *ready, const load *forecast) {
 
     /* Other threads keep reading the ticket's line, so it is written in one burst. */
     const run *owner = ready->run;
-    const operation *next = ready->operation,
-                    *upcoming = owner->work.nodes[ready->node + (ready->node + 1 < owner->work.count)];
+    const operation *upcoming = owner->work.nodes[ready->node + (ready->node + 1 < owner->work.count)];
     const void *wanted = atomic_load_explicit(&task_purpose(ready)->wanted, memory_order_relaxed);
     float part_cost = forecast->cost / (float)held.parts;
     bool is_timed = slot_samples(self, forecast, held.parts), waits = part_cost < COST_BRIEF;

@@ -12,8 +12,9 @@
 /* POOL_SPLITS of them, in one block for free(). */
 split *split_create_all(uint32_t slot_count);
 
-/* Gives false if the task is better run whole. Otherwise it has done this slot's part. */
-bool split_start(worker_slot *self, task *ready, const load *forecast);
+/* Gives false if `next`, which is what the task is to do, is better run whole. Otherwise it has done this slot's part.
+ */
+bool split_start(worker_slot *self, task *ready, const operation *next, const load *forecast);
 /* Runs chunks of some open split, and gives whether it did. Only if `impatient` does it take them
  * from a short part whose holder may be about to come. */
 bool split_join(worker_slot *self, bool impatient);

@@ -38,18 +38,35 @@ slc_status gpu_load_source(gpu_device *device, gpu_compilation *what, gpu_image 
     return status ? status : load_image(device, image->bytes.data, module);
 }
 
+static slc_status load_code(gpu_device *device, const text *code, bool fast_math, void **handle) {
+    gpu_image image = {0};
+    gpu_compilation what = {.source = text_string(code), .emitted = true, .fast_math = fast_math};
+    slc_status status = gpu_load_source(device, &what, &image, handle);
+    backend_count(&device->base, SLC_KERNEL_BUILDS, image.compiled);
+    text_free(&image.bytes);
+    return status;
+}
+
 static slc_status load_emitted(backend_module *module, lang_emit_options options, void **handle) {
     gpu_device *device = module->device;
     text code = {0};
-    gpu_image image = {0};
     options.target = device->driver->target;
     options.lacking = ~device->base.features;
     slc_status status = lang_emit(module->source.checked, &options, &code);
-    gpu_compilation what = {
-        .source = text_string(&code), .emitted = true, .fast_math = lang_fast_math(module->source.checked)};
-    if (!status) status = gpu_load_source(device, &what, &image, handle);
-    backend_count(&device->base, SLC_KERNEL_BUILDS, image.compiled);
-    text_free(&image.bytes);
+    if (!status) status = load_code(device, &code, lang_fast_math(module->source.checked), handle);
+    text_free(&code);
+    return status;
+}
+
+slc_status gpu_load_fused(gpu_device *device, operation *const *launches, uint32_t count, void **module) {
+    lang_member members[LANG_MOST_MEMBERS];
+    for (uint32_t i = 0; i < count; i++) {
+        const gpu_kernel *kernel = gpu_kernel_of(launches[i]);
+        members[i] = (lang_member){kernel->module->source.checked, kernel->checked};
+    }
+    text code = {0};
+    slc_status status = lang_emit_fused(members, count, &code);
+    if (!status) status = load_code(device, &code, gpu_kernel_of(launches[0])->checked->fast_math, module);
     text_free(&code);
     return status;
 }

@@ -64,6 +64,9 @@ void gpu_module_free(backend_module *module);
 slc_status gpu_load_source(gpu_device *device, gpu_compilation *what, gpu_image *image, void **module);
 slc_status gpu_kernel_variant(gpu_kernel *kernel, gpu_variant variant, const gpu_function **function);
 
+/* Loads what lang_emit_fused makes of the launches' kernels. */
+slc_status gpu_load_fused(gpu_device *device, operation *const *launches, uint32_t count, void **module);
+
 /* What a gpu_launch points into, besides its operation. */
 typedef struct launch_space {
     lang_device_range range;

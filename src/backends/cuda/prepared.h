@@ -14,4 +14,6 @@ slc_status gpu_mark_nodes(backend_lane *lane, backend_prepared *prepared, slc_ti
 slc_status gpu_node_times(backend_prepared *prepared, uint32_t node, slc_times *times);
 void gpu_prepared_free(backend_prepared *prepared);
 
+extern const fusion_table gpu_fusion; /* fused.c */
+
 #endif

@@ -3,7 +3,7 @@
 #include "backends/cuda/module.h"
 #include "backends/cuda/prepared.h"
 
-#define GPU_BACKEND(vendor, native_languages, has_quick_graphs, node_marker)                                           \
+#define GPU_BACKEND(vendor, native_languages, has_quick_graphs, node_marker, fusion_entries)                           \
     extern const backend vendor##_backend;                                                                             \
     static slc_status list_##vendor(const backend_options *options, backend_device *devices[BACKEND_MAX_DEVICES],      \
                                     size_t *count) {                                                                   \
@@ -20,6 +20,7 @@
                                               .patch = gpu_patch,                                                      \
                                               .launch = gpu_launch_prepared,                                           \
                                               .mark_nodes = (node_marker),                                             \
+                                              .fusion = (fusion_entries),                                              \
                                               .lane_create = gpu_lane_create,                                          \
                                               .lane_free = gpu_lane_free,                                              \
                                               .enqueue = gpu_enqueue,                                                  \
@@ -51,8 +52,8 @@
                                       .lanes = &vendor##_lanes}
 
 #ifdef SLUICE_HAS_CUDA
-GPU_BACKEND(cuda, 1U << SLC_PTX | 1U << SLC_CUBIN, true, gpu_mark_nodes);
+GPU_BACKEND(cuda, 1U << SLC_PTX | 1U << SLC_CUBIN, true, gpu_mark_nodes, &gpu_fusion);
 #endif
 #ifdef SLUICE_HAS_HIP
-GPU_BACKEND(hip, 0, false, NULL);
+GPU_BACKEND(hip, 0, false, NULL, NULL);
 #endif

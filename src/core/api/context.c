@@ -52,10 +52,11 @@ static slc_status read_count(uint32_t given, const char *field, const char *vari
 }
 
 static slc_status read_settings(slc_context *context, const slc_context_options *options, backend_options *shared) {
-    uint64_t linger = DEFAULT_LINGER_US, replays = 1, checks = 0;
+    uint64_t linger = DEFAULT_LINGER_US, replays = 1, checks = 0, fuses = FUSE_IF_FASTER;
     slc_status status = check_reserved(options->reserved, sizeof options->reserved, "options");
     if (!status) status = read_number("SLUICE_LINGER_US", MAX_LINGER_US, &linger);
     if (!status) status = read_number("SLUICE_REPLAY", 1, &replays);
+    if (!status) status = read_number("SLUICE_FUSE", FUSE_ALWAYS, &fuses);
     if (!status) status = read_number("SLUICE_CHECK", 1, &checks);
     if (!status)
         status = read_count(options->cpu_threads, "cpu_threads", "SLUICE_CPU_THREADS", MAX_CPU_THREADS,
@@ -68,6 +69,8 @@ static slc_status read_settings(slc_context *context, const slc_context_options 
     shared->cache = context->cache;
     context->linger = linger * 1000;
     context->replays = replays;
+    context->fusion =
+        (fusion_host){checks ? FUSE_NEVER : fuses, &context->background, &context->builds, context, pointer_is_known};
     context->names_ranges = ranges_are_wanted();
     context->checks = shared->checks = checks;
     context->memory_limit = options->memory_limit ? options->memory_limit : SIZE_MAX;

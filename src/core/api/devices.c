@@ -90,8 +90,10 @@ slc_status devices_open(slc_context *context, const char *source, const backend_
     for (int place = 0; place < 3; place++)
         for (size_t i = 0; i < found.count; i++)
             if (rank(found.items[i]) == place) add_device(context, found.items[i]);
-    for (size_t i = 0; !status && i < context->device_count; i++)
-        status = batch_size_read(context->devices[i].table, &context->devices[i].batch_size);
+    for (slc_device *each = context->devices; !status && each < context->devices + context->device_count; each++) {
+        status = batch_size_read(each->table, &each->batch_size);
+        if (!status) status = fuser_open(each->native, &context->fusion);
+    }
     return status || found.count ? status : refuse_for_none(context, source, &wanted);
 }
 
@@ -99,6 +101,7 @@ void devices_close(slc_context *context) {
     for (size_t i = 0; i < context->device_count; i++) {
         slc_device *device = &context->devices[i];
         pthread_mutex_destroy(&device->native->task_lock);
+        fuser_close(device->native);
         device->table->close(device->native);
         failure_release(device->lost);
     }

@@ -121,6 +121,13 @@ slc_status slc_pointer_describe(slc_context *context, const void *pointer, slc_a
     return SLC_OK;
 }
 
+bool pointer_is_known(slc_context *context, const void *pointer) {
+    pthread_mutex_lock(&context->allocations_lock);
+    bool is_known = find(context, pointer) != NULL;
+    pthread_mutex_unlock(&context->allocations_lock);
+    return is_known;
+}
+
 slc_status pointer_classify(slc_device *device, const void *pointer, size_t size, uint8_t *kind) {
     if (size > UINTPTR_MAX - (uintptr_t)pointer)
         return fail(SLC_INVALID, "%zu bytes from %p overflow the address space", size, pointer);

@@ -7,6 +7,8 @@
 /* Gives the address_kind of `size` bytes that `device` is to copy or fill. Refuses those that it
  * cannot reach, or that run off the end of an allocation. */
 slc_status pointer_classify(slc_device *device, const void *pointer, size_t size, uint8_t *kind);
+/* Whether it points into what slc_alloc gave. Under any lock. */
+bool pointer_is_known(slc_context *context, const void *pointer);
 /* What the caller never freed goes with the context. */
 void pointers_free_all(slc_context *context);
 

@@ -2,7 +2,7 @@
 #ifndef SLUICE_CORE_OBJECTS_CONTEXT_H
 #define SLUICE_CORE_OBJECTS_CONTEXT_H
 
-#include "backends/backend.h"
+#include "backends/fusion/fuser.h"
 #include "base/workers.h"
 #include "core/objects/account.h"
 #include "core/objects/domain.h"
@@ -53,7 +53,8 @@ struct slc_context {
     uint64_t linger;            /* ns */
     bool replays, names_ranges; /* the second: see ranges.h */
     struct trace *trace;        /* or NULL */
-    bool checks;                /* SLUICE_CHECK: operations carry their declared ranges */
+    fusion_host fusion;
+    bool checks; /* SLUICE_CHECK: operations carry their declared ranges */
     /* NULL unless a binding has set it: see api/binding.h */
     const interruption *interruption;
 

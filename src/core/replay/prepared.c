@@ -35,6 +35,7 @@ prepared *prepared_create(slc_device *device, const work *nodes) {
 
 static void destroy(runnable *self) {
     prepared *unused = CONTAINER(self, prepared, runnable);
+    fused_form_release(unused->fused);
     if (unused->native) unused->device->table->prepared_free(unused->native);
     for (size_t i = 0; device_has_lanes(unused->device) && i < unused->nodes.count; i++)
         if (unused->nodes.nodes[i]->kind == OPERATION_WORK) kept_release(&partition_of(unused->nodes.nodes[i])->kept);
@@ -60,6 +61,7 @@ void prepared_build(prepared *unbuilt, const work *nodes) {
     slc_status status = !has_nested || work_flatten(nodes, &flat) ? SLC_OK : fail_no_memory();
     if (!status) {
         status = device->table->prepare(device->native, has_nested ? &flat : nodes, &native);
+        if (!status) unbuilt->fused = fused_form_create(device->native, has_nested ? &flat : nodes, native);
         if (has_nested) free((void *)flat.nodes);
     }
     if (!status) unbuilt->native = native;
@@ -93,7 +95,9 @@ static bool differs(const operation *held, const operation *next) {
 
 static slc_status patch(prepared *ready, uint32_t node, const operation *next) {
     ready->patched++;
-    return ready->device->table->lanes->patch(ready->native, node, next);
+    if (!ready->fused) return ready->device->table->lanes->patch(ready->native, node, next);
+    fused_form_patch(ready->fused, node, next);
+    return SLC_OK;
 }
 
 /* Patches nested work to other work of the same shapes. `first` is its first node in the driver's form. */
@@ -120,7 +124,9 @@ bool prepared_launch(prepared *ready, backend_lane *on, const work *nodes, uint6
         operation_copy(held, next);
     }
     ready->serial = serial;
-    if (!status) status = ready->device->table->lanes->launch(on, ready->native);
+    if (!status)
+        status =
+            ready->fused ? fused_form_launch(ready->fused, on) : ready->device->table->lanes->launch(on, ready->native);
     if (status) atomic_store_explicit(&ready->state, PREPARED_REFUSED, memory_order_relaxed);
     return !status;
 }

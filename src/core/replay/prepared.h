@@ -6,6 +6,7 @@
 #ifndef SLUICE_CORE_REPLAY_PREPARED_H
 #define SLUICE_CORE_REPLAY_PREPARED_H
 
+#include "backends/fusion/form.h"
 #include "core/objects/command.h"
 
 typedef enum prepared_state { PREPARED_UNBUILT, PREPARED_BUILDING, PREPARED_READY, PREPARED_REFUSED } prepared_state;
@@ -15,6 +16,7 @@ typedef struct prepared {
     _Atomic int state;         /* released once `native` is set */
     slc_device *device;
     backend_prepared *native;
+    fused_form *fused;    /* or NULL. It takes the patches and launches that would go to `native`. */
     work nodes;           /* it keeps the nested work among them alive */
     uint32_t length;      /* of the driver's form, in which that is flattened */
     uint64_t *kernel_ids; /* since the copies' kernels may be gone */

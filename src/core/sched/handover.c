@@ -1,6 +1,7 @@
 #include "core/sched/handover.h"
 
 #include "base/float_mode.h"
+#include "core/objects/queue.h"
 #include "core/sched/batch.h"
 #include "core/sched/issue.h"
 #include "core/sched/retire.h"
@@ -27,6 +28,17 @@ static void fail_node(job *failed, uint32_t node, slc_status status) {
     dispatch_and_unlock(held);
 }
 
+/* A command with an event ends on its own, and one that is timed also starts on its own. */
+static void note_observers(batch *closed) {
+    for (uint32_t i = 0; i < closed->job.work.count; i++) {
+        command *each = batch_command(closed, i);
+        bool is_timed = each->started || each->ended,
+             may_end_later = each->queue && each->queue->flags & SLC_BATCH_EVENTS;
+        each->operation.is_observed = is_timed || (each->ends_event && !may_end_later);
+        if (i && is_timed) closed->job.work.nodes[i - 1]->is_observed = true;
+    }
+}
+
 void handover_to_pool(domain *held, batch *closed) {
     ASSERT_HELD(held);
     slc_device *device = closed->device;
@@ -44,6 +56,7 @@ void handover_to_pool(domain *held, batch *closed) {
     next->report = retire_report;
     next->fail = fail_node;
     memset((void *)next->ended, 0, next->work.count * sizeof *next->ended);
+    if (closed->is_visible || closed->has_times) note_observers(closed);
     retire_watch_sealed(closed);
 
     closed->is_handed_over = true;

@@ -191,6 +191,8 @@ static bool issue_form(const issuing *run, prepared *form) {
     bool is_launched = prepared_launch(form, run->lane->lists[0], nodes, 0);
     if (run->names_ranges) range_pop();
     if (marks_ends && is_launched) add_mark(run, 0, MARK_TIME, &next->times[nodes->count - 1].ended, NULL);
+    if (run->is_traced && is_launched && nodes->count == next->length)
+        fused_form_explain(run->device, form->fused, nodes);
     if (nodes->stamped && is_launched) collect_stamps(run, form);
     if (!is_launched) next->obstacle = OBSTACLE_REFUSED;
     return is_launched;

@@ -208,6 +208,7 @@ void trace_end(trace *into, command *ending) {
     traced_command *record = traced(into, ending->traced);
     record->has_ended = true;
     record->status = ending->outcome.status;
+    record->fusion = atomic_load_explicit(&ending->operation.fusion, memory_order_relaxed);
     if (!ending->batch) {
         record->ended = clock_now();
         if (ending->kind == COMMAND_MAPPING) trace_compare_mapping(into, ending);

@@ -26,7 +26,7 @@ typedef struct traced_command {
     uint32_t nodes;            /* of a plan's partition */
     uint32_t buffer;           /* of a transfer or a mapping */
     uint32_t consumer, waster; /* a transfer: the command that needed it, and the one that made it needless */
-    uint8_t kind, status, cause, waste;
+    uint8_t kind, status, cause, waste, fusion;
     uint8_t device; /* its index, or ON_HOST */
     bool has_ended, is_to_host, is_estimated;
 } traced_command;

@@ -101,26 +101,35 @@ static double weight_of(duration *known, const traced_command *of) {
     return found->name == of->name ? (double)found->latest : USUAL;
 }
 
-/* A driver times a replay only as a whole. That is shared out by what each command took when it last ran on its own. */
+/* Shares an interval out among `count` of a batch's commands, by what each took when it last ran on its own. */
+static void share_out(const trace *in, const traced_batch *of, size_t first, size_t count, uint64_t end,
+                      duration *known) {
+    uint64_t start = member(in, of, first)->started;
+    double whole = 0, done = 0;
+    for (size_t i = first; i < first + count; i++) whole += weight_of(known, member(in, of, i));
+    for (size_t i = first; start && end > start && whole > 0 && i < first + count; i++) {
+        traced_command *part = member(in, of, i);
+        part->started = start + (uint64_t)((double)(end - start) * done / whole);
+        done += weight_of(known, part);
+        part->ended = start + (uint64_t)((double)(end - start) * done / whole);
+        part->is_estimated = true;
+    }
+}
+
+/* A driver times a replay only as a whole, and a pool times fused launches as the first of them. */
 static void estimate_replays(const writer *out) {
     duration known[KNOWN_DURATIONS] = {0};
     const trace *in = out->from;
     for (const traced_batch *each = in->batches.items; each < in->batches.items + in->batches.count; each++) {
         bool is_opaque = !each->obstacle && device_has_lanes(&in->context->devices[each->device]);
-        uint64_t start = member(in, each, 0)->started, end = member(in, each, each->count - 1)->ended;
-        double whole = 0, done = 0;
-        for (size_t i = 0; i < each->count; i++) {
+        if (is_opaque) share_out(in, each, 0, each->count, member(in, each, each->count - 1)->ended, known);
+        for (size_t i = 0, count; !is_opaque && i < each->count; i += count) {
             const traced_command *part = member(in, each, i);
-            if (!is_opaque && part->started && part->ended > part->started)
+            for (count = 1; i + count < each->count && member(in, each, i + count)->fusion == FUSION_JOINED;) count++;
+            if (count > 1)
+                share_out(in, each, i, count, part->ended, known);
+            else if (part->started && part->ended > part->started)
                 *duration_of(known, part) = (duration){part->name, part->device, part->ended - part->started};
-            whole += weight_of(known, part);
-        }
-        for (size_t i = 0; is_opaque && start && end > start && whole > 0 && i < each->count; i++) {
-            traced_command *part = member(in, each, i);
-            part->started = start + (uint64_t)((double)(end - start) * done / whole);
-            done += weight_of(known, part);
-            part->ended = start + (uint64_t)((double)(end - start) * done / whole);
-            part->is_estimated = true;
         }
     }
 }
@@ -274,6 +283,7 @@ static void put_command(const writer *out, uint32_t number, const slice *submit)
     if (of->status) put_text(file, "status", slc_status_name(of->status));
     const traced_batch *its = of->batch ? &in->batches.items[of->batch - 1] : NULL;
     if (its && !is_replay(its)) put_text(file, "direct", why_direct(its));
+    if (of->fusion) put_text(file, "fusion", fusion_verdict_name(of->fusion));
     fprintf(file, "%s%s}}", its && is_replay(its) ? ",\"replayed\":true" : "",
             of->is_estimated ? ",\"estimated\":true" : "");
 }

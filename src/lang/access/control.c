@@ -237,6 +237,7 @@ void walk_loop(walk *w, const node *loop) {
     generalize(w, &found, iteration);
     w->frame.path = term_both(table, before, TERM_UNKNOWN);
     term holds = walk_test(w, test);
+    if (is_counted) w->loop_tests[depth] = holds;
     bool leaves_early = found.has_break || found.has_return;
     if (is_counted && (leaves_early || loop->op || !term_is_convex(table, holds, depth)))
         holds = term_either(table, term_binary(table, TERM_EQUAL, false, iteration, TERM_FALSE),
@@ -248,6 +249,7 @@ void walk_loop(walk *w, const node *loop) {
     if (found.has_continue) generalize(w, &found, iteration);
     walk_node(w, last);
 
+    if (is_counted) w->loop_tests[depth] = TERM_UNKNOWN;
     w->loops--;
     w->frame.loops--;
     leave_construct(w, &found);

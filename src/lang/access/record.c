@@ -1,6 +1,8 @@
 /* Keeps the accesses that the walk meets, and makes the summary of them. */
 #include "lang/access/walk.h"
 
+#include <string.h>
+
 /* Past this many, an access only tells that its parameter may be read or written. Each adds to a launch's checks. */
 enum { MOST_ACCESSES = 256 };
 
@@ -8,7 +10,7 @@ enum { MOST_ACCESSES = 256 };
 
 static bool is_alike(const lang_access *a, const lang_access *b) {
     return a->parameter == b->parameter && a->guard == b->guard && a->writes == b->writes &&
-           a->is_synchronized == b->is_synchronized;
+           a->is_synchronized == b->is_synchronized && !memcmp(a->loop_tests, b->loop_tests, sizeof a->loop_tests);
 }
 
 /* As the lanes of vload4 do. */
@@ -21,6 +23,8 @@ static bool carries_on(const term_table *table, const lang_access *earlier, cons
 static void add_access(walk *w, lang_access next) {
     if (w->accesses.count >= MOST_ACCESSES) next.offset = next.guard = TERM_UNKNOWN;
     if (!next.offset && !next.guard) next.size = next.alignment = 1;
+    for (unsigned depth = 0; depth < LANG_LOOP_DEPTH; depth++)
+        if (w->table.terms.items[next.offset].loops >> depth) next.loop_tests[depth] = w->loop_tests[depth];
     for (size_t i = w->accesses.count; i--;) {
         lang_access *earlier = &w->accesses.items[i];
         if (!is_alike(earlier, &next)) continue;

@@ -181,8 +181,10 @@ void terms_export(const term_table *table, arena *memory, lang_summary *summary,
     size_t count = table->terms.count;
     term *renumbered = arena_take(table->memory, count * sizeof *renumbered); /* at first, just whether it is needed */
     for (size_t i = 0; i < FIXED_TERMS; i++) renumbered[i] = true;
-    for (size_t i = 0; i < summary->access_count; i++)
+    for (size_t i = 0; i < summary->access_count; i++) {
         renumbered[accesses[i].offset] = renumbered[accesses[i].guard] = true;
+        for (size_t k = 0; k < LANG_LOOP_DEPTH; k++) renumbered[accesses[i].loop_tests[k]] = true;
+    }
     size_t needed = 0;
     for (size_t i = count; i--;) {
         needed += renumbered[i];
@@ -198,6 +200,7 @@ void terms_export(const term_table *table, arena *memory, lang_summary *summary,
     for (size_t i = 0; i < summary->access_count; i++) {
         accesses[i].offset = renumbered[accesses[i].offset];
         accesses[i].guard = renumbered[accesses[i].guard];
+        for (size_t k = 0; k < LANG_LOOP_DEPTH; k++) accesses[i].loop_tests[k] = renumbered[accesses[i].loop_tests[k]];
     }
     summary->terms = kept;
     summary->accesses = accesses;

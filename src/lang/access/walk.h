@@ -72,11 +72,12 @@ typedef struct walk {
     LIST(lang_access) accesses;
     uint64_t escaped;
     bool is_synchronized;
-    unsigned loops;              /* around this place, in all calls */
-    size_t depth;                /* of the trees that are being walked */
-    size_t steps, earlier_steps; /* taken for this kernel, and for the module's others */
-    const node *statement;       /* the latest that is the user's own */
-    bool *reaches_memory;        /* by function: whether it may use a pointer to what is neither private nor local */
+    unsigned loops;                   /* around this place, in all calls */
+    term loop_tests[LANG_LOOP_DEPTH]; /* as in lang_access */
+    size_t depth;                     /* of the trees that are being walked */
+    size_t steps, earlier_steps;      /* taken for this kernel, and for the module's others */
+    const node *statement;            /* the latest that is the user's own */
+    bool *reaches_memory; /* by function: whether it may use a pointer to what is neither private nor local */
 } walk;
 
 /* ---- expression.c ---- */

@@ -258,7 +258,8 @@ static void print_binary(printer *p, const node *n) {
 
 static void print_item(printer *p, const node *n) {
     static const char *const names[3][2] = {{"0", "x"}, {"1", "y"}, {"2", "z"}};
-    put(p, fill_in(p, dialect_of(p)->queries[n->op], "dx", names[n->integer]));
+    const char *query = fill_in(p, dialect_of(p)->queries[n->op], "dx", names[n->integer]);
+    put_format(p, p->options->is_member ? "(%s + slc_zero)" : "%s", query); /* see fused.c */
 }
 
 static void print_conversion(printer *p, const node *n) {

@@ -227,11 +227,21 @@ static void print_item(printer *p, const lang_kernel *k) {
                    sub_group_size(p, k));
 }
 
+/* For fused.c, whose entry has to declare the same parameters. */
+static void print_parameter_types(printer *p, const kernel_entry *kernel) {
+    for (size_t i = 0; i < kernel->described.parameter_count; i++) {
+        bool is_local = kernel->described.parameters[i].kind == LANG_LOCAL;
+        const type *t = is_local ? type_scalar(TYPE_ULONG) : kernel->function->variables.items[i]->type;
+        print_line(p, "typedef %s;", declaration(p, t, arena_format(&p->memory, "slc_type%zu", i)));
+    }
+}
+
 static void print_entry(printer *p, const kernel_entry *kernel) {
     const function *f = kernel->function;
     const lang_kernel *k = &kernel->described;
     if (p->options->merged) print_table(p, kernel);
-    put(p, "extern \"C\" __global__ void ");
+    if (p->options->is_member) print_parameter_types(p, kernel);
+    put(p, p->options->is_member ? "static __device__ __forceinline__ void " : "extern \"C\" __global__ void ");
     if (k->required_group[0])
         put_format(p, "__launch_bounds__(%zu) ", k->required_group[0] * k->required_group[1] * k->required_group[2]);
     put_format(p, "%s(", k->symbol);
@@ -249,10 +259,10 @@ static void print_entry(printer *p, const kernel_entry *kernel) {
     if (p->options->merged)
         print_line(p, "const slc_row %s[blockIdx.y];",
                    p->options->indirect ? "slc_mine = slc_rows" : "&slc_mine = slc_launches.rows");
-    if (p->target == LANG_CUDA && !p->options->restricted) print_dependent_launch(p, f);
+    if (p->target == LANG_CUDA && !p->options->restricted && !p->options->is_member) print_dependent_launch(p, f);
     if (p->options->merged) print_line(p, "const slc_range slc_launch = {{slc_mine.items, 1, 1}, {0, 0, 0}, 1};");
     print_item(p, k);
-    if (p->options->merged || !k->uses_group) print_guard(p);
+    if (p->options->merged || (!k->uses_group && !p->options->is_member)) print_guard(p);
     for (size_t i = 0; i < k->parameter_count; i++) print_parameter(p, &k->parameters[i], f->variables.items[i], i);
     if (p->sets_constants) print_line(p, "slc_set_constants();");
     print_body(p, f);

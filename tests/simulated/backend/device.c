@@ -25,6 +25,7 @@ static slc_status open_device(const backend_options *options, uint32_t index, ba
     device->cpu = cpus[0];
     device->seed = read_setting("SLUICE_SIMULATED_SEED", 1);
     device->refusal_period = read_setting("SLUICE_SIMULATED_REFUSALS", 0);
+    device->fused_cost = read_setting("SLUICE_SIMULATED_FUSED_COST", 1);
     device->base.table = index ? &host_driver_variant : &simulated_backend;
     device->base.features = device->cpu->features;
     device->base.sharing = MEMORY_OWN;
@@ -65,7 +66,7 @@ static slc_status discover(const backend_options *options, backend_device *devic
 #define LANE_ENTRIES                                                                                                   \
     .patch = sim_patch, .launch = sim_launch, .lane_create = sim_lane_create, .lane_free = sim_lane_free,              \
     .enqueue = sim_enqueue, .blocks = sim_blocks, .mark = sim_mark, .await = sim_await, .poll = sim_poll,              \
-    .mark_time = sim_mark_time, .mark_free = sim_mark_free
+    .mark_time = sim_mark_time, .mark_free = sim_mark_free, .fusion = &sim_fusion
 
 #define COMMON_ENTRIES                                                                                                 \
     .languages = 1U << SLC_OPENCL_C, .discover = discover, .close = close_device,                                      \

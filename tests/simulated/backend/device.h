@@ -12,7 +12,7 @@
 typedef struct sim_device {
     backend_device base;
     backend_device *cpu; /* a device of the cpu back end, which compiles the kernels */
-    uint64_t seed, refusal_period;
+    uint64_t seed, refusal_period, fused_cost;
     _Atomic uint64_t draws; /* random numbers taken so far; relaxed */
 
     pthread_mutex_t lock; /* owns the next three; taken before a lane's lock */
@@ -74,6 +74,8 @@ typedef struct sim_kernel {
     backend_kernel *cpu;
     struct sim_module *module;
     struct sim_kernel *next;
+    uint32_t member_count; /* of a fused kernel, which has no `cpu`, and its first member's module */
+    struct sim_kernel *members[];
 } sim_kernel;
 
 typedef struct sim_module {
@@ -106,6 +108,7 @@ typedef struct sim_node {
     sim_kernel *kernel;      /* of a launch; the operation names the cpu back end's kernel instead */
     atomic_size_t references;
     operation *operation;
+    VECTOR(struct sim_node *) members; /* of a fused launch */
 } sim_node;
 
 /* Checks and copies the operation, and calls it if it is a native task. A task that fails still gives a node, which
@@ -158,8 +161,18 @@ bool sim_alarm(backend_mark *mark, void (*ring)(void *data), void *data);
 slc_status sim_mark_time(backend_mark *mark, uint64_t *nanoseconds);
 void sim_mark_free(backend_mark *mark);
 
+/* ---- fusion.c ---- */
+
+extern const fusion_table sim_fusion;
+/* Gives a fused launch's node its members. */
+slc_status sim_unpack(sim_device *device, const operation *fused, sim_node *node);
+struct scratch;
+slc_status sim_execute_fused(sim_device *device, const sim_node *node, struct scratch *room);
+
 /* ---- prepared.c ---- */
 
+/* What a launch of it counts as taking, in nanoseconds. */
+uint64_t sim_cost(const backend_prepared *prepared);
 slc_status sim_prepare(backend_device *base, const work *nodes, backend_prepared **prepared);
 slc_status sim_patch(backend_prepared *prepared, uint32_t node, const operation *changed);
 slc_status sim_launch(backend_lane *lane, backend_prepared *prepared);

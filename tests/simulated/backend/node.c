@@ -70,6 +70,7 @@ slc_status sim_node_create(sim_device *device, const operation *from, sim_node *
         made->kernel = (sim_kernel *)from->launch.kernel;
         made->kernel->module->references++;
         copy->launch.kernel = made->kernel->cpu;
+        if (made->kernel->member_count) return sim_unpack(device, from, made);
     }
     return from->kind == OPERATION_TASK ? call_native(&device->base, from, &made->stream) : SLC_OK;
 }
@@ -79,6 +80,8 @@ void sim_node_release(sim_node *node) {
     if (node->kernel) sim_module_release(node->kernel->module);
     for (size_t i = 0; i < node->calls.count; i++) free(node->calls.items[i].data);
     vector_free(&node->calls);
+    for (size_t i = 0; i < node->members.count; i++) sim_node_release(node->members.items[i]);
+    vector_free(&node->members);
     free(node->operation);
     free(node);
 }

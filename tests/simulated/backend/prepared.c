@@ -147,6 +147,13 @@ slc_status sim_launch(backend_lane *lane, backend_prepared *prepared) {
     return sim_lane_add_run(lane, run);
 }
 
+uint64_t sim_cost(const backend_prepared *prepared) {
+    uint64_t cost = 0;
+    for (uint32_t i = 0; i < prepared->edges.count; i++)
+        cost += prepared->nodes[i]->members.count ? prepared->device->fused_cost : 1;
+    return cost;
+}
+
 slc_status sim_mark_nodes(backend_lane *lane, backend_prepared *prepared, slc_times *times, backend_mark **mark) {
     REQUIRE(prepared->edges.stamped && prepared->lane == lane, "nodes are marked after a launch of stamped work");
     return sim_mark_times(lane, prepared->times, prepared->edges.count, times, mark);

@@ -47,21 +47,28 @@ static slc_status hold_memory(sim_device *device, sim_run *run, const operation 
     return status ? status : hold_end(device, run, of->copy.from, gaps * of->copy.from_pitch + row, of->copy.from_kind);
 }
 
+static slc_status hold_modules(sim_run *run, const sim_node *node) {
+    if (!node->kernel) return SLC_OK;
+    REQUIRE(!node->kernel->module->is_freed, "prepared work is not launched after its kernel's module has been freed");
+    slc_status status = sim_run_hold(run, &node->kernel->module->users);
+    for (size_t i = 0; !status && i < node->members.count; i++) status = hold_modules(run, node->members.items[i]);
+    return status;
+}
+
 slc_status sim_run_add(sim_device *device, sim_run *run, sim_step step) {
-    sim_module *module = step.node->kernel ? step.node->kernel->module : NULL;
-    REQUIRE(!module || !module->is_freed, "prepared work is not launched after its kernel's module has been freed");
     step.node->references++;
     run->steps[run->count++] = step;
     pthread_mutex_lock(&device->lock);
     slc_status status = hold_memory(device, run, step.node->operation);
     pthread_mutex_unlock(&device->lock);
-    return status || !module ? status : sim_run_hold(run, &module->users);
+    return status ? status : hold_modules(run, step.node);
 }
 
 static slc_status execute(sim_device *device, const sim_node *node, scratch *room) {
     if (node->operation->kind == OPERATION_NONE) return SLC_OK;
     slc_status status = sim_visit(device, SIMULATED_RUN);
     if (status) return status;
+    if (node->members.count) return sim_execute_fused(device, node, room);
     if (node->operation->kind != OPERATION_TASK) return execute_whole((cpu_device *)device->cpu, node->operation, room);
     for (size_t i = 0; i < node->calls.count; i++) node->calls.items[i].function(node->calls.items[i].data);
     return SLC_OK;

@@ -55,7 +55,7 @@ static void print_times(const trace_file *trace) {
         has_estimates |= row->estimated != 0;
     }
     print_rest(&rows);
-    if (has_estimates) puts(" ~ partly estimated, because a driver times a replay only as a whole");
+    if (has_estimates) puts(" ~ partly estimated, because a replay and fused launches are timed only as a whole");
     vector_free(&rows);
 }
 
@@ -132,6 +132,7 @@ static int run(int count, char **arguments) {
     if (!status) {
         print_summary(&trace);
         print_times(&trace);
+        print_fusion(&trace);
         print_bytes(&trace);
         print_advice(&trace);
     }

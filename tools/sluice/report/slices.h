@@ -9,7 +9,7 @@
 /* docs/tracing.md says what each field means. A missing text is "", and a missing number is zero. */
 typedef struct slice {
     const char *phase, *category, *name, *kernel, *to, *cause, *waste, *overwritten_by, *direct, *status;
-    const char *buffer_name;
+    const char *buffer_name, *fusion;
     const char *given_name; /* a metadata event's */
     const char *device;     /* the name of its group of tracks, up to a space: "cuda:0", "host" */
     double start, length;   /* in microseconds */

@@ -50,6 +50,8 @@ title buffer_title(const slice *of);
 /* Whether a byte of UTF-8 is the first of its character. */
 static inline bool starts_letter(char byte) { return (byte & 0xc0) != 0x80; }
 
+/* Prints which launches were fused, and why others were not (fusion.c). */
+void print_fusion(const trace_file *trace);
 /* Prints what could be done better (advice.c). */
 void print_advice(const trace_file *trace);
 /* Its part on one device's submits (submits.c). Gives whether it printed any. */

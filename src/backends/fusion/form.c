@@ -1,0 +1,231 @@
+#include "backends/fusion/form.h"
+
+#include "backends/fusion/rewrite.h"
+#include "base/arguments.h"
+
+#include <limits.h>
+
+typedef enum form_state { FORM_WAITING, FORM_BUILDING, FORM_READY, FORM_REFUSED } form_state;
+
+/* Which forms have yet to be told of a node's patch. */
+enum { STALE_PLAIN = 1, STALE_FUSED = 2 };
+
+struct fused_form {
+    _Atomic size_t references; /* the owner's and the builder's; the last drop pairs with the other */
+    fuser *fuser;
+    backend_prepared *plain;
+
+    /* The launching thread's. */
+    work *nodes;
+    uint8_t *staleness, any_staleness;
+    uint32_t launches;
+    fusion_trial trial;
+    backend_timer *timer; /* of a lap that has not been read yet */
+    bool timer_is_of_fused;
+    fusion_verdict outcome; /* of the latest launch, for its chains */
+
+    /* The builder's during FORM_BUILDING, which it ends by a release. Otherwise the launching thread's. */
+    _Atomic int state;
+    runnable runnable;
+    work *snapshot;
+    rewriting rewritten;
+    uint8_t *verdicts; /* by node, or FUSION_UNBUILT */
+    uint64_t due, patience;
+};
+
+static const lane_table *lanes_of(const fused_form *form) { return form->fuser->device->table->lanes; }
+
+static form_state state_of(const fused_form *form) { return atomic_load_explicit(&form->state, memory_order_acquire); }
+
+/* ---- Making and freeing ---- */
+
+/* One block for free(), or NULL. */
+static work *copy_work(const work *from) {
+    size_t count = from->count, starts = from->single_path ? 0 : count + 1,
+           edges = starts ? from->edge_start[count] : 0;
+    size_t head =
+        round_up(sizeof(work) + count * sizeof(operation *) + (starts + edges) * sizeof(uint32_t), alignof(operation));
+    size_t size = head;
+    for (size_t i = 0; i < count; i++) size += from->nodes[i]->size;
+    work *made = calloc(1, size);
+    if (!made) return NULL;
+    *made = *from;
+    made->nodes = (operation **)(made + 1);
+    made->edge_start = (uint32_t *)(void *)(made->nodes + count);
+    made->edges = made->edge_start + starts;
+    if (starts) memcpy(made->edge_start, from->edge_start, starts * sizeof(uint32_t));
+    if (edges) memcpy(made->edges, from->edges, edges * sizeof(uint32_t));
+    for (size_t i = 0, at = head; i < count; at += from->nodes[i++]->size) {
+        made->nodes[i] = (operation *)(void *)((char *)made + at);
+        operation_copy(made->nodes[i], from->nodes[i]);
+    }
+    return made;
+}
+
+/* Preparing a task calls it, which can only be done while its command lasts. */
+static bool has_tasks(const work *nodes) {
+    for (uint32_t i = 0; i < nodes->count; i++)
+        if (nodes->nodes[i]->kind == OPERATION_TASK) return true;
+    return false;
+}
+
+fused_form *fused_form_create(backend_device *device, const work *nodes, backend_prepared *plain) {
+    if (!device->fuser || !device->table->lanes || has_tasks(nodes)) return NULL;
+    uint32_t node = 1;
+    while (node < nodes->count && fusion_screen(nodes, node - 1, node) != FUSION_JOINED) node++;
+    fused_form *made = node < nodes->count ? calloc(1, sizeof *made + 2 * (size_t)nodes->count) : NULL;
+    if (made) made->nodes = copy_work(nodes);
+    if (!made || !made->nodes) {
+        free(made);
+        return NULL;
+    }
+    made->references = 1;
+    made->fuser = device->fuser;
+    made->plain = plain;
+    made->staleness = (uint8_t *)(made + 1);
+    made->verdicts = memset(made->staleness + nodes->count, FUSION_UNBUILT, nodes->count);
+    made->patience = FUSION_HOT_TIME;
+    return made;
+}
+
+void fused_form_release(fused_form *unused) {
+    if (!unused || atomic_fetch_sub(&unused->references, 1) != 1) return;
+    if (unused->timer) lanes_of(unused)->fusion->timer_free(unused->timer);
+    rewriting_free(unused->fuser, &unused->rewritten);
+    free(unused->nodes);
+    free(unused);
+}
+
+/* ---- Building ---- */
+
+/* An attempt compiles one kernel at most, since frees wait for it. One that gets nowhere is repeated ever more seldom:
+ * the arguments may change, and so does the device's allowance. */
+static void build(fused_form *form) {
+    rewriting_build(form->fuser, form->snapshot, &form->rewritten, form->verdicts);
+    free(form->snapshot);
+    bool is_ready = form->rewritten.native != NULL;
+    if (!is_ready && !form->rewritten.is_unfinished) form->due = clock_now() + (form->patience *= 4);
+    if (!is_ready) rewriting_free(form->fuser, &form->rewritten);
+    atomic_store_explicit(&form->state, is_ready ? FORM_READY : FORM_WAITING, memory_order_release);
+}
+
+static void build_in_background(runnable *self) {
+    fused_form *form = (fused_form *)(void *)((char *)self - offsetof(fused_form, runnable));
+    fuser *of = form->fuser;
+    build(form);
+    fused_form_release(form);
+    atomic_store_explicit(&of->is_building, false, memory_order_relaxed);
+    if (atomic_fetch_sub(of->host->builds, 1) == 1) word_wake(of->host->builds, INT_MAX);
+}
+
+static bool is_due(fused_form *form) {
+    if (fuser_insists(form->fuser)) return true;
+    uint64_t now = clock_now();
+    if (!form->due) form->due = now + form->patience;
+    if (form->launches < FUSION_HOT_LAUNCHES) form->launches++;
+    return form->launches == FUSION_HOT_LAUNCHES && now >= form->due &&
+           !atomic_exchange_explicit(&form->fuser->is_building, true, memory_order_relaxed);
+}
+
+/* The kernels are alive, since they are being launched, and the count of builds keeps them so. */
+static void start_building(fused_form *form) {
+    fuser *of = form->fuser;
+    form->snapshot = copy_work(form->nodes);
+    if (!form->snapshot) {
+        atomic_store_explicit(&of->is_building, false, memory_order_relaxed);
+        return;
+    }
+    for (uint32_t i = 0; i < form->nodes->count; i++) form->staleness[i] &= ~STALE_FUSED;
+    atomic_store_explicit(&form->state, FORM_BUILDING, memory_order_relaxed);
+    if (fuser_insists(of)) {
+        build(form);
+        return;
+    }
+    atomic_fetch_add(&form->references, 1);
+    atomic_fetch_add(of->host->builds, 1);
+    form->runnable.run = build_in_background;
+    workers_post(of->host->background, &form->runnable);
+}
+
+/* ---- Launching ---- */
+
+void fused_form_patch(fused_form *form, uint32_t node, const operation *changed) {
+    operation_copy(form->nodes->nodes[node], changed);
+    form->any_staleness = form->staleness[node] = STALE_PLAIN | STALE_FUSED;
+}
+
+static slc_status update_plain(fused_form *form) {
+    for (uint32_t i = 0; form->any_staleness & STALE_PLAIN && i < form->nodes->count; i++) {
+        if (!(form->staleness[i] & STALE_PLAIN)) continue;
+        slc_status status = lanes_of(form)->patch(form->plain, i, form->nodes->nodes[i]);
+        if (status) return status;
+        form->staleness[i] &= ~STALE_PLAIN;
+    }
+    form->any_staleness &= ~STALE_PLAIN;
+    return SLC_OK;
+}
+
+static fusion_verdict refuse(fused_form *form) {
+    atomic_store_explicit(&form->state, FORM_REFUSED, memory_order_relaxed);
+    return FUSION_UNBUILT;
+}
+
+/* Gives FUSION_JOINED if the fused form can now be launched. A step whose proof fails stays stale. */
+static fusion_verdict update_fused(fused_form *form) {
+    for (uint32_t i = 0; form->any_staleness & STALE_FUSED && i < form->rewritten.steps.count; i++) {
+        fused_step *step = &form->rewritten.steps.items[i];
+        uint8_t *staleness = form->staleness + step->first, any = 0;
+        for (uint32_t k = 0; k < step->count; k++) any |= staleness[k];
+        if (!(any & STALE_FUSED)) continue;
+        fusion_verdict verdict = rewriting_check(form->fuser, step, form->nodes);
+        if (verdict != FUSION_JOINED) return verdict;
+        if (lanes_of(form)->patch(form->rewritten.native, i, rewriting_pack(step, form->nodes))) return refuse(form);
+        for (uint32_t k = 0; k < step->count; k++) staleness[k] &= ~STALE_FUSED;
+    }
+    form->any_staleness &= ~STALE_FUSED;
+    return FUSION_JOINED;
+}
+
+/* While a lap is still running, launches are fused and not timed. */
+static fusion_turn next_turn(fused_form *form) {
+    const fusion_table *table = lanes_of(form)->fusion;
+    uint64_t nanoseconds;
+    if (form->timer && table->timer_read(form->timer, &nanoseconds)) {
+        fusion_note_lap(&form->trial, form->timer_is_of_fused, nanoseconds);
+        table->timer_free(form->timer);
+        form->timer = NULL;
+    }
+    return form->timer || fuser_insists(form->fuser) ? (fusion_turn){true, false} : fusion_next_turn(&form->trial);
+}
+
+static slc_status launch(fused_form *form, backend_lane *lane, fusion_turn turn) {
+    backend_prepared *native = turn.fuses ? form->rewritten.native : form->plain;
+    if (!turn.is_timed) return lanes_of(form)->launch(lane, native);
+    form->timer_is_of_fused = turn.fuses;
+    return lanes_of(form)->fusion->launch_timed(lane, native, &form->timer);
+}
+
+slc_status fused_form_launch(fused_form *form, backend_lane *lane) {
+    if (state_of(form) == FORM_WAITING && is_due(form)) start_building(form);
+    bool is_ready = state_of(form) == FORM_READY;
+    fusion_turn turn = is_ready ? next_turn(form) : (fusion_turn){0};
+    form->outcome = turn.fuses ? update_fused(form) : is_ready ? FUSION_SLOWER : FUSION_UNBUILT;
+    if (form->outcome == FUSION_JOINED && launch(form, lane, turn)) form->outcome = refuse(form);
+    if (form->outcome == FUSION_JOINED) {
+        backend_count(form->fuser->device, SLC_FUSED_COMMANDS, form->rewritten.fused_count);
+        return SLC_OK;
+    }
+    slc_status status = update_plain(form);
+    return status ? status : launch(form, lane, (fusion_turn){false, turn.is_timed && !turn.fuses});
+}
+
+void fused_form_explain(const backend_device *device, const fused_form *form, const work *nodes) {
+    if (!device->fuser) return;
+    const uint8_t *found = form && state_of(form) != FORM_BUILDING ? form->verdicts : NULL;
+    fusion_verdict otherwise = form ? form->outcome : has_tasks(nodes) ? FUSION_TASK : FUSION_UNBUILT;
+    for (uint32_t i = 1; i < nodes->count; i++) {
+        fusion_verdict verdict = found && found[i] != FUSION_UNBUILT ? found[i] : fusion_screen(nodes, i - 1, i);
+        if (verdict == FUSION_JOINED) verdict = found && found[i] == FUSION_UNBUILT ? FUSION_UNBUILT : otherwise;
+        atomic_store_explicit(&nodes->nodes[i]->fusion, verdict, memory_order_relaxed);
+    }
+}

@@ -1,0 +1,85 @@
+/* Fusion runs consecutive launches as one, where each work-item depends only on the same work-item of those before it.
+ *
+ *     proof.h   finds such a chain of launches, from the kernels' access summaries and the launches' own arguments
+ *     trial.h   times a chain fused and apart, and keeps the faster
+ *     form.h    fuses a driver's prepared work, with kernels that are compiled in the background
+ *
+ * The cpu back end needs no compiler: it runs a chain's own kernels in turn on each tile of the range (cpu/chain.h).
+ * A *fuser* is what one device keeps for all this. */
+#ifndef SLUICE_BACKENDS_FUSION_FUSER_H
+#define SLUICE_BACKENDS_FUSION_FUSER_H
+
+#include "backends/backend.h"
+#include "backends/fusion/trial.h"
+#include "base/workers.h"
+
+/* SLUICE_FUSE. The last fuses all that is proved, at once and whatever it costs, which is for tests. */
+typedef enum fusion_mode { FUSE_NEVER, FUSE_IF_FASTER, FUSE_ALWAYS } fusion_mode;
+
+/* What fusion needs of its context. */
+typedef struct fusion_host {
+    fusion_mode mode;
+    workers *background;
+    _Atomic uint32_t *builds; /* no kernel is freed until this is zero; a word to sleep on */
+    slc_context *context;
+    bool (*knows)(slc_context *context, const void *pointer);
+} fusion_host;
+
+/* Whether a launch was fused with the one before it, or why not. docs/fusion.md describes each. */
+typedef enum fusion_verdict {
+    FUSION_UNRELATED, /* they are not two launches of which the second follows the first */
+    FUSION_JOINED,
+    FUSION_KERNEL,
+    FUSION_GROUP,
+    FUSION_RANGE,
+    FUSION_MATH,
+    FUSION_DEPENDENCE,
+    FUSION_POINTER,
+    FUSION_LONG,
+    FUSION_OBSERVED,
+    FUSION_WAITS,
+    FUSION_TASK,
+    FUSION_SMALL,
+    FUSION_UNBUILT,
+    FUSION_SLOWER
+} fusion_verdict;
+
+const char *fusion_verdict_name(fusion_verdict verdict);
+
+/* A compiled chain. */
+typedef struct fused_kernel {
+    backend_kernel *native; /* NULL if it could not be built */
+    _Atomic size_t users;   /* forms. A release as one is freed pairs with the evicting thread's acquire. */
+    uint64_t last_use;
+    uint32_t count;
+    uint64_t ids[LANG_MOST_MEMBERS]; /* of its members' kernels */
+} fused_kernel;
+
+typedef struct fuser {
+    backend_device *device;
+    const fusion_host *host;
+    uint64_t opened;
+    atomic_bool is_building; /* so that one form at a time takes a background thread; relaxed */
+
+    pthread_mutex_t lock; /* owns the rest. A driver's is held while compiling. */
+    VECTOR(fused_kernel *) kernels;
+    uint64_t clock, compile_time;
+    struct {
+        uint64_t key, began;
+        fusion_trial trial;
+    } trials[FUSION_TRIALS]; /* a pool's */
+} fuser;
+
+/* Sets the device's `fuser`, if its launches may be fused. */
+slc_status fuser_open(backend_device *device, const fusion_host *host);
+/* After its prepared work has been freed. */
+void fuser_close(backend_device *device);
+
+static inline bool fuser_insists(const fuser *of) { return of && of->host->mode == FUSE_ALWAYS; }
+
+/* These two need the lock. The first gives NULL if the chain has not been compiled. The second compiles it, and gives
+ * NULL if the device has no time or no room left for that. */
+fused_kernel *fuser_find(fuser *of, operation *const *launches, uint32_t count);
+fused_kernel *fuser_compile(fuser *of, operation *const *launches, uint32_t count);
+
+#endif

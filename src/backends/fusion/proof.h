@@ -1,0 +1,25 @@
+/* Finds *chains*: consecutive launches over one range that give the same bytes if each work-item runs them all in turn,
+ * whatever the order of the work-items. That is so if, wherever two of the launches touch the same byte and one writes
+ * it, the same work-item does both. It is proved for the launches' own addresses, ranges and integer arguments. */
+#ifndef SLUICE_BACKENDS_FUSION_PROOF_H
+#define SLUICE_BACKENDS_FUSION_PROOF_H
+
+#include "backends/fusion/fuser.h"
+
+/* What can be said at a glance of joining `node` to the chain from `first` up to it. FUSION_JOINED is only "perhaps".
+ */
+fusion_verdict fusion_screen(const work *nodes, uint32_t first, uint32_t node);
+
+/* Gives the length of the chain from `first`, which is from 1 to `most`. `why` receives the verdict on the node after
+ * it, which is FUSION_JOINED if only `most` stood in the way. */
+uint32_t fusion_find_chain(const fuser *of, const work *nodes, uint32_t first, uint32_t most, fusion_verdict *why);
+
+/* Whether launches that were a chain still are, now that their arguments or ranges have changed. */
+fusion_verdict fusion_prove(const fuser *of, operation *const *launches, uint32_t count);
+/* A hash of all that that depends on. */
+uint64_t fusion_proof_key(operation *const *launches, uint32_t count);
+
+/* The launch whose group suits the whole chain. */
+const operation *fusion_grouping(operation *const *launches, uint32_t count);
+
+#endif

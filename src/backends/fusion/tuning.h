@@ -1,0 +1,42 @@
+/* The thresholds of fusion. They change what is fused and when, never a result. */
+#ifndef SLUICE_BACKENDS_FUSION_TUNING_H
+#define SLUICE_BACKENDS_FUSION_TUNING_H
+
+enum {
+    /* A chain has at most LANG_MOST_MEMBERS launches, and these. Weight is in nodes of the kernels' trees, and keeps a
+     * compilation to about a second. The bytes of arguments leave room for padding within the 4,096 that every driver
+     * takes. The proof compares each touch with all before it, so it takes some tens of microseconds at the most. */
+    FUSION_MOST_WEIGHT = 4000,
+    FUSION_MOST_BYTES = 3072,
+    FUSION_MOST_TOUCHES = 256,
+    /* Terms of one kernel's summary. Each is evaluated some tens of times if the kernel has a loop. */
+    FUSION_MOST_TERMS = 512,
+
+    /* Times that a trial runs each way. The quickest of each counts, since the first is cold and any may be disturbed.
+     */
+    FUSION_LAPS = 3,
+    /* Runs after which a fusion that lost is tried again. If it is twice as slow, that costs 0.3%. */
+    FUSION_RETRIAL = 1024,
+    /* Trials that a pool remembers. One that is forgotten is only run again. */
+    FUSION_TRIALS = 128,
+
+    /* A driver's prepared work is fused once it has been in use for this many launches and nanoseconds. A compilation
+     * takes longer than that, and the end of the context waits for it, so a brief loop could only lose. */
+    FUSION_HOT_LAUNCHES = 3,
+    FUSION_HOT_TIME = 20000000,
+    /* A device may spend this many milliseconds on compiling, and then a part in FUSION_TIME_SHARE of its age. */
+    FUSION_FREE_MS = 3000,
+    FUSION_TIME_SHARE = 10,
+    /* Fused kernels that a device keeps. A loop needs a few, and each takes some tens of kilobytes. */
+    FUSION_KERNELS = 128,
+    /* Sets of arguments for which a chain remembers its proof, which covers buffers that take turns. */
+    FUSION_PROOFS = 8,
+
+    /* Bytes of its largest array for each thread, from which a pool fuses a launch. Less stays in a core's own cache
+     * from one launch to the next, and is run in little more time than the proof takes. */
+    FUSION_BYTES_A_THREAD = 256 << 10,
+    /* Bytes of each array in a tile. A few arrays' tiles fit the nearest cache, and a tile outlasts a kernel's call. */
+    FUSION_TILE_BYTES = 4 << 10
+};
+
+#endif

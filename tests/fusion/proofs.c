@@ -1,0 +1,128 @@
+/* Which pairs of launches are fused. The first writes array 1, and the second reads that and writes array 2. */
+#include "rig.h"
+
+#define ID "int i = get_global_id(0); "
+#define XY "int x = get_global_id(0), y = get_global_id(1); "
+#define PLAIN ID "out[i] = a[i] * c;"
+#define GRID_STRIDE(statement) "for (int i = get_global_id(0); i < n; i += get_global_size(0)) " statement
+
+enum { ITEMS = 256 };
+
+typedef struct pair {
+    const char *first, *second, *flags; /* the last is for the second */
+    slc_range range;
+    int n, stride, shift;
+} pair;
+
+static slc_kernel *kernel_with(const char *body, const char *flags) {
+    slc_program *program;
+    slc_source source = {.data = test_format(KERNEL("k") " { %s }", body), .flags = flags};
+    CHECK_OK(slc_program_create(the.context, &source, 1, &program));
+    return kernel_of(keep(program), "k");
+}
+
+/* The two kernels are of different programs. The answer must be the same for buffers and for pointers. */
+static bool fuses(pair given) {
+    slc_range range = given.range.dimensions ? given.range : slc_range1(ITEMS);
+    call calls[] = {
+        {kernel_with(given.first, NULL), range, {0, 0}, {0, 0}, {1, 0}, given.n, given.stride, given.shift, 0.3F},
+        {kernel_with(given.second, given.flags),
+         range,
+         {1, 0},
+         {3, 0},
+         {2, 0},
+         given.n,
+         given.stride,
+         given.shift,
+         0.7F}};
+    uint64_t fused[2];
+    for (int has_pointers = 0; has_pointers < 2; has_pointers++) {
+        rig *arrays = new_rig(has_pointers);
+        rig_record(arrays, calls, 2);
+        fused[has_pointers] = rig_replay(arrays, calls, 2);
+    }
+    CHECK_EQ(fused[0], fused[1]);
+    CHECK(fused[0] == 0 || fused[0] == 2);
+    return fused[0];
+}
+#define FUSES(...) fuses((pair){.first = __VA_ARGS__})
+
+DEVICE_TEST(a_product_is_rounded_before_the_next_kernel_adds_to_it) {
+    set_up_fusing("2");
+    CHECK(FUSES(PLAIN, ID "out[i] = a[i] + b[i];"));
+    CHECK(FUSES(ID "out[i] = i * 0.001f;", ID "out[i] = i * 0.001f + b[i] - a[i];"));
+}
+
+DEVICE_TEST(a_launch_that_reads_a_neighbours_result_is_not_fused) {
+    set_up_fusing("2");
+    const char *shifted = ID "out[i] = a[i + shift];";
+    CHECK(FUSES(PLAIN, shifted, .shift = 0));
+    CHECK(!FUSES(PLAIN, shifted, .shift = 1));
+    CHECK(!FUSES(PLAIN, shifted, .shift = ITEMS - 1));
+    CHECK(FUSES(PLAIN, shifted, .shift = ITEMS));
+    CHECK(!FUSES(PLAIN, ID "out[i] = a[(uchar)i];", .range = slc_range1(512)));
+}
+
+DEVICE_TEST(guarded_and_grid_stride_forms_are_fused) {
+    set_up_fusing("2");
+    const char *strided = GRID_STRIDE("out[i] = a[i + shift] * c + b[i];");
+    CHECK(FUSES(ID "if (i >= n) return; out[i] = a[i] * c;", ID "if (i < n) out[i] = a[i] + c;", .n = 200));
+    CHECK(FUSES(GRID_STRIDE("out[i] = a[i] * c;"), strided, .n = FLOATS - 1));
+    CHECK(!FUSES(GRID_STRIDE("out[i] = a[i] * c;"), strided, .n = 2000, .shift = ITEMS + 1));
+    CHECK(FUSES(GRID_STRIDE("out[i] = a[i] * c;"),
+                "for (long i = get_group_id(0) * get_local_size(0) + get_local_id(0); i < n; i += get_global_size(0)) "
+                "out[i] = a[i] + c;",
+                .range = slc_in_groups(slc_range1(ITEMS), 32, 1, 1), .n = 3000));
+}
+
+DEVICE_TEST(rows_are_fused_only_if_a_guard_keeps_them_apart) {
+    set_up_fusing("2");
+    const char *write = XY "if (x < stride && y < n) out[y * stride + x] = a[y * stride + x] * c;";
+    const char *read = XY "if (x >= shift || y >= n) return; out[y * 128 + x] = a[y * stride + x] + c;";
+    CHECK(FUSES(write, read, .range = slc_range2(128, 16), .n = 15, .stride = 100, .shift = 100));
+    CHECK(!FUSES(write, read, .range = slc_range2(128, 16), .n = 15, .stride = 100, .shift = 101));
+}
+
+DEVICE_TEST(a_work_item_may_own_several_elements) {
+    set_up_fusing("2");
+    const char *write = ID "for (int j = 0; j < stride; j++) out[i * stride + j] = a[i] * j;";
+    const char *sum = ID "float s = 0; for (int j = 0; j < n; j++) s += a[i * stride + j]; out[i] = s;";
+    CHECK(FUSES(write, sum, .n = 5, .stride = 5));
+    CHECK(!FUSES(write, sum, .n = 6, .stride = 5));
+    CHECK(FUSES(write, ID "((global int4 *)out)[i] = ((global const int4 *)a)[i] >> 1;", .stride = 4));
+}
+
+DEVICE_TEST(a_reduction_is_fused_at_the_end_of_a_chain_only) {
+    set_up_fusing("2");
+    const char *reduce =
+        "local float part[64]; int l = get_local_id(0); part[l] = a[get_global_id(0)] * b[l];"
+        "for (int d = 32; d; d /= 2) { barrier(CLK_LOCAL_MEM_FENCE); if (l < d) part[l] += part[l + d]; }"
+        "if (!l) out[get_group_id(0)] = part[0];";
+    slc_range range = slc_in_groups(slc_range1(ITEMS), 64, 1, 1);
+    CHECK(FUSES(ID "if (i >= n) return; out[i] = a[i] * c;", reduce, .range = range, .n = 210));
+    CHECK(!FUSES(reduce, ID "out[i] = a[i + shift];", .range = range, .shift = ITEMS));
+}
+
+DEVICE_TEST(kernels_with_atomics_or_other_math_are_not_fused) {
+    set_up_fusing("2");
+    CHECK(!FUSES(PLAIN, ID "atomic_add((global int *)out, (int)(a[i] * 100));"));
+    CHECK(!FUSES(PLAIN, PLAIN, "-cl-fast-relaxed-math"));
+}
+
+/* Their own bytes lie far apart, but memory from elsewhere might be mapped twice. */
+TEST(pointers_that_the_context_did_not_allocate_are_not_fused) {
+    test_setenv("SLUICE_TEST_DEVICE", "cpu:0");
+    set_up_fusing("2");
+    for (int is_known = 0; is_known < 2; is_known++) {
+        uint32_t *words = is_known ? new_memory(SLC_HOST_MEMORY, BYTES) : test_memory(BYTES);
+        slc_queue *queue = new_queue(SLC_IN_ORDER);
+        slc_graph *graph = start_recording(queue);
+        CHECK_OK(
+            slc_launch(queue, kernels.count_from, slc_range1(WORDS), SLC_ARGS(slc_pointer(words), slc_i32(0)), NULL));
+        CHECK_OK(slc_launch(queue, kernels.step, slc_range1(WORDS), SLC_ARGS(slc_pointer(words), slc_i32(7)), NULL));
+        CHECK_OK(slc_replay(queue, finish_recording(graph, NULL), NULL));
+        CHECK_OK(slc_queue_wait(queue));
+        CHECK_ARRAY(words, 0, WORDS, stepped(i, 7));
+        CHECK_EQ(counted(SLC_FUSED_COMMANDS), 2 * is_known);
+    }
+}
