@@ -6,7 +6,7 @@ set(kernels ${PROJECT_SOURCE_DIR}/tests/kernels)
 set(peer_flags -O3 -march=native -fassociative-math -fno-signed-zeros -fno-trapping-math) # so that sums vectorize
 
 add_library(bench_common STATIC EXCLUDE_FROM_ALL common/trial.c common/model.c common/poisson.c common/realistic.c
-            common/everyday.c ${kernels}/job.c ${kernels}/programs.c)
+            common/everyday.c common/stepper.c ${kernels}/job.c ${kernels}/programs.c)
 target_compile_definitions(bench_common PUBLIC SOURCE_ROOT="${PROJECT_SOURCE_DIR}")
 target_link_libraries(bench_common PUBLIC cg_matrix m)
 

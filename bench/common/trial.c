@@ -78,6 +78,8 @@ bool trial_next(trial *t) {
 }
 
 int trial_serve(const work *works) {
+    /* Most work repeats a launch to measure it, and fusion would merge the repeats. Whole programs turn it on again. */
+    setenv("SLUICE_FUSE", "0", 1);
     errno = 0;
     while (receive(&state.order)) {
         const work *found = works;

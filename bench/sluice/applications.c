@@ -10,7 +10,7 @@ void run_cg(trial *t) {
     rig s;
     poisson system;
     solver cg;
-    rig_open(&s, t);
+    rig_open_for_program(&s, t);
     poisson_create(&system, t);
     MUST(solver_create(&cg, s.context, s.device, &system.a));
     while (trial_next(t)) {

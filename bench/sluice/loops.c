@@ -181,7 +181,7 @@ static void irregular_step(rig *s, const irregular *loop, size_t size) {
 void run_irregular(trial *t) {
     rig s;
     uint32_t model[IRREGULAR_SIZE] = {0}, output[IRREGULAR_SIZE];
-    rig_open(&s, t);
+    rig_open_for_program(&s, t);
     irregular loop = {rig_kernel(&s, "carry"), rig_kernel(&s, "advance"), rig_kernel(&s, "stir"),
                       rig_kernel(&s, "fold"), rig_buffer(&s, sizeof model, NULL)};
     for (uint64_t random = 0, model_random = 0; trial_next(t);) {

@@ -23,6 +23,7 @@ int main(void) {
         {"transfer", run_transfer},
         {"map", run_map},
         {"cg", run_cg},
+        {"stepper", run_stepper},
         {"kernels", run_realistic},
         {"cold", run_cold},
         {"front-end", run_front_end},

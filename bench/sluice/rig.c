@@ -13,7 +13,8 @@ static slc_context *create_context(void) {
     return context;
 }
 
-void rig_open(rig *s, const trial *t) {
+static void open_with(rig *s, const trial *t, bool fuses) {
+    setenv("SLUICE_FUSE", fuses ? "1" : "0", 1);
     const char *off = trial_form_is(t, "unbatched") ? "SLUICE_BATCH_SIZE" : NULL;
     if (trial_form_is(t, "unreplayed")) off = "SLUICE_REPLAY";
     if (off) setenv(off, trial_form_is(t, "unbatched") ? "1" : "0", 1);
@@ -22,6 +23,12 @@ void rig_open(rig *s, const trial *t) {
     s->device = slc_device_at(s->context, 0);
     s->queue = rig_queue(s);
     trial_device(slc_device_describe(s->device)->name);
+}
+
+void rig_open(rig *s, const trial *t) { open_with(s, t, trial_form_is(t, "fused")); }
+
+void rig_open_for_program(rig *s, const trial *t) {
+    open_with(s, t, !trial_form_is(t, "unfused") && !trial_form_is(t, "by-hand"));
 }
 
 void rig_close(rig *s) {
@@ -109,7 +116,7 @@ slc_plan *rig_finalize(slc_graph *graph, const trial *t) {
 
 void rig_start(rig *s) {
     MUST(slc_queue_wait(s->queue));
-    for (slc_counter counter = 0; counter <= SLC_REPEATED_COMMANDS; counter++)
+    for (slc_counter counter = 0; counter <= SLC_FUSED_COMMANDS; counter++)
         s->counters[counter] = slc_device_counter(s->device, counter);
     trial_start();
 }
@@ -125,6 +132,8 @@ void rig_stop(rig *s, double units) {
     trial_note("replayed %", 100 * rig_counted(s, SLC_REPLAYED_COMMANDS) / commands);
     if (rig_counted(s, SLC_REPEATED_COMMANDS) > 0)
         trial_note("repeated %", 100 * rig_counted(s, SLC_REPEATED_COMMANDS) / commands);
+    if (rig_counted(s, SLC_FUSED_COMMANDS) > 0)
+        trial_note("fused %", 100 * rig_counted(s, SLC_FUSED_COMMANDS) / commands);
     trial_note("batch", commands / rig_counted(s, SLC_SUBMISSIONS));
     if (events > 0) trial_note("events/command", events / commands);
 }

@@ -19,11 +19,13 @@ typedef struct rig {
     slc_program *program; /* of common/kernels.cl, once a kernel has been asked for */
     void **owned;         /* released by rig_close */
     size_t owned_count, owned_capacity;
-    uint64_t counters[SLC_REPEATED_COMMANDS + 1]; /* as they were at rig_start */
+    uint64_t counters[SLC_FUSED_COMMANDS + 1]; /* as they were at rig_start */
 } rig;
 
-/* The forms "unbatched" and "unreplayed" turn those off. */
+/* The forms "unbatched" and "unreplayed" turn those off. Only the form "fused" has fusion. */
 void rig_open(rig *s, const trial *t);
+/* For a whole program, which has fusion but in the forms "unfused" and "by-hand". */
+void rig_open_for_program(rig *s, const trial *t);
 void rig_close(rig *s);
 
 /* The rig releases what these return. */
@@ -58,6 +60,6 @@ void run_submits(trial *t);
 void run_threads(trial *t), run_history(trial *t), run_live(trial *t), run_idle(trial *t);
 void run_plan_cost(trial *t), run_forked_plan_cost(trial *t), run_record(trial *t);
 void run_triad(trial *t), run_sum(trial *t), run_transfer(trial *t), run_map(trial *t);
-void run_cg(trial *t), run_realistic(trial *t), run_cold(trial *t), run_front_end(trial *t);
+void run_cg(trial *t), run_stepper(trial *t), run_realistic(trial *t), run_cold(trial *t), run_front_end(trial *t);
 
 #endif

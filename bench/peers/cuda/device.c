@@ -86,8 +86,8 @@ static CUmodule build(const char *path) {
 }
 
 CUfunction device_kernel(source_file file, const char *name) {
-    static const char *const PATHS[] = {"bench/common/kernels.cl", "examples/cg/cg.cl"};
-    static CUmodule modules[2][2];
+    static const char *const PATHS[] = {"bench/common/kernels.cl", "examples/cg/cg.cl", "bench/common/stepper.cl"};
+    static CUmodule modules[3][2];
     CUfunction kernel;
     if (!modules[file][dependent]) modules[file][dependent] = build(PATHS[file]);
     CU(cuModuleGetFunction(&kernel, modules[file][dependent], name));

@@ -12,7 +12,7 @@
 #define CU(call) device_require(#call, call)
 
 typedef enum form { STREAM, GRAPH, BEST } form;
-typedef enum source_file { OVERHEAD_KERNELS, CG_KERNELS } source_file;
+typedef enum source_file { OVERHEAD_KERNELS, CG_KERNELS, STEPPER_KERNELS } source_file;
 
 extern CUstream stream;
 
@@ -33,6 +33,6 @@ void device_read(void *to, CUdeviceptr from, size_t size);
 /* Frees the buffers, and the graph unless it is NULL. */
 void device_close(CUgraphExec graph);
 
-void run_cg(trial *t);
+void run_cg(trial *t), run_stepper(trial *t);
 
 #endif

@@ -293,6 +293,7 @@ int main(void) {
         {"transfer", run_transfer},
         {"babel", run_babel},
         {"cg", run_cg},
+        {"stepper", run_stepper},
         {0},
     };
     return trial_serve(WORKS);

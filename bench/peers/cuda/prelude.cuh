@@ -1,5 +1,5 @@
 /* Goes before an OpenCL C file, to make CUDA C of it for NVRTC's -default-device. It covers only what
- * bench/common/kernels.cl and examples/cg/cg.cl use, and owes nothing to sluice's own translation. */
+ * the files that device.c names use, and owes nothing to sluice's own translation. */
 typedef unsigned uint;
 #undef __global__ /* it is spelt with the word that the second line below takes away */
 #define kernel extern "C" __attribute__((__global__))

@@ -1,0 +1,32 @@
+/* Runge-Kutta steps as elementwise launches (stepper.cl), over `size` floats. `grain` is the order: 2 or 4. */
+#ifndef BENCH_STEPPER_H
+#define BENCH_STEPPER_H
+
+#include "common/trial.h"
+
+#define STEP_SIZE 0x1p-14F
+
+typedef enum step_kernel { SLOPE, AXPY, SCALE, ADD, STEP_KERNELS } step_kernel;
+extern const char *const STEP_KERNEL_NAMES[STEP_KERNELS];
+
+/* Array 0 is the state, and each of the others is a temporary that one launch writes. */
+typedef struct step_launch {
+    step_kernel kernel;
+    int out, x, y;
+    float c;
+} step_launch;
+
+enum { STEP_ARRAYS = 12, FIRST_STEPS = 100 };
+
+typedef struct stepper {
+    const step_launch *launches;
+    int count;
+    const char *by_hand; /* the kernel that does it all */
+} stepper;
+
+stepper stepper_for(const trial *t);
+/* For trial_free. */
+float *stepper_initial(const trial *t);
+void stepper_check(const trial *t, const float *state, size_t steps);
+
+#endif
