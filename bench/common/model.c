@@ -84,16 +84,17 @@ void check_irregular(uint32_t *model, uint64_t *random, size_t rounds, const uin
 static size_t check_stride(const trial *t) { return t->pass == 1 ? 1 : 1021; }
 
 static float triad_b(size_t i) { return (float)(i % 1021); }
-static float triad_c(size_t i) { return (float)(i % 509 + 1); }
+static float triad_c(size_t i) { return (float)(i % 7 + 1); }
 
 void triad_fill(float *b, float *c, size_t begin, size_t end) {
     for (size_t i = begin; i < end; i++) b[i] = triad_b(i), c[i] = triad_c(i);
 }
 
-void check_triad(const trial *t, const float *a) {
-    float s = triad_scalar(t);
-    for (size_t i = 0, stride = check_stride(t); i < t->size; i += stride)
-        if (a[i] != triad_b(i) + s * triad_c(i)) trial_expect("a", i, a[i], triad_b(i) + s * triad_c(i));
+void check_triad(const trial *t, size_t rounds, const float *latest) {
+    for (size_t i = 0, stride = check_stride(t); i < t->size; i += stride) {
+        float expected = triad_b(i) + (float)rounds * TRIAD_SCALAR * triad_c(i);
+        if (latest[i] != expected) trial_expect("the triad", i, latest[i], expected);
+    }
 }
 
 void check_sum(const trial *t, double found) {

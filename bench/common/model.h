@@ -73,10 +73,19 @@ void check_irregular(uint32_t *model, uint64_t *random, size_t rounds, const uin
 /* ---- Bandwidth. All values are small integers, so that results are exact in any order. ---- */
 
 static inline float triad_scalar(const trial *t) { return (float)(t->pass % 1000); }
+/* The triad's rounds take turns, a = b + s c and then b = a + s c, so that the result counts them. `rounds` is how many
+ * there have been, and `latest` the array that the last of them wrote. */
+#define TRIAD_SCALAR 2.0F
 void triad_fill(float *b, float *c, size_t begin, size_t end);
-void check_triad(const trial *t, const float *a);
+void check_triad(const trial *t, size_t rounds, const float *latest);
 
 static inline double sum_term(size_t i) { return (double)(i % 1021); }
+/* Each round of a pass has a result of its own. */
+enum { MOST_SUMS = 4096 };
+static inline size_t sum_rounds(const trial *t) {
+    if (t->count > MOST_SUMS) trial_fail("a pass of %zu sums has room for %d", t->count, (int)MOST_SUMS);
+    return t->count;
+}
 void check_sum(const trial *t, double found);
 
 /* BabelStream's five kernels, on three arrays of doubles that lie one after another. `grain` says which. */

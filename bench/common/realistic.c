@@ -49,6 +49,23 @@ void realistic_vary(realistic *subject) {
     snprintf(varied->flags + kept, sizeof varied->flags - kept, " -DBUILD=%u", ++builds);
 }
 
+void realistic_time_steps(realistic *subject, trial *t, void (*step)(void *data), void (*read)(void *data),
+                          void *data) {
+    for (unsigned char seen[READ_BACK]; trial_next(t); realistic_check(subject)) {
+        size_t steps = t->pass == 1 ? FIRST_STEPS : t->count;
+        memset(subject->result, 0xff, READ_BACK);
+        double began = seconds_now();
+        trial_start();
+        for (size_t i = 0; i < steps; i++) step(data);
+        trial_stop((double)steps);
+        if (t->pass == 1) trial_note_first_steps(seconds_now() - began);
+        memcpy(seen, subject->result, sizeof seen);
+        read(data);
+        if (memcmp(seen, subject->result, sizeof seen) != 0)
+            trial_fail("wrong result: the last step read other bytes back");
+    }
+}
+
 void realistic_destroy(realistic *subject) {
     trial_free(subject->result, result_size(subject));
     job_destroy(subject->chosen.work);

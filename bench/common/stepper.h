@@ -16,7 +16,7 @@ typedef struct step_launch {
     float c;
 } step_launch;
 
-enum { STEP_ARRAYS = 12, FIRST_STEPS = 100 };
+enum { STEP_ARRAYS = 12 };
 
 typedef struct stepper {
     const step_launch *launches;

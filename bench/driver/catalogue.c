@@ -130,6 +130,10 @@ static const unit TASK = {"us/task", 1e6}, NODE = {"us/node", 1e6}, ITERATION = 
 #define PRODUCT(name, what) \
     EVERYDAY(name, "768 by 768 halves times a vector, " what, 768, {"sluice-1", "c", 2}, {"sluice-1", "intel-1", 1})
 
+#define STEPS(name, what, program, scale, limit) \
+    {name, GPU, "programs", what ", and a read-back", "steps/" program, &STEP, "sluice" CUDA_PEERS, .size = (scale), \
+     .goals = {{"sluice", "cuda:graph", limit}}}
+
 #define COLD(name, what, program, scale) \
     {"cold-" name, CPU, "kernels cold", "building and first running " what, "cold/" program, &MS, \
      "sluice-cold pocl7-cold", .size = (scale), .turns = 3, .goals = {{"sluice-cold", "pocl7-cold", 1}}}
@@ -166,13 +170,16 @@ const workload WORKLOADS[] = {
     {"rk4-16m", GPU, "programs", "the same, on 16 million floats", "stepper", &STEP,
      "sluice sluice:kept sluice:unfused" CUDA_PEERS, .size = 16 * MIB, .grain = 4, .turns = 5,
      .goals = {{"sluice", "cuda:best", 1.5}}},
+    STEPS("decode-288", "a step of a transformer of 6 layers, 288 wide, in 51 launches", "decode", 288, 0.8),
+    STEPS("multigrid-255", "a V-cycle on 255 by 255 points", "multigrid", 255, 0.7),
+    STEPS("multigrid-1023", "a V-cycle on 1,023 by 1,023 points", "multigrid", 1023, 0.85),
     {"midpoint-16m", CPU, "programs", "a midpoint step as 5 kernels and a wait, on 16 million floats", "stepper/waiting", &STEP,
      "sluice sluice:kept sluice:unfused sluice:by-hand", .size = 16 * MIB, .grain = 2, .turns = 5,
      .goals = {{"sluice", "sluice:by-hand", 1.5}}},
 
     {"round-trip", CPU, "runtimes", "one task and a wait", "round-trip", &US, "sluice" CPU_PEERS,
      .goals = {{"sluice", "peers", 1}}},
-    {"round-trip", GPU, "runtimes", "one launch and a wait", "round-trip", &US, "sluice cuda:stream nvidia",
+    {"round-trip", GPU, "runtimes", "one launch and a wait", "round-trip", &US, "sluice" CUDA_PEERS " nvidia",
      .goals = {{"sluice", "cuda:stream", 1.05}}},
     {"stencil", CPU, "runtimes", "a periodic 3-point stencil of empty tasks, 16 wide", "tasks", &TASK,
      "sluice sluice:plan" CPU_PEERS, .goals = {{"sluice", "peers", 0.5}}},
@@ -268,7 +275,7 @@ const workload WORKLOADS[] = {
     {"cholesky", CPU, "applications", "4,096 rows in tiles of 256, with OpenBLAS", "cholesky", &MS,
      "sluice openmp-gnu openmp-llvm starpu", .size = 4096, .grain = 256, .turns = 3, .uses_blas = true,
      .goals = {{"sluice", "peers", 1}}},
-    {"cholesky", GPU, "applications", "4,096 rows in tiles of 256, with cuBLAS; the peer has one stream", "cholesky", &MS,
+    {"cholesky", GPU, "applications", "4,096 rows in tiles of 256, with cuBLAS, on eight streams", "cholesky", &MS,
      "sluice sluice:plan cuda:stream cuda:graph", .size = 4096, .grain = 256, .uses_blas = true,
      .goals = {{"sluice", "cuda:stream", 0.5}}},
 

@@ -106,11 +106,13 @@ void run_triad(trial *t) {
     float *a = sycl::malloc_shared<float>(3 * t->size, queue), *b = a + t->size, *c = b + t->size;
     if (!a) trial_fail("malloc_shared gave no memory");
     triad_fill(b, c, 0, t->size);
-    for (; trial_next(t); check_triad(t, a)) {
-        float s = triad_scalar(t);
+    for (size_t rounds = 0; trial_next(t); check_triad(t, rounds, rounds % 2 ? a : b)) {
         trial_start();
-        for (size_t round = 0; round < t->count; round++)
-            queue.parallel_for(sycl::range{t->size}, [=](sycl::id<1> i) { a[i] = b[i] + s * c[i]; });
+        for (size_t round = 0; round < t->count; round++, rounds++) {
+            float *to = rounds % 2 ? b : a, *from = rounds % 2 ? a : b;
+            eventless::parallel_for(queue, sycl::range{t->size},
+                                    [=](sycl::id<1> i) { to[i] = from[i] + TRIAD_SCALAR * c[i]; });
+        }
         queue.wait();
         trial_stop(3 * sizeof(float) * t->size * t->count);
     }

@@ -214,16 +214,18 @@ static void run_triad(trial *t) {
     triad_fill(b, c, 0, t->size);
     unmap(arrays[1], b);
     unmap(arrays[2], c);
-    while (trial_next(t)) {
-        CL(clSetKernelArg(triad, 3, sizeof(float), &(float){triad_scalar(t)}));
+    CL(clSetKernelArg(triad, 3, sizeof(float), &(float){TRIAD_SCALAR}));
+    for (size_t rounds = 0; trial_next(t);) {
         trial_start();
-        for (size_t round = 0; round < t->count; round++)
+        for (size_t round = 0; round < t->count; round++, rounds++) {
+            for (cl_uint i = 0; i < 2; i++) set_buffer(triad, i, arrays[(rounds + i) % 2]);
             CL(clEnqueueNDRangeKernel(driver_queue, triad, 1, NULL, &t->size, NULL, 0, NULL, NULL));
+        }
         CL(clFinish(driver_queue));
         trial_stop(3 * bytes * t->count);
-        float *a = map(arrays[0], CL_MAP_READ, bytes);
-        check_triad(t, a);
-        unmap(arrays[0], a);
+        float *latest = map(arrays[(rounds + 1) % 2], CL_MAP_READ, bytes);
+        check_triad(t, rounds, latest);
+        unmap(arrays[(rounds + 1) % 2], latest);
     }
     release(triad, arrays, 3);
 }

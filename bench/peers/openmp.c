@@ -5,6 +5,14 @@
 
 #include <stdalign.h>
 
+#ifdef _OPENMP
+#include <omp.h>
+#else
+#define omp_get_max_threads() 1
+#define omp_get_num_threads() 1
+#define omp_get_thread_num() 0
+#endif
+
 enum { LINE = 16 }; /* numbers to a cache line */
 
 /* The clock runs inside the parallel region, so that forking and joining are not charged to the tasks. */
@@ -92,12 +100,12 @@ static void run_triad(trial *t) {
     float *a = trial_allocate(bytes), *b = a + size, *c = b + size;
 #pragma omp parallel for schedule(static) /* each page is first touched by the thread that will use it */
     for (size_t i = 0; i < size; i += 1024) triad_fill(b, c, i, i + 1024);
-    for (; trial_next(t); check_triad(t, a)) {
-        float s = triad_scalar(t);
+    for (size_t rounds = 0; trial_next(t); check_triad(t, rounds, rounds % 2 ? a : b)) {
         trial_start();
-        for (size_t round = 0; round < t->count; round++) {
+        for (size_t round = 0; round < t->count; round++, rounds++) {
+            float *to = rounds % 2 ? b : a, *from = rounds % 2 ? a : b;
 #pragma omp parallel for simd schedule(static)
-            for (size_t i = 0; i < size; i++) a[i] = b[i] + s * c[i];
+            for (size_t i = 0; i < size; i++) to[i] = from[i] + TRIAD_SCALAR * c[i];
         }
         trial_stop(bytes * t->count);
     }
@@ -130,32 +138,50 @@ static int solve(const poisson *system, double *vectors) {
 #pragma omp parallel for schedule(static) reduction(+ : rz)
     for (int i = 0; i < rows; i++) x[i] = p[i] = ap[i] = 0, r[i] = 1, rz += z[i] = inverse[i];
 
+    /* One parallel region, with two barriers an iteration. Each thread adds up the others' parts of a sum. */
+    enum { MOST_THREADS = 1024 };
+    static struct {
+        alignas(64) double pap;
+        alignas(64) double rz;
+        double rr;
+    } parts[MOST_THREADS];
     int done = 0;
+    if (omp_get_max_threads() > MOST_THREADS) trial_fail("there is room for %d threads", MOST_THREADS);
     trial_start();
-    for (; done < system->iterations && rr > 0; done++) {
-        double beta = done ? rz / old_rz : 0, pap = 0;
-        old_rz = rz;
-        rz = rr = 0;
-#pragma omp parallel
-        {
-#pragma omp for schedule(static) reduction(+ : pap)
-            for (int i = 0; i < rows; i++) {
+#pragma omp parallel firstprivate(rz, rr, old_rz)
+    {
+        int turn = 0, self = omp_get_thread_num(), threads = omp_get_num_threads();
+        int first = (int)((long)rows * self / threads), end = (int)((long)rows * (self + 1) / threads);
+        for (; turn < system->iterations && rr > 0; turn++) {
+            double beta = turn ? rz / old_rz : 0, pap = 0;
+            for (int i = first; i < end; i++) {
                 double direction = z[i] + beta * p[i], image = beta * ap[i];
                 for (int k = row_start[i]; k < row_start[i + 1]; k++) image += value[k] * z[column[k]];
                 p[i] = direction;
                 ap[i] = image;
                 pap += direction * image;
             }
-            double alpha = old_rz / pap;
-#pragma omp for schedule(static) reduction(+ : rz, rr) nowait
-            for (int i = 0; i < rows; i++) {
+            parts[self].pap = pap;
+#pragma omp barrier
+            pap = 0;
+            for (int k = 0; k < threads; k++) pap += parts[k].pap;
+            double alpha = rz / pap;
+            old_rz = rz;
+            rz = rr = 0;
+#pragma omp simd reduction(+ : rz, rr)
+            for (int i = first; i < end; i++) {
                 x[i] += alpha * p[i];
                 r[i] -= alpha * ap[i];
                 z[i] = r[i] * inverse[i];
                 rz += r[i] * z[i];
                 rr += r[i] * r[i];
             }
+            parts[self].rz = rz, parts[self].rr = rr;
+#pragma omp barrier
+            rz = rr = 0;
+            for (int k = 0; k < threads; k++) rz += parts[k].rz, rr += parts[k].rr;
         }
+        if (!self) done = turn;
     }
     trial_stop(done);
     return done;

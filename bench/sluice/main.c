@@ -24,6 +24,7 @@ int main(void) {
         {"map", run_map},
         {"cg", run_cg},
         {"stepper", run_stepper},
+        {"steps", run_steps},
         {"kernels", run_realistic},
         {"cold", run_cold},
         {"front-end", run_front_end},

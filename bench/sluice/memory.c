@@ -17,15 +17,17 @@ void run_triad(trial *t) {
     triad_fill(mapped[0], mapped[1], 0, t->size);
     MUST(slc_unmap(b, mapped[0]));
     MUST(slc_unmap(c, mapped[1]));
-    while (trial_next(t)) {
+    for (size_t rounds = 0; trial_next(t);) {
         rig_start(&s);
-        for (size_t round = 0; round < t->count; round++)
+        for (size_t round = 0; round < t->count; round++, rounds++)
             MUST(slc_launch(s.queue, triad, slc_range1(t->size),
-                            SLC_ARGS(slc_discard(a), slc_read(b), slc_read(c), slc_f32(triad_scalar(t))), NULL));
+                            SLC_ARGS(slc_discard(rounds % 2 ? b : a), slc_read(rounds % 2 ? a : b), slc_read(c),
+                                     slc_f32(TRIAD_SCALAR)),
+                            NULL));
         rig_stop(&s, 3 * bytes * t->count);
-        MUST(slc_map(a, SLC_READ, 0, bytes, mapped));
-        check_triad(t, mapped[0]);
-        MUST(slc_unmap(a, mapped[0]));
+        MUST(slc_map(rounds % 2 ? a : b, SLC_READ, 0, bytes, mapped));
+        check_triad(t, rounds, mapped[0]);
+        MUST(slc_unmap(rounds % 2 ? a : b, mapped[0]));
     }
     rig_close(&s);
 }
@@ -35,16 +37,24 @@ void run_sum(trial *t) {
     void *mapped;
     size_t bytes = t->size * sizeof(double);
     rig_open(&s, t);
-    slc_buffer *total = rig_buffer(&s, sizeof(double), NULL), *terms = map_new(&s, bytes, &mapped);
+    slc_queue *in_order; /* or the sums would overlap, as the peers' cannot */
+    MUST(slc_queue_create(s.device, SLC_IN_ORDER, &in_order));
+    rig_own(&s, in_order);
+    slc_buffer *totals = rig_buffer(&s, MOST_SUMS * sizeof(double), NULL), *terms = map_new(&s, bytes, &mapped);
     for (size_t i = 0; i < t->size; i++) ((double *)mapped)[i] = sum_term(i);
     MUST(slc_unmap(terms, mapped));
-    for (double found = 0; trial_next(t); check_sum(t, found)) {
-        MUST(slc_fill(s.queue, slc_in(total, 0), sizeof found, &(double){-1}, sizeof found, NULL));
+    while (trial_next(t)) {
+        size_t rounds = sum_rounds(t);
+        double found[MOST_SUMS];
+        MUST(slc_fill(s.queue, slc_in(totals, 0), sizeof found, &(double){-1}, sizeof *found, NULL));
         rig_start(&s);
-        for (size_t round = 0; round < t->count; round++)
-            MUST(slc_reduce(s.queue, SLC_SUM, SLC_F64, slc_in(total, 0), slc_in(terms, 0), t->size, NULL));
-        rig_stop(&s, bytes * t->count);
-        rig_read(total, &found, sizeof found);
+        for (size_t round = 0; round < rounds; round++)
+            MUST(slc_reduce(in_order, SLC_SUM, SLC_F64, slc_in(totals, round * sizeof *found), slc_in(terms, 0),
+                            t->size, NULL));
+        MUST(slc_queue_wait(in_order));
+        rig_stop(&s, bytes * rounds);
+        rig_read(totals, found, sizeof found);
+        for (size_t round = 0; round < rounds; round++) check_sum(t, found[round]);
     }
     rig_close(&s);
 }

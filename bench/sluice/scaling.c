@@ -8,6 +8,9 @@
 
 enum { MAX_THREADS = 16, WORKING_SET = 100 };
 
+/* A label keeps a launch out of recorded sequences, so that it is ordered by the tracker whose cost is in question. */
+static const slc_submit TRACKED = {.label = "tracked"};
+
 static size_t form_number(const trial *t) { return strtoul(t->form, NULL, 10); }
 
 static double resident_bytes(void) {
@@ -25,15 +28,16 @@ typedef struct submitter {
     slc_buffer *x;
     size_t launches;
     uint32_t model;
+    const slc_submit *submit;
 } submitter;
 
 static submitter submitter_create(rig *s) {
-    return (submitter){rig_queue(s), rig_kernel(s, "advance"), rig_buffer(s, sizeof(uint32_t), NULL), 0, 0};
+    return (submitter){rig_queue(s), rig_kernel(s, "advance"), rig_buffer(s, sizeof(uint32_t), NULL), 0, 0, NULL};
 }
 
 static void *submit_and_wait(void *data) {
     const submitter *one = data;
-    for (size_t i = 0; i < one->launches; i++) launch_advance(one->queue, one->advance, one->x, NULL);
+    for (size_t i = 0; i < one->launches; i++) launch_advance(one->queue, one->advance, one->x, one->submit);
     MUST(slc_queue_wait(one->queue));
     return NULL;
 }
@@ -76,6 +80,7 @@ void run_history(trial *t) {
     rig s;
     rig_open(&s, t);
     submitter one = submitter_create(&s);
+    one.submit = &TRACKED;
     double before = resident_bytes();
     one.launches = form_number(t);
     submit_and_wait(&one);
@@ -102,7 +107,8 @@ void run_live(trial *t) {
         for (size_t i = 0; i < t->count * WORKING_SET; i++)
             MUST(slc_launch(
                 s.queue, carry, slc_range1(1),
-                SLC_ARGS(slc_read(ring[i % WORKING_SET]), slc_write(ring[(i + 1) % WORKING_SET]), slc_i32(1)), NULL));
+                SLC_ARGS(slc_read(ring[i % WORKING_SET]), slc_write(ring[(i + 1) % WORKING_SET]), slc_i32(1)),
+                &TRACKED));
         rig_stop(&s, t->count * WORKING_SET);
         check_chain(&model, t->count * WORKING_SET, rig_read_number(ring[0]));
     }

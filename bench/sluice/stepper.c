@@ -55,7 +55,7 @@ static double time_steps(stepping *s, size_t steps) {
 /* In the entry's first turn, when nothing else runs. */
 static void settle(stepping *s) {
     double began = seconds_now(), step = time_steps(s, FIRST_STEPS);
-    trial_note("first 100, us", step * 1e6);
+    trial_note_first_steps(step * FIRST_STEPS);
     while (seconds_now() - began < SETTLING_SECONDS) step = time_steps(s, (size_t)(0.02 / step) + 1);
 }
 

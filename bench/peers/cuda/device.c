@@ -86,22 +86,28 @@ static CUmodule build(const char *path) {
 }
 
 CUfunction device_kernel(source_file file, const char *name) {
-    static const char *const PATHS[] = {"bench/common/kernels.cl", "examples/cg/cg.cl", "bench/common/stepper.cl"};
-    static CUmodule modules[3][2];
+    static const char *const PATHS[] = {"bench/common/kernels.cl", "examples/cg/cg.cl", "bench/common/stepper.cl",
+                                        "bench/common/inference.cl", "bench/common/multigrid.cl"};
+    static CUmodule modules[SOURCE_FILES][2];
     CUfunction kernel;
     if (!modules[file][dependent]) modules[file][dependent] = build(PATHS[file]);
     CU(cuModuleGetFunction(&kernel, modules[file][dependent], name));
     return kernel;
 }
 
-void device_launch(CUfunction kernel, unsigned blocks, unsigned threads, void **arguments) {
+void device_launch_2d(CUfunction kernel, const unsigned blocks[2], const unsigned threads[2], void **arguments) {
     CUlaunchAttribute overlap = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                  .value.programmaticStreamSerializationAllowed = 1};
     if (dependent)
-        CU(cuLaunchKernelEx(&(CUlaunchConfig){blocks, 1, 1, threads, 1, 1, 0, stream, &overlap, 1}, kernel, arguments,
-                            NULL));
+        CU(cuLaunchKernelEx(
+            &(CUlaunchConfig){blocks[0], blocks[1], 1, threads[0], threads[1], 1, 0, stream, &overlap, 1}, kernel,
+            arguments, NULL));
     else
-        CU(cuLaunchKernel(kernel, blocks, 1, 1, threads, 1, 1, 0, stream, arguments, NULL));
+        CU(cuLaunchKernel(kernel, blocks[0], blocks[1], 1, threads[0], threads[1], 1, 0, stream, arguments, NULL));
+}
+
+void device_launch(CUfunction kernel, unsigned blocks, unsigned threads, void **arguments) {
+    device_launch_2d(kernel, (unsigned[]){blocks, 1}, (unsigned[]){threads, 1}, arguments);
 }
 
 void device_begin_capture(void) { CU(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED)); }

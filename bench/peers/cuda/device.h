@@ -12,7 +12,14 @@
 #define CU(call) device_require(#call, call)
 
 typedef enum form { STREAM, GRAPH, BEST } form;
-typedef enum source_file { OVERHEAD_KERNELS, CG_KERNELS, STEPPER_KERNELS } source_file;
+typedef enum source_file {
+    OVERHEAD_KERNELS,
+    CG_KERNELS,
+    STEPPER_KERNELS,
+    INFERENCE_KERNELS,
+    MULTIGRID_KERNELS,
+    SOURCE_FILES
+} source_file;
 
 extern CUstream stream;
 
@@ -23,6 +30,7 @@ int device_attribute(CUdevice_attribute attribute);
 
 CUfunction device_kernel(source_file file, const char *name);
 void device_launch(CUfunction kernel, unsigned blocks, unsigned threads, void **arguments);
+void device_launch_2d(CUfunction kernel, const unsigned blocks[2], const unsigned threads[2], void **arguments);
 /* What is put on the stream between these becomes the graph. */
 void device_begin_capture(void);
 CUgraphExec device_end_capture(void);
@@ -33,6 +41,6 @@ void device_read(void *to, CUdeviceptr from, size_t size);
 /* Frees the buffers, and the graph unless it is NULL. */
 void device_close(CUgraphExec graph);
 
-void run_cg(trial *t), run_stepper(trial *t);
+void run_cg(trial *t), run_stepper(trial *t), run_steps(trial *t);
 
 #endif

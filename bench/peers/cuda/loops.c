@@ -41,19 +41,36 @@ static void run_chain(trial *t) {
     device_close(graph);
 }
 
+/* A graph is of the one launch. In the best form, that also writes its result to host memory, where the host spins. */
 static void run_round_trip(trial *t) {
-    device_open(t);
-    CUfunction advance = device_kernel(OVERHEAD_KERNELS, "advance");
+    form way = device_open(t);
+    CUfunction advance = device_kernel(OVERHEAD_KERNELS, way == BEST ? "advance_and_tell" : "advance");
     CUdeviceptr x = device_buffer(sizeof one, NULL, 0);
+    CUgraphExec graph = NULL;
+    volatile uint32_t *told;
+    CU(cuMemHostAlloc((void **)&told, sizeof *told, CU_MEMHOSTALLOC_DEVICEMAP));
+    *told = 0;
+    void *arguments[] = {&x, &one, (void *)&told};
+    if (way != STREAM) {
+        device_begin_capture();
+        device_launch(advance, 1, 1, arguments);
+        graph = device_end_capture();
+    }
     for (uint32_t model = 0; trial_next(t); check_chain(&model, t->count, read_number(x))) {
         trial_start();
         for (size_t i = 0; i < t->count; i++) {
-            launch_advances(advance, x, 1);
-            CU(cuStreamSynchronize(stream));
+            uint32_t before = *told;
+            if (graph)
+                CU(cuGraphLaunch(graph, stream));
+            else
+                device_launch(advance, 1, 1, arguments);
+            if (way != BEST) CU(cuStreamSynchronize(stream));
+            while (way == BEST && *told == before) continue;
         }
         trial_stop(t->count);
     }
-    device_close(NULL);
+    device_close(graph);
+    CU(cuMemFreeHost((void *)told));
 }
 
 static CUDA_KERNEL_NODE_PARAMS one_thread_node(CUfunction kernel, void **arguments) {
@@ -284,17 +301,9 @@ static void run_babel(trial *t) {
 
 int main(void) {
     static const work WORKS[] = {
-        {"chain", run_chain},
-        {"changing", run_changing},
-        {"mixes", run_mixes},
-        {"round-trip", run_round_trip},
-        {"tasks", run_tasks},
-        {"irregular", run_irregular},
-        {"transfer", run_transfer},
-        {"babel", run_babel},
-        {"cg", run_cg},
-        {"stepper", run_stepper},
-        {0},
+        {"chain", run_chain}, {"changing", run_changing},   {"mixes", run_mixes},       {"round-trip", run_round_trip},
+        {"tasks", run_tasks}, {"irregular", run_irregular}, {"transfer", run_transfer}, {"babel", run_babel},
+        {"cg", run_cg},       {"stepper", run_stepper},     {"steps", run_steps},       {0},
     };
     return trial_serve(WORKS);
 }

@@ -5,7 +5,8 @@ typedef unsigned uint;
 #define kernel extern "C" __attribute__((__global__))
 #define global
 #define reqd_work_group_size(x, y, z) launch_bounds(x *y *z)
-#define get_global_id(dimension) (blockIdx.x * blockDim.x + threadIdx.x)
+#define local __attribute__((shared))
+#define get_global_id(dimension) (dimension ? blockIdx.y * blockDim.y + threadIdx.y : blockIdx.x * blockDim.x + threadIdx.x)
 #define get_local_id(dimension) threadIdx.x
 #define get_group_id(dimension) blockIdx.x
 #define get_num_groups(dimension) gridDim.x
@@ -30,6 +31,35 @@ static __device__ double work_group_reduce_add(double value) {
     if (threadIdx.x % 32 == 0) warps[threadIdx.x / 32] = value;
     __syncthreads();
     return ((warps[0] + warps[1]) + (warps[2] + warps[3])) + ((warps[4] + warps[5]) + (warps[6] + warps[7]));
+}
+
+/* For inference.cl, whose groups are one warp. */
+#define INFINITY __int_as_float(0x7f800000)
+typedef unsigned short half;
+static __device__ float work_group_reduce_add(float value) {
+    for (int distance = 16; distance; distance /= 2) value += __shfl_xor_sync(~0u, value, distance);
+    return value;
+}
+static __device__ float work_group_reduce_max(float value) {
+    for (int distance = 16; distance; distance /= 2) value = fmaxf(value, __shfl_xor_sync(~0u, value, distance));
+    return value;
+}
+static __device__ float widen(half value) {
+    float wide;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(value));
+    return wide;
+}
+static __device__ float vload_half(int index, const half *from) { return widen(from[index]); }
+static __device__ float4 vloada_half4(int index, const half *from) {
+    ushort4 four = ((const ushort4 *)from)[index];
+    return {widen(four.x), widen(four.y), widen(four.z), widen(four.w)};
+}
+static __device__ float dot(float4 a, float4 b) { return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w; }
+
+/* The round trip's launch, which also leaves its result in mapped host memory. */
+kernel void advance_and_tell(uint *x, uint a, volatile uint *told) {
+    AWAIT
+    *told = *x = *x * 5 + a;
 }
 
 /* One launch a level: a block for each task, whose arguments come in a table. */

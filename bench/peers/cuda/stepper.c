@@ -45,7 +45,7 @@ static void take_first_steps(stepping *s, form chosen) {
         s->graph = device_end_capture();
     }
     take_steps(s, FIRST_STEPS);
-    trial_note("first 100, us", (seconds_now() - began) / FIRST_STEPS * 1e6);
+    trial_note_first_steps(seconds_now() - began);
 }
 
 void run_stepper(trial *t) {
