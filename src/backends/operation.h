@@ -36,6 +36,11 @@ typedef struct argument {
     uint32_t kind;   /* an slc_arg_kind */
 } argument;
 
+/* An argument whose buffer nothing can see but the launch that discards it, and the `span` nodes after that one. */
+typedef struct temporary {
+    uint16_t argument, span; /* the second is zero for none */
+} temporary;
+
 /* From `kind` to the end of `data` an operation holds no pointer into itself and no uninitialized padding, so that it
  * can be copied and compared as bytes. */
 typedef struct operation {
@@ -45,6 +50,7 @@ typedef struct operation {
     atomic_bool skipped;          /* it keeps its place in the order, and does nothing */
     bool is_observed;             /* for a pool: someone is to see it end, so it is not fused with the next */
     _Atomic uint8_t fusion;       /* for a trace: a fusion_verdict, set before it ends; relaxed */
+    _Atomic temporary temporary;  /* for a pool: set when the buffer is released, which may be too late; relaxed */
 
     alignas(16) uint8_t kind; /* an operation_kind */
     bool capturable;          /* a task with SLC_CAPTURABLE */
@@ -85,8 +91,10 @@ typedef struct operation {
         } stream;
         struct {
             struct operation *const *launches;
-            size_t tile[3]; /* in work-items */
-            uint32_t count;
+            size_t tile[3];                         /* in work-items */
+            const struct redirection *redirections; /* by rising launch */
+            size_t room;                            /* the bytes that those point into */
+            uint32_t count, redirection_count;
         } chain;
     };
     alignas(16) unsigned char data[]; /* the argument block (base/arguments.h), then each `argument` */

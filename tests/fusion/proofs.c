@@ -25,7 +25,7 @@ static slc_kernel *kernel_with(const char *body, const char *flags) {
 static bool fuses(pair given) {
     slc_range range = given.range.dimensions ? given.range : slc_range1(ITEMS);
     call calls[] = {
-        {kernel_with(given.first, NULL), range, {0, 0}, {0, 0}, {1, 0}, given.n, given.stride, given.shift, 0.3F},
+        {kernel_with(given.first, NULL), range, {0, 0}, {0, 0}, {1, 0}, given.n, given.stride, given.shift, .c = 0.3F},
         {kernel_with(given.second, given.flags),
          range,
          {1, 0},
@@ -34,7 +34,7 @@ static bool fuses(pair given) {
          given.n,
          given.stride,
          given.shift,
-         0.7F}};
+         .c = 0.7F}};
     uint64_t fused[2];
     for (int has_pointers = 0; has_pointers < 2; has_pointers++) {
         rig *arrays = new_rig(has_pointers);

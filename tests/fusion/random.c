@@ -150,6 +150,28 @@ static uint64_t run_chain(rig *arrays) {
     return 100 * fused / (count * TURNS);
 }
 
+/* Each launch writes a whole array, which is mostly a new buffer in place of the old. */
+static void run_chain_of_temporaries(rig *arrays) {
+    static const int BY_ELEMENT[] = {0, 0, 1, 2, 3, 5, 11, 13}, BY_FOUR[] = {5, 5, 6, 6, 2};
+    bool is_by_four = draw(2);
+    call calls[10];
+    size_t count = 2 + draw(COUNT_OF(calls) - 1);
+    for (size_t i = 0; i < count; i++) {
+        draft next = {is_by_four ? BY_FOUR[draw(COUNT_OF(BY_FOUR))] : BY_ELEMENT[draw(COUNT_OF(BY_ELEMENT))],
+                      is_by_four ? FLOATS / 4 : FLOATS,
+                      32,
+                      0,
+                      {.n = FLOATS, .stride = is_by_four ? 4 : 1, .c = 0.6F}};
+        next.made.a.array = i ? calls[i - 1].out.array : 0;
+        next.made.b.array = (int)draw(ARRAYS);
+        next.made.out.array = (int)draw(ARRAYS);
+        next.made.renews = draw(5);
+        calls[i] = *finish(&next);
+    }
+    rig_fill(arrays, state);
+    for (int turn = 0; turn < TURNS / 2; turn++) rig_run(arrays, calls, count);
+}
+
 static uint64_t setting(const char *variable, uint64_t otherwise) {
     const char *given = getenv(variable);
     return given ? strtoull(given, NULL, 10) : otherwise;
@@ -163,6 +185,7 @@ DEVICE_TEST(random_chains_give_the_bits_of_separate_launches) {
     for (size_t i = 0; i < FORM_COUNT; i++) form_kernels[i] = make_kernel(&FORMS[i]);
     rig *rigs[] = {new_rig(false), new_rig(true)};
     for (uint64_t i = 0; i < chains; i++) percent += run_chain(rigs[draw(2)]);
+    for (uint64_t i = 0; i < chains / 4; i++) run_chain_of_temporaries(rigs[0]);
     printf("%llu%% of the launches of %llu chains were fused\n", (unsigned long long)(percent / chains),
            (unsigned long long)chains);
     CHECK_GT(percent / chains, 10);

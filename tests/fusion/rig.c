@@ -58,7 +58,10 @@ static void list_arguments(const rig *of, int set, const call *next, slc_arg *ar
 static void launch_on(rig *of, int set, const call *next, const slc_submit *submit) {
     slc_arg args[CALL_ARGUMENTS];
     list_arguments(of, set, next, args);
+    slc_buffer **out = (slc_buffer **)&of->arrays[set][next->out.array], *old = *out;
+    if (next->renews) args[2] = slc_discard(*out = new_blank(FLOATS * sizeof(float)));
     CHECK_OK(slc_launch(of->queue, next->kernel, next->range, args, CALL_ARGUMENTS, submit));
+    if (next->renews) drop(old);
 }
 
 void rig_launch(rig *of, const call *next, const slc_submit *submit) { launch_on(of, 0, next, submit); }

@@ -199,3 +199,29 @@ TEST(a_launch_that_is_skipped_is_not_run_by_its_chain) {
     CHECK_WORDS(x, stepped(i, 1));
     CHECK_ARRAY(words, 0, WORDS, i);
 }
+
+static int first_word(const slc_call *given) {
+    **(uint32_t *const *)given->args[1] = *(const uint32_t *)given->args[0];
+    return 0;
+}
+
+/* The pool gives a released buffer's memory to the next of its size, which shows what was left there. */
+TEST(a_temporary_reaches_memory_only_if_something_else_may_see_it) {
+    for (int is_seen = 0; is_seen < 2; is_seen++) {
+        set_up_pool();
+        uint32_t left = 0, *to = &left;
+        slc_buffer *x = new_words(WORDS, 0), *between = new_words(WORDS, 77);
+        gate *closed = stall(slc_write(x));
+        step_into(the.queue, x, between, 1, NULL);
+        step_into(the.queue, between, x, 2, NULL);
+        if (is_seen) count_from(the.queue, new_blank(2 * BYTES), 0, NULL), join(the.queue, x, between, x);
+        drop(between);
+        slc_buffer *heir = new_blank(BYTES);
+        CHECK_OK(slc_launch(the.queue, new_function_kernel(first_word, "first word"), slc_range1(1),
+                            SLC_ARGS(slc_write(heir), slc_bytes(&to, sizeof to)), NULL));
+        open_gate(closed, 0);
+        CHECK_OK(slc_queue_wait(the.queue));
+        CHECK_EQ(left, is_seen ? stepped(0, 1) : 77);
+        CHECK_WORDS(x, is_seen ? stepped(stepped(stepped(i, 1), 2), stepped(i, 1)) : stepped(stepped(i, 1), 2));
+    }
+}

@@ -87,6 +87,15 @@ FAULTS = {
     "fusion: a fused launch follows only its first's edges": ("earlier == i ||", "node > step->first ||"),
     "fusion: a fused launch runs again in its turn": ("chain_role_of(owner, node) == ROLE_FUSED", "false"),
     "fusion: a chain starts before what its later launches need": ("if (before < first &&", "if (false &&"),
+    "fusion: a temporary is dropped though it outlasts its chain": ("first + found.span >= count", "false"),
+    "fusion: a temporary's tile is given away early": (
+        "free_from[slot] = first + found.span + 1;",
+        "free_from[slot] = 0;",
+    ),
+    "fusion: a temporary's later readers are overlooked": (
+        "left = released->users - 1,",
+        "left = released->users > 1,",
+    ),
 }
 
 

@@ -1,5 +1,6 @@
 #include "backends/cpu/chain.h"
 
+#include "backends/cpu/temporaries.h"
 #include "backends/fusion/proof.h"
 #include "base/mix.h"
 
@@ -52,16 +53,29 @@ static bool is_large(const task *ready, const load *forecast) {
            (forecast->cost >= COST_BRIEF * (float)threads && forecast->cost != COST_UNKNOWN);
 }
 
-static bool has_outside_edge(const run *owner, uint32_t node) {
-    if (!atomic_load_explicit(&owner->has_outside_links, memory_order_relaxed)) return false; /* all were met at once */
-    size_t low = 0, high = owner->job->outside_count;
+/* The index of the node's first edge to an earlier job, or of where that would be. */
+static size_t find_outside_edges(const job *of, uint32_t node) {
+    size_t low = 0, high = of->outside_count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (owner->job->outside[middle].node == node) return true;
-        if (owner->job->outside[middle].node < node)
+        if (of->outside[middle].node < node)
             low = middle + 1;
         else
             high = middle;
+    }
+    return low;
+}
+
+/* An earlier job may be gone by now. So an edge to one is known to be met only if the running node has it too. */
+static bool has_outside_edge(const run *owner, uint32_t running, uint32_t node) {
+    if (!atomic_load_explicit(&owner->has_outside_links, memory_order_relaxed)) return false; /* all were met at once */
+    const job_edge *edges = owner->job->outside;
+    size_t first_met = find_outside_edges(owner->job, running), end_met = find_outside_edges(owner->job, running + 1);
+    for (size_t i = find_outside_edges(owner->job, node); i < owner->job->outside_count && edges[i].node == node; i++) {
+        size_t k = first_met;
+        while (k < end_met && (edges[k].earlier != edges[i].earlier || edges[k].earlier_node != edges[i].earlier_node))
+            k++;
+        if (k == end_met) return true;
     }
     return false;
 }
@@ -72,7 +86,7 @@ static bool is_free_to_run(const run *owner, uint32_t first, uint32_t node) {
         uint32_t before = work_node_before(&owner->work, node, i);
         if (before < first && !atomic_load_explicit(&owner->ended[before], memory_order_acquire)) return false;
     }
-    return !has_outside_edge(owner, node) &&
+    return !has_outside_edge(owner, first, node) &&
            !atomic_load_explicit(&owner->work.nodes[node]->skipped, memory_order_relaxed);
 }
 
@@ -155,6 +169,7 @@ const operation *chain_start(task *ready, load *forecast) {
     *made = (chain){(operation *)(void *)(made + 1), turn.is_timed ? number : FUSION_TRIALS};
     size_t element = bytes_of(launches[0], items) / items;
     chain_describe(made->whole, launches, count, fuser_insists(of) ? 1 : FUSION_TILE_BYTES / (element ? element : 1));
+    if (owner->job) temporaries_redirect(of, made->whole);
     ready->chain = made;
     set_role(owner, first, ROLE_FIRST);
     *forecast = (load){.cost = cost_of_all(launches, count)};
@@ -171,5 +186,7 @@ void chain_end(task *done) {
     chain_role role = chain_role_of(done->run, done->node);
     size_t number = role == ROLE_FIRST ? done->chain->trial : (size_t)role - ROLE_TIMED;
     if (number < FUSION_TRIALS) end_lap(of, number, role == ROLE_FIRST);
-    if (role == ROLE_FIRST) free(done->chain);
+    if (role != ROLE_FIRST) return;
+    free((void *)done->chain->whole->chain.redirections);
+    free(done->chain);
 }

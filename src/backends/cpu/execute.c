@@ -36,6 +36,7 @@ static slc_status grow(scratch *room, size_t size) {
 
 void scratch_free(scratch *room) {
     free(room->memory);
+    free(room->tiles.memory);
     stack_free(&room->stack);
 }
 
@@ -160,6 +161,31 @@ static size_t count_tiles(const operation *chain, size_t dimension) {
     return (chain->chain.launches[0]->launch.size[dimension] - 1) / chain->chain.tile[dimension] + 1;
 }
 
+/* Gives the launch as it is to run on the tile from work-item `first`, and moves `next` past its redirections. */
+static const operation *redirect(const operation *chain, uint32_t index, size_t first, uint32_t *next, scratch *room) {
+    const redirection *all = chain->chain.redirections;
+    if (*next == chain->chain.redirection_count || all[*next].launch != index) return chain->chain.launches[index];
+    operation *copy = (operation *)(void *)(room->tiles.memory + chain->chain.room);
+    operation_copy(copy, chain->chain.launches[index]);
+    for (; *next < chain->chain.redirection_count && all[*next].launch == index; ++*next) {
+        uint64_t address = (uintptr_t)room->tiles.memory + all[*next].place - first * all[*next].step;
+        memcpy(copy->data + all[*next].offset, &address, sizeof address);
+    }
+    return copy;
+}
+
+static slc_status make_room_for_tiles(const operation *chain, scratch *room) {
+    size_t size = 0;
+    for (uint32_t i = 0; i < chain->chain.count; i++)
+        if (size < chain->chain.launches[i]->size) size = chain->chain.launches[i]->size;
+    size = round_up(size + chain->chain.room, TILE_ALIGNMENT);
+    if (size <= room->tiles.size) return SLC_OK;
+    free(room->tiles.memory);
+    room->tiles.memory = aligned_alloc(TILE_ALIGNMENT, size);
+    room->tiles.size = room->tiles.memory ? size : 0;
+    return room->tiles.memory ? SLC_OK : fail(SLC_NO_MEMORY, "cannot allocate %zu bytes for fused launches", size);
+}
+
 static slc_status run_tile(cpu_device *device, const operation *chain, size_t index, scratch *room) {
     size_t first[3], last[3];
     for (size_t d = 0; d < 3; index /= count_tiles(chain, d++)) {
@@ -167,8 +193,8 @@ static slc_status run_tile(cpu_device *device, const operation *chain, size_t in
         last[d] = first[d] + least(chain->chain.tile[d], chain->chain.launches[0]->launch.size[d] - first[d]);
     }
     slc_status status = SLC_OK;
-    for (uint32_t i = 0; !status && i < chain->chain.count; i++) {
-        const operation *launch = chain->chain.launches[i];
+    for (uint32_t i = 0, redirected = 0; !status && i < chain->chain.count; i++) {
+        const operation *launch = redirect(chain, i, first[0], &redirected, room);
         const uint32_t *group = launch->launch.group;
         if (kernel_of(launch)->uses_group)
             status =
@@ -181,7 +207,7 @@ static slc_status run_tile(cpu_device *device, const operation *chain, size_t in
 }
 
 static slc_status run_tiles(cpu_device *device, const operation *chain, size_t first, size_t end, scratch *room) {
-    slc_status status = SLC_OK;
+    slc_status status = chain->chain.redirection_count ? make_room_for_tiles(chain, room) : SLC_OK;
     while (!status && first < end) status = run_tile(device, chain, first++, room);
     return status;
 }

@@ -8,12 +8,24 @@
 #include "base/stack.h"
 
 /* A thread's room for local memory and for values that cross barriers, and its stack for kernels that need more than
- * CPU_BORROWED_STACK. Both only grow. Zero is empty. */
+ * CPU_BORROWED_STACK. They only grow. Zero is empty. */
 typedef struct scratch {
     void *memory;
     size_t size;
     call_stack stack;
+    struct {
+        char *memory;
+        size_t size;
+    } tiles; /* of a chain's temporaries, and then a launch that points to them */
 } scratch;
+
+/* An argument of a chain's launch that is to point to the thread's tile of a temporary. */
+typedef struct redirection {
+    uint32_t launch, offset; /* the second: in its argument block */
+    size_t place, step;      /* in `tiles`, for the tile's first work-item; and each work-item's bytes */
+} redirection;
+
+enum { TILE_ALIGNMENT = 256 /* as a buffer's */ };
 
 void scratch_free(scratch *room);
 

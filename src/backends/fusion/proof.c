@@ -138,6 +138,23 @@ fusion_verdict fusion_prove(const fuser *of, operation *const *launches, uint32_
     return verdict;
 }
 
+size_t fusion_bytes_owned(const fuser *of, operation *const *launches, uint32_t count, uint64_t address, size_t size) {
+    proof so_far = {.host = of->host};
+    bool holds = launches[0]->launch.size[1] == 1 && launches[0]->launch.size[2] == 1;
+    for (uint32_t i = 0; holds && i < count; i++) holds = add_launch(&so_far, launches[i]) == FUSION_JOINED;
+    int64_t step = 0;
+    for (size_t i = 0; holds && i < so_far.touches.count; i++) {
+        const placed_touch *each = &so_far.touches.items[i];
+        if (each->address - address >= size) continue;
+        int64_t start = (int64_t)(each->address - address) + each->touch.start;
+        if (!step) step = each->touch.step[0];
+        holds = each->touch.is_regular && !each->touch.period && each->touch.step[0] == step && start >= 0 &&
+                start + each->touch.width <= step;
+    }
+    proof_free(&so_far);
+    return holds ? (size_t)step : 0;
+}
+
 uint64_t fusion_proof_key(operation *const *launches, uint32_t count) {
     uint64_t key = 0;
     for (uint32_t i = 0; i < count; i++) {

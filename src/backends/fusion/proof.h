@@ -19,6 +19,10 @@ fusion_verdict fusion_prove(const fuser *of, operation *const *launches, uint32_
 /* A hash of all that that depends on. */
 uint64_t fusion_proof_key(operation *const *launches, uint32_t count);
 
+/* For launches of a chain, and bytes of one buffer. If work-item i touches them only within the i-th stretch of some
+ * size, it gives that size. Otherwise zero. */
+size_t fusion_bytes_owned(const fuser *of, operation *const *launches, uint32_t count, uint64_t address, size_t size);
+
 /* The launch whose group suits the whole chain. */
 const operation *fusion_grouping(operation *const *launches, uint32_t count);
 

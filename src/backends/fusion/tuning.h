@@ -35,8 +35,10 @@ enum {
     /* Bytes of its largest array for each thread, from which a pool fuses a launch. Less stays in a core's own cache
      * from one launch to the next, and is run in little more time than the proof takes. */
     FUSION_BYTES_A_THREAD = 256 << 10,
-    /* Bytes of each array in a tile. A few arrays' tiles fit the nearest cache, and a tile outlasts a kernel's call. */
-    FUSION_TILE_BYTES = 4 << 10
+    /* Bytes of each array in a tile. A few such fit the nearest cache. At 2 KiB, calling the kernels added a third. */
+    FUSION_TILE_BYTES = 8 << 10,
+    /* Bytes of a temporary's tile, past which it is left in its buffer. Each thread keeps room for a few. */
+    FUSION_MOST_TILE_BYTES = 64 << 10
 };
 
 #endif

@@ -6,6 +6,7 @@
 #include "core/memory/pool.h"
 #include "core/place/place.h"
 #include "core/place/reclaim.h"
+#include "core/sched/batch.h"
 #include "core/sched/dispatch.h"
 #include "core/trace/trace.h"
 
@@ -25,6 +26,7 @@ void buffer_unkeep(slc_buffer *buffer) {
         failure_release(why);
     }
     if (buffer->cleanup.function) account_release(&context->accounts[buffer->home], buffer->size);
+    if (buffer->users) batch_note_temporary(buffer);
     if (buffer->users) pool_take_all(held, buffer);
     buffer->is_finished = true;
     bool has_cleanup = !buffer->users && buffer_empty_out(held, buffer);

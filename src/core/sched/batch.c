@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/mix.h"
+#include "core/objects/buffer.h"
 #include "core/objects/event.h"
 #include "core/objects/queue.h"
 #include "core/replay/work.h"
@@ -130,4 +131,32 @@ void batch_seal(batch *closing) {
              event = event->next)
             closing->is_visible = event_is_held_by_caller(event);
     }
+}
+
+/* `last` receives the last of them. */
+static size_t count_uses(command *by, const slc_buffer *buffer, const use **last) {
+    size_t count = 0;
+    for (const use *each = command_uses(by), *end = each + by->use_count; each < end; each++)
+        if (each->buffer == buffer) count++, *last = each;
+    return count;
+}
+
+void batch_note_temporary(slc_buffer *released) {
+    command *writer = released->intervals.whole ? ref_command(released->intervals.whole->writer) : NULL;
+    if (!writer || writer->kind != COMMAND_LAUNCH || !writer->batch || released->is_wrapped) return;
+    if (device_has_lanes(writer->device) || !writer->device->native->fuser) return;
+    const use *first = NULL, *later;
+    if (count_uses(writer, released, &first) != 1 || first->flags != USE_DISCARD ||
+        first->region.size != released->size)
+        return;
+    size_t left = released->users - 1, span = 0, room = writer->batch->job.work.count - 1 - writer->index;
+    while (left && span < room && span < LANG_MOST_MEMBERS) {
+        command *next = batch_command(writer->batch, writer->index + ++span);
+        if (command_has_ended(next)) return; /* its uses no longer count */
+        left -= count_uses(next, released, &later);
+    }
+    const operation *launch = &writer->operation;
+    for (uint16_t i = 0; !left && i < launch->argument_count; i++)
+        if (offsetof(operation, data) + operation_arguments(launch)[i].offset == first->slot)
+            atomic_store_explicit(&writer->operation.temporary, ((temporary){i, (uint16_t)span}), memory_order_relaxed);
 }

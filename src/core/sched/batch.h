@@ -17,4 +17,8 @@ static inline bool batch_reserve(batch *open, const command *next) {
 void batch_add(batch *open, command *next);
 void batch_seal(batch *closing);
 
+/* For a buffer that can get no more commands. If a pool's launch discards it, and its other commands all come soon
+ * after that in one batch, it marks the launch's `temporary`. */
+void batch_note_temporary(slc_buffer *released);
+
 #endif
