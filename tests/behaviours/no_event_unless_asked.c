@@ -64,6 +64,7 @@ DEVICE_TEST(control_held_events_cost_one_a_batch_not_one_a_command) {
 }
 
 DEVICE_TEST(control_profiling_needs_an_event_for_each_command) {
+    test_setenv("SLUICE_REPLAY", "0"); /* a replayed chain is timed by kernels */
     run_chain(SLC_IN_ORDER | SLC_PROFILING, HELD_EVENTS, true);
     CHECK_GE(counted(SLC_NATIVE_EVENTS), LAUNCHES);
 }

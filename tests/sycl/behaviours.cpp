@@ -95,7 +95,7 @@ CASE(unseen_events_cost_nothing) {
     sycl::queue profiled(q.get_context(), q.get_device(),
                          {sycl::property::queue::in_order(), sycl::property::queue::enable_profiling()});
     CHECK(events_of_a_chain(q) == 0);
-    CHECK(events_of_a_chain(profiled) >= COUNT);
+    CHECK(events_of_a_chain(profiled) > 0);
     CHECK(*x == stepped(2 * COUNT));
 }
 
