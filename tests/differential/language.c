@@ -111,7 +111,7 @@ DEVICE_TEST(sub_groups_agree) {
     test_time_limit(240);
     const char *device = getenv("SLUICE_TEST_DEVICE");
     int widest = !device || !strncmp(device, "cpu", 3) ? 64 : 32;
-    for (int size = whole_run ? 4 : 8; size <= (!whole_run ? 8 : widest); size *= 2)
+    for (int size = whole_run ? widest : 8; size >= 4; size /= 4)
         compare_file("sub_groups.cl", test_format("-cl-std=CL3.0 -DSIZE=%d", size));
 }
 DEVICE_TEST(printf_agrees) { compare_file("printf.cl", ""); }

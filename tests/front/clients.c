@@ -5,7 +5,9 @@ static const char *device(void) { return getenv("SLUICE_TEST_DEVICE") ? getenv("
 
 static void check_program(const char *name) {
     test_setenv("XDG_CACHE_HOME", test_folder());
-    CHECK(strtod(SUCCEED(SLUICE, "run", "--device", device(), PYTHON, "-B", PROGRAMS, name).out, NULL) > 0);
+    const char *out = SUCCEED(SLUICE, "run", "--device", device(), PYTHON, "-B", PROGRAMS, name).out;
+    const char *line_before = memrchr(out, '\n', strlen(out) - !!*out); /* OpenMM's warning */
+    CHECK(strtod(line_before ? line_before : out, NULL) > 0);
 }
 
 DEVICE_TEST(opencv_finds_the_same_edges) { check_program("opencv"); }

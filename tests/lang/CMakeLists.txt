@@ -10,6 +10,6 @@ target_compile_definitions(test_lang_gangs PRIVATE SOURCE_ROOT="${PROJECT_SOURCE
 sluice_test_program(lang_launches SOURCES checks.c extremes.c large.c LIBRARIES test_fixture)
 
 if(CUDA IN_LIST SLUICE_GPU_VENDORS)
-    sluice_test_program(lang_nvrtc INTERNAL SOURCES nvrtc.c compiling.c LABELS driver TIMEOUT 300)
+    sluice_test_program(lang_nvrtc INTERNAL SOURCES nvrtc.c compiling.c LABELS driver slow TIMEOUT 300)
     target_compile_definitions(test_lang_nvrtc PRIVATE SOURCE_ROOT="${PROJECT_SOURCE_DIR}" SLUICE_HAS_CUDA)
 endif()

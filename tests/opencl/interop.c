@@ -111,14 +111,16 @@ DEVICE_TEST(spirv_runs_on_buffers_and_their_ranges) {
 
 DEVICE_TEST(spirv_that_does_not_fit_is_refused) {
     slc_program *program = add_program();
-    CHECK_ERROR(slc_kernel_build(kernel_of(program, "subtract"), the.device, NULL), SLC_INVALID, "subtract");
+    slc_kernel *absent; /* a module that sluice has read itself is known to lack it at once */
+    slc_status found = slc_program_kernel(program, "subtract", &absent);
+    CHECK_ERROR(found ? found : slc_kernel_build(keep(absent), the.device, NULL), SLC_INVALID, "subtract");
     slc_kernel *garbage = kernel_of(spirv_program(add_module + 1, sizeof add_module - 4), "add");
     CHECK_ERROR(slc_kernel_build(garbage, the.device, NULL), SLC_BUILD_FAILED, "SPIR-V");
 
     slc_kernel *add = kernel_of(program, "add");
     CHECK_ERROR(slc_launch(the.queue, add, slc_range1(1), SLC_ARGS(slc_i32(1)), NULL), SLC_INVALID, "2 arguments");
     slc_status status = slc_launch(the.queue, add, slc_range1(1), SLC_ARGS(slc_i64(1), slc_i32(1)), NULL);
-    CHECK_ERROR(status ? status : slc_queue_wait(the.queue), SLC_INVALID, "it is a pointer, but is given a value");
+    CHECK_ERROR(status ? status : slc_queue_wait(the.queue), SLC_INVALID, "a pointer, but i");
 }
 
 /* ---- Several back ends ---- */

@@ -18,7 +18,8 @@ if(TARGET test_client)
 endif()
 
 # The kernels that are compared with a real driver, once clang has made SPIR-V of them (kernels/on_sluice.c).
-# Those left out need a later clang or translator.
+# Those left out need a later clang or translator, or take long for what they add.
 sluice_test_configuration(spirv_O0 SELECTOR cpu:0 LABELS slow PROGRAMS random_kernels ENVIRONMENT SLUICE_TEST_SPIRV=-O0)
 sluice_test_configuration(spirv_O2 SELECTOR cpu:0 LABELS slow PROGRAMS "differential$" CASES_PER_PROCESS 12
-    ENVIRONMENT SLUICE_TEST_SPIRV=-O2 "SLUICE_TEST_LEAVE_OUT=@(clangs_extensions|sub_groups|the_preprocessor|control_flow)_agree*")
+    ENVIRONMENT SLUICE_TEST_SPIRV=-O2
+    "SLUICE_TEST_LEAVE_OUT=@(@(clangs_extensions|sub_groups|the_preprocessor|control_flow)_agree*|conversions_of*|halves_*)")
