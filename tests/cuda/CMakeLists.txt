@@ -11,7 +11,7 @@ function(gpu_test_program name)
 endfunction()
 
 gpu_test_program(gpu_rules ONE_PROCESS SOURCES rules.c layout.c stages.c operations.c)
-gpu_test_program(gpu_compile SOURCES compile.c LIBRARIES test_fixture LABELS driver TIMEOUT 300)
+gpu_test_program(gpu_compile SOURCES compile.c LIBRARIES test_fixture LABELS driver slow TIMEOUT 300)
 add_library(old_nvrtc SHARED old_nvrtc.c)
 set_target_properties(old_nvrtc PROPERTIES OUTPUT_NAME nvrtc SOVERSION 12 LIBRARY_OUTPUT_DIRECTORY old_nvrtc)
 add_dependencies(test_gpu_compile old_nvrtc)
