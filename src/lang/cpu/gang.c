@@ -12,7 +12,7 @@ enum {
     LARGEST_ITEM = 64 << 10 /* bytes of private memory, of which a gang has a copy for each lane */
 };
 
-static size_t vector_bytes(const printer *p) {
+size_t vector_bytes(const printer *p) {
     return p->options->vector_bytes ? p->options->vector_bytes : host_vector_bytes();
 }
 

@@ -218,11 +218,13 @@ void close_stretch(gang *g, const node *stretch);
 bool add_to_sum(gang *g, const variable *running, const function *combine, value operand);
 const char *combine_lanes(gang *g, const char *combine, value v, unsigned first, unsigned step);
 
+/* gang.c: of the processor's widest registers. */
+size_t vector_bytes(const printer *p);
+
 /* ---- gang_transpose.c ---- */
 
 /* `pattern` is as for for_lanes, and gives an index into the two. */
 value shuffle_pair(gang *g, value a, value b, const char *pattern);
-value every_other(gang *g, const value pair[2], unsigned first);
 /* `count` is a power of two. */
 leaves deinterleave(gang *g, value *chunks, size_t count);
 value *interleave(gang *g, leaves values);

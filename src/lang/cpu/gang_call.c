@@ -60,12 +60,10 @@ static leaves evaluate_dot(gang *g, const function *f, const leaves *arguments) 
     g->cost -= arguments[0].transposing_cost + arguments[1].transposing_cost;
     for (size_t i = 0; i < count; i++)
         sum.leaf[i] = gang_arithmetic(g, '*', arguments[0].interleaved[i], arguments[1].interleaved[i]);
-    for (; sum.count > 1; sum.count /= 2)
-        for (size_t i = 0; i < sum.count / 2; i++) {
-            value even = every_other(g, sum.leaf + 2 * i, 0), odd = every_other(g, sum.leaf + 2 * i, 1);
-            sum.leaf[i] = gang_arithmetic(g, '+', even, odd);
-        }
-    return sum;
+    for (sum = deinterleave(g, sum.leaf, count); count > 1; count /= 2)
+        for (size_t i = 0; i < count / 2; i++)
+            sum.leaf[i] = gang_arithmetic(g, '+', sum.leaf[2 * i], sum.leaf[2 * i + 1]);
+    return (leaves){.count = 1, .leaf = sum.leaf};
 }
 
 /* ---- Halves ---- */

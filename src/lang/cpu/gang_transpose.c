@@ -12,18 +12,44 @@ value shuffle_pair(gang *g, value a, value b, const char *pattern) {
                           format(g, "slc_shuffle(%s, %s, %s, %s)", indexes, a.text, b.text, for_lanes(g, pattern)));
 }
 
-value every_other(gang *g, const value pair[2], unsigned first) {
-    return shuffle_pair(g, pair[0], pair[1], first ? "2 * $l + 1" : "2 * $l");
+/* AVX2 takes one instruction to shuffle within the halves of two registers, or to move whole halves, and three for
+ * anything else. So there each half transposes its own work-items. This gives the lanes that are treated as one. */
+static unsigned width_for(const gang *g, value v) {
+    size_t size = type_bits(type_scalar(v.kind)) == 64 ? 8 : 4;
+    return vector_bytes(g->printer) == 32 && size * g->lanes == 32 ? g->lanes / 2 : g->lanes;
+}
+
+static void swap_halves(gang *g, value a, value b, value *lows, value *highs) {
+    *lows = shuffle_pair(g, a, b, format(g, "$l + $l / %u * %u", g->lanes / 2, g->lanes / 2));
+    *highs = shuffle_pair(g, a, b, format(g, "$l + ($l / %u + 1) * %u", g->lanes / 2, g->lanes / 2));
+}
+
+/* Each `width` lanes of `count` registers, which are no more than that. Zipping undoes unzipping. */
+static void transpose(gang *g, value *registers, size_t count, unsigned width, bool zips) {
+    value *next = make_leaves(g, count).leaf;
+    const char *start = format(g, "$l / %u * %u", width, width), *lane = format(g, "($l %% %u)", width);
+    for (size_t done = 1; done < count; done *= 2) {
+        for (size_t i = 0; i < count; i++)
+            next[i] = zips ? shuffle_pair(g, registers[i / 2], registers[count / 2 + i / 2],
+                                          format(g, "%s + %s / 2 + $l %% 2 * %u + %zu", start, lane, g->lanes,
+                                                 i % 2 * width / 2))
+                           : shuffle_pair(g, registers[2 * i % count], registers[2 * i % count + 1],
+                                          format(g, "%s + 2 * $l %% %u + %s / %u * %u + %d", start, width, lane,
+                                                 width / 2, g->lanes, i >= count / 2));
+        memcpy(registers, next, count * sizeof *next);
+    }
 }
 
 leaves deinterleave(gang *g, value *chunks, size_t count) {
     double cost = g->cost;
-    leaves made = make_leaves(g, count), next = make_leaves(g, count);
-    memcpy(made.leaf, chunks, count * sizeof *chunks);
-    for (size_t done = 1; done < count; done *= 2) {
-        for (size_t i = 0; i < count; i++) next.leaf[i] = every_other(g, made.leaf + 2 * i % count, i >= count / 2);
-        memcpy(made.leaf, next.leaf, count * sizeof *chunks);
-    }
+    unsigned width = width_for(g, chunks[0]);
+    size_t side = count < width ? count : width, blocks = count / side;
+    leaves made = make_leaves(g, count);
+    value *pieces = arena_copy(g->memory, chunks, count * sizeof *chunks);
+    for (size_t i = 0; width < g->lanes && i < count / 2; i++)
+        swap_halves(g, chunks[i], chunks[count / 2 + i], &pieces[2 * i], &pieces[2 * i + 1]);
+    for (size_t i = 0; i < count; i++) made.leaf[i] = pieces[i % side * blocks + i / side];
+    for (size_t first = 0; first < count; first += side) transpose(g, made.leaf + first, side, width, false);
     made.interleaved = chunks;
     made.transposing_cost = g->cost - cost;
     return made;
@@ -47,13 +73,13 @@ static value *repeat(gang *g, leaves values) {
 value *interleave(gang *g, leaves values) {
     if (values.interleaved) return values.interleaved;
     if (are_uniform(values)) return repeat(g, values);
-    size_t count = values.count;
-    value *made = arena_copy(g->memory, values.leaf, count * sizeof *made), *next = make_leaves(g, count).leaf;
-    for (size_t done = 1; done < count; done *= 2) {
-        for (size_t i = 0; i < count; i++)
-            next[i] = shuffle_pair(g, made[i / 2], made[count / 2 + i / 2],
-                                   format(g, "$l / 2 + $l %% 2 * %u + %zu", g->lanes, i % 2 * g->lanes / 2));
-        memcpy(made, next, count * sizeof *made);
-    }
+    unsigned width = width_for(g, values.leaf[0]);
+    size_t count = values.count, side = count < width ? count : width, blocks = count / side;
+    value *made = arena_copy(g->memory, values.leaf, count * sizeof *made), *pieces = make_leaves(g, count).leaf;
+    for (size_t first = 0; first < count; first += side) transpose(g, made + first, side, width, true);
+    for (size_t i = 0; i < count; i++) pieces[i % side * blocks + i / side] = made[i];
+    if (width == g->lanes) return pieces;
+    for (size_t i = 0; i < count / 2; i++)
+        swap_halves(g, pieces[2 * i], pieces[2 * i + 1], &made[i], &made[count / 2 + i]);
     return made;
 }
