@@ -2,7 +2,7 @@
 
 TEST(a_large_program_builds_only_the_kernels_that_are_launched) {
     test_setenv("SLUICE_TEST_DEVICE", "cpu:0");
-    set_up_with((slc_context_options){.cache_dir = ""});
+    set_up_with((slc_context_options){.cache_dir = "", .cpu_threads = 2}); /* many would make short work of it all */
     const char *source = "";
     for (int i = 0; i < 100; i++)
         source = test_format("%skernel void add%d(global uint *x) { x[get_global_id(0)] += %d; }\n", source, i, i);

@@ -28,6 +28,7 @@ outcome run_program(const char *const *arguments) {
 }
 
 outcome expect_exit(const char *file, int line, outcome ended, int status, const char *words) {
+    if (strstr(ended.err, "sluice report: this build lacks it")) SKIP("Jansson or zlib was not found");
     /* A sanitizer's exit status may be the expected one. */
     if (ended.status != status || !strstr(ended.err, words) || strstr(ended.err, "Sanitizer"))
         test_fail(file, line, "expected exit status %d and \"%s\", but found %d and:\n%s%s", status, words,
