@@ -136,13 +136,15 @@ void driver_run_open(driver_run *run, const job *work) {
 void driver_run_submit(driver_run *run) {
     for (size_t i = 0; i < run->work->step_count; i++) {
         const slc_range *range = &run->work->steps[i].range;
-        const job_arg *first = run->work->steps[i].args; /* the only one that may be an image */
-        cl_mem image = job_is_image(first) ? copy_to_image(run, first) : NULL;
-        if (image) CL(clSetKernelArg(run->kernels[i], 0, sizeof(cl_mem), &image));
+        const job_step *step = &run->work->steps[i];
+        cl_uint k = 0; /* a launch has at most one image */
+        while (k < step->arg_count && !job_is_image(&step->args[k])) k++;
+        cl_mem image = k < step->arg_count ? copy_to_image(run, &step->args[k]) : NULL;
+        if (image) CL(clSetKernelArg(run->kernels[i], k, sizeof(cl_mem), &image));
         bool offset = range->offset[0] || range->offset[1] || range->offset[2];
         CL(clEnqueueNDRangeKernel(driver_queue, run->kernels[i], range->dimensions, offset ? range->offset : NULL,
                                   range->size, range->group[0] ? range->group : NULL, 0, NULL, NULL));
-        if (image) copy_from_image(run, first, image);
+        if (image) copy_from_image(run, &step->args[k], image);
     }
 }
 

@@ -337,6 +337,7 @@ static void write_kernel(generator *g, const char *name, uint64_t random, FILE *
     if (g->features & VERSION_3) fputs("\n" VERSION_3_MARK, out);
     if (g->features & SUB_GROUPS) fputs("\n__attribute__((intel_reqd_sub_group_size(8)))", out);
     fprintf(out, "\nkernel void %s(global const uint *in, global uint *out, uint first, uint n", name);
+    if (g->features & VERSION_3) fputs(", " IMAGE_PARAMETER, out);
     expand(g, g->features & GROUPS ? ", local $A *given) {" : ") {", at);
     fputs("\nconst int id = ", out);
     write_linear_id(g, "get_global_id", "get_global_size", out);

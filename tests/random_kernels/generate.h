@@ -23,6 +23,7 @@ typedef struct test_kernel {
 
 /* Seeds from this one on give OpenCL C 3.0, of which only Intel's driver has enough. */
 #define VERSION_3_SEEDS UINT64_C(1000000000)
+#define IMAGE_PARAMETER "read_only image2d_t picture" /* the input's bytes again, as 16 by 16 pixels */
 #define VERSION_3_MARK "/* OpenCL C 3.0 */"
 
 typedef struct recipe {

@@ -49,16 +49,25 @@ static job *job_of(const test_kernel *kernels, size_t count, const char *flags) 
                            test_format("%s%s", flags, strstr(source, VERSION_3_MARK) ? " -cl-std=CL3.0" : ""));
     free(source);
 
-    uint32_t in, out;
+    uint32_t in, out, pixels;
+    slc_image layout;
     uint32_t *words = job_buffer(work, INPUT_WORDS * sizeof *words, &in);
     uint64_t random = 1;
     for (size_t i = 0; i < INPUT_WORDS; i++) words[i] = job_random(&random);
     job_buffer(work, count * sizeof(output), &out);
+    memcpy(job_buffer(work, INPUT_WORDS * sizeof *words, &pixels), words, INPUT_WORDS * sizeof *words);
+    if (slc_image_describe(SLC_ORDER_RGBA, SLC_CHANNEL_UINT8, 16, 16, 1, &layout)) job_fail("%s", slc_last_error());
     for (size_t i = 0; i < count; i++) {
         const slc_range *range = &kernels[i].range;
-        job_arg args[] = {job_read(in), job_write(out), job_int((int)(i * OUTPUT_WORDS)),
-                          job_int((int)words[range->size[0]]), job_local(LOCAL_BYTES)};
-        job_launch(work, kernels[i].name, *range, args, COUNT_OF(args) - !range->group[0]);
+        job_arg args[] = {job_read(in),
+                          job_write(out),
+                          job_int((int)(i * OUTPUT_WORDS)),
+                          job_int((int)words[range->size[0]]),
+                          job_image(JOB_READ_IMAGE, pixels, 0, JOB_2D, layout),
+                          job_local(LOCAL_BYTES)};
+        size_t used = COUNT_OF(args) - 2 + (strstr(kernels[i].source, IMAGE_PARAMETER) != NULL);
+        if (range->group[0]) args[used++] = args[COUNT_OF(args) - 1];
+        job_launch(work, kernels[i].name, *range, args, used);
     }
     return work;
 }

@@ -45,6 +45,8 @@ static const rule SIMPLE[] = {
     {2, GLOBALS, "vstore4(vload4(id, @column + 128) ^ ($A)$uniform, id, @column + 128);"},
     {1, REALS, "{ ushort2 kept; vstore_half2_rtz((float2)($real, 1) * 1.5f, 0, (half *)&kept); $place ^= kept.x; }"},
     {2, LOOPS, "for (int j = 0; j < $n + 3; j++) @plain = @plain * 3 + ((global const uchar *)in)[id * 7 + j];"},
+    {6, VERSION_3 | IN_KERNEL, "{ uint4 pixel = read_imageui(picture, (int2)((uint)$i % 16, (uint)$i % 16)); $place ^= pixel.x + 3 * pixel.w; }"},
+    {6, VERSION_3 | IN_KERNEL, "{ const sampler_t how = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST; uint4 pixel = read_imageui(picture, how, (int2)((int)((uint)$i % 24) - 4, id % 20)); $place ^= pixel.y - pixel.z; }"},
     {2, VERSION_3, "@remembered[id] += $i;"}, {3, VERSION_3 | ATOMICS, "atomic_fetch_add_explicit((atomic_uint *)@counters + $index, $i, memory_order_relaxed);"},
     {3, ATOMICS, "atomic_add(@counters + $index, $i);"}, {2, ATOMICS, "atomic_xor(@counters + 4, $i);"},
     {0, 0, NULL},
