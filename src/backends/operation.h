@@ -110,6 +110,12 @@ static inline void operation_copy(operation *to, const operation *from) {
     memcpy((char *)to + start, (const char *)from + start, from->size - start);
 }
 
+/* Compares the same bytes. `first` has at least as many as `second`. */
+static inline bool operation_equals(const operation *first, const operation *second) {
+    size_t start = offsetof(operation, kind);
+    return !memcmp((const char *)first + start, (const char *)second + start, second->size - start);
+}
+
 /* What a buffer argument declared. One row has no pitch. */
 typedef struct declared_range {
     size_t size, rows, pitch, access;

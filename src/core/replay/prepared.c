@@ -5,10 +5,6 @@
 #include <limits.h>
 #include <string.h>
 
-enum { COMPARED_FROM = offsetof(operation, kind) };
-
-static const char *compared(const operation *of) { return (const char *)of + COMPARED_FROM; }
-
 prepared *prepared_create(slc_device *device, const work *nodes) {
     /* A pool is given each job's own operations, so only the edges matter to it. */
     size_t count = device_has_lanes(device) ? nodes->count : 0, operations_size = 0;
@@ -24,7 +20,7 @@ prepared *prepared_create(slc_device *device, const work *nodes) {
     char *room = block.operations;
     for (size_t i = 0; i < count; i++) {
         const operation *from = nodes->nodes[i];
-        made->nodes.nodes[i] = memset(room, 0, COMPARED_FROM);
+        made->nodes.nodes[i] = memset(room, 0, offsetof(operation, kind));
         operation_copy(made->nodes.nodes[i], from);
         made->kernel_ids[i] = from->kind == OPERATION_LAUNCH ? from->launch.kernel->id : 0;
         if (from->kind == OPERATION_WORK) kept_retain(&partition_of(from)->kept);
@@ -90,7 +86,7 @@ bool prepared_fits(const prepared *candidate, const work *nodes) {
 }
 
 static bool differs(const operation *held, const operation *next) {
-    return next->kind != OPERATION_NONE && memcmp(compared(held), compared(next), next->size - COMPARED_FROM) != 0;
+    return next->kind != OPERATION_NONE && !operation_equals(held, next);
 }
 
 static slc_status patch(prepared *ready, uint32_t node, const operation *next) {
