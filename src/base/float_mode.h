@@ -47,4 +47,19 @@ static inline void float_mode_leave(const float_mode *saved) {
     fesetenv(&saved->whole);
 }
 
+/* From the default mode to one where subnormal operands and results count as zero, or back. `half` keeps its own.
+ * It does nothing on other processors than these two. */
+static inline void float_mode_flush_subnormals(bool flushes) {
+#if defined __x86_64__
+    enum { FLUSH_TO_ZERO = 0x8000, DENORMALS_ARE_ZERO = 0x40 };
+    uint32_t mxcsr = MXCSR_DEFAULT | (flushes ? FLUSH_TO_ZERO | DENORMALS_ARE_ZERO : 0);
+    __asm__ volatile("ldmxcsr %0" : : "m"(mxcsr) : "memory");
+#elif defined __aarch64__
+    enum { FLUSH_TO_ZERO = 1 << 24 };
+    __asm__ volatile("msr fpcr, %0" : : "r"((uint64_t)(flushes ? FLUSH_TO_ZERO : 0)) : "memory");
+#else
+    (void)flushes;
+#endif
+}
+
 #endif

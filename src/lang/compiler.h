@@ -32,7 +32,7 @@ typedef struct compiler {
     bool keeps_includes; /* in the module, since it is to be linked later */
 
     /* From the unit's flags. */
-    bool hides_warnings, warnings_are_errors, fast_math;
+    bool hides_warnings, warnings_are_errors, fast_math, flushes_subnormals;
     LIST(const char *) include_folders;
     const char *flag_macros; /* as directives */
     LIST(spec_constant) spec_constants;

@@ -55,8 +55,7 @@ static void add_spec_constant(compiler *c, const char *flag) {
 
 static void read_option(compiler *c, const char *flag) {
     /* These allow what we need not do. */
-    static const char *const harmless[] = {"-cl-denorms-are-zero",
-                                           "-cl-opt-disable",
+    static const char *const harmless[] = {"-cl-opt-disable",
                                            "-cl-mad-enable",
                                            "-cl-no-signed-zeros",
                                            "-cl-unsafe-math-optimizations",
@@ -64,7 +63,6 @@ static void read_option(compiler *c, const char *flag) {
                                            "-cl-strict-aliasing",
                                            "-cl-kernel-arg-info",
                                            "-cl-uniform-work-group-size",
-
                                            "-cl-no-subgroup-ifp",
                                            "-O0",
                                            "-O1",
@@ -76,6 +74,8 @@ static void read_option(compiler *c, const char *flag) {
                                            "-cl-std=CL2.0", "-cl-std=CL3.0", NULL};
     if (!strcmp(flag, "-cl-fast-relaxed-math"))
         c->fast_math = true;
+    else if (!strcmp(flag, "-cl-denorms-are-zero"))
+        c->flushes_subnormals = true;
     else if (!strcmp(flag, "-w"))
         c->hides_warnings = true;
     else if (!strcmp(flag, "-Werror"))
@@ -95,7 +95,8 @@ static void read_option(compiler *c, const char *flag) {
 void read_flags(compiler *c, const char *flags) {
     c->version = 120;
     c->include_folders.count = c->spec_constants.count = 0;
-    c->fast_math = c->hides_warnings = c->warnings_are_errors = c->single_precision_constants = false;
+    c->fast_math = c->flushes_subnormals = c->single_precision_constants = false;
+    c->hides_warnings = c->warnings_are_errors = false;
     char *rest = arena_format(&c->scratch, "%s", flags ? flags : "");
     for (const char *flag; (flag = next_word(c, &rest));) {
         if (flag[0] != '-' || !flag[1] || !strchr("DUI", flag[1])) {

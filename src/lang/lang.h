@@ -69,7 +69,7 @@ typedef struct lang_kernel {
     bool uses_group;
     bool cooperates;   /* its groups' work-items meet: at a barrier, in local memory or in a group function */
     bool communicates; /* in any other way: by atomics, fences, volatile accesses, sub-groups or printf */
-    bool fast_math;    /* as its module's */
+    bool fast_math, flushes_subnormals; /* as its module's */
     bool uses_printf, has_images;
     bool shares_variables; /* it can reach one at program scope that may change: such kernels are built together */
     uint32_t required_sub_group; /* or zero */
@@ -108,6 +108,8 @@ const lang_kernel *lang_kernel_at(const lang_module *module, size_t index);
 size_t lang_variables_size(const lang_module *module);
 /* Whether the flags allow the target's compiler to relax floating-point rules. */
 bool lang_fast_math(const lang_module *module);
+/* Whether they ask for subnormal numbers to count as zero. Emitted code leaves that to the back end. */
+bool lang_flushes_subnormals(const lang_module *module);
 /* Whether its flags ask for correctly rounded division and square roots of floats. */
 bool lang_needs_rounding(const lang_module *module);
 

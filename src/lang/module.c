@@ -46,6 +46,7 @@ static void read_unit(compiler *c, const lang_source *source) {
     c->source = source;
     read_flags(c, source->flags);
     c->module->fast_math = c->fast_math && (!c->unit || c->module->fast_math);
+    c->module->flushes_subnormals = c->flushes_subnormals && (!c->unit || c->module->flushes_subnormals);
     c->hides_warnings |= c->is_linking; /* they were given when the unit was compiled */
     if (source->is_spirv) {
 #ifdef SLUICE_HAS_SPIRV
@@ -148,6 +149,7 @@ const lang_kernel *lang_kernel_at(const lang_module *module, size_t index) {
 
 bool lang_needs_rounding(const lang_module *module) { return module->needs_rounding; }
 bool lang_fast_math(const lang_module *module) { return module->fast_math; }
+bool lang_flushes_subnormals(const lang_module *module) { return module->flushes_subnormals; }
 
 size_t lang_variables_size(const lang_module *module) {
     size_t size = 0;

@@ -222,6 +222,7 @@ static lang_kernel describe_kernel(compiler *c, const function *f) {
                      .cooperates = f->effects & (EFFECT_BARRIER | EFFECT_COLLECTIVE | EFFECT_LOCALS),
                      .communicates = f->effects & (EFFECT_ORDERED | EFFECT_WAITS | EFFECT_SUB_GROUP),
                      .fast_math = c->module->fast_math,
+                     .flushes_subnormals = c->module->flushes_subnormals,
                      .uses_printf = f->effects & EFFECT_PRINTS,
                      .shares_variables = f->shares_variables,
                      .required_sub_group = f->required_sub_group};

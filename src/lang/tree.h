@@ -210,7 +210,7 @@ struct lang_module {
     const char *log;
     lang_source unit;          /* of one that is only compiled: all that linking needs to read it again */
     LIST(slc_header) includes; /* its headers, and then the files that it read */
-    bool fast_math, needs_rounding, no_contraction;
+    bool fast_math, flushes_subnormals, needs_rounding, no_contraction;
     lang_features features; /* of the device that it was checked for */
     lang_features needs;    /* of any kernel */
     lang_features tested;   /* those whose presence the source could tell */

@@ -102,6 +102,20 @@ TEST(every_kernel_compiles_for_sm_80) { compile_everything(nvrtc(), "sm_80", LAN
 TEST(every_kernel_compiles_for_sm_90) { compile_everything(nvrtc(), "sm_90", LANG_CUDA); }
 TEST(every_kernel_compiles_for_gfx90a) { compile_everything(hiprtc(), "gfx90a", LANG_HIP); }
 
+static void check_flushing_changes_the_code(gpu_compilation what) {
+    what.source = "extern \"C\" __global__ void k(float *x) { x[0] = x[1] + x[2]; }";
+    const gpu_image *plain = compile(what);
+    what.flushes_subnormals = true;
+    const gpu_image *flushing = compile(what);
+    CHECK(plain->size != flushing->size || memcmp(plain->bytes.data, flushing->bytes.data, plain->size) != 0);
+}
+
+TEST(nvrtc_can_flush_subnormals) { check_flushing_changes_the_code((gpu_compilation){.compiler = nvrtc()}); }
+
+TEST(hiprtc_can_flush_subnormals) {
+    check_flushing_changes_the_code((gpu_compilation){.compiler = hiprtc(), .architecture = "gfx90a"});
+}
+
 TEST(only_a_kernel_that_never_waits_has_restrict_and_only_on_what_it_reads) {
     static const char source[] = "kernel void k(global const int *restrict a, global const int *b,\n"
                                  "              global int *restrict c) { *c = *a + *b; }\n";

@@ -123,6 +123,32 @@ DEVICE_TEST(a_source_that_was_built_with_fast_math_is_exact_without_it) {
     CHECK_NEAR(sine, sin(0x1p33), 1e-6);
 }
 
+/* Words 1 to 255 are subnormal floats. The kernel adds 1 to each, and leaves a subnormal half in word 0. */
+static cl_mem add_subnormals(const char *options) {
+    cl_program program =
+        new_source("kernel void k(global uint *x) {"
+                   "    size_t i = get_global_id(0);"
+                   "    if (i) x[i] = as_uint(as_float(x[i]) + as_float(x[i] / (uint)i));"
+                   "    else x[0] += 3, vstore_half(2 * vload_half(0, (global half *)x), 0, (global half *)x);"
+                   "}");
+    CHECK_CL(clBuildProgram(program, 0, NULL, options, NULL, NULL));
+    cl_kernel kernel = keep_kernel(clCreateKernel(program, "k", NULL));
+    cl_mem x = new_words(0);
+    CHECK_CL(clSetKernelArg(kernel, 0, sizeof x, (void *)&x));
+    CHECK_CL(clEnqueueNDRangeKernel(the.queue, kernel, 1, NULL, &(size_t){WORDS}, NULL, 0, NULL, NULL));
+    return x;
+}
+
+DEVICE_TEST(only_a_program_that_asks_for_it_flushes_subnormal_floats) {
+    set_up();
+    cl_mem before = add_subnormals(""), flushed = add_subnormals("-cl-denorms-are-zero"), after = add_subnormals("");
+    CHECK_WORDS(before, i ? i + 1 : 6);
+    CHECK_WORDS(flushed, i ? 0 : 6);
+    CHECK_WORDS(after, i ? i + 1 : 6);
+    volatile float least = 0x1p-149F;
+    CHECK(least + least > 0);
+}
+
 DEVICE_TEST(a_kernels_own_array_may_fill_the_local_memory) {
     set_up();
     cl_ulong size;

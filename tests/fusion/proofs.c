@@ -107,6 +107,7 @@ DEVICE_TEST(kernels_with_atomics_or_other_math_are_not_fused) {
     set_up_fusing("2");
     CHECK(!FUSES(PLAIN, ID "atomic_add((global int *)out, (int)(a[i] * 100));"));
     CHECK(!FUSES(PLAIN, PLAIN, "-cl-fast-relaxed-math"));
+    CHECK(!FUSES(PLAIN, PLAIN, "-cl-denorms-are-zero"));
 }
 
 /* Their own bytes lie far apart, but memory from elsewhere might be mapped twice. */

@@ -348,6 +348,8 @@ hiprtcResult hiprtcCompileProgram(hiprtcProgram prog, int numOptions, const char
     for (int i = 0; i < numOptions; i++) {
         if (strcmp(options[i], "-ffast-math") == 0)
             given[count++] = "--use_fast_math";
+        else if (strcmp(options[i], "-fgpu-flush-denormals-to-zero") == 0)
+            given[count++] = "--ftz=true";
         else if (strchr("-DI", options[i][1])) /* the rest of clang's are about speed */
             given[count++] = options[i];
     }

@@ -25,8 +25,8 @@ typedef struct cpu_kernel {
     lang_cpu_kernel compiled;
     void *library; /* if it was built apart from the rest of its module */
     bool uses_group;
-    bool needs_stack, prints;
-    bool is_bare; /* compiled and unchecked, with no groups, no scratch memory and no stack of its own */
+    bool needs_stack, prints, flushes_subnormals;
+    bool is_bare; /* compiled and unchecked, with no groups, no scratch memory, and no stack or mode of its own */
     /* NULL unless it was built to be checked. */
     const lang_kernel *described;
     const lang_cpu_kernel *exported;

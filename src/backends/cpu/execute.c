@@ -77,10 +77,12 @@ static inline void call_entry(void *data) {
     entry_call *box = data;
     const cpu_kernel *kernel = kernel_of(box->launch);
     lang_cpu_range range = execute_range(box->launch);
+    if (kernel->flushes_subnormals) float_mode_flush_subnormals(true);
     if (kernel->described)
         box->status = check_launch(box->launch, range, box->end, box->local, box->scratch);
     else
         kernel->compiled.entry(box->launch->data, &range, box->begin, box->end, box->local, box->scratch);
+    if (kernel->flushes_subnormals) float_mode_flush_subnormals(false);
 }
 
 /* A kernel's printf writes numbers with a point, whatever the program's locale. */

@@ -110,9 +110,10 @@ slc_status cpu_module_kernel(backend_module *module, const char *name, const lan
         if (module->device->checks) made->described = checked, made->exported = compiled;
         made->uses_group = checked->uses_group;
         made->prints = checked->uses_printf;
+        made->flushes_subnormals = checked->flushes_subnormals;
         made->needs_stack = made->described || made->prints || compiled->stack_size > CPU_BORROWED_STACK;
-        made->is_bare =
-            !made->needs_stack && !made->uses_group && !compiled->scratch_size && !compiled->scratch_per_item;
+        made->is_bare = !made->needs_stack && !made->flushes_subnormals && !made->uses_group &&
+                        !compiled->scratch_size && !compiled->scratch_per_item;
         made->base.max_local_size = checked->local_size < CPU_LOCAL_MEMORY ? CPU_LOCAL_MEMORY - checked->local_size : 0;
     }
     made->base.any_size = !made->uses_group;

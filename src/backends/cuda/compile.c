@@ -118,8 +118,8 @@ slc_status gpu_compile(const gpu_compilation *what, gpu_image *image) {
     const char *slash = includes && what->path ? strrchr(what->path, '/') : NULL;
     if (slash) text_format(&options, "-I%.*s%c", (int)(slash + 1 - what->path), what->path, 0);
     slc_status status = what->flags ? add_flags(&options, what->flags, &fast_math) : SLC_OK;
-    unsigned traits =
-        (fast_math ? SOURCE_FAST_MATH : 0) | (includes ? SOURCE_INCLUDES : 0) | (what->emitted ? SOURCE_EMITTED : 0);
+    unsigned traits = (fast_math ? SOURCE_FAST_MATH : 0) | (includes ? SOURCE_INCLUDES : 0) |
+                      (what->emitted ? SOURCE_EMITTED : 0) | (what->flushes_subnormals ? SOURCE_FLUSHES_SUBNORMALS : 0);
     what->compiler->options(what->architecture, traits, &options);
 
     text_format(&key, "%s%c%s%c%s%c%zu%c", what->compiler->identity(), 0, what->path ? what->path : "", 0,

@@ -11,7 +11,7 @@ typedef struct gpu_compilation {
     const char *source;
     const char *path, *flags; /* as in slc_source, or NULL */
     const char *expression;   /* a template's instance to make, or NULL */
-    bool emitted, fast_math;
+    bool emitted, fast_math, flushes_subnormals;
 } gpu_compilation;
 
 typedef struct gpu_image {

@@ -132,6 +132,7 @@ static void add_options(const char *architecture, unsigned traits, text *options
      * kept that when it was built without. */
     if (has_own_cache) text_format(options, "--no-cache%c", 0);
     if (traits & SOURCE_FAST_MATH) text_format(options, "--use_fast_math%c", 0);
+    if (traits & SOURCE_FLUSHES_SUBNORMALS) text_format(options, "--ftz=true%c", 0);
     if (!(traits & SOURCE_INCLUDES)) return;
     if (*folder) text_format(options, "-I%s/../include%c-I%s/../include/cccl%c", folder, 0, folder, 0);
     /* NVRTC from PyPI comes with no headers. */

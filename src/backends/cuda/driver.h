@@ -74,7 +74,8 @@ typedef struct gpu_callback {
 enum gpu_source_trait {
     SOURCE_FAST_MATH = 1,
     SOURCE_INCLUDES = 2, /* and so may want the toolkit's own headers */
-    SOURCE_EMITTED = 4
+    SOURCE_EMITTED = 4,
+    SOURCE_FLUSHES_SUBNORMALS = 8
 };
 
 /* NVRTC or hipRTC. It works with no GPU. */

@@ -360,6 +360,7 @@ static void add_options(const char *architecture, unsigned traits, text *options
      * one way to turn it off that reaches hipRTC's last step, since it marks the functions themselves. */
     if (HIP_VERSION_MAJOR < 6) text_format(options, "-Xclang%c-no-implicit-float%c", 0, 0);
     if (traits & SOURCE_FAST_MATH) text_format(options, "-ffast-math%c", 0);
+    if (traits & SOURCE_FLUSHES_SUBNORMALS) text_format(options, "-fgpu-flush-denormals-to-zero%c", 0);
 }
 
 static const char *compiler_error_name(gpu_result result) { return api.hiprtcGetErrorString(result); }

@@ -38,9 +38,13 @@ slc_status gpu_load_source(gpu_device *device, gpu_compilation *what, gpu_image 
     return status ? status : load_image(device, image->bytes.data, module);
 }
 
-static slc_status load_code(gpu_device *device, const text *code, bool fast_math, void **handle) {
+/* With the floating-point rules of `checked`. */
+static slc_status load_code(gpu_device *device, const text *code, const lang_module *checked, void **handle) {
     gpu_image image = {0};
-    gpu_compilation what = {.source = text_string(code), .emitted = true, .fast_math = fast_math};
+    gpu_compilation what = {.source = text_string(code),
+                            .emitted = true,
+                            .fast_math = lang_fast_math(checked),
+                            .flushes_subnormals = lang_flushes_subnormals(checked)};
     slc_status status = gpu_load_source(device, &what, &image, handle);
     backend_count(&device->base, SLC_KERNEL_BUILDS, image.compiled);
     text_free(&image.bytes);
@@ -53,7 +57,7 @@ static slc_status load_emitted(backend_module *module, lang_emit_options options
     options.target = device->driver->target;
     options.lacking = ~device->base.features;
     slc_status status = lang_emit(module->source.checked, &options, &code);
-    if (!status) status = load_code(device, &code, lang_fast_math(module->source.checked), handle);
+    if (!status) status = load_code(device, &code, module->source.checked, handle);
     text_free(&code);
     return status;
 }
@@ -66,7 +70,7 @@ slc_status gpu_load_fused(gpu_device *device, operation *const *launches, uint32
     }
     text code = {0};
     slc_status status = lang_emit_fused(members, count, &code);
-    if (!status) status = load_code(device, &code, gpu_kernel_of(launches[0])->checked->fast_math, module);
+    if (!status) status = load_code(device, &code, gpu_kernel_of(launches[0])->module->source.checked, module);
     text_free(&code);
     return status;
 }

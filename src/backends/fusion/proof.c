@@ -57,6 +57,7 @@ fusion_verdict fusion_screen(const work *nodes, uint32_t first, uint32_t node) {
         memcmp(next->launch.group, grouping->launch.group, sizeof next->launch.group) != 0)
         return FUSION_RANGE;
     if (checked_of(before)->fast_math != checked_of(next)->fast_math) return FUSION_MATH;
+    if (checked_of(before)->flushes_subnormals != checked_of(next)->flushes_subnormals) return FUSION_MATH;
     return nodes->timed || nodes->stamped || before->is_observed ? FUSION_OBSERVED : FUSION_JOINED;
 }
 

@@ -12,7 +12,7 @@ struct backend_module {
     zero_device *device;
     const lang_module *checked; /* or else `signatures` */
     spirv_module *signatures;
-    const char *math_flag;
+    char math_flags[MATH_FLAGS_SIZE];
     ze_module_handle_t handle; /* NULL where each kernel has its own */
     zero_kernel *kernels;
 };
@@ -77,9 +77,9 @@ static slc_status build(zero_device *device, const text *input, bool is_source, 
 
 static slc_status build_source(backend_module *module) {
     text code = {0};
-    char flags[80];
+    char flags[32 + MATH_FLAGS_SIZE];
     snprintf(flags, sizeof flags, "%s%s", lang_needs(module->checked) & LANG_SINCE_2_0 ? "-cl-std=CL3.0 " : "",
-             module->math_flag);
+             module->math_flags);
     lang_emit_options options = {.target = LANG_OPENCL, .lacking = ~module->device->base.features};
     slc_status status = lang_emit(module->checked, &options, &code);
     if (!status) status = build(module->device, &code, true, flags, &module->handle);
@@ -91,14 +91,14 @@ static slc_status build_spirv(backend_module *module, const backend_source *sour
     slc_status status = spirv_read(source->data, source->size, &module->signatures);
     if (status) return source->path ? fail_in(source->path, status) : status;
     text input = {(char *)source->data, source->size, 0, false};
-    return build(module->device, &input, false, module->math_flag, &module->handle);
+    return build(module->device, &input, false, module->math_flags, &module->handle);
 }
 
 slc_status zero_build(backend_device *device, const backend_source *source, backend_module **module) {
     backend_module *made = calloc(1, sizeof *made);
     if (!made) return fail_no_memory();
     made->device = zero_device_of(device);
-    slc_status status = math_flag_for(source, made->device->rounds_correctly, &made->math_flag);
+    slc_status status = math_flags_for(source, made->device->rounds_correctly, made->math_flags);
     if (!status && source->language == SLC_SPIRV) {
         status = build_spirv(made, source);
     } else if (!status) {

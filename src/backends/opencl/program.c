@@ -11,7 +11,7 @@ struct backend_module {
     opencl_device *device;
     const lang_module *checked; /* OpenCL C */
     cl_program program;         /* SPIR-V, or the kernels that share variables at program scope */
-    const char *math_flag;
+    char math_flags[MATH_FLAGS_SIZE];
     spirv_module *signatures;
     opencl_kernel *kernels;
 };
@@ -110,14 +110,14 @@ static slc_status build_checked(backend_module *module, const lang_kernel *check
                     checked->name, size, device->base.info.name, device->max_parameters_size);
 
     /* Without -w some drivers print their warnings. */
-    char flags[80];
+    char flags[32 + MATH_FLAGS_SIZE];
     bool shares = checked->shares_variables;
     lang_features needs = shares ? lang_needs(module->checked) : checked->needs;
     snprintf(flags, sizeof flags, "-w -cl-std=CL%s %s",
              !(needs & LANG_SINCE_2_0) ? "1.2"
              : device->version < 30    ? "2.0"
                                        : "3.0",
-             module->math_flag);
+             module->math_flags);
     if (shares && module->program) return SLC_OK;
     text code = {0};
     lang_emit_options options = {.target = LANG_OPENCL,
@@ -136,7 +136,7 @@ static slc_status build_spirv(backend_module *module, const backend_source *sour
     opencl_device *device = module->device;
     if (!device->takes_spirv) return fail(SLC_UNSUPPORTED, "%s takes no SPIR-V", device->base.info.name);
     slc_status status = spirv_read(source->data, source->size, &module->signatures);
-    const char *flags = module->math_flag;
+    const char *flags = module->math_flags;
     return status ? status : make_program(device, SLC_SPIRV, source->data, source->size, flags, &module->program);
 }
 
@@ -147,7 +147,7 @@ slc_status opencl_build(backend_device *base, const backend_source *source, back
     if (!made) return fail_no_memory();
     made->device = opencl_device_of(base);
     made->checked = source->checked;
-    status = math_flag_for(source, made->device->rounds_correctly, &made->math_flag);
+    status = math_flags_for(source, made->device->rounds_correctly, made->math_flags);
     if (!status && source->language == SLC_SPIRV) status = build_spirv(made, source);
     if (status)
         opencl_module_free(made);

@@ -7,8 +7,11 @@
 #include <CL/cl_icd.h>
 #include <dlfcn.h>
 
-/* A native binary is this, and then the SPIR-V. PoCL's own cache saves the rest. */
-static const char native_tag[8] = "native1";
+/* A native binary is this, a byte that says whether it flushes subnormals, and then the SPIR-V. PoCL's own cache saves
+ * the rest. */
+static const char native_tag[] = {'n', 'a', 't', 'i', 'v', 'e', '1'};
+enum { NATIVE_HEAD = sizeof native_tag + 1 };
+static const char FLUSH[] = "-cl-denorms-are-zero";
 
 typedef struct module {
     object base;
@@ -74,11 +77,12 @@ static void start_pocl(void) {
 /* ---- Modules ---- */
 
 /* Without the lock, since it is slow. On failure the error message says why. */
-static cl_program build(const uint8_t *spirv, size_t size) {
+static cl_program build(const uint8_t *spirv, size_t size, bool flushes) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_pocl);
     cl_program program = pocl.call->clCreateProgramWithIL(pocl.context, spirv, size, NULL);
-    if (program && pocl.call->clBuildProgram(program, 1, &pocl.device, "", NULL, NULL) == CL_SUCCESS) {
+    if (program &&
+        pocl.call->clBuildProgram(program, 1, &pocl.device, flushes ? FLUSH : "", NULL, NULL) == CL_SUCCESS) {
         /* PoCL makes a kernel's code at its first launch, which no GPU's driver does and which exit would interrupt.
          * Asking for the binary has it made now. That is slow, so it is only for the cases that turn the cache off. */
         size_t binary_size;
@@ -99,16 +103,17 @@ static ze_result_t create_module(ze_context_handle_t owner, ze_device_handle_t d
                                  ze_module_handle_t *handle, ze_module_build_log_handle_t *log) {
     ENTER();
     REQUIRE(wanted->stype == ZE_STRUCTURE_TYPE_MODULE_DESC && device, "a bad description");
-    size_t skipped = wanted->format == ZE_MODULE_FORMAT_NATIVE ? sizeof native_tag : 0;
-    if (wanted->inputSize < skipped || memcmp(wanted->pInputModule, native_tag, skipped) != 0)
+    size_t skipped = wanted->format == ZE_MODULE_FORMAT_NATIVE ? NATIVE_HEAD : 0;
+    if (wanted->inputSize < skipped || (skipped && memcmp(wanted->pInputModule, native_tag, sizeof native_tag) != 0))
         return ZE_RESULT_ERROR_INVALID_NATIVE_BINARY;
     const uint8_t *spirv = wanted->pInputModule + skipped;
     size_t size = wanted->inputSize - skipped;
+    bool flushes = skipped ? spirv[-1] : wanted->pBuildFlags && strstr(wanted->pBuildFlags, FLUSH);
     driver.counts.builds += !skipped;
 
     spirv_module *signatures = NULL;
     pthread_mutex_unlock(&driver.lock);
-    cl_program program = spirv_read(spirv, size, &signatures) ? NULL : build(spirv, size);
+    cl_program program = spirv_read(spirv, size, &signatures) ? NULL : build(spirv, size, flushes);
     pthread_mutex_lock(&driver.lock);
     const char *words = program ? "" : error_message();
     if (log) {
@@ -120,12 +125,13 @@ static ze_result_t create_module(ze_context_handle_t owner, ze_device_handle_t d
         spirv_free(signatures);
         return ZE_RESULT_ERROR_MODULE_BUILD_FAILURE;
     }
-    module *made = object_create("module", sizeof *made + sizeof native_tag + size, AS(context, owner));
+    module *made = object_create("module", sizeof *made + NATIVE_HEAD + size, AS(context, owner));
     made->program = program;
     made->signatures = signatures;
-    made->native_size = sizeof native_tag + size;
+    made->native_size = NATIVE_HEAD + size;
     memcpy(made->native, native_tag, sizeof native_tag);
-    memcpy(made->native + sizeof native_tag, spirv, size);
+    made->native[sizeof native_tag] = flushes;
+    memcpy(made->native + NATIVE_HEAD, spirv, size);
     *handle = (ze_module_handle_t)made;
     return ZE_RESULT_SUCCESS;
 }
