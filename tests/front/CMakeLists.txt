@@ -28,5 +28,12 @@ target_compile_definitions(test_client_programs INTERFACE
 sluice_test_program(run SOURCES run.c LIBRARIES test_client_programs LABELS driver)
 sluice_test_program(clients SOURCES clients.c LIBRARIES test_client_programs LABELS driver slow TIMEOUT 300
                     CONFIGURATIONS "cpu|cuda0$")
+sluice_test_program(loaders SOURCES loaders.c LIBRARIES test_client_programs LABELS driver slow TIMEOUT 300
+                    CONFIGURATIONS "cpu|cuda0$")
+target_compile_definitions(test_loaders PRIVATE
+    CASES="$<TARGET_FILE:test_icd>" LIBRARIES="$<TARGET_FILE_DIR:sluice_opencl>"
+    ICD_FILE="${PROJECT_BINARY_DIR}/sluice-opencl/sluice.icd"
+    PACKAGES="${SLUICE_DEPS}/opencl-clients/lib/python*/site-packages")
+add_dependencies(test_loaders sluice_tool test_icd)
 add_dependencies(test_run sluice_tool)
 add_dependencies(test_clients sluice_tool)

@@ -1,7 +1,5 @@
-/* `sluice run`, and the driver behind other people's loaders. */
+/* `sluice run`: what it shows a program, and its options. */
 #include "programs/outcome.h"
-
-#include <dlfcn.h>
 
 static size_t count_of(const char *text, const char *part) {
     size_t count = 0;
@@ -24,14 +22,6 @@ TEST(clinfo_gets_an_answer_to_each_query) {
     const char *all = SUCCEED(SLUICE, "run", CLINFO).out;
     CHECK_CONTAINS(all, "OpenCL 3.0 sluice");
     CHECK(!strstr(all, ": error ") && !strstr(all, "size mismatch"));
-}
-
-TEST(a_loader_that_the_program_brings_lists_only_sluice_too) {
-    void *loader = dlopen("libOpenCL.so.1", RTLD_LAZY);
-    Dl_info found;
-    CHECK(loader && dladdr(dlsym(loader, "clGetPlatformIDs"), &found));
-    const char *preload = test_format("LD_PRELOAD=%s", found.dli_fname);
-    check_lists_only_sluice(SUCCEED(SLUICE, "run", "--device", "cpu:0", "env", preload, CLINFO, "-l"), 1);
 }
 
 TEST(the_opencl_back_end_leaves_the_driver_out) {

@@ -45,6 +45,9 @@ uses_installation() {
     "$prefix/bin/sluice" devices | grep -q '^cpu:0 ' || fail "the installed command lists no device"
     if [ -e "$prefix/etc/OpenCL/vendors/sluice.icd" ] && command -v clinfo >/dev/null; then
         "$prefix/bin/sluice" run clinfo -l | grep -q ': sluice$' || fail "the installed driver is not found"
+        libraries=$(dirname "$(find "$prefix" -type f -name libsluice_opencl.so)")
+        OCL_ICD_VENDORS="$prefix/etc/OpenCL/vendors/" LD_LIBRARY_PATH=$libraries clinfo -l | grep -q ': sluice$' ||
+            fail "the system's loader does not take the installed .icd file"
     fi
     copy_consumer
     with_cmake -DWAY=package -DCMAKE_PREFIX_PATH="$prefix"

@@ -76,13 +76,13 @@ static bool set_path(const char *name, const char *folder, const char *separator
     return is_set;
 }
 
-/* The driver takes the place of libOpenCL.so.1. A loader that the program brings itself is told to list no other. */
+/* The driver takes the place of libOpenCL.so.1. A loader that the program brings itself is told to list no other.
+ * Every loader reads OCL_ICD_VENDORS, and the newest ocl-icd lists a driver twice if OCL_ICD_FILENAMES names it too. */
 static slc_status show_only(const char *folder) {
     const char *libraries = getenv("LD_LIBRARY_PATH");
     bool has_libraries = libraries && *libraries;
     bool is_set = set_path("LD_LIBRARY_PATH", folder, has_libraries ? ":" : "", has_libraries ? libraries : "") &&
-                  set_path("OCL_ICD_VENDORS", folder, "/", "") &&
-                  set_path("OCL_ICD_FILENAMES", folder, "/", "libsluice_opencl.so");
+                  set_path("OCL_ICD_VENDORS", folder, "/", "") && !unsetenv("OCL_ICD_FILENAMES");
     /* DPC++'s own list admits only the makers that it knows, and it would prefer its other back ends. */
     is_set = is_set && !setenv("SYCL_DEVICE_ALLOWLIST", "BackendName:opencl", 1) && !unsetenv("ONEAPI_DEVICE_SELECTOR");
     return is_set ? SLC_OK : fail_no_memory();
