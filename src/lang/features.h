@@ -28,8 +28,8 @@ enum { LANG_EVERY_TARGET = (2 << LANG_OPENCL) - 1 };
       LANG_EVERY_TARGET, "__opencl_c_generic_address_space")                                                           \
     X(GLOBALS, "variables at program scope", "__opencl_c_program_scope_global_variables", LANG_EVERY_TARGET,           \
       "__opencl_c_program_scope_global_variables")                                                                     \
-    X(SUB_GROUPS, "sub-groups", "cl_khr_subgroups __opencl_c_subgroups cl_khr_subgroup_extended_types",                \
-      LANG_EVERY_TARGET, "__opencl_c_subgroups")                                                                       \
+    X(SUB_GROUPS, "sub-groups", "__opencl_c_subgroups cl_khr_subgroup_extended_types", LANG_EVERY_TARGET,              \
+      "__opencl_c_subgroups")                                                                                          \
     X(SHUFFLES, "sub-group shuffles",                                                                                  \
       "cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative cl_khr_subgroup_rotate", LANG_EVERY_TARGET,            \
       "cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative")                                                      \
@@ -42,6 +42,8 @@ enum { LANG_EVERY_TARGET = (2 << LANG_OPENCL) - 1 };
     X(SUB_GROUP_SIZES, "a required sub-group size", "cl_intel_required_subgroup_size", LANG_EVERY_TARGET,              \
       "cl_intel_required_subgroup_size")                                                                               \
     X(WIDE_SUB_GROUPS, "sub-groups of 64", "", 1 << LANG_CPU | 1 << LANG_OPENCL, "cl_intel_required_subgroup_size")    \
+    X(SUB_GROUP_PROGRESS, "sub-groups that make progress independently", "cl_khr_subgroups",                           \
+      LANG_EVERY_TARGET & ~(1 << LANG_CPU), "cl_khr_subgroups")                                                        \
     X(PTX, "inline PTX", "__SLUICE_PTX__", 1 << LANG_CUDA, "cl_nv_compiler_options")                                   \
     X(LONG_ATOMICS, "64-bit atomics", "cl_khr_int64_base_atomics cl_khr_int64_extended_atomics", LANG_EVERY_TARGET,    \
       "cl_khr_int64_base_atomics cl_khr_int64_extended_atomics")

@@ -1,7 +1,9 @@
 /* Building, linking, binaries, logs and reflection. */
 #include "client.h"
 
+#include <fcntl.h>
 #include <math.h>
+#include <unistd.h>
 
 static const char MAIN[] =
     "#include \"amount.h\"\n"
@@ -147,6 +149,41 @@ DEVICE_TEST(only_a_program_that_asks_for_it_flushes_subnormal_floats) {
     CHECK_WORDS(after, i ? i + 1 : 6);
     volatile float least = 0x1p-149F;
     CHECK(least + least > 0);
+}
+
+DEVICE_TEST(a_kernel_may_print_in_many_short_calls) {
+    enum { CALLS = 1 << 18 };
+    set_up();
+    if (on_backend("hip") || on_backend("level_zero")) SKIP("the size of the buffer for printf is the driver's choice");
+    cl_kernel kernel = new_kernel("kernel void k() { printf(\"%c\", 'a' + (int)get_global_id(0) % 26); }", "k");
+    const char *path = test_format("%s/printed", test_folder());
+    fflush(stdout);
+    int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600), output = dup(STDOUT_FILENO);
+    CHECK(file >= 0 && output >= 0 && dup2(file, STDOUT_FILENO) >= 0);
+    cl_int error = clEnqueueNDRangeKernel(the.queue, kernel, 1, NULL, &(size_t){CALLS}, NULL, 0, NULL, NULL);
+    if (!error) error = clFinish(the.queue);
+    fflush(stdout);
+    dup2(output, STDOUT_FILENO);
+    close(output);
+    close(file);
+    CHECK_CL(error);
+    CHECK_EQ(strlen(test_read_file(path, NULL)), CALLS);
+}
+
+/* cl_khr_subgroups promises that one sub-group may spin until another has stored. */
+DEVICE_TEST(the_sub_group_extension_comes_only_with_independent_progress) {
+    set_up();
+    char extensions[4096];
+    cl_bool progresses;
+    CHECK_CL(clGetDeviceInfo(the.device, CL_DEVICE_EXTENSIONS, sizeof extensions, extensions, NULL));
+    CHECK_CL(clGetDeviceInfo(the.device, CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, sizeof progresses,
+                             &progresses, NULL));
+    CHECK_EQ(strstr(extensions, "cl_khr_subgroups ") != NULL, progresses);
+    if (on_backend("cpu")) CHECK(!progresses);
+    if (on_backend("cuda")) CHECK(progresses);
+    cl_program program = new_source("#pragma OPENCL EXTENSION cl_khr_subgroups : enable\n"
+                                    "kernel void k(global uint *x) { *x = sub_group_reduce_add(*x); }");
+    CHECK_CL(clBuildProgram(program, 0, NULL, "-Werror", NULL, NULL));
 }
 
 DEVICE_TEST(a_kernels_own_array_may_fill_the_local_memory) {

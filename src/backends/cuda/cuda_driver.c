@@ -36,7 +36,8 @@ enum { OLDEST_DRIVER = 12000 };
     X(cuStreamEndCapture, 10000) X(cuGraphInstantiateWithFlags, 11040) X(cuGraphUpload, 11010)                         \
     X(cuGraphExecDestroy, 10000) X(cuGraphExecKernelNodeSetParams, 12000) X(cuGraphExecMemcpyNodeSetParams, 10020)     \
     X(cuGraphExecChildGraphNodeSetParams, 11010) X(cuGraphLaunch, 10000) X(cuStreamIsCapturing, 10000)                 \
-    X(cuThreadExchangeStreamCaptureMode, 10010) X(cuMemGetInfo, 3020)
+    X(cuThreadExchangeStreamCaptureMode, 10010) X(cuMemGetInfo, 3020) X(cuCtxGetLimit, 3010)                           \
+    X(cuCtxSetLimit, 3010)
 /* clang-format on */
 
 /* Written once, by `load`. */
@@ -179,6 +180,12 @@ static gpu_result module_load(const void *image, char *log, size_t log_size, voi
 }
 
 static gpu_result module_unload(void *module) { return api.cuModuleUnload(module); }
+
+static gpu_result printf_reserve(size_t size) {
+    size_t now = 0;
+    CUresult result = api.cuCtxGetLimit(&now, CU_LIMIT_PRINTF_FIFO_SIZE);
+    return result || now >= size ? result : api.cuCtxSetLimit(CU_LIMIT_PRINTF_FIFO_SIZE, size);
+}
 
 static gpu_result get_function(void *module, const char *symbol, int local_memory, gpu_function *function) {
     CUfunction found = NULL;
@@ -403,6 +410,7 @@ slc_status cuda_driver_load(const gpu_driver **driver) {
                                      .pool_destroy = pool_destroy,
                                      .pool_allocate = pool_allocate,
                                      .pool_free = pool_free,
+                                     .printf_reserve = printf_reserve,
                                      .word_write = write_word,
                                      .executable_upload = executable_upload};
     static pthread_once_t once = PTHREAD_ONCE_INIT;

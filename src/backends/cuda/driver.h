@@ -131,6 +131,8 @@ typedef struct gpu_driver {
     /* Modules. Loading and unloading may wait for the whole device. */
     gpu_result (*module_load)(const void *image, char *log, size_t log_size, void **module);
     gpu_result (*module_unload)(void *module);
+    /* Optional. Grows the context's buffer for printf to `size` bytes, which is too late once a kernel has printed. */
+    gpu_result (*printf_reserve)(size_t size);
     /* Loads it now, and lets it use all of `local_memory`. */
     gpu_result (*function)(void *module, const char *symbol, int local_memory, gpu_function *function);
     /* GPU_NOT_FOUND past the last, or GPU_NOT_SUPPORTED. */

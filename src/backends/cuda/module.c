@@ -109,6 +109,16 @@ static gpu_result get_function(const backend_module *module, void *handle, const
     return module->device->driver->function(handle, symbol, module->device->properties.local_memory, function);
 }
 
+/* CUDA keeps each call of printf in a ring until the host waits, and overwrites the oldest. If the ring cannot grow,
+ * only a long output suffers, so the build goes on. */
+static void make_room_to_print(const backend_module *module) {
+    enum { RING_SIZE = 256 << 20 };
+    const lang_module *checked = module->source.checked;
+    bool prints = false;
+    for (size_t i = 0; i < lang_kernel_count(checked); i++) prints |= lang_kernel_at(checked, i)->uses_printf;
+    if (prints && module->device->driver->printf_reserve) module->device->driver->printf_reserve(RING_SIZE);
+}
+
 static slc_status load(backend_module *module) {
     const backend_source *source = &module->source;
     if (source->language == SLC_CUDA_C) return load_cuda_c(module, NULL, &module->image, &module->handle);
@@ -117,6 +127,7 @@ static slc_status load(backend_module *module) {
                     source->path ? source->path : "the source");
     if (source->language != SLC_OPENCL_C) return load_image(module->device, source->data, &module->handle);
 
+    make_room_to_print(module);
     /* The driver would load each kernel at its first use, and wait for whatever is running then. */
     slc_status status = load_emitted(module, (lang_emit_options){0}, &module->handle);
     for (size_t i = 0; !status && i < lang_kernel_count(source->checked); i++) {

@@ -89,7 +89,8 @@ static slc_status describe(zero_device *device, ze_driver_handle_t driver) {
         .clock_mhz = properties->coreClockRate,
     };
     device->rounds_correctly = of_modules.fp32flags & ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT;
-    device->base.features = lang_features_listed("") | LANG_SINCE_2_0; /* Level Zero's SPIR-V has them */
+    device->base.features =
+        lang_features_listed("cl_khr_subgroups") | LANG_SINCE_2_0; /* Level Zero's SPIR-V has them */
     if (device->base.info.has_double) device->base.features |= LANG_HAS_DOUBLE;
     if (of_modules.flags & ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS) device->base.features |= LANG_HAS_LONG_ATOMICS;
     status = measure_memory(device);

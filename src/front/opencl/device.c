@@ -182,7 +182,8 @@ static cl_int give_execution(cl_device_id device, cl_device_info name, query to)
     case CL_DEVICE_MAX_WORK_GROUP_SIZE: return GIVE(to, size_t, info->max_group_size);
     case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return GIVE(to, size_t, sub_group ? sub_group : 1);
     case CL_DEVICE_MAX_NUM_SUB_GROUPS: return GIVE(to, cl_uint, sub_group ? info->max_group_size / sub_group : 0);
-    case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS: return GIVE(to, cl_bool, sub_group && info->is_gpu);
+    case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
+        return GIVE(to, cl_bool, device_has(device, "cl_khr_subgroups"));
     case CL_DEVICE_SUB_GROUP_SIZES_INTEL:
         if (!device_has(device, "cl_intel_required_subgroup_size")) return CL_INVALID_VALUE;
         return give(to, (size_t[]){4, 8, 16, 32, 64}, (sub_group == 64 ? 5 : 4) * sizeof(size_t));
