@@ -134,16 +134,11 @@ static slc_status bind_emitted(opencl_kernel *kernel, const operation *launch, c
     return bind_range(kernel, index, launch, grid);
 }
 
-static bool is_same(const operation *a, const operation *b) {
-    size_t start = offsetof(operation, kind);
-    return !memcmp((const char *)a + start, (const char *)b + start, a->size - start);
-}
-
 /* In a loop most launches repeat their kernel's last, and then nothing need be looked up. */
 static slc_status launch_emitted(opencl_kernel *kernel, const operation *launch, opencl_sink *sink, void *data) {
     uint64_t frees = atomic_load_explicit(&kernel->device->memory.frees, memory_order_relaxed);
     bool has_room = kernel->latest && kernel->latest->size == launch->size;
-    if (has_room && frees == kernel->frees && is_same(launch, kernel->latest))
+    if (has_room && frees == kernel->frees && operation_equals(launch, kernel->latest))
         return sink(data, kernel->device, kernel->handle, &kernel->grid);
 
     kernel->grid = grid_of(launch);
