@@ -5,7 +5,6 @@
 #include "core/sched/dispatch.h"
 #include "core/sched/lane.h"
 #include "core/sched/merge.h"
-#include "graph/topology.h"
 
 slc_status graph_find_node(const slc_event *event, const char *name, uint64_t id, size_t count, uint32_t *index) {
     slc_status status = handle_check(event, HANDLE_EVENT, name, NULL);
@@ -53,7 +52,7 @@ static slc_status add_request(slc_graph *graph, submission *next, const request 
                  .last = index,
                  .is_named = is_last,
                  .is_counted = is_last && given->kind != COMMAND_REPLAY};
-    if (!made.node || !outline_add(nodes, made)) {
+    if (!made.node || !vector_push(&nodes->slots, made)) {
         node_release(made.node);
         return fail_no_memory();
     }
@@ -70,6 +69,7 @@ static slc_status conclude(slc_graph *graph, submission *next) {
     if (!outline_derive_edges(&graph->outline, &graph->tracker) || (!is_gate && !vector_reserve(&from->ungated, 1)) ||
         !node_take_cleanup(last, next->options->cleanup))
         return fail_no_memory();
+    graph->outline.has_tasks |= node_is_task(last);
     graph->outline.has_cleanups |= last->cleanup != NULL;
     uint32_t count = (uint32_t)graph->outline.slots.count;
     if (is_gate) {
@@ -108,13 +108,12 @@ static bool copy_inner(outline *nodes, const outline *inner) {
     for (const slot *each = inner->slots.items; each < inner->slots.items + inner->slots.count; each++) {
         slot made = {each->node, base + each->first, base + each->last, .nesting = each->nesting,
                      .is_counted = each->is_counted};
-        if (!outline_add(nodes, made)) return false;
+        if (!vector_push(&nodes->slots, made)) return false;
         node_retain(each->node);
         if (!outline_link(nodes, base - 1, (uint32_t)nodes->slots.count - 1)) return false;
     }
     for (const given_edge *each = inner->links.items; each < inner->links.items + inner->links.count; each++)
         if (!outline_link(nodes, base + each->from, base + each->to)) return false;
-    nodes->has_cleanups |= inner->has_cleanups;
     return true;
 }
 
@@ -147,10 +146,13 @@ slc_status graph_nest(slc_graph *graph, submission *next, const outline *inner, 
     slc_status status = i < graph->nested.count || vector_push(&graph->nested, (nested_plan){plan_id, 0})
                             ? nest(graph, next, inner, graph->nested.items[i].tail)
                             : fail_no_memory();
-    if (status)
+    if (status) {
         take_back(graph, slot_count, link_count);
-    else
+    } else {
         graph->nested.items[i].tail = (uint32_t)graph->outline.slots.count - 1;
+        graph->outline.has_tasks |= inner->has_tasks;
+        graph->outline.has_cleanups |= inner->has_cleanups;
+    }
     pthread_mutex_unlock(&graph->lock);
     if (!status) submit_publish(next, 0);
     return status;

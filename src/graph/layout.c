@@ -1,7 +1,6 @@
 #include "graph/layout.h"
 
 #include "core/replay/work.h"
-#include "graph/split.h"
 
 void layout_free(layout *unused, slc_context *context) {
     for (stage *each = unused->stages.items; each < unused->stages.items + unused->stages.count; each++) {
@@ -101,13 +100,15 @@ static bool gather_members(layout *made, const outline *nodes, const topology *e
 }
 
 static slc_status lay_out_any(layout *made, const outline *nodes, const tracker *derived,
-                              const slc_plan_options *options, bool has_tasks) {
+                              const slc_plan_options *options) {
     topology edges = {0};
     slc_status status = topology_of_outline(&edges, nodes, derived) ? topology_sort(&edges) : fail_no_memory();
-    if (!status && has_tasks) status = split_at_tasks(nodes, &edges, made->stage_of, &made->among);
-    if (!status && !gather_members(made, nodes, &edges, has_tasks ? made->among.count : 1)) status = fail_no_memory();
+    if (!status && nodes->has_tasks) status = split_at_tasks(nodes, &edges, made->stage_of, &made->among);
+    if (!status && !gather_members(made, nodes, &edges, nodes->has_tasks ? made->among.count : 1))
+        status = fail_no_memory();
     for (stage *each = made->stages.items; !status && each < made->stages.items + made->stages.count; each++)
-        if (!each->is_task && (!shape_stage(each, made, &edges, options) || (has_tasks && !trace_stage(each, nodes))))
+        if (!each->is_task &&
+            (!shape_stage(each, made, &edges, options) || (nodes->has_tasks && !trace_stage(each, nodes))))
             status = fail_no_memory();
     topology_free(&edges);
     return status;
@@ -120,17 +121,17 @@ slc_status layout_make(layout *made, const outline *nodes, tracker *derived, con
     if (!made->members) return fail_no_memory();
     made->stage_of = made->members + count;
     made->position_of = made->stage_of + count;
+    for (uint32_t i = 0; i < count; i++) made->commands += nodes->slots.items[i].is_counted;
 
     slc_status status = SLC_OK;
-    bool has_tasks = nodes->task_count != 0;
-    if (has_tasks || options->profiling || !outline_is_single_path(nodes, derived)) {
-        status = lay_out_any(made, nodes, derived, options, has_tasks);
+    if (nodes->has_tasks || options->profiling || !outline_is_single_path(nodes, derived)) {
+        status = lay_out_any(made, nodes, derived, options);
     } else { /* recording order is the list, and its edges need never be looked at again */
         for (uint32_t i = 0; i < count; i++) made->members[i] = made->position_of[i] = i;
         if (!vector_push(&made->stages, (stage){.members = made->members, .count = count, .single_path = true}))
             status = fail_no_memory();
     }
-    if (!status && !tracker_footprint(derived, has_tasks ? &made->footprint : &made->stages.items->footprint))
+    if (!status && !tracker_footprint(derived, nodes->has_tasks ? &made->footprint : &made->stages.items->footprint))
         status = fail_no_memory();
     return status;
 }

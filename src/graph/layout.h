@@ -28,6 +28,7 @@ typedef struct layout {                         /* zero is empty */
     topology among;                             /* the edges among them, if there are several */
     uint32_t *members, *stage_of, *position_of; /* the last two by slot: its stage, and its place among the members */
     use_vector footprint;                       /* of the whole, unless that is one stretch of device work */
+    size_t commands;                            /* what a replay adds to SLC_COMMANDS */
 } layout;
 
 /* `derived` has caught up with `nodes`. A cycle is SLC_INVALID. Whatever it returns, call layout_free. */

@@ -91,18 +91,6 @@ bool node_take_cleanup(node *made, slc_cleanup callback) {
     return true;
 }
 
-static void count_slot(outline *of, const slot *each, int change) {
-    of->task_count += (size_t)(change * node_is_task(each->node));
-    of->named_count += (size_t)(change * each->is_named);
-    of->counted_count += (size_t)(change * each->is_counted);
-}
-
-bool outline_add(outline *of, slot next) {
-    if (!vector_push(&of->slots, next)) return false;
-    count_slot(of, &next, 1);
-    return true;
-}
-
 bool outline_link(outline *of, uint32_t from, uint32_t to) {
     slot *later = &of->slots.items[to];
     if (of->links.count >= UINT32_MAX - 1 || !vector_push(&of->links, (given_edge){from, to, later->latest_link}))
@@ -114,11 +102,8 @@ bool outline_link(outline *of, uint32_t from, uint32_t to) {
 }
 
 bool outline_copy(outline *to, const outline *from) {
-    *to = (outline){.task_count = from->task_count,
-                    .named_count = from->named_count,
-                    .counted_count = from->counted_count,
-                    .has_cleanups = from->has_cleanups,
-                    .has_backward_link = from->has_backward_link};
+    *to = (outline){
+        .has_tasks = from->has_tasks, .has_cleanups = from->has_cleanups, .has_backward_link = from->has_backward_link};
     if (!vector_reserve(&to->slots, from->slots.count) || !vector_reserve(&to->links, from->links.count)) return false;
     for (size_t i = 0; i < from->slots.count; i++) {
         vector_put(&to->slots, from->slots.items[i]);
@@ -132,10 +117,7 @@ bool outline_copy(outline *to, const outline *from) {
 void outline_truncate(outline *of, size_t slot_count, size_t link_count) {
     for (; of->links.count > link_count; of->links.count--)
         of->slots.items[vector_last(&of->links).to].latest_link = vector_last(&of->links).earlier_link;
-    for (; of->slots.count > slot_count; of->slots.count--) {
-        count_slot(of, &vector_last(&of->slots), -1);
-        node_release(vector_last(&of->slots).node);
-    }
+    while (of->slots.count > slot_count) node_release(of->slots.items[--of->slots.count].node);
 }
 
 void outline_free(outline *unused) {

@@ -56,17 +56,14 @@ typedef struct given_edge {
 } given_edge;
 
 typedef struct outline {
-    VECTOR(slot) slots; /* in recording order */
+    VECTOR(slot) slots; /* in recording order; each has a reference to its node */
     VECTOR(given_edge) links;
-    size_t task_count, named_count, counted_count; /* of its slots */
-    bool has_cleanups;
+    bool has_tasks, has_cleanups;
     bool has_backward_link; /* so recording order is not an order that they can run in */
 } outline;
 
 enum { MAX_NODES = 1 << 26 };
 
-/* Takes over the reference to the slot's node, unless it gives false. */
-bool outline_add(outline *of, slot next);
 bool outline_link(outline *of, uint32_t from, uint32_t to);
 bool outline_copy(outline *to, const outline *from);
 /* Drops the latest slots and links, down to these counts. */

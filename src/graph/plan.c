@@ -1,7 +1,6 @@
 #include "graph/plan.h"
 
 #include "core/api/context.h"
-#include "core/objects/buffer.h"
 #include "core/objects/event.h"
 #include "core/place/place.h"
 #include "core/sched/dispatch.h"
@@ -23,7 +22,7 @@ slc_status plan_loan_create(const slc_plan *plan, const outline *nodes, plan_loa
     if (!loan) return fail_no_memory();
     *loan = (plan_loan){.kept = {.runnable.run = return_loan, .references = 1}};
     bool has_memory = true;
-    if (plan->options.profiling && nodes->task_count) {
+    if (plan->options.profiling && nodes->has_tasks) {
         loan->times = calloc(nodes->slots.count, sizeof *loan->times);
         has_memory = loan->times != NULL;
     }
@@ -142,7 +141,9 @@ slc_status slc_plan_describe(slc_plan *plan, slc_plan_info *info) {
     if (status) return answer(__func__, status);
     pthread_mutex_lock(&plan->lock);
     status = plan_refresh(plan);
-    if (!status) *info = (slc_plan_info){.nodes = plan->outline.named_count, .partitions = plan->layout.stages.count};
+    if (!status) *info = (slc_plan_info){.partitions = plan->layout.stages.count};
+    for (size_t i = 0; !status && i < plan->outline.slots.count; i++)
+        info->nodes += plan->outline.slots.items[i].is_named;
     for (size_t i = 0; !status && i < plan->layout.stages.count; i++)
         info->single_path_partitions += plan->layout.stages.items[i].single_path;
     pthread_mutex_unlock(&plan->lock);

@@ -1,6 +1,5 @@
 /* Replays a plan. One stretch of device work is one command. Anything else is a command for each stage,
  * between a head that waits as the whole must and a tail that ends as the whole does. */
-#include "core/objects/buffer.h"
 #include "core/objects/event.h"
 #include "core/sched/dispatch.h"
 #include "core/sched/merge.h"
@@ -141,13 +140,15 @@ static slc_status submit_stages(submission *next, slc_plan *plan) {
 /* A profiling plan keeps the event of its latest replay, because a replay that failed has no times to give.
  * If the caller asked for no event, this makes one that is not a handle. */
 static slc_event *own_event(submission *next) {
-    if (!next->event && (next->event = calloc(1, sizeof *next->event))) next->event->untimed = "it is the plan's own";
-    if (next->event) atomic_fetch_add_explicit(&next->event->owners, 1, memory_order_relaxed);
+    if (next->event)
+        event_own(next->event);
+    else
+        next->event = event_allocate("it is the plan's own");
     return next->event;
 }
 
 static slc_status run(submission *next, slc_plan *plan) {
-    slc_status status = plan->may_mismatch ? plan_check_updates(plan) : SLC_OK;
+    slc_status status = plan_check_updates(plan);
     if (!status) status = plan_refresh(plan);
     if (status) return status;
     submit_enter(next);
@@ -162,7 +163,7 @@ static slc_status run(submission *next, slc_plan *plan) {
     step earlier = {plan->last_replay, EDGE_ORDER};
     next->follows = &earlier;
     next->follows_count = 1;
-    next->weight = plan->outline.counted_count;
+    next->weight = plan->layout.commands;
     uint64_t submitted = plan->options.profiling ? clock_now() : 0;
     stage *only = plan->layout.stages.items;
     status = layout_is_one_stretch(&plan->layout)
@@ -218,7 +219,7 @@ static slc_status wait_for_replays(slc_plan *plan) {
         domain *held = flush_deferred(lock_domain_of(plan->handle.context, &plan->domain));
         command *last = ref_command(plan->last_replay);
         if (last) pthread_mutex_unlock(&plan->lock);
-        slc_status status = last ? wait_for_command(&held, last, FOREVER) : SLC_OK;
+        slc_status status = last ? wait_for_command(&held, last, FOREVER, NULL) : SLC_OK;
         dispatch_and_unlock(held);
         if (last) pthread_mutex_lock(&plan->lock);
         if (!last || status) return status;

@@ -1,6 +1,8 @@
-#include "graph/split.h"
-
+/* Cuts a graph at its tasks without adding an edge. Device nodes share a partition when the same
+ * tasks come before them and the same tasks after. So nothing waits for a task that it does not depend
+ * on, and no task waits for a node that it does not depend on. Each task is a partition of its own. */
 #include "base/mix.h"
+#include "graph/topology.h"
 
 #include <string.h>
 

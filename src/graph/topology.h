@@ -24,4 +24,8 @@ bool topology_of_outline(topology *made, const outline *nodes, const tracker *de
 slc_status topology_sort(topology *of);
 void topology_free(topology *unused);
 
+/* Numbers each slot's partition, in an order in which they could run, and gives the edges among
+ * the partitions. `edges` is sorted. */
+slc_status split_at_tasks(const outline *nodes, const topology *edges, uint32_t *partition_of, topology *partitions);
+
 #endif

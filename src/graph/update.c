@@ -6,7 +6,6 @@
 #include "graph/temporaries.h"
 
 #include "core/api/launch_check.h"
-#include "core/api/program.h"
 
 #include <string.h>
 

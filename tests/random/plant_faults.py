@@ -42,8 +42,8 @@ FAULTS = {
         "",
     ),
     "coherence: an eviction drops the only copy": (
-        "if (!found.sources) return SLC_OK;",
-        "return SLC_OK;",
+        "~(UINT64_C(1) << memory), NULL);",
+        "~(UINT64_C(0) << memory), NULL);",
     ),
     "coherence: bytes that a failed command should have written stay readable": (
         "if (is_lost) interval_set_failure",

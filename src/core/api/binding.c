@@ -7,8 +7,6 @@
 #include "core/place/place.h"
 #include "core/sched/wait.h"
 
-#include <string.h>
-
 static domain *lock_buffer(slc_buffer *buffer) {
     return flush_deferred(lock_domain_of(buffer->handle.context, &buffer->domain));
 }
@@ -25,30 +23,28 @@ slc_status kernel_declaration(slc_kernel *kernel, slc_device *device, const lang
     if (!status) status = handle_check(device, HANDLE_DEVICE, "device", kernel->handle.context);
     if (!status) status = program_checked(kernel->program, device, &module);
     if (status) return status;
-    for (size_t i = 0; i < lang_kernel_count(module); i++) {
-        *found = lang_kernel_at(module, i);
-        if (strcmp((*found)->name, kernel->named->name) == 0) return SLC_OK;
-    }
+    *found = module_find_kernel(module, kernel->named->name);
+    if (*found) return SLC_OK;
     return fail(SLC_INVALID, "the OpenCL C has no kernel %s on this device", kernel->named->name);
-}
-
-static slc_status wait_for_all(domain **held, const ref_vector *commands) {
-    const interruption *unless = (*held)->context->interruption;
-    slc_status status = SLC_OK;
-    for (size_t i = 0; !status && i < commands->count; i++)
-        while (!status && ref_is_live(commands->items[i])) {
-            status = wait_for_command(held, ref_command(commands->items[i]), deadline_for(unless));
-            if (!status && ref_is_live(commands->items[i])) status = wait_check_interruption(held, unless);
-        }
-    return status;
 }
 
 /* ---- Wrapped buffers ---- */
 
+static slc_status wait_for_all(domain **held, const ref_vector *commands) {
+    const interruption *unless = (*held)->context->interruption;
+    slc_status status = SLC_OK;
+    for (size_t i = 0; !status && i < commands->count; i++) {
+        command *each = ref_command(commands->items[i]);
+        if (each) status = wait_for_command(held, each, deadline_for(unless), unless);
+    }
+    return status;
+}
+
+/* Of a buffer's settled bytes. */
 typedef struct survey {
-    slc_buffer *buffer;
-    region_vector stale; /* settled, and not in the wrapped memory */
-    ref_vector arriving; /* transfers of settled bytes to it */
+    uint32_t home;
+    region_vector stale; /* those that are not in the wrapped memory */
+    ref_vector arriving; /* transfers to it */
 } survey;
 
 static bool is_settled(const interval *state) {
@@ -59,29 +55,41 @@ static bool is_settled(const interval *state) {
     return !ref_is_live(state->writer) && !state->failure;
 }
 
-static bool add_if_stale(interval *state, region where, void *data) {
-    survey *found = data;
-    bool is_stale = state->valid && !(state->valid >> found->buffer->home & 1);
-    return !is_stale || !is_settled(state) || vector_push(&found->stale, where);
-}
-
-static bool add_arrivals(interval *state, region where, void *data) {
-    (void)where;
+static bool add_to_survey(interval *state, region where, void *data) {
     survey *found = data;
     if (!is_settled(state)) return true;
     for (size_t i = 0; i < state->arrivals.count; i++) {
         const command *arrival = ref_command(state->arrivals.items[i]);
-        if (arrival && arrival->memory == found->buffer->home &&
-            !vector_push(&found->arriving, state->arrivals.items[i]))
+        if (arrival && arrival->memory == found->home && !vector_push(&found->arriving, state->arrivals.items[i]))
             return false;
     }
-    return true;
+    return !interval_is_stale(state, found->home) || vector_push(&found->stale, where);
 }
 
-static slc_status take_survey(survey *found, interval_visitor *visit) {
-    slc_buffer *buffer = found->buffer;
-    return intervals_visit(&buffer->intervals, buffer_whole(buffer), false, visit, found) ? SLC_OK : fail_no_memory();
+/* With `is_arriving` it sends the stale bytes on their way. Without, it waits for those that are. */
+static slc_status bring_home(slc_buffer *buffer, bool *is_arriving) {
+    slc_status status = handle_check(buffer, HANDLE_BUFFER, "buffer", NULL);
+    if (status) return status;
+    domain *held = lock_buffer(buffer);
+    survey found = {.home = buffer->home};
+    if (!intervals_visit(&buffer->intervals, buffer_whole(buffer), false, add_to_survey, &found))
+        status = fail_no_memory();
+    for (size_t i = 0; is_arriving && !status && i < found.stale.count; i++)
+        status = place_fetch(held, buffer, found.stale.items[i], buffer->home, NULL);
+    if (!status && is_arriving) *is_arriving = found.stale.count || found.arriving.count;
+    if (!status && !is_arriving) status = wait_for_all(&held, &found.arriving);
+    dispatch_and_unlock(held);
+    vector_free(&found.stale);
+    vector_free(&found.arriving);
+    return status;
 }
+
+slc_status buffer_send_home(slc_buffer *buffer, bool *is_arriving) {
+    *is_arriving = false;
+    return bring_home(buffer, is_arriving);
+}
+
+slc_status buffer_wait_until_home(slc_buffer *buffer) { return bring_home(buffer, NULL); }
 
 void buffer_anchor(slc_buffer *buffer, slc_device *device) {
     if (handle_check(buffer, HANDLE_BUFFER, "buffer", NULL)) return;
@@ -92,35 +100,6 @@ void buffer_anchor(slc_buffer *buffer, slc_device *device) {
     else
         evict_exempt(device, &buffer->replicas[buffer->home]);
     dispatch_and_unlock(held);
-}
-
-slc_status buffer_send_home(slc_buffer *buffer, bool *is_arriving) {
-    *is_arriving = false;
-    slc_status status = handle_check(buffer, HANDLE_BUFFER, "buffer", NULL);
-    if (status) return status;
-    domain *held = lock_buffer(buffer);
-    survey found = {.buffer = buffer};
-    status = take_survey(&found, add_if_stale);
-    for (size_t i = 0; !status && i < found.stale.count; i++)
-        status = place_fetch(held, buffer, found.stale.items[i], buffer->home, NULL);
-    if (!status && buffer->users) status = take_survey(&found, add_arrivals);
-    *is_arriving = found.arriving.count;
-    dispatch_and_unlock(held);
-    vector_free(&found.stale);
-    vector_free(&found.arriving);
-    return status;
-}
-
-slc_status buffer_wait_until_home(slc_buffer *buffer) {
-    slc_status status = handle_check(buffer, HANDLE_BUFFER, "buffer", NULL);
-    if (status) return status;
-    domain *held = lock_buffer(buffer);
-    survey found = {.buffer = buffer};
-    status = take_survey(&found, add_arrivals);
-    if (!status) status = wait_for_all(&held, &found.arriving);
-    dispatch_and_unlock(held);
-    vector_free(&found.arriving);
-    return status;
 }
 
 static bool forget_if_unused(interval *state, region where, void *home) {
@@ -143,17 +122,11 @@ void buffer_forget_copies(slc_buffer *buffer) {
 buffer_activity buffer_activity_of(slc_buffer *buffer) {
     if (handle_check(buffer, HANDLE_BUFFER, "buffer", NULL)) return BUFFER_IDLE;
     domain *held = lock_buffer(buffer);
-    buffer_activity activity = buffer->users                       ? BUFFER_BUSY
+    buffer_activity activity = buffer_waits_for_host(held, buffer) ? BUFFER_BEHIND_HOST
+                               : buffer->users                     ? BUFFER_BUSY
                                : atomic_load(&buffer->keepers) > 1 ? BUFFER_IN_GRAPH
                                                                    : BUFFER_IDLE;
-    ref_vector users = {0};
-    if (!buffer_list_users(held, buffer, &users)) activity = BUFFER_BEHIND_HOST; /* so that nobody waits for it */
-    for (size_t i = 0; i < users.count; i++) {
-        const command *each = ref_command(users.items[i]);
-        if (each->is_behind_host && !each->batch) activity = BUFFER_BEHIND_HOST;
-    }
     dispatch_and_unlock(held);
-    vector_free(&users);
     return activity;
 }
 

@@ -1,7 +1,6 @@
 #include "core/api/buffer.h"
 
 #include "core/api/context.h"
-#include "core/api/mapping.h"
 #include "core/memory/destroy.h"
 #include "core/memory/pool.h"
 #include "core/place/place.h"

@@ -1,12 +1,9 @@
 #include "core/api/context.h"
 
 #include "base/cores.h"
-#include "core/api/devices.h"
 #include "core/api/pointer.h"
-#include "core/api/progress.h"
-#include "core/api/reduce.h"
+#include "core/api/reducers.h"
 #include "core/memory/pool.h"
-#include "core/objects/registry.h"
 #include "core/sched/dispatch.h"
 #include "core/sched/lane.h"
 #include "core/sched/merge.h"
@@ -101,9 +98,7 @@ void context_destroy(slc_context *context) {
     domain *held;
     wait_for_batches(context);
     workers_stop(&context->tasks);
-    for (size_t i = 0; (held = lock_next_and_flush(context, &i)); dispatch_and_unlock(held)) {
-        lanes_forget_replays(held);
-    }
+    for (size_t i = 0; (held = lock_next_and_flush(context, &i)); dispatch_and_unlock(held)) lanes_forget_replays(held);
     workers_stop(&context->background);
     for (size_t i = 0; (held = lock_next_and_flush(context, &i)); dispatch_and_unlock(held)) {
         lanes_close(held);
@@ -206,6 +201,7 @@ static slc_status create(const slc_context_options *options, slc_context **made)
     memset(context, 0, sizeof *context);
     handle_open(&context->handle, HANDLE_CONTEXT, context, release);
     pthread_mutex_init(&context->allocations_lock, NULL);
+    list_init(&context->notices.due);
     for (size_t i = 0; i < DOMAIN_COUNT; i++) domain_init(&context->domains[i], context);
 
     backend_options shared = {0};
@@ -218,7 +214,7 @@ static slc_status create(const slc_context_options *options, slc_context **made)
     if (!status) status = workers_start(&context->tasks, "sluice task", EAGER_TASK_THREADS, MAX_THREADS);
     if (!status) status = workers_start(&context->background, "sluice worker", EAGER_TASK_THREADS, MAX_THREADS);
     if (!status) status = progress_start(context);
-    if (!status && context->checks) context->handle.number = registry_add(&context->handle);
+    if (!status && context->checks) registry_add(&context->handle);
     if (status)
         context_destroy(context);
     else

@@ -38,14 +38,9 @@ static slc_status resolve_size(size_t *size, slc_place first, slc_place second) 
 }
 
 static bool regions_overlap(region a, region b) {
-    size_t i = 0, j = 0;
-    if (a.offset >= b.offset + region_extent(b) || b.offset >= a.offset + region_extent(a)) return false;
-    if (a.pitch && a.pitch == b.pitch) { /* their rows interleave, and each meets the other as the first does */
-        size_t shift = b.offset >= a.offset ? (b.offset - a.offset) % a.pitch
-                                            : (a.pitch - (a.offset - b.offset) % a.pitch) % a.pitch;
-        return shift < a.size || shift + b.size > a.pitch;
-    }
-    while (i < a.rows && j < b.rows) {
+    if (!regions_may_overlap(a, b)) return false;
+    if (a.pitch == b.pitch) return true;
+    for (size_t i = 0, j = 0; i < a.rows && j < b.rows;) {
         size_t a_start = a.offset + i * a.pitch, b_start = b.offset + j * b.pitch;
         if (a_start + a.size <= b_start)
             i++;
@@ -80,7 +75,7 @@ static slc_status draft_copy(draft *made, slc_device *device, slc_place to, size
     if (!status)
         status = take_place(made, device, "from", from, SLC_READ, source, &copy->copy.from, &copy->copy.from_kind);
     if (status) return status;
-    if (target.size && to.buffer == from.buffer && regions_overlap(target, source))
+    if (to.buffer == from.buffer && regions_overlap(target, source))
         return fail(SLC_INVALID, "the source and the destination overlap");
 
     bool is_linear = !target.pitch && !source.pitch;

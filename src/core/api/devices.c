@@ -1,6 +1,6 @@
-#include "core/api/devices.h"
-
+/* Finds the devices that a selector names, numbers them and their memories, and answers the calls on them. */
 #include "base/float_mode.h"
+#include "core/api/context.h"
 #include "core/api/selector.h"
 #include "core/replay/cut.h"
 

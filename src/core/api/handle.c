@@ -1,8 +1,6 @@
 /* The calls that take a handle of any kind. */
 #include "core/objects/handle.h"
 
-#include "core/objects/registry.h"
-
 void slc_retain(void *given) {
     handle *found = given;
     if (found && is_handle(found) && found->kind != HANDLE_DEVICE)

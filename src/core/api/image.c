@@ -1,5 +1,6 @@
-#include "core/api/image.h"
-
+/* Lays images out, and checks them as arguments: a range followed by its slc_image. The rest of the core knows nothing
+ * of images. */
+#include "core/api/launch_check.h"
 #include "core/objects/buffer.h"
 
 #include <string.h>
@@ -82,7 +83,7 @@ static bool fits_tile(const slc_image *image, const slc_arg *tile) {
     return rows <= tile->rows && size <= tile->size;
 }
 
-slc_status image_check_argument(const lang_parameter *pixels, const slc_arg *args) {
+static slc_status check_argument(const lang_parameter *pixels, const slc_arg *args) {
     slc_image image;
     memcpy(&image, args[1].value.pointer, sizeof image);
     slc_status status = check_layout(&image, pixels);
@@ -104,4 +105,15 @@ slc_status image_check_argument(const lang_parameter *pixels, const slc_arg *arg
     return start % image.pixel_size
                ? fail(SLC_INVALID, "the image must start at a multiple of its %u-byte pixels", image.pixel_size)
                : SLC_OK;
+}
+
+slc_status launch_check_images(const lang_kernel *kernel, const slc_arg *args) {
+    for (size_t i = 0; i < kernel->parameter_count; i++) {
+        const lang_parameter *pixels = &kernel->parameters[i];
+        slc_status status = pixels->image ? check_argument(pixels, &args[i]) : SLC_OK;
+        if (status)
+            return fail(status, "argument %zu of %s is \"%s\": %s", i, kernel->name, pixels->declaration,
+                        error_message());
+    }
+    return SLC_OK;
 }

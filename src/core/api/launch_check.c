@@ -1,7 +1,6 @@
 #include "core/api/launch_check.h"
 
 #include "base/mix.h"
-#include "core/api/image.h"
 #include "core/objects/buffer.h"
 #include "lang/access.h"
 
@@ -75,17 +74,6 @@ static __attribute__((noinline)) slc_status check_native(const backend_kernel *n
     return SLC_OK;
 }
 
-static __attribute__((noinline)) slc_status check_images(const lang_kernel *kernel, const slc_arg *args) {
-    for (size_t i = 0; i < kernel->parameter_count; i++) {
-        const lang_parameter *pixels = &kernel->parameters[i];
-        slc_status status = pixels->image ? image_check_argument(pixels, &args[i]) : SLC_OK;
-        if (status)
-            return fail(status, "argument %zu of %s is \"%s\": %s", i, kernel->name, pixels->declaration,
-                        error_message());
-    }
-    return SLC_OK;
-}
-
 /* ---- The access summary ---- */
 
 /* The address that the kernel gets, as far as alignment goes. Memory of the runtime's own suits every type. */
@@ -99,9 +87,7 @@ static uintptr_t start_of(const slc_arg *range, const slc_device *device) {
 
 static bool is_overlapped(const request *next, const use *range) {
     for (const use *other = next->uses; other < next->uses + next->use_count; other++)
-        if (other != range && other->buffer == range->buffer &&
-            other->region.offset < range->region.offset + region_extent(range->region) &&
-            range->region.offset < other->region.offset + region_extent(other->region))
+        if (other != range && other->buffer == range->buffer && !regions_are_apart(other->region, range->region))
             return true;
     return false;
 }
@@ -189,7 +175,7 @@ slc_status launch_check(draft *made, const slc_device *device, const built_kerne
             return refuse(kernel, parameter, arg, 0);
         }
     }
-    slc_status status = kernel->has_images ? check_images(kernel, made->request.args) : SLC_OK;
+    slc_status status = kernel->has_images ? launch_check_images(kernel, made->request.args) : SLC_OK;
     if (status) return status;
     if (!key || is_empty) return SLC_OK; /* it has no buffer, or makes no access */
     for (size_t d = 0; d < launch->launch.dimensions; d++)

@@ -1,7 +1,7 @@
-#include "core/api/mapping.h"
-
+/* A mapping is a command that runs on the host and lasts until the caller ends it. */
 #include "backends/unwritten.h"
-#include "core/api/interruption.h"
+#include "core/api/binding.h"
+#include "core/api/buffer.h"
 #include "core/api/submission.h"
 #include "core/deps/order.h"
 #include "core/memory/pool.h"
@@ -22,8 +22,7 @@ static void *mapped_address(const command *mapping) {
 
 static void end_mapping(domain *held, command *mapping) {
     if (mapping->owner == this_thread()->id) this_thread()->owned--;
-    command_end(held, mapping);
-    command_recycle(held, mapping);
+    command_retire(held, mapping);
 }
 
 void mappings_end(domain *held, slc_buffer *buffer) {
@@ -50,7 +49,7 @@ static void list_all_users(domain *held, slc_buffer *buffer, ref_vector *users) 
 
 static bool is_at_home(interval *state, region where, void *home) {
     (void)where;
-    return !state->valid || state->failure || state->valid >> *(uint32_t *)home & 1;
+    return state->failure || !interval_is_stale(state, *(uint32_t *)home);
 }
 
 static bool has_no_news(interval *state, region where, void *unreported) {
@@ -105,13 +104,10 @@ static bool is_ready(domain *held, void *mapping) {
 }
 
 static slc_status wait_until_ready(domain **held, command *mapping, const interruption *unless) {
-    for (;;) {
-        waiting until = {.is_over = is_ready, .data = mapping, .deadline = deadline_for(unless), .name = "slc_map"};
-        wait_include(*held, &until, mapping);
-        if (wait_until(held, &until) || !unless) return outcome_report(mapping->outcome);
-        slc_status status = wait_check_interruption(held, unless);
-        if (status) return status;
-    }
+    waiting until = {.is_over = is_ready, .data = mapping, .deadline = deadline_for(unless), .name = "slc_map"};
+    wait_include(*held, &until, mapping);
+    slc_status status = wait_in_periods(held, &until, unless);
+    return status ? status : outcome_report(mapping->outcome);
 }
 
 /* It keeps the order until its turn comes. */

@@ -2,7 +2,6 @@
 
 #include "base/isolate.h"
 #include "core/api/context.h"
-#include "core/objects/registry.h"
 #include "core/sched/deferred_free.h"
 
 #include <string.h>
@@ -93,7 +92,7 @@ static slc_status link_for_device(const origin *from, size_t index, lang_feature
     for (size_t i = 0; units && !status && i < from->object_count; i++) {
         const module_slot *slot = &from->objects[i]->versions[0].modules[index];
         units[i] = slot->source.checked;
-        if (slot->failure) status = fail(slot->failure->status, "%s", slot->failure->message);
+        status = failure_repeat(slot->failure);
     }
     if (!status) status = lang_link(units, from->object_count, features, module);
     free(units);
@@ -110,7 +109,7 @@ static slc_status check_for_device(const slc_context *context, version *made, co
         if (earlier->owned ? !lang_suits(earlier->owned, features) : context->devices[i].native->features != features)
             continue;
         slot->source.checked = earlier->source.checked;
-        return earlier->failure ? fail(earlier->failure->status, "%s", earlier->failure->message) : SLC_OK;
+        return failure_repeat(earlier->failure);
     }
     slc_status status;
     if (from->source) {
@@ -146,8 +145,7 @@ static slc_status check_source(const slc_context *context, version *made, const 
         if (status && (!is_kept || status == SLC_NO_MEMORY)) return status;
         made->is_checked |= !status;
     }
-    const failure *first = made->modules[0].failure;
-    return made->is_checked || may_fail || !first ? SLC_OK : fail(first->status, "%s", first->message);
+    return made->is_checked || may_fail ? SLC_OK : failure_repeat(made->modules[0].failure);
 }
 
 static slc_status take_source(const slc_context *context, version *made, const slc_source *given) {
@@ -181,6 +179,15 @@ static slc_status take_source(const slc_context *context, version *made, const s
     return is_read ? check_source(context, made, &(origin){.source = given}) : SLC_OK;
 }
 
+/* Gives the caller the program, or after a failure releases what there is of it. */
+static slc_status deliver(slc_program *made, slc_status status, slc_program **result) {
+    if (status)
+        slc_release(made);
+    else
+        *result = made;
+    return status;
+}
+
 slc_status slc_program_create(slc_context *context, const slc_source *sources, size_t count, slc_program **program) {
     enum { MAX_SOURCES = 256 };
     slc_program *made = NULL;
@@ -191,11 +198,7 @@ slc_status slc_program_create(slc_context *context, const slc_source *sources, s
         status = fail(SLC_LIMIT, "there are %zu sources, but the limit is %d", count, MAX_SOURCES);
     if (!status) status = make_program(context, count, &made);
     for (size_t i = 0; !status && i < count; i++) status = take_source(context, &made->versions[i], &sources[i]);
-    if (status)
-        slc_release(made);
-    else
-        *program = made;
-    return answer(__func__, status);
+    return answer(__func__, deliver(made, status, program));
 }
 
 slc_status slc_program_compile(slc_context *context, const slc_source *source, slc_program **object) {
@@ -207,11 +210,7 @@ slc_status slc_program_compile(slc_context *context, const slc_source *source, s
     if (!status) status = make_program(context, 1, &made);
     if (!status) made->versions[0].is_object = true;
     if (!status) status = take_source(context, made->versions, source);
-    if (status)
-        slc_release(made);
-    else
-        *object = made;
-    return answer(__func__, status);
+    return answer(__func__, deliver(made, status, object));
 }
 
 slc_status slc_program_link(slc_context *context, slc_program *const *objects, size_t count, slc_program **program) {
@@ -226,11 +225,7 @@ slc_status slc_program_link(slc_context *context, slc_program *const *objects, s
     }
     if (!status) status = make_program(context, 1, &made);
     if (!status) status = check_source(context, made->versions, &(origin){NULL, objects, count});
-    if (status)
-        slc_release(made);
-    else
-        *program = made;
-    return answer(__func__, status);
+    return answer(__func__, deliver(made, status, program));
 }
 
 const char *slc_program_log(slc_program *program) {
@@ -250,12 +245,12 @@ slc_status program_checked(const slc_program *program, const slc_device *device,
     }
     if (!found) return fail(SLC_UNSUPPORTED, "the program has no source in OpenCL C");
     *checked = found->source.checked;
-    return found->failure ? fail(found->failure->status, "%s", found->failure->message) : SLC_OK;
+    return failure_repeat(found->failure);
 }
 
 /* ---- Kernels ---- */
 
-static const lang_kernel *find_checked(const lang_module *within, const char *name) {
+const lang_kernel *module_find_kernel(const lang_module *within, const char *name) {
     for (size_t i = 0; within && i < lang_kernel_count(within); i++)
         if (!strcmp(lang_kernel_at(within, i)->name, name)) return lang_kernel_at(within, i);
     return NULL;
@@ -270,7 +265,7 @@ static slc_status check_name(const slc_program *program, const char *name) {
         if (!each->is_checked) return SLC_OK;
         for (size_t i = 0; i < program->handle.context->device_count; i++) {
             if (goes_to_driver(each, &program->handle.context->devices[i])) return SLC_OK;
-            if (find_checked(each->modules[i].owned, name)) return SLC_OK;
+            if (module_find_kernel(each->modules[i].owned, name)) return SLC_OK;
             if (!first) first = each->modules[i].owned;
         }
     }
@@ -345,8 +340,8 @@ slc_status slc_function_kernel(slc_context *context, slc_function *function, con
 }
 
 void kernel_give_to_context(slc_kernel *kernel) {
-    if (kernel->handle.number) registry_close(kernel->handle.number);
-    if (kernel->program->handle.number) registry_close(kernel->program->handle.number);
+    registry_close(&kernel->handle);
+    registry_close(&kernel->program->handle);
     context_drop(kernel->program->handle.context);
     context_drop(kernel->handle.context);
 }
@@ -360,8 +355,7 @@ void kernel_free_with_context(slc_kernel *kernel) {
 
 static slc_status build_module(const slc_program *program, version *from, slc_device *device) {
     module_slot *slot = &from->modules[device->index];
-    if (slot->module) return SLC_OK;
-    if (slot->failure) return fail(slot->failure->status, "%s", slot->failure->message);
+    if (slot->module || slot->failure) return failure_repeat(slot->failure);
     backend_module *module = NULL;
     slc_status status = program->function
                             ? device->table->pool->build_function(device->native, program->function, &module)
@@ -378,7 +372,7 @@ static slc_status build_version(slc_kernel *kernel, version *from, slc_device *d
     const slc_program *program = kernel->program;
     const char *name = kernel->named->name;
     built_kernel *built = &kernel->named->built[device->index];
-    built->checked = find_checked(from->modules[device->index].source.checked, name);
+    built->checked = module_find_kernel(from->modules[device->index].source.checked, name);
     lang_features missing = built->checked ? built->checked->needs & ~device->native->features : 0;
     if (missing)
         return fail(SLC_UNSUPPORTED, "%s uses %s, which %s lacks", name, lang_feature_name(missing),
@@ -416,7 +410,7 @@ static slc_status build_best(slc_kernel *kernel, slc_device *device) {
             if (is_taken ? (int)each->language != language : each->language != SLC_SPIRV || language != TRANSLATED)
                 continue;
             const lang_module *checked = each->modules[device->index].source.checked;
-            if (checked && !find_checked(checked, kernel->named->name)) {
+            if (checked && !module_find_kernel(checked, kernel->named->name)) {
                 if (program->version_count == 1) /* the preprocessor left it out for this device */
                     return fail(SLC_UNSUPPORTED, "the source does not define %s for %s", kernel->named->name,
                                 info->name);

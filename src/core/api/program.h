@@ -11,6 +11,8 @@ slc_status kernel_create(slc_context *context, slc_function *function, const cha
                          slc_kernel **made);
 /* Its first version in OpenCL C, as the device sees it. Both handles have been checked. */
 slc_status program_checked(const slc_program *program, const slc_device *device, const lang_module **checked);
+/* NULL if the module is, or has no such kernel. */
+const lang_kernel *module_find_kernel(const lang_module *within, const char *name);
 slc_status kernel_build(slc_kernel *kernel, slc_device *device);
 
 /* For the runtime's own kernels, each the only one of its program. They last as long as the context, and so

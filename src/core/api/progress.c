@@ -1,10 +1,11 @@
-#include "core/api/progress.h"
-
+/* The progress thread, one for each context, sees that nothing depends on another call. It closes
+ * batches that have lingered, looks at lanes that nobody is waiting on, and frees spare memory.
+ * It ticks once a linger while commands are being submitted, spins briefly when something is held
+ * behind a driver's work, and sleeps when nothing is outstanding. */
 #include "core/api/context.h"
 #include "core/memory/pool.h"
 #include "core/sched/dispatch.h"
 #include "core/sched/retire.h"
-#include "core/sched/sleep.h"
 #include "core/submit/sequencer.h"
 
 #include <sched.h>

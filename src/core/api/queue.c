@@ -1,6 +1,6 @@
 /* The calls on queues. */
+#include "core/api/binding.h"
 #include "core/api/context.h"
-#include "core/api/interruption.h"
 #include "core/api/submission.h"
 #include "core/sched/dispatch.h"
 #include "core/sched/lane.h"

@@ -1,5 +1,5 @@
-#include "core/api/reduce.h"
-
+/* slc_reduce: one launch for a short array, else one that leaves a result for each stretch in a scratch buffer and
+ * one that combines those. How it is cut depends on the count and the device alone, so its bits repeat. */
 #include "core/api/buffer.h"
 #include "core/api/pointer.h"
 #include "core/api/program.h"
@@ -7,39 +7,6 @@
 #include "core/api/submission.h"
 #include "core/objects/buffer.h"
 #include "core/sched/dispatch.h"
-
-/* ---- Kernels ---- */
-
-static slc_status make_kernel(slc_context *context, bool is_function, slc_operation kind, slc_type type,
-                              slc_kernel **made) {
-    if (is_function) return kernel_create(context, reducer_function(kind, type), NULL, "reduce", made);
-    text source = {0};
-    reducer_source(kind, type, &source);
-    slc_status status = source.failed ? fail_no_memory() : kernel_create(context, NULL, source.data, "reduce", made);
-    text_free(&source);
-    return status;
-}
-
-static slc_status find_kernel(slc_device *device, slc_operation kind, slc_type type, slc_kernel **found) {
-    slc_context *context = device->handle.context;
-    bool is_function = device->table->pool;
-    _Atomic(slc_kernel *) *slot = &context->reducers.kernels[is_function][kind - SLC_SUM][type - SLC_I32];
-    *found = atomic_load_explicit(slot, memory_order_acquire);
-    if (*found) return SLC_OK;
-    slc_kernel *made;
-    slc_status status = make_kernel(context, is_function, kind, type, &made);
-    if (status) return status;
-    if (!atomic_compare_exchange_strong(slot, found, made)) return slc_release(made);
-    kernel_give_to_context(made);
-    *found = made;
-    return SLC_OK;
-}
-
-void reducers_free(reducers *made) {
-    for (size_t form = 0; form < 2; form++)
-        for (size_t kind = 0; kind < SLC_MAX; kind++)
-            for (size_t type = 0; type < SLC_F64; type++) kernel_free_with_context(made->kernels[form][kind][type]);
-}
 
 /* ---- Arguments ---- */
 
@@ -150,7 +117,7 @@ static slc_status check_reduction(reduction *made, slc_operation kind, slc_type 
     if (status) return fail_in("from", status);
 
     const built_kernel *built;
-    status = find_kernel(made->device, kind, type, &made->kernel);
+    status = reducer_for(made->device, kind, type, &made->kernel);
     if (!status) status = kernel_for(made->kernel, made->device, &built);
     if (status || !built->checked) return status;
     const backend_kernel *native = built->native;

@@ -1,5 +1,7 @@
 #include "core/api/reducers.h"
 
+#include "core/api/program.h"
+
 #include <math.h>
 
 /* ---- Functions ---- */
@@ -17,14 +19,14 @@ enum { STRIDE = 128 /* bytes */, STREAMS = 4 };
         enum { LANES = STRIDE / sizeof(type) };                                                                        \
         type lanes[LANES], result = (identity);                                                                        \
         size_t each = count / STREAMS / LANES * LANES, done = STREAMS * each;                                          \
-        for (size_t lane = 0; lane < LANES; lane++) lanes[lane] = (identity);                                          \
+        for (size_t item = 0; item < LANES; item++) lanes[item] = (identity);                                          \
         for (size_t at = 0; at < each; at += LANES)                                                                    \
             for (size_t stream = 0; stream < STREAMS; stream++) {                                                      \
                 const type *next = from + stream * each + at;                                                          \
-                _Pragma("GCC unroll 8") for (size_t lane = 0; lane < LANES; lane++) lanes[lane] =                      \
-                    COMBINE(lanes[lane], next[lane]);                                                                  \
+                _Pragma("GCC unroll 8") for (size_t item = 0; item < LANES; item++) lanes[item] =                      \
+                    COMBINE(lanes[item], next[item]);                                                                  \
             }                                                                                                          \
-        for (size_t lane = 0; done && lane < LANES; lane++) result = COMBINE(result, lanes[lane]);                     \
+        for (size_t item = 0; done && item < LANES; item++) result = COMBINE(result, lanes[item]);                     \
         for (; done < count; done++) result = COMBINE(result, from[done]);                                             \
         return result;                                                                                                 \
     }                                                                                                                  \
@@ -65,10 +67,6 @@ static const struct {
     [SLC_F64] = {{sum_f64, min_f64, max_f64}, "double", "double", "-INFINITY", "INFINITY"},
 };
 
-slc_function *reducer_function(slc_operation operation, slc_type type) {
-    return TYPES[type].functions[operation - SLC_SUM];
-}
-
 /* ---- OpenCL C ---- */
 
 /* A round's loads all come before their uses, which is what fills a GPU's memory system. */
@@ -90,7 +88,7 @@ static const char KERNEL[] =
     "    if (get_local_id(0) == 0) to[get_group_id(0)] = result;\n"
     "}\n";
 
-void reducer_source(slc_operation operation, slc_type type, text *source) {
+static void add_source(slc_operation kind, slc_type type, text *source) {
     const struct {
         const char *combine, *name, *identity;
     } forms[] = {[SLC_SUM] = {"a + b", "add", "0"},
@@ -99,6 +97,39 @@ void reducer_source(slc_operation operation, slc_type type, text *source) {
     text_format(source,
                 "#define T %s\n#define LOADS %d\n#define IDENTITY ((T)(%s))\n#define COMBINE(a, b) (%s)\n"
                 "#define COMBINE_GROUP work_group_reduce_%s\n%s",
-                operation == SLC_SUM ? TYPES[type].sum_name : TYPES[type].name, REDUCER_LOADS,
-                forms[operation].identity, forms[operation].combine, forms[operation].name, KERNEL);
+                kind == SLC_SUM ? TYPES[type].sum_name : TYPES[type].name, REDUCER_LOADS, forms[kind].identity,
+                forms[kind].combine, forms[kind].name, KERNEL);
+}
+
+/* ---- The context's kernels ---- */
+
+static slc_status make_kernel(slc_context *context, bool is_function, slc_operation kind, slc_type type,
+                              slc_kernel **made) {
+    if (is_function) return kernel_create(context, TYPES[type].functions[kind - SLC_SUM], NULL, "reduce", made);
+    text source = {0};
+    add_source(kind, type, &source);
+    slc_status status = source.failed ? fail_no_memory() : kernel_create(context, NULL, source.data, "reduce", made);
+    text_free(&source);
+    return status;
+}
+
+slc_status reducer_for(slc_device *device, slc_operation kind, slc_type type, slc_kernel **found) {
+    slc_context *context = device->handle.context;
+    bool is_function = device->table->pool;
+    _Atomic(slc_kernel *) *slot = &context->reducers.kernels[is_function][kind - SLC_SUM][type - SLC_I32];
+    *found = atomic_load_explicit(slot, memory_order_acquire);
+    if (*found) return SLC_OK;
+    slc_kernel *made;
+    slc_status status = make_kernel(context, is_function, kind, type, &made);
+    if (status) return status;
+    if (!atomic_compare_exchange_strong(slot, found, made)) return slc_release(made);
+    kernel_give_to_context(made);
+    *found = made;
+    return SLC_OK;
+}
+
+void reducers_free(reducers *made) {
+    for (size_t form = 0; form < 2; form++)
+        for (size_t kind = 0; kind < SLC_MAX; kind++)
+            for (size_t type = 0; type < SLC_F64; type++) kernel_free_with_context(made->kernels[form][kind][type]);
 }

@@ -4,12 +4,13 @@
 #ifndef SLUICE_CORE_API_REDUCERS_H
 #define SLUICE_CORE_API_REDUCERS_H
 
-#include "base/text.h"
+#include "core/objects/context.h"
 
 enum { REDUCER_LOADS = 8 }; /* that a work-item of the OpenCL C kernel has in flight */
 
-slc_function *reducer_function(slc_operation operation, slc_type type);
-/* Adds the source of a kernel named "reduce". */
-void reducer_source(slc_operation operation, slc_type type, text *source);
+/* The context keeps it, and makes it at the first need. */
+slc_status reducer_for(slc_device *device, slc_operation kind, slc_type type, slc_kernel **found);
+/* Once no command is left, and before the devices close. */
+void reducers_free(reducers *made);
 
 #endif

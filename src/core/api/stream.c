@@ -40,14 +40,10 @@ static bool can_be_followed(domain *held, void *ref) {
  * share hardware queues, and loading a module waits for all of them. */
 static slc_status wait_until_enqueued(domain **held, user_ref barrier) {
     const interruption *unless = (*held)->context->interruption;
-    slc_status status = SLC_OK;
-    while (!status && ref_is_live(barrier)) {
-        waiting until = {.is_over = can_be_followed, .data = &barrier, .deadline = deadline_for(unless)};
-        wait_include(*held, &until, ref_command(barrier));
-        if (wait_until(held, &until)) break;
-        status = wait_check_interruption(held, unless);
-    }
-    return status;
+    waiting until = {.is_over = can_be_followed, .data = &barrier, .deadline = deadline_for(unless)};
+    if (!ref_is_live(barrier)) return SLC_OK;
+    wait_include(*held, &until, ref_command(barrier));
+    return wait_in_periods(held, &until, unless);
 }
 
 static slc_status check_queue(submission *next, bool will_wait) {

@@ -1,23 +1,6 @@
 #include "core/api/submission.h"
 
-#include "core/api/context.h"
 #include "core/objects/event.h"
-
-slc_status event_release(handle *last) {
-    slc_context *context = handle_close(last);
-    event_disown((slc_event *)last);
-    context_drop(context);
-    return SLC_OK;
-}
-
-slc_status event_create(slc_context *context, slc_event **made) {
-    slc_event *event = malloc(sizeof *event);
-    if (!event) return fail_no_memory();
-    *event = (slc_event){.owners = 1, .untimed = "its queue was made without SLC_PROFILING"};
-    handle_open(&event->handle, HANDLE_EVENT, context, event_release);
-    *made = event;
-    return SLC_OK;
-}
 
 static slc_status check_options(const slc_queue *queue, const slc_submit *options, uint32_t flags) {
     slc_status status = check_reserved(options->reserved, sizeof options->reserved, "submit");

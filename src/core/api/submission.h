@@ -2,14 +2,14 @@
 #ifndef SLUICE_CORE_API_SUBMISSION_H
 #define SLUICE_CORE_API_SUBMISSION_H
 
+#include "base/clear.h"
 #include "core/api/draft.h"
 #include "core/sched/dispatch.h"
 #include "core/submit/backlog.h"
 #include "core/submit/submit.h"
 
-/* An event that names no command yet, and its handle's `release`. */
+/* A handle that names no command yet. */
 slc_status event_create(slc_context *context, slc_event **made);
-slc_status event_release(handle *last);
 
 slc_status submit_take_options(submission *next, uint32_t flags);
 void submit_withdraw(submission *next);

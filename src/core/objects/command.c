@@ -1,8 +1,26 @@
 #include "core/objects/command.h"
 
+#include "base/clear.h"
+
 #include <string.h>
 
 enum { SLAB_SIZE = 64 << 10, SLAB_HEADER = alignof(command) };
+
+enum { SMALLEST_COMMAND = 512, COMMAND_STEP = 128, STEPPED_CLASSES = 8 };
+
+/* Steps of 128 bytes for ordinary commands, so that they lie densely, and then powers of two. */
+static size_t command_class_size(size_t size_class) {
+    return size_class < STEPPED_CLASSES ? SMALLEST_COMMAND + size_class * COMMAND_STEP
+                                        : (size_t)2048 << (size_class - STEPPED_CLASSES);
+}
+
+static size_t command_class_for(size_t size) {
+    if (size <= command_class_size(STEPPED_CLASSES - 1))
+        return size <= SMALLEST_COMMAND ? 0 : (size - SMALLEST_COMMAND - 1) / COMMAND_STEP + 1;
+    size_t size_class = STEPPED_CLASSES;
+    while (size_class < COMMAND_CLASSES && command_class_size(size_class) < size) size_class++;
+    return size_class;
+}
 
 static char *add_slab(domain *held, size_t size) {
     void **slab = aligned_alloc(SLAB_HEADER, SLAB_HEADER + size);
@@ -12,7 +30,7 @@ static char *add_slab(domain *held, size_t size) {
     return (char *)slab + SLAB_HEADER;
 }
 
-bool commands_refill(domain *held, size_t size_class) {
+static bool commands_refill(domain *held, size_t size_class) {
     size_t size = command_class_size(size_class), count = size < SLAB_SIZE ? SLAB_SIZE / size : 1;
     char *room = add_slab(held, count * size);
     for (size_t i = count; room && i--;) {
@@ -28,6 +46,22 @@ bool edges_refill(domain *held) {
     edge *room = (edge *)(void *)add_slab(held, COUNT * sizeof *room);
     for (size_t i = COUNT; room && i--;) edge_recycle(held, &room[i]);
     return room != NULL;
+}
+
+/* A blank command, with `size` bytes from its operation on. NULL for want of memory. */
+static inline command *command_take(domain *held, size_t size) {
+    size_t size_class = command_class_for(offsetof(command, operation) + size);
+    if (size_class >= COMMAND_CLASSES || (!held->spare_commands[size_class] && !commands_refill(held, size_class)))
+        return NULL;
+    command *made = held->spare_commands[size_class];
+    held->spare_commands[size_class] = made->next;
+    command *ahead = made->next ? made->next->next : NULL;
+    if (ahead) operation_prefetch(&ahead->operation, size);
+    clear_fixed(made, offsetof(command, next));
+    made->size_class = (uint8_t)size_class;
+    made->length = 1;
+    list_init(&made->link);
+    return made;
 }
 
 command *command_create(domain *held, const request *from, const char *label) {

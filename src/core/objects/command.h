@@ -6,7 +6,6 @@
 #ifndef SLUICE_CORE_OBJECTS_COMMAND_H
 #define SLUICE_CORE_OBJECTS_COMMAND_H
 
-#include "base/clear.h"
 #include "base/threads.h"
 #include "core/objects/context.h"
 #include "core/objects/request.h"
@@ -51,8 +50,6 @@ static inline void kept_release(kept *shared) {
 static inline void kept_release_later(slc_context *context, kept *shared) {
     if (shared && atomic_fetch_sub(&shared->references, 1) == 1) workers_post(&context->tasks, &shared->runnable);
 }
-
-enum { EVERY_MEMORY = 0xff };
 
 struct command {
     user user;          /* first. Its order turns to zero when it ends. */
@@ -102,24 +99,7 @@ static inline command *command_of(operation *inner) { return CONTAINER(inner, co
 static inline user_ref command_ref(command *of) { return (user_ref){&of->user, of->user.order}; }
 static inline command *ref_command(user_ref ref) { return ref_is_live(ref) ? (command *)ref.who : NULL; }
 static inline bool command_has_ended(const command *of) { return !of->user.order; }
-
-enum { SMALLEST_COMMAND = 512, COMMAND_STEP = 128, STEPPED_CLASSES = 8 };
-
-/* Steps of 128 bytes for ordinary commands, so that they lie densely, and then powers of two. */
-static inline size_t command_class_size(size_t size_class) {
-    return size_class < STEPPED_CLASSES ? SMALLEST_COMMAND + size_class * COMMAND_STEP
-                                        : (size_t)2048 << (size_class - STEPPED_CLASSES);
-}
-
-static inline size_t command_class_for(size_t size) {
-    if (size <= command_class_size(STEPPED_CLASSES - 1))
-        return size <= SMALLEST_COMMAND ? 0 : (size - SMALLEST_COMMAND - 1) / COMMAND_STEP + 1;
-    size_t size_class = STEPPED_CLASSES;
-    while (size_class < COMMAND_CLASSES && command_class_size(size_class) < size) size_class++;
-    return size_class;
-}
-
-bool commands_refill(domain *held, size_t size_class);
+static inline bool command_waits_for_host(const command *of) { return of->is_behind_host && !of->batch; }
 
 /* Lines that another core has read take long to get back, and a store to one holds up the next taking of a lock.
  * So they are asked for early: an operation's, and those before it, which hardware fetches along with them. */
@@ -128,22 +108,6 @@ static inline void operation_prefetch(const operation *of, size_t size) {
 }
 static inline void command_prefetch(const command *of) {
     for (size_t at = 0; at < offsetof(command, operation); at += 64) prefetch_to_write((const char *)of + at);
-}
-
-/* A blank command, with `size` bytes from its operation on. NULL for want of memory. */
-static inline command *command_take(domain *held, size_t size) {
-    size_t size_class = command_class_for(offsetof(command, operation) + size);
-    if (size_class >= COMMAND_CLASSES || (!held->spare_commands[size_class] && !commands_refill(held, size_class)))
-        return NULL;
-    command *made = held->spare_commands[size_class];
-    held->spare_commands[size_class] = made->next;
-    command *ahead = made->next ? made->next->next : NULL;
-    if (ahead) operation_prefetch(&ahead->operation, size);
-    clear_fixed(made, offsetof(command, next));
-    made->size_class = (uint8_t)size_class;
-    made->length = 1;
-    list_init(&made->link);
-    return made;
 }
 
 /* A copy of the request, with no order yet. NULL for want of memory. */

@@ -8,8 +8,6 @@
 #include "core/objects/domain.h"
 #include "core/objects/handle.h"
 #include "core/objects/interruption.h"
-#include "core/objects/notice.h"
-#include "core/objects/wake.h"
 
 enum { HOST_MEMORY = 0 }; /* memories are numbered, and each device with its own has the next number */
 
@@ -41,6 +39,28 @@ typedef struct allocation allocation;
 typedef struct reducers {
     _Atomic(slc_kernel *) kernels[2][SLC_MAX][SLC_F64];
 } reducers;
+
+typedef enum progress_pace { PROGRESS_IDLE, PROGRESS_TICKING, PROGRESS_WATCHING } progress_pace;
+
+/* The progress thread: see api/progress.c. */
+typedef struct progress {
+    pthread_t thread;
+    /* The thread sets this before it looks at the domains, so that whoever changes one after that
+     * look, under its lock, sees that it has to wake the thread. */
+    alignas(64) _Atomic int pace;
+    _Atomic uint32_t calls; /* the word that it sleeps on */
+    pthread_mutex_t lock;   /* owns the next two */
+    bool is_stopping, is_adopted;
+} progress;
+
+/* The calls that slc_event_notify has promised for events that have ended. One task thread makes them in order, so that
+ * a batch with a call for each command wakes that thread once. */
+typedef struct notices {
+    lock lock; /* a leaf; owns the rest */
+    list due;
+    bool is_posted;
+    runnable runnable;
+} notices;
 
 struct slc_context {
     handle handle;
@@ -84,5 +104,16 @@ struct slc_context {
 static inline void context_hold(slc_context *context) {
     atomic_fetch_add_explicit(&context->holds, 1, memory_order_relaxed);
 }
+
+/* ---- Waking the threads that sleep on a context. Any layer may. ---- */
+
+void progress_wake(progress *state);
+/* With a domain held: it is to go at least at this pace. */
+void progress_quicken(slc_context *context, progress_pace needed);
+/* There is an open batch or spare memory. */
+static inline void progress_notice(slc_context *context) { progress_quicken(context, PROGRESS_TICKING); }
+
+/* Something has changed: wakes waiters, not counting the caller if it is one. */
+void wait_pulse(slc_context *context, bool caller_is_waiter);
 
 #endif

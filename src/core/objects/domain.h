@@ -45,7 +45,7 @@ struct domain {
     size_t outstanding;     /* commands */
     size_t watched;         /* of those, ones on drivers' lanes whose end something is waiting to hear of */
     size_t pollers;         /* waiting callers, who look at the lanes themselves */
-    size_t sleepers;        /* of those, ones that are asleep until they are told to look: see sched/sleep.h */
+    size_t sleepers;        /* of those, ones that are asleep until they are told to look: see sched/wait.c */
     size_t fallible;        /* outstanding commands that `may_fail` */
     uint64_t order_at_wait; /* `next_order` when a caller's wait last ended */
 
@@ -84,6 +84,7 @@ struct domain {
 
 /* Whether a caller is about to look at drivers' lanes, so that the progress thread need not. */
 static inline bool domain_is_polled(const domain *held) { return held->pollers > held->helpers; }
+static inline bool all_waiters_sleep(const domain *held) { return held->sleepers && held->sleepers == held->pollers; }
 
 /* Every function whose parameter is named `held` expects this. */
 #define ASSERT_HELD(held) ASSERT(holds_lock(&(held)->lock) && !atomic_load(&(held)->merged_into))

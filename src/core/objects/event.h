@@ -5,6 +5,13 @@
 
 #include "core/objects/command.h"
 
+typedef struct notice {
+    list link; /* in its event's notices, and then in its context's */
+    void (*function)(void *data, slc_status status);
+    void *data;
+    slc_status status;
+} notice;
+
 struct slc_event {
     handle handle;
     _Atomic uint32_t owners; /* the caller, as one, and each command that points here */
@@ -12,13 +19,16 @@ struct slc_event {
     domain_slot domain;
     command *command; /* the domain's; NULL once it has ended, and while its launch is deferred */
     slc_event *next;  /* the domain's: another that the same command ends, or the next deferred one */
-    notice *notices;  /* the domain's: the newest first */
+    list notices;     /* the domain's */
     outcome outcome;
     const char *untimed; /* why it has no times, or NULL if it has */
     slc_times times;
     uint64_t graph; /* not zero: it names a node of the graph with this id */
     size_t node;    /* that node, or a deferred launch's place in its sequence */
 };
+
+/* With one owner, and not yet a handle. NULL for want of memory. */
+slc_event *event_allocate(const char *untimed);
 
 /* Under its domain's lock, and before the caller has been given it, so nothing else can change the count. */
 static inline void event_own(slc_event *event) {

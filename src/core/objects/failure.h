@@ -48,6 +48,11 @@ static inline bool outcome_outranks(outcome given, outcome held) {
     return given.status && (!held.status || (held.status == SLC_SKIPPED && given.status != SLC_SKIPPED));
 }
 
+/* Fails again for the same reason, which counts as no report. NULL gives SLC_OK. */
+static inline slc_status failure_repeat(const failure *kept) {
+    return kept ? fail(kept->status, "%s", kept->message) : SLC_OK;
+}
+
 /* Passes it on to the caller: sets the error message, and returns the status. */
 slc_status outcome_report(outcome ended);
 

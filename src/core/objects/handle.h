@@ -41,7 +41,14 @@ slc_context *handle_close(handle *released);
 
 /* Frees the object that it starts, unless the registry keeps it so that a later use can be named. */
 void handle_free(void *released);
-const char *handle_kind_name(handle_kind kind);
+
+/* Under SLUICE_CHECK the *registry* records every handle that the process has made. Their memory is never reused, so
+ * one that is used after its release is always recognised. With no memory to record one, its number stays zero. */
+void registry_add(handle *made);
+/* It has been released, or belongs to the runtime and is not the caller's to release. */
+void registry_close(const handle *known);
+/* SLC_INVALID, with a list of them, if any handles are still open. */
+slc_status registry_check_released(void);
 
 void handle_explain(const void *given, handle_kind kind, const char *name, const slc_context *context);
 

@@ -186,11 +186,6 @@ static bool visit_tile(const interval_map *map, const tile *of, visitor by) {
 
 /* ---- Cutting ---- */
 
-#define INSERT(vector, index, item)                                                                                    \
-    (memmove((vector)->items + (index) + 1, (vector)->items + (index),                                                 \
-             ((vector)->count++ - (index)) * sizeof *(vector)->items),                                                 \
-     (vector)->items[index] = (item))
-
 static void note_cut(interval_map *map) {
     map->whole = NULL;
     map->cuts++;
@@ -247,7 +242,9 @@ static bool cut_span(interval_map *map, grid *of, size_t column) {
     if (of->spans.items[index].begin == column || column == of->pitch) return true;
     span made = {column, vector_reserve(&of->spans, 1) ? interval_clone(map, of->spans.items[index].state) : NULL};
     if (!made.state) return false;
-    INSERT(&of->spans, index + 1, made);
+    span *place = &of->spans.items[index + 1];
+    memmove(place + 1, place, (of->spans.count++ - index - 1) * sizeof *place);
+    *place = made;
     note_cut(map);
     return true;
 }

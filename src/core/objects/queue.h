@@ -26,7 +26,7 @@ struct slc_queue {
     lane *home;    /* its own lane */
     lane *current; /* the one it last used: another queue's, while edges join them */
     size_t backlog, allowance; /* commands that wait only for devices, and how many a submit puts up with */
-    bool *pause_is_due;        /* NULL, unless a binding makes the pauses: see interruption.h */
+    bool *pause_is_due;        /* NULL, unless a binding makes the pauses: see api/binding.h */
     obstacle obstacles[2];     /* the first and the latest */
     outcome first_failure;     /* since the last wait */
     uint64_t first_failure_order;

@@ -18,6 +18,19 @@ static inline region region_of_rows(size_t offset, size_t size, size_t rows, siz
 }
 static inline size_t region_extent(region of) { return (of.rows - 1) * of.pitch + of.size; }
 
+/* Whether their bytes, from the first to the last, lie wholly apart. */
+static inline bool regions_are_apart(region a, region b) {
+    return a.offset >= b.offset + region_extent(b) || b.offset >= a.offset + region_extent(a);
+}
+
+/* Exact for two stretches, and for tiles of one pitch, whose rows each meet the other's as the first does. */
+static inline bool regions_may_overlap(region a, region b) {
+    if (!a.size || !b.size || regions_are_apart(a, b)) return false;
+    if (!a.pitch || a.pitch != b.pitch) return true;
+    size_t shift = (b.offset % a.pitch + a.pitch - a.offset % a.pitch) % a.pitch; /* from a's column to b's */
+    return shift < a.size || a.pitch - shift < b.size;
+}
+
 /* Extends `to` over `next`, if `next` lies just to its right or just below it. They must not overlap. */
 static inline bool region_join(region *to, region next) {
     size_t pitch = to->pitch ? to->pitch : next.pitch;

@@ -67,24 +67,13 @@ static slc_status sort_residents(slc_device *device) {
     return SLC_OK;
 }
 
-static bool is_behind_host(domain *held, slc_buffer *buffer) {
-    ref_vector users = {0};
-    bool is_behind = !buffer_list_users(held, buffer, &users);
-    for (size_t i = 0; i < users.count; i++) {
-        const command *each = (command *)users.items[i].who;
-        is_behind |= each->is_behind_host && !each->batch;
-    }
-    vector_free(&users);
-    return is_behind;
-}
-
 static replica *find_victim(domain *held, const request *next, slc_device *device) {
     uint64_t needed = held->next_mark++;
     mark_needed(next, device, needed);
     LIST_EACH(link, &device->residents) {
         replica *place = CONTAINER(link, replica, link);
         if (place->buffer->mark == needed) continue;
-        if (!is_behind_host(held, place->buffer)) return place;
+        if (!buffer_waits_for_host(held, place->buffer)) return place;
         list_remove(link);
         list_append(&device->pinned, link);
         held->pinned_count++;

@@ -3,19 +3,7 @@
 #include "core/memory/pool.h"
 #include "core/place/evict.h"
 #include "core/place/reclaim.h"
-#include "core/place/transfer.h"
 #include "core/sched/merge.h"
-
-#include <string.h>
-
-/* For the far end of a transfer. It never leaves the domain. */
-static slc_status make_host_room(domain *held, slc_buffer *buffer) {
-    replica *host = &buffer->replicas[HOST_MEMORY];
-    if (host->address || pool_reuse(held, host, HOST_MEMORY, NULL, REUSE_IF_FREE)) return SLC_OK;
-    if (!pool_allocate(held->context, host, HOST_MEMORY, false)) return SLC_OK;
-    pool_free_unused(held);
-    return pool_allocate(held->context, host, HOST_MEMORY, false);
-}
 
 /* Whether the device can work on the buffer's host replica in place. */
 static bool can_alias(const slc_buffer *buffer, const slc_device *device) {
@@ -111,54 +99,4 @@ void place_addresses(operation *into, const use *uses, size_t count, uint32_t me
     for (const use *each = uses; each < uses + count; each++)
         if (each->slot && each->flags & USE_ADDRESS)
             use_write_address(each, into, each->buffer->replicas[memory].address);
-}
-
-/* Sets of memories. */
-typedef struct search {
-    uint64_t will_do;
-    uint64_t sources; /* those found to hold what none of the first has */
-} search;
-
-static bool add_sources(interval *state, region where, void *data) {
-    (void)where;
-    search *found = data;
-    if (!(state->valid & found->will_do)) found->sources |= state->valid;
-    return true;
-}
-
-slc_status place_fetch(domain *held, slc_buffer *buffer, region where, uint32_t memory, slc_queue *queue) {
-    ASSERT_HELD(held);
-    const uint64_t host = 1U << HOST_MEMORY, target = UINT64_C(1) << memory;
-    search found = {host | target, 0};
-    intervals_visit(&buffer->intervals, where, false, add_sources, &found);
-    slc_status status = found.sources ? make_host_room(held, buffer) : SLC_OK;
-    for (uint32_t source = 1; !status && found.sources >> source; source++)
-        if (found.sources >> source & 1)
-            status = transfer_stale(held, buffer, where, source, HOST_MEMORY, host | target, queue);
-    return status || memory == HOST_MEMORY ? status
-                                           : transfer_stale(held, buffer, where, HOST_MEMORY, memory, target, queue);
-}
-
-slc_status place_save(domain *held, slc_buffer *buffer, uint32_t memory) {
-    ASSERT_HELD(held);
-    search found = {~(UINT64_C(1) << memory), 0};
-    intervals_visit(&buffer->intervals, buffer_whole(buffer), false, add_sources, &found);
-    if (!found.sources) return SLC_OK;
-    slc_status status = make_host_room(held, buffer);
-    return status ? status
-                  : transfer_stale(held, buffer, buffer_whole(buffer), memory, HOST_MEMORY, found.will_do, NULL);
-}
-
-slc_status place_bring(domain *held, const request *next, uint32_t memory, slc_queue *queue) {
-    ASSERT_HELD(held);
-    interval **piece = held->pieces.items;
-    for (const use *each = next->uses; each < next->uses + next->use_count; each++, piece++) {
-        bool is_stale = false;
-        for (; *piece; piece++) is_stale |= interval_is_stale(*piece, memory);
-        slc_status status = is_stale && each->flags & USE_FETCHES
-                                ? place_fetch(held, each->buffer, each->region, memory, queue)
-                                : SLC_OK;
-        if (status) return status;
-    }
-    return SLC_OK;
 }

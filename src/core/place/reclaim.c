@@ -7,6 +7,7 @@
 #include "core/sched/wait.h"
 
 #define MILLISECOND UINT64_C(1000000)
+enum { EVERY_MEMORY = 0xff };
 
 typedef struct pausing {
     slc_context *context;

@@ -1,9 +1,11 @@
-#include "core/place/transfer.h"
-
+/* Transfers: the copies that keep buffers coherent. One follows the bytes' writer, and is never
+ * skipped, since failed bytes may lie among good ones. */
 #include "base/mix.h"
 #include "core/deps/order.h"
 #include "core/memory/destroy.h"
+#include "core/memory/pool.h"
 #include "core/objects/queue.h"
+#include "core/place/place.h"
 #include "core/sched/hold.h"
 
 #include <string.h>
@@ -40,10 +42,14 @@ static bool follow(interval *state, region where, void *data) {
     (void)where;
     moving *move = data;
     order_after(&move->found, ref_command(state->writer), EDGE_ORDER);
-    order_after_arrivals(&move->found, state, move->from);
-    for (size_t i = 0; i < state->arrivals.count; i++) { /* after a failure, some of these bytes may be on their way */
+    for (size_t i = 0; i < state->arrivals.count; i++) {
         command *earlier = ref_command(state->arrivals.items[i]);
-        if (earlier && earlier->memory == move->found.next->memory) order_after(&move->found, earlier, EDGE_ORDER);
+        if (!earlier) continue;
+        /* After a failure, some of these bytes may already be on their way to the destination. */
+        if (earlier->kind != COMMAND_TRANSFER || earlier->memory == move->found.next->memory)
+            order_after(&move->found, earlier, EDGE_ORDER);
+        else if (earlier->memory == move->from)
+            order_after(&move->found, earlier, EDGE_PART_OF);
     }
     return refs_reserve(&state->arrivals);
 }
@@ -113,8 +119,10 @@ static slc_status transfer(domain *held, slc_buffer *buffer, region bytes, uint3
     return next->outcome.status ? fail(next->outcome.status, "%s", next->outcome.cause->message) : SLC_OK;
 }
 
-slc_status transfer_stale(domain *held, slc_buffer *buffer, region where, uint32_t from, uint32_t to, uint64_t unless,
-                          slc_queue *queue) {
+/* Copies, in as few commands as their layout allows, the bytes of a region that `from` holds and none
+ * of the memories in `unless` does. One end is the host, and the buffer has room in both. */
+static slc_status transfer_stale(domain *held, slc_buffer *buffer, region where, uint32_t from, uint32_t to,
+                                 uint64_t unless, slc_queue *queue) {
     ASSERT_HELD(held);
     stale_bytes stale = {.source = UINT64_C(1) << from, .unless = unless, .found = held->regions};
     slc_status status =
@@ -128,4 +136,63 @@ slc_status transfer_stale(domain *held, slc_buffer *buffer, region where, uint32
     }
     held->regions = (region_vector){stale.found.items, 0, stale.found.capacity};
     return status;
+}
+
+/* For the far end of a transfer. It never leaves the domain. */
+static slc_status make_host_room(domain *held, slc_buffer *buffer) {
+    replica *host = &buffer->replicas[HOST_MEMORY];
+    if (host->address || pool_reuse(held, host, HOST_MEMORY, NULL, REUSE_IF_FREE)) return SLC_OK;
+    if (!pool_allocate(held->context, host, HOST_MEMORY, false)) return SLC_OK;
+    pool_free_unused(held);
+    return pool_allocate(held->context, host, HOST_MEMORY, false);
+}
+
+/* Sets of memories. */
+typedef struct search {
+    uint64_t will_do;
+    uint64_t sources; /* those found to hold what none of the first has */
+} search;
+
+static bool add_sources(interval *state, region where, void *data) {
+    (void)where;
+    search *found = data;
+    if (!(state->valid & found->will_do)) found->sources |= state->valid;
+    return true;
+}
+
+/* Copies to the host the bytes that none of the memories in `will_do` holds. The host is one of those. */
+static slc_status gather_on_host(domain *held, slc_buffer *buffer, region where, uint64_t will_do, slc_queue *queue) {
+    ASSERT_HELD(held);
+    search found = {will_do, 0};
+    intervals_visit(&buffer->intervals, where, false, add_sources, &found);
+    slc_status status = found.sources ? make_host_room(held, buffer) : SLC_OK;
+    for (uint32_t source = 1; !status && found.sources >> source; source++)
+        if (found.sources >> source & 1)
+            status = transfer_stale(held, buffer, where, source, HOST_MEMORY, will_do, queue);
+    return status;
+}
+
+slc_status place_fetch(domain *held, slc_buffer *buffer, region where, uint32_t memory, slc_queue *queue) {
+    uint64_t target = UINT64_C(1) << memory;
+    slc_status status = gather_on_host(held, buffer, where, target | 1U << HOST_MEMORY, queue);
+    return status || memory == HOST_MEMORY ? status
+                                           : transfer_stale(held, buffer, where, HOST_MEMORY, memory, target, queue);
+}
+
+slc_status place_save(domain *held, slc_buffer *buffer, uint32_t memory) {
+    return gather_on_host(held, buffer, buffer_whole(buffer), ~(UINT64_C(1) << memory), NULL);
+}
+
+slc_status place_bring(domain *held, const request *next, uint32_t memory, slc_queue *queue) {
+    ASSERT_HELD(held);
+    interval **piece = held->pieces.items;
+    for (const use *each = next->uses; each < next->uses + next->use_count; each++, piece++) {
+        bool is_stale = false;
+        for (; *piece; piece++) is_stale |= interval_is_stale(*piece, memory);
+        slc_status status = is_stale && each->flags & USE_FETCHES
+                                ? place_fetch(held, each->buffer, each->region, memory, queue)
+                                : SLC_OK;
+        if (status) return status;
+    }
+    return SLC_OK;
 }

@@ -13,7 +13,7 @@ void dispatch(domain *held) {
         if (held->urgent) lane_attend(held);
     }
     held->needs_dispatch = false;
-    if (held->watched && !domain_is_polled(held)) progress_hurry(held->context);
+    if (held->watched && !domain_is_polled(held)) progress_quicken(held->context, PROGRESS_WATCHING);
     if (!held->has_news) return;
     held->has_news = false;
     if (!list_is_empty(&held->deferred)) deferred_review(held);

@@ -2,11 +2,8 @@
 
 #include "base/float_mode.h"
 #include "core/objects/queue.h"
-#include "core/sched/batch.h"
 #include "core/sched/issue.h"
 #include "core/sched/retire.h"
-#include "core/sched/sleep.h"
-#include "core/sched/wait.h"
 #include "core/trace/trace.h"
 
 #include <string.h>

@@ -126,8 +126,7 @@ static void try_host(domain *held, command *next, bool may_end) {
     } else if (!next->outcome.status && !next->is_abandoned) {
         task_start(held, next);
     } else if (may_end) {
-        command_end(held, next);
-        command_recycle(held, next);
+        command_retire(held, next);
     } else {
         make_ready(held, next);
     }

@@ -1,7 +1,6 @@
 #include "core/sched/merge.h"
 
-#include "core/deps/order.h"
-#include "core/memory/pool.h"
+#include "core/objects/buffer.h"
 
 static void absorb(domain *to, domain *from) {
     flush_deferred(to);

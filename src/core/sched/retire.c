@@ -3,11 +3,9 @@
 #include "core/memory/destroy.h"
 #include "core/objects/buffer.h"
 #include "core/objects/event.h"
-#include "core/sched/batch.h"
-#include "core/sched/cleanup.h"
 #include "core/sched/hold.h"
 #include "core/sched/propagate.h"
-#include "core/sched/wait.h"
+#include "core/sched/task.h"
 #include "core/trace/trace.h"
 
 /* ---- One command ---- */
@@ -34,7 +32,8 @@ static void cut_edges(domain *held, command *ending) {
     ending->in = ending->out = NULL;
 }
 
-void command_end(domain *held, command *ending) {
+/* Releases its successors, event, queue and buffers. Its memory is recycled apart from this. */
+static void command_end(domain *held, command *ending) {
     ASSERT_HELD(held);
     ASSERT(!command_has_ended(ending) && held->outstanding && !ending->blockers);
     slc_queue *queue = ending->queue;
@@ -62,6 +61,11 @@ void command_end(domain *held, command *ending) {
     held->outstanding--;
     held->fallible -= ending->may_fail;
     held->needs_dispatch = held->has_news = true;
+}
+
+void command_retire(domain *held, command *ending) {
+    command_end(held, ending);
+    command_recycle(held, ending);
 }
 
 /* ---- Batches ---- */

@@ -26,7 +26,7 @@ void retire_refused(domain *held, batch *closed, slc_status status);
 /* For the reason in the error message, nothing more can be known of the batch's device. With or without its domain. */
 void retire_lose_device(const batch *suspect, slc_status status);
 
-/* Releases its successors, event, queue and buffers. Its memory is recycled apart from this. */
-void command_end(domain *held, command *ending);
+/* Ends a command that is in no batch, and recycles it. */
+void command_retire(domain *held, command *ending);
 
 #endif

@@ -2,11 +2,11 @@
 
 #include "backends/call.h"
 #include "backends/unwritten.h"
-#include "core/objects/queue.h"
 #include "core/sched/retire.h"
-#include "core/sched/wait.h"
 #include "core/trace/ranges.h"
 #include "core/trace/trace.h"
+
+/* ---- Host tasks ---- */
 
 /* A host task from its start to its end, which may come after its function has returned. */
 typedef struct running {
@@ -26,8 +26,7 @@ static void end_task(command *task, slc_status status) {
         flush_deferred(held);
         command_fail(task, status);
     }
-    command_end(held, task);
-    command_recycle(held, task);
+    command_retire(held, task);
     dispatch_and_unlock(held);
 }
 
@@ -94,4 +93,41 @@ void slc_call_finish(const slc_call *visible, int result) {
     /* A runtime thread ends it: the context waits for those, and this one may be anybody's. */
     if (task && atomic_load(&task->is_deferred) && is_last_party(task, result))
         workers_post(&task->context->background, &task->ending);
+}
+
+/* ---- Clean-ups ---- */
+
+static void run_cleanup(runnable *self) {
+    cleanup *due = CONTAINER(self, cleanup, runnable);
+    ASSERT(holds_no_lock());
+    due->callback.function(due->callback.data);
+    workers_nearly_done(&due->queue->handle.context->tasks);
+    domain *held = flush_deferred(lock_queue(due->queue));
+    list_remove(&due->link);
+    queue_review(held, due->queue);
+    held->needs_dispatch = held->has_news = true;
+    dispatch_and_unlock(held);
+    free(due);
+}
+
+cleanup *cleanup_create(slc_cleanup callback) {
+    cleanup *made = malloc(sizeof *made);
+    if (made) *made = (cleanup){.runnable.run = run_cleanup, .callback = callback};
+    return made;
+}
+
+void cleanup_post(domain *held, const command *ending) {
+    ASSERT_HELD(held);
+    cleanup *due = ending->cleanup;
+    due->queue = ending->queue;
+    due->order = ending->user.order;
+    list_append(&due->queue->cleanups, &due->link);
+    workers_post(&held->context->tasks, &due->runnable);
+}
+
+bool cleanup_is_pending(const slc_queue *queue, uint64_t order) {
+    if (thread_is_ours()) return false; /* the caller may be that very clean-up, or hold the thread that it needs */
+    LIST_EACH(link, &queue->cleanups)
+    if (CONTAINER(link, cleanup, link)->order < order) return true;
+    return false;
 }

@@ -1,14 +1,11 @@
 #include "core/sched/wait.h"
 
 #include "core/objects/buffer.h"
-#include "core/sched/cleanup.h"
 #include "core/sched/retire.h"
-#include "core/sched/sleep.h"
+#include "core/sched/task.h"
 #include "core/trace/trace.h"
 
-#include <limits.h>
 #include <sched.h>
-
 #include <stdio.h>
 
 /* ---- What a wait needs ---- */
@@ -112,6 +109,27 @@ static pace look_at_lanes(domain *held) {
     return needed;
 }
 
+static void ring(void *context) { wait_pulse(context, false); }
+
+/* Lets a waiter sleep through work that a driver is slow to take or to run. Each look at a lane costs a wake-up and a
+ * question, which take a core or a lock from the thread that is launching, and from a driver that computes on the host.
+ * While the last batch that a wait needs cannot have ended, and nothing else is watched, no look can help.
+ *
+ * `needed` is on a driver's lane, or has ended. Gives true if the pulse will beat when it is worth looking again. */
+static bool arrange_sleep(const domain *held, user_ref needed) {
+    const command *last = needed.who ? ref_command(needed) : NULL;
+    batch *its = last ? last->batch : NULL;
+    if (!its || its == its->lane->open || held->watched != its->watch_count) return false;
+    const lane *of = its->lane;
+    const lane_table *table = of->device->table->lanes;
+    if (its->is_handed_over) return table->alarm && its->fence && table->alarm(its->fence, ring, held->context);
+    /* With no alarm the waiter must be polling by the time that the batch ends, so it is woken a batch earlier. */
+    if (!table->alarm && (its == of->unsent || !of->is_direct)) return false;
+    batch *waking = table->alarm ? its : CONTAINER(its->link.previous, batch, link);
+    waking->wakes_sleepers = true;
+    return true;
+}
+
 static void sleep_on_pulse(slc_context *context, uint32_t seen, uint64_t deadline) {
     ASSERT(holds_no_lock());
     atomic_fetch_add(&context->sleepers, 1);
@@ -145,21 +163,20 @@ bool wait_until(domain **held, waiting *until) {
     atomic_fetch_add(&context->waiters, 1);
     (*held)->pollers++;
     uint64_t idle_since = 0, traced_since = context->trace && until->name ? clock_now() : 0;
-    bool is_over;
     for (size_t outstanding = (*held)->outstanding;;) {
         uint32_t seen = atomic_load(&context->pulse);
         (*held)->holder = until->deadline == FOREVER ? HOLDER_WAITER : HOLDER_CALLER;
         (*held)->is_counted_waiter = true;
         pace needed = look_at_lanes(*held);
         (*held)->is_counted_waiter = false;
-        is_over = until->is_over(*held, until->data);
-        if (is_over || (until->deadline != FOREVER && clock_now() >= until->deadline)) break;
+        until->has_ended = until->is_over(*held, until->data);
+        if (until->has_ended || (until->deadline != FOREVER && clock_now() >= until->deadline)) break;
         if (outstanding != (*held)->outstanding) idle_since = 0;
         outstanding = (*held)->outstanding;
 
         /* Not at first, so that a short wait costs no more than its spin. */
         bool sleeps = idle_since && !until->pool && clock_now() - idle_since >= WAIT_HOST_SPIN &&
-                      sleep_arrange(*held, until->latest);
+                      arrange_sleep(*held, until->latest);
         domain *left = *held;
         left->sleepers += sleeps;
         bool helps = until->pool != NULL;
@@ -180,7 +197,7 @@ bool wait_until(domain **held, waiting *until) {
     if ((*held)->watched) (*held)->needs_dispatch = true; /* for the progress thread to take over */
     if (until->name) (*held)->order_at_wait = (*held)->next_order;
     if (traced_since) trace_wait(context->trace, until->name, traced_since);
-    return is_over;
+    return until->has_ended;
 }
 
 slc_status wait_check_interruption(domain **held, const interruption *unless) {
@@ -193,20 +210,28 @@ slc_status wait_check_interruption(domain **held, const interruption *unless) {
     return is_interrupted ? fail(SLC_SKIPPED, "the wait was interrupted") : SLC_OK;
 }
 
+slc_status wait_in_periods(domain **held, waiting *until, const interruption *unless) {
+    slc_status status = SLC_OK;
+    while (!status && !wait_until(held, until) && unless) {
+        status = wait_check_interruption(held, unless);
+        until->deadline = deadline_for(unless);
+    }
+    return status;
+}
+
 static bool has_ended(domain *held, void *ref) {
     (void)held;
     return !ref_is_live(*(user_ref *)ref);
 }
 
-slc_status wait_for_command(domain **held, command *needed, uint64_t deadline) {
+slc_status wait_for_command(domain **held, command *needed, uint64_t deadline, const interruption *unless) {
     ASSERT_HELD(*held);
     slc_status status = wait_check_deadlock(*held, needed, NULL);
     if (status) return status;
     user_ref ref = command_ref(needed);
     waiting until = {.is_over = has_ended, .data = &ref, .deadline = deadline, .name = "slc_event_wait"};
     wait_include(*held, &until, needed);
-    wait_until(held, &until);
-    return SLC_OK;
+    return wait_in_periods(held, &until, unless);
 }
 
 typedef struct watermark {
@@ -264,11 +289,7 @@ slc_status wait_for_queues(domain **held, slc_queue *queue, uint64_t deadline, b
         queue ? include_queue(*held, &until, queue) : include_all(*held, &until, &(*held)->transfers, 0);
     for (list *link = (*held)->queues.next; !queue && !status && link != &(*held)->queues; link = link->next)
         status = include_queue(*held, &until, CONTAINER(link, slc_queue, link));
-    bool is_over = false;
-    while (!status && !(is_over = wait_until(held, &until)) && unless) {
-        status = wait_check_interruption(held, unless);
-        until.deadline = deadline_for(unless);
-    }
-    if (ended) *ended = is_over;
+    if (!status) status = wait_in_periods(held, &until, unless);
+    if (ended) *ended = !status && until.has_ended;
     return status;
 }

@@ -3,10 +3,10 @@
 #include "core/deps/order.h"
 #include "core/objects/event.h"
 #include "core/place/place.h"
-#include "core/sched/cleanup.h"
 #include "core/sched/hold.h"
 #include "core/sched/lane.h"
 #include "core/sched/merge.h"
+#include "core/sched/task.h"
 #include "core/sched/wait.h"
 
 const slc_submit NO_OPTIONS;

@@ -109,40 +109,13 @@ void trace_close(trace *closing) {
         vector_free(&closing->buffers.items[i].unused);
         free(closing->buffers.items[i].samples);
     }
-    for (size_t i = 0; i < closing->name_capacity; i++) free(closing->names[i]);
+    for (size_t i = 0; i < closing->names.count; i++) free(closing->names.items[i]);
+    table_free(&closing->name_indexes);
     void *arrays[] = {closing->commands.items, closing->arrows.items,  closing->members.items, closing->batches.items,
-                      closing->waits.items,    closing->buffers.items, closing->names};
+                      closing->waits.items,    closing->buffers.items, closing->names.items};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) free(arrays[i]);
     pthread_mutex_destroy(&closing->lock);
     free(closing);
-}
-
-/* ---- Names, each kept once, since kernels and labels go before the trace does ---- */
-
-static char **place_of(char **names, size_t capacity, const char *name) {
-    size_t at = hash_bytes(0, name, strlen(name)) & (capacity - 1);
-    while (names[at] && strcmp(names[at], name) != 0) at = (at + 1) & (capacity - 1);
-    return &names[at];
-}
-
-static bool grow_names(trace *of) {
-    size_t capacity = of->name_capacity ? 2 * of->name_capacity : 64;
-    char **names = calloc(capacity, sizeof *names);
-    if (!names) return false;
-    for (size_t i = 0; i < of->name_capacity; i++)
-        if (of->names[i]) *place_of(names, capacity, of->names[i]) = of->names[i];
-    free(of->names);
-    of->names = names;
-    of->name_capacity = capacity;
-    return true;
-}
-
-const char *trace_keep_name(trace *in, const char *name) {
-    if (!name) return NULL;
-    if (2 * in->name_count >= in->name_capacity && !grow_names(in)) return "?";
-    char **place = place_of(in->names, in->name_capacity, name);
-    if (!*place && (*place = strdup(name))) in->name_count++;
-    return *place ? *place : "?";
 }
 
 /* ---- Recording ---- */
@@ -153,6 +126,18 @@ static void enter(trace *into) {
 }
 
 static void leave(trace *from) { pthread_mutex_unlock(&from->lock); }
+
+const char *trace_keep_name(trace *in, const char *name) {
+    if (!name) return NULL;
+    uint64_t key = hash_bytes(0, name, strlen(name));
+    uint32_t *index;
+    while ((index = table_at(&in->name_indexes, key++)) && *index != TABLE_NEW)
+        if (!strcmp(in->names.items[*index], name)) return in->names.items[*index];
+    char *copy = index && vector_reserve(&in->names, 1) ? strdup(name) : NULL;
+    if (!copy) return "?";
+    *index = (uint32_t)in->names.count;
+    return vector_put(&in->names, copy);
+}
 
 void trace_add_arrow(trace *into, uint32_t earlier) {
     size_t first = vector_last(&into->commands).first_arrow;

@@ -8,14 +8,6 @@
 
 enum { RECENT_TRANSFERS = 64 };
 
-static bool may_overlap(region a, region b) {
-    if (!a.size || !b.size || a.offset >= b.offset + region_extent(b) || b.offset >= a.offset + region_extent(a))
-        return false;
-    if (!a.pitch || a.pitch != b.pitch) return true;
-    size_t apart = (b.offset % a.pitch + a.pitch - a.offset % a.pitch) % a.pitch; /* from a's column to b's */
-    return apart < a.size || a.pitch - apart < b.size;
-}
-
 static bool covers(region outer, region inner) {
     if (outer.pitch) return memcmp(&outer, &inner, sizeof outer) == 0;
     return outer.offset <= inner.offset && inner.offset + region_extent(inner) <= outer.offset + outer.size;
@@ -60,7 +52,7 @@ static void settle_transfers(trace *in, traced_buffer *buffer, command *next, co
     for (size_t i = 0; i < buffer->unused.count; i++) {
         traced_access moved = buffer->unused.items[i];
         traced_command *transfer = traced(in, moved.command);
-        bool is_touched = may_overlap(moved.region, range->region), fetches = range->flags & USE_FETCHES;
+        bool is_touched = regions_may_overlap(moved.region, range->region), fetches = range->flags & USE_FETCHES;
         if (is_touched && fetches) trace_add_arrow(in, moved.command);
         if (is_touched && fetches && transfer->cause == CAUSE_RELEASE) {
             transfer->cause = CAUSE_COMMAND;
@@ -80,7 +72,7 @@ static void settle_transfers(trace *in, traced_buffer *buffer, command *next, co
 static void follow_writers(trace *in, const traced_buffer *buffer, region touched) {
     for (size_t i = buffer->writes.count; i--;) {
         const traced_access *write = &buffer->writes.items[i];
-        if (may_overlap(write->region, touched)) trace_add_arrow(in, write->command);
+        if (regions_may_overlap(write->region, touched)) trace_add_arrow(in, write->command);
         if (covers(write->region, touched)) return;
     }
 }

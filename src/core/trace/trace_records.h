@@ -3,6 +3,7 @@
 #ifndef SLUICE_CORE_TRACE_TRACE_RECORDS_H
 #define SLUICE_CORE_TRACE_TRACE_RECORDS_H
 
+#include "base/table.h"
 #include "core/objects/batch.h"
 #include "core/trace/trace.h"
 
@@ -78,8 +79,8 @@ struct trace {
     VECTOR(traced_batch) batches;
     VECTOR(traced_wait) waits;
     VECTOR(traced_buffer) buffers;
-    char **names; /* a hash table, at most half full */
-    size_t name_count, name_capacity;
+    VECTOR(char *) names;     /* each kept once, since kernels and labels go before the trace does */
+    index_table name_indexes; /* by their hashes */
 };
 
 static inline traced_command *traced(const trace *in, uint32_t number) { return &in->commands.items[number - 1]; }

@@ -78,39 +78,27 @@ static traced_command *member(const trace *in, const traced_batch *of, size_t in
     return traced(in, in->members.items[of->first_member + index]);
 }
 
-enum { KNOWN_DURATIONS = 1024 };
+/* Alike for the same kernel on the same device. Names are kept once, so their addresses tell them apart. */
+static uint64_t key_of(const traced_command *of) { return (uint64_t)(uintptr_t)of->name << 8 | of->device; }
 
-/* Names are kept once, so their addresses tell them apart. */
-typedef struct duration {
-    const char *name;
-    uint64_t device, latest;
-} duration;
-
-static duration *duration_of(duration *known, const traced_command *of) {
-    size_t at = ((uintptr_t)of->name / 16 + of->device) % KNOWN_DURATIONS;
-    for (int tries = 0; tries < 8 && known[at].name && (known[at].name != of->name || known[at].device != of->device);
-         tries++)
-        at = (at + 1) % KNOWN_DURATIONS;
-    return &known[at];
-}
-
-static double weight_of(duration *known, const traced_command *of) {
+/* `known` has, by key, the latest command that ran on its own. */
+static double weight_of(const trace *in, const index_table *known, const traced_command *of) {
     enum { USUAL = 1000 };
     if (of->kind == COMMAND_BARRIER || of->kind == COMMAND_PREFETCH) return 0;
-    const duration *found = duration_of(known, of);
-    return found->name == of->name ? (double)found->latest : USUAL;
+    const uint32_t *latest = table_find(known, key_of(of));
+    return latest ? (double)(traced(in, *latest)->ended - traced(in, *latest)->started) : USUAL;
 }
 
 /* Shares an interval out among `count` of a batch's commands, by what each took when it last ran on its own. */
 static void share_out(const trace *in, const traced_batch *of, size_t first, size_t count, uint64_t end,
-                      duration *known) {
+                      const index_table *known) {
     uint64_t start = member(in, of, first)->started;
     double whole = 0, done = 0;
-    for (size_t i = first; i < first + count; i++) whole += weight_of(known, member(in, of, i));
+    for (size_t i = first; i < first + count; i++) whole += weight_of(in, known, member(in, of, i));
     for (size_t i = first; start && end > start && whole > 0 && i < first + count; i++) {
         traced_command *part = member(in, of, i);
         part->started = start + (uint64_t)((double)(end - start) * done / whole);
-        done += weight_of(known, part);
+        done += weight_of(in, known, part);
         part->ended = start + (uint64_t)((double)(end - start) * done / whole);
         part->is_estimated = true;
     }
@@ -118,20 +106,21 @@ static void share_out(const trace *in, const traced_batch *of, size_t first, siz
 
 /* A driver times a replay only as a whole, and a pool times fused launches as the first of them. */
 static void estimate_replays(const writer *out) {
-    duration known[KNOWN_DURATIONS] = {0};
+    index_table known = {0};
     const trace *in = out->from;
     for (const traced_batch *each = in->batches.items; each < in->batches.items + in->batches.count; each++) {
         bool is_opaque = !each->obstacle && device_has_lanes(&in->context->devices[each->device]);
-        if (is_opaque) share_out(in, each, 0, each->count, member(in, each, each->count - 1)->ended, known);
+        if (is_opaque) share_out(in, each, 0, each->count, member(in, each, each->count - 1)->ended, &known);
         for (size_t i = 0, count; !is_opaque && i < each->count; i += count) {
             const traced_command *part = member(in, each, i);
             for (count = 1; i + count < each->count && member(in, each, i + count)->fusion == FUSION_JOINED;) count++;
-            if (count > 1)
-                share_out(in, each, i, count, part->ended, known);
-            else if (part->started && part->ended > part->started)
-                *duration_of(known, part) = (duration){part->name, part->device, part->ended - part->started};
+            if (count > 1) share_out(in, each, i, count, part->ended, &known);
+            uint32_t *latest =
+                count == 1 && part->started && part->ended > part->started ? table_at(&known, key_of(part)) : NULL;
+            if (latest) *latest = in->members.items[each->first_member + i];
         }
     }
+    table_free(&known);
 }
 
 static size_t arrows_end(const trace *in, size_t index) {

@@ -1,6 +1,5 @@
-#include "core/objects/wake.h"
-
 #include "core/objects/context.h"
+
 #include <limits.h>
 
 void progress_wake(progress *state) {
@@ -8,19 +7,15 @@ void progress_wake(progress *state) {
     word_wake(&state->calls, 1);
 }
 
-static void raise_pace(slc_context *context, int needed) {
+void progress_quicken(slc_context *context, progress_pace needed) {
     progress *state = &context->progress;
     int pace = atomic_load_explicit(&state->pace, memory_order_relaxed);
-    while (pace < needed)
+    while (pace < (int)needed)
         if (atomic_compare_exchange_weak(&state->pace, &pace, needed)) {
             progress_wake(state);
             return;
         }
 }
-
-void progress_notice(slc_context *context) { raise_pace(context, PROGRESS_TICKING); }
-
-void progress_hurry(slc_context *context) { raise_pace(context, PROGRESS_WATCHING); }
 
 void wait_pulse(slc_context *context, bool caller_is_waiter) {
     if (atomic_load(&context->waiters) <= caller_is_waiter) return;
