@@ -1,6 +1,6 @@
 # The everyday commands. CMake does the work, in $(BUILD).
 #
-#   make demo [MATRIX=file.mtx]   solve a system on the best device
+#   make demo [MATRIX=file.mtx]   run three examples on the best device, or solve that system
 #   make test                     run the tests; CTEST_FLAGS='-R name' picks some
 #   make bench [BENCH=arguments]  measure sluice beside its peers
 #   make install [PREFIX=folder]  install the libraries, the headers and the sluice command
@@ -26,8 +26,10 @@ configure:
 	@cmake -S . -B $(BUILD) $(generator) --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
 
 demo: configure
-	@$(build) --target cg sluice_tool
+	@$(build) --target cg multigrid decoder sluice_tool
 	$(BUILD)/examples/cg $(if $(MATRIX),"$$MATRIX",--poisson 256)
+	$(if $(MATRIX),,$(BUILD)/examples/multigrid)
+	$(if $(MATRIX),,$(BUILD)/examples/decoder --steps 256)
 
 test: all
 	@sh scripts/test.sh $(BUILD) --parallel $(JOBS) $(CTEST_FLAGS)

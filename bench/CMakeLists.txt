@@ -6,9 +6,10 @@ set(kernels ${PROJECT_SOURCE_DIR}/tests/kernels)
 set(peer_flags -O3 -march=native -fassociative-math -fno-signed-zeros -fno-trapping-math) # so that sums vectorize
 
 add_library(bench_common STATIC EXCLUDE_FROM_ALL common/trial.c common/model.c common/poisson.c common/realistic.c
-            common/everyday.c common/stepper.c ${kernels}/job.c ${kernels}/programs.c)
+            common/everyday.c common/stepper.c common/settle.c common/decoding.c common/cycling.c common/transport.c
+            ${kernels}/job.c ${kernels}/programs.c)
 target_compile_definitions(bench_common PUBLIC SOURCE_ROOT="${PROJECT_SOURCE_DIR}")
-target_link_libraries(bench_common PUBLIC cg_matrix m)
+target_link_libraries(bench_common PUBLIC cg_matrix decoder_model multigrid_grids m)
 
 file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.c)
 add_executable(sluice-bench EXCLUDE_FROM_ALL ${driver_sources})
@@ -59,7 +60,8 @@ set_target_properties(bench_tiles bench_common cg_matrix PROPERTIES POSITION_IND
 
 contender(sluice-blas SOURCES cholesky/sluice.c cholesky/tiles.c sluice/rig.c LIBRARIES cholesky_factor)
 file(GLOB sluice_sources CONFIGURE_DEPENDS sluice/*.c)
-contender(sluice SOURCES ${sluice_sources} ${kernels}/on_sluice.c LIBRARIES cg_solver sluice Threads::Threads)
+contender(sluice SOURCES ${sluice_sources} ${kernels}/on_sluice.c
+          LIBRARIES cg_solver decoder_steps multigrid_cycles sluice Threads::Threads)
 
 contender(plain SOURCES peers/plain.c FLAGS ${peer_flags} -fno-math-errno -ffp-contract=fast)
 contender(serial SOURCES peers/openmp.c FLAGS ${peer_flags} -fopenmp-simd -Wno-unknown-pragmas)

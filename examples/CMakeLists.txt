@@ -7,6 +7,21 @@ add_library(cg_solver STATIC cg/solver.c)
 sluice_embed(cg_solver cg_source cg/cg.cl)
 target_link_libraries(cg_solver PUBLIC cg_matrix sluice)
 
+add_library(decoder_model STATIC decoder/model.c)
+target_link_libraries(decoder_model PUBLIC m)
+
+add_library(decoder_steps STATIC decoder/decoder.c)
+sluice_embed(decoder_steps decoder_source decoder/decoder.cl)
+target_link_libraries(decoder_steps PUBLIC decoder_model sluice)
+
+add_library(multigrid_grids STATIC multigrid/grids.c)
+target_link_libraries(multigrid_grids PUBLIC m)
+
+add_library(multigrid_cycles STATIC multigrid/multigrid.c)
+sluice_embed(multigrid_cycles cycle_source multigrid/cycle.cl)
+sluice_embed(multigrid_cycles norm_source multigrid/norm.cl)
+target_link_libraries(multigrid_cycles PUBLIC multigrid_grids sluice)
+
 # Tile routines come from OpenBLAS and from the CUDA toolkit, whichever are there.
 find_library(OPENBLAS_LIBRARY openblas)
 find_path(OPENBLAS_INCLUDE_DIR openblas_config.h PATH_SUFFIXES openblas openblas-pthread)
@@ -34,6 +49,12 @@ target_link_libraries(cg PRIVATE cg_solver)
 
 add_executable(cholesky cholesky/main.c)
 target_link_libraries(cholesky PRIVATE cholesky_factor)
+
+add_executable(decoder decoder/main.c)
+target_link_libraries(decoder PRIVATE decoder_steps)
+
+add_executable(multigrid multigrid/main.c)
+target_link_libraries(multigrid PRIVATE multigrid_cycles)
 
 add_executable(particles particles/main.c)
 sluice_embed(particles particles_source particles/particles.cl)

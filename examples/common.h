@@ -19,6 +19,27 @@ static inline void must(slc_status status, const char *file, int line) {
     exit(1);
 }
 
+/* Returns from a function if a call fails. */
+#define TRY(call)                                                                                                      \
+    do {                                                                                                               \
+        slc_status failure = (call);                                                                                   \
+        if (failure) return failure;                                                                                   \
+    } while (0)
+
+/* Optional: a kernel's first launch would build it, but that would count in the time of a loop. */
+static inline slc_status build_all(slc_context *context, slc_device *device, slc_source source,
+                                   const char *const *names, slc_kernel **const *kernels, size_t count) {
+    slc_program *program;
+    TRY(slc_program_create(context, &source, 1, &program));
+    slc_status status = SLC_OK;
+    for (size_t i = 0; i < count && !status; i++) {
+        status = slc_program_kernel(program, names[i], kernels[i]);
+        if (!status) status = slc_kernel_build(*kernels[i], device, NULL);
+    }
+    slc_release(program);
+    return status;
+}
+
 /* Zeroed memory, or the end of the program. */
 static inline void *allocate(size_t count, size_t size) {
     void *memory = calloc(count ? count : 1, size);

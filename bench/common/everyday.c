@@ -7,7 +7,7 @@ enum { GROUP = 32 }; /* as in inference.cl */
 
 static program start(const char *file) {
     char path[512];
-    snprintf(path, sizeof path, "%s/bench/common/%s", SOURCE_ROOT, file);
+    snprintf(path, sizeof path, "%s/%s", SOURCE_ROOT, file);
     return (program){.work = job_create(path, NULL, ""), .real_size = sizeof(float), .tolerance = 1e-4};
 }
 
@@ -34,7 +34,7 @@ static slc_range group_for_each(size_t rows) { return slc_in_groups(slc_range1(r
 static program decode(int n) {
     enum { LAYERS = 6, HEADS = 6, WORDS = 4096, POSITION = 63 };
     int hidden = n * 8 / 3, cached = (POSITION + 1) * 2 * n, at = 0;
-    program made = start("inference.cl");
+    program made = start("bench/common/inference.cl");
     job *work = made.work;
     uint32_t weights = halves(work, (size_t)n * (2 + WORDS + LAYERS * (2 + 4 * n + 3 * hidden)));
     uint32_t x = floats(work, n, 0), y = floats(work, n, 0), wide = floats(work, 3 * n, 0);
@@ -68,7 +68,7 @@ static program decode(int n) {
 }
 
 static program product(const char *kernel, int n) {
-    program made = start("inference.cl");
+    program made = start("bench/common/inference.cl");
     uint32_t weights = halves(made.work, (size_t)n * n), x = floats(made.work, n, 1);
     made.output = floats(made.work, n, 0);
     job_launch(made.work, kernel, *kernel == 'g' ? group_for_each(n) : slc_range1(n),
@@ -100,7 +100,7 @@ static void cycle(job *work, uint32_t u, uint32_t spare, uint32_t f, int n, int 
 }
 
 static program multigrid(int n) {
-    program made = start("multigrid.cl");
+    program made = start("examples/multigrid/cycle.cl");
     size_t count = 0;
     for (int side = n; side >= 3; side /= 2) count += (size_t)(side + 2) * (side + 2);
     made.output = floats(made.work, count, 0);
@@ -117,7 +117,7 @@ static void launch_elementwise(program *made, const char *kernel, size_t count, 
 }
 
 static program elementwise(const char *kernel, size_t count) {
-    program made = start("elementwise.cl");
+    program made = start("bench/common/elementwise.cl");
     launch_elementwise(&made, kernel, count, strchr(kernel, '4') ? 4 : 1);
     return made;
 }

@@ -86,7 +86,6 @@ kernel void attend(global float *y, global const float *qkv, global const float 
     }
 }
 
-#ifndef __CUDACC__ /* the CUDA peer runs only the decoder */
 /* One matrix-vector product in the ways that people write it: a group or a work-item for each row, and scalars or
  * vectors. */
 #define PRODUCT(name) kernel void name(global float *y, global const half *w, global const float *x, int n)
@@ -110,4 +109,3 @@ PRODUCT(item_half8) {
     for (int i = 0; i < n / 8; i++) a += vloada_half8(i, r) * vload8(i, x);
     y[row] = dot(a.lo + a.hi, (float4)1);
 }
-#endif

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <time.h>
 
-enum { BENCH_SOCKET = 3, BENCH_MAX_NOTES = 6 }; /* the descriptor that a contender finds its socket on */
+enum { BENCH_SOCKET = 3, BENCH_MAX_NOTES = 8 }; /* the descriptor that a contender finds its socket on */
 
 typedef enum request_kind {
     REQUEST_OPEN, /* set the work up */

@@ -36,9 +36,7 @@ static double digest_of(const realistic *subject) {
 }
 
 void realistic_check(realistic *subject) {
-    double digest = digest_of(subject);
-    if (subject->digest != 0 || isnan(digest)) trial_expect("digest", 0, digest, subject->digest);
-    trial_answer(subject->digest = digest, subject->chosen.tolerance);
+    trial_answer_again(&subject->digest, digest_of(subject), subject->chosen.tolerance);
 }
 
 void realistic_vary(realistic *subject) {
@@ -47,23 +45,6 @@ void realistic_vary(realistic *subject) {
     if (!subject->flags_length) subject->flags_length = 1 + strlen(varied->flags);
     size_t kept = subject->flags_length - 1;
     snprintf(varied->flags + kept, sizeof varied->flags - kept, " -DBUILD=%u", ++builds);
-}
-
-void realistic_time_steps(realistic *subject, trial *t, void (*step)(void *data), void (*read)(void *data),
-                          void *data) {
-    for (unsigned char seen[READ_BACK]; trial_next(t); realistic_check(subject)) {
-        size_t steps = t->pass == 1 ? FIRST_STEPS : t->count;
-        memset(subject->result, 0xff, READ_BACK);
-        double began = seconds_now();
-        trial_start();
-        for (size_t i = 0; i < steps; i++) step(data);
-        trial_stop((double)steps);
-        if (t->pass == 1) trial_note_first_steps(seconds_now() - began);
-        memcpy(seen, subject->result, sizeof seen);
-        read(data);
-        if (memcmp(seen, subject->result, sizeof seen) != 0)
-            trial_fail("wrong result: the last step read other bytes back");
-    }
 }
 
 void realistic_destroy(realistic *subject) {

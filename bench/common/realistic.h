@@ -1,7 +1,6 @@
 /* The programs of tests/kernels and of everyday.h. The work "kernels/NAME" runs that one, at the scale `size`; a round
  * is all of its launches. The driver compares a digest of the result, and tests/differential compares every element. A
- * round of "cold/NAME" also builds the program, with no cache. One of "steps/NAME" also reads the start of the result
- * back, as a program does that decides by it whether to go on. */
+ * round of "cold/NAME" also builds the program, with no cache. */
 #ifndef BENCH_REALISTIC_H
 #define BENCH_REALISTIC_H
 
@@ -20,9 +19,6 @@ void realistic_create(realistic *subject, const trial *t);
 void realistic_check(realistic *subject);
 /* Gives the job flags that no build in this process has had. */
 void realistic_vary(realistic *subject);
-/* Runs the whole trial of "steps/NAME". `step` leaves READ_BACK bytes in `result`, and `read` all of them. */
-enum { READ_BACK = 32 };
-void realistic_time_steps(realistic *subject, trial *t, void (*step)(void *data), void (*read)(void *data), void *data);
 void realistic_destroy(realistic *subject);
 
 #endif

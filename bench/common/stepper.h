@@ -2,7 +2,7 @@
 #ifndef BENCH_STEPPER_H
 #define BENCH_STEPPER_H
 
-#include "common/trial.h"
+#include "common/settle.h"
 
 #define STEP_SIZE 0x1p-14F
 

@@ -107,6 +107,11 @@ void trial_add(double seconds, double units) { state.seconds += seconds, state.u
 void trial_device(const char *name) { snprintf(state.result.device, sizeof state.result.device, "%s", name); }
 void trial_answer(double digest, double tolerance) { state.result.answer = digest, state.result.tolerance = tolerance; }
 
+void trial_answer_again(double *kept, double digest, double tolerance) {
+    if (*kept != 0 || isnan(digest)) trial_expect("digest", 0, digest, *kept);
+    trial_answer(*kept = digest, tolerance);
+}
+
 void trial_note(const char *name, double value) {
     for (note *slot = state.result.notes; slot < state.result.notes + BENCH_MAX_NOTES; slot++)
         if (!slot->name[0] || strcmp(slot->name, name) == 0) {

@@ -39,10 +39,9 @@ void trial_add(double seconds, double units);
 
 void trial_device(const char *name);
 void trial_note(const char *name, double value);
-/* For a whole program: how long its first steps took, with whatever it builds for them but its kernels. */
-enum { FIRST_STEPS = 100 };
-static inline void trial_note_first_steps(double seconds) { trial_note("first 100, us", seconds / FIRST_STEPS * 1e6); }
 void trial_answer(double digest, double tolerance);
+/* Likewise, and it must be exactly that of the earlier passes, which `kept` holds. That starts as zero. */
+void trial_answer_again(double *kept, double digest, double tolerance);
 
 #define TRIAL_ENDS __attribute__((noreturn, format(printf, 1, 2)))
 void trial_skip(const char *format, ...) TRIAL_ENDS;

@@ -130,9 +130,8 @@ static const unit TASK = {"us/task", 1e6}, NODE = {"us/node", 1e6}, ITERATION = 
 #define PRODUCT(name, what) \
     EVERYDAY(name, "768 by 768 halves times a vector, " what, 768, {"sluice-1", "c", 2}, {"sluice-1", "intel-1", 1})
 
-#define STEPS(name, what, program, scale, limit) \
-    {name, GPU, "programs", what ", and a read-back", "steps/" program, &STEP, "sluice" CUDA_PEERS, .size = (scale), \
-     .goals = {{"sluice", "cuda:graph", limit}}}
+#define PROGRAM(name, what, work, scale, reference, limit) \
+    {name, GPU, "programs", what, work, &STEP, "sluice" CUDA_PEERS, .size = (scale), .goals = {{"sluice", reference, limit}}}
 
 #define COLD(name, what, program, scale) \
     {"cold-" name, CPU, "kernels cold", "building and first running " what, "cold/" program, &MS, \
@@ -170,9 +169,13 @@ const workload WORKLOADS[] = {
     {"rk4-16m", GPU, "programs", "the same, on 16 million floats", "stepper", &STEP,
      "sluice sluice:kept sluice:unfused" CUDA_PEERS, .size = 16 * MIB, .grain = 4, .turns = 5,
      .goals = {{"sluice", "cuda:best", 1.5}}},
-    STEPS("decode-288", "a step of a transformer of 6 layers, 288 wide, in 51 launches", "decode", 288, 0.8),
-    STEPS("multigrid-255", "a V-cycle on 255 by 255 points", "multigrid", 255, 0.7),
-    STEPS("multigrid-1023", "a V-cycle on 1,023 by 1,023 points", "multigrid", 1023, 0.85),
+    PROGRAM("decode-gpt2", "a token of GPT-2 124M: 125 launches and a read-back", "decoder", 768, "cuda:graph", 0.9),
+    PROGRAM("decode-256", "a token of 6 layers, 256 wide: 65 launches and a read-back", "decoder", 256, "cuda:graph", 0.8),
+    PROGRAM("multigrid-255", "a V-cycle on 255 by 255 points, and its norm read back", "multigrid", 255, "cuda:graph", 0.7),
+    PROGRAM("multigrid-1023", "the same on 1,023 by 1,023 points", "multigrid", 1023, "cuda:graph", 0.85),
+    PROGRAM("first-100", "ten small kernels a step, over a new context's first 100 steps", "transport", 64, "cuda:stream", 0.6),
+    PROGRAM("first-100-waiting", "the same, with a wait after each step", "transport/waiting", 64, "cuda:stream", 0.6),
+    PROGRAM("axpy-16m", "one guarded kernel on 16 million floats, with fusion off", "axpy", 16 * MIB, "cuda:stream", 1.05),
     {"midpoint-16m", CPU, "programs", "a midpoint step as 5 kernels and a wait, on 16 million floats", "stepper/waiting", &STEP,
      "sluice sluice:kept sluice:unfused sluice:by-hand", .size = 16 * MIB, .grain = 2, .turns = 5,
      .goals = {{"sluice", "sluice:by-hand", 1.5}}},

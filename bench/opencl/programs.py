@@ -74,6 +74,34 @@ def solver(seconds: float) -> float:
     return each
 
 
+def expression(seconds: float) -> float:
+    """Midpoint steps of y' = 4 - y^2 in pyopencl.array's operators: 16 million floats on a GPU, 4 million elsewhere."""
+    import pyopencl as cl
+    import pyopencl.array as arrays
+
+    _context, queue = first_queue()
+    count = 2**24 if queue.device.type & cl.device_type.GPU else 2**22
+    steps, h, four = 20, np.float32(2**-8), np.float32(4)
+    initial = np.random.default_rng(1).random(count, np.float32)
+    start = arrays.to_device(queue, initial)
+    found = [start]
+
+    def integrate(y: Any) -> Any:
+        for _ in range(steps):
+            half_way = y + np.float32(h / 2) * (four - y * y)
+            y = y + h * (four - half_way * half_way)
+        return y
+
+    def run() -> int:
+        found[0] = integrate(start)
+        queue.finish()
+        return steps
+
+    each = time_steps(run, seconds)
+    require(np.allclose(found[0].get()[::97], integrate(initial[::97]), rtol=1e-5), "the state differs")
+    return each
+
+
 def openmm(seconds: float) -> float:
     """Molecular dynamics of a 3 nm box of water, about 2,700 atoms, with particle-mesh Ewald."""
     import openmm as mm
@@ -175,7 +203,7 @@ def gemm(seconds: float) -> float:
     return each
 
 
-PROGRAMS = {each.__name__: each for each in (solver, openmm, opencv, gemm)}
+PROGRAMS = {each.__name__: each for each in (solver, expression, openmm, opencv, gemm)}
 
 if __name__ == "__main__":
     print(PROGRAMS[sys.argv[1]](float(sys.argv[2]) if len(sys.argv) > 2 else 0))

@@ -101,7 +101,7 @@ static void attend(const call *c) {
 }
 #endif
 
-/* ---- multigrid.cl ---- */
+/* ---- examples/multigrid/cycle.cl ---- */
 
 #define FOR_EACH_POINT                                                                                                 \
     for (long n = c->number[0], pitch = n + 2, j = 1; j <= n; j++)                                                     \

@@ -47,41 +47,6 @@ void run_realistic(trial *t) {
     rig_close(&s);
 }
 
-typedef struct stepping {
-    realistic subject;
-    sluice_run run;
-} stepping;
-
-static void take_step(void *data) {
-    stepping *s = data;
-    sluice_run_submit(&s->run);
-    MUST(slc_copy(s->run.queue, slc_at(s->subject.result), slc_in(s->run.buffers[s->subject.chosen.output], 0),
-                  READ_BACK, NULL));
-    MUST(slc_queue_wait(s->run.queue));
-}
-
-static void read_result(void *data) {
-    stepping *s = data;
-    sluice_run_read(&s->run, s->subject.chosen.output, s->subject.result);
-}
-
-void run_steps(trial *t) {
-    rig own;
-    stepping s;
-    rig_open_for_program(&own, t);
-    realistic_create(&s.subject, t);
-    const job *launches = s.subject.chosen.work;
-    sluice_run_open(&s.run, launches, own.context, own.queue);
-    for (size_t i = 0; i < launches->step_count; i++) MUST(slc_kernel_build(s.run.kernels[i], own.device, NULL));
-    for (size_t i = 0; i < launches->buffer_count; i++)
-        MUST(slc_prefetch(own.queue, s.run.buffers[i], 0, SLC_TO_END, NULL));
-    MUST(slc_queue_wait(own.queue));
-    realistic_time_steps(&s.subject, t, take_step, read_result, &s);
-    sluice_run_close(&s.run);
-    realistic_destroy(&s.subject);
-    rig_close(&own);
-}
-
 void run_cold(trial *t) {
     rig s;
     realistic subject;

@@ -60,7 +60,8 @@ void run_submits(trial *t);
 void run_threads(trial *t), run_history(trial *t), run_live(trial *t), run_idle(trial *t);
 void run_plan_cost(trial *t), run_forked_plan_cost(trial *t), run_record(trial *t);
 void run_triad(trial *t), run_sum(trial *t), run_transfer(trial *t), run_map(trial *t);
-void run_cg(trial *t), run_stepper(trial *t), run_steps(trial *t), run_realistic(trial *t), run_cold(trial *t),
-    run_front_end(trial *t);
+void run_cg(trial *t), run_realistic(trial *t), run_cold(trial *t), run_front_end(trial *t);
+void run_decoder(trial *t), run_multigrid(trial *t), run_transport(trial *t), run_axpy(trial *t);
+void run_stepper(trial *t);
 
 #endif

@@ -4,8 +4,6 @@
 
 #include "sluice/rig.h"
 
-#define SETTLING_SECONDS 1.5 /* for fused kernels to be compiled, which the turns would leave too little time for */
-
 typedef struct stepping {
     rig rig;
     const trial *trial;
@@ -43,20 +41,10 @@ static void take_steps(stepping *s, size_t steps) {
     }
 }
 
-/* Gives the seconds that a step took. */
-static double time_steps(stepping *s, size_t steps) {
-    MUST(slc_queue_wait(s->rig.queue));
-    double began = seconds_now();
+static void take_steps_and_wait(void *data, size_t steps) {
+    stepping *s = data;
     take_steps(s, steps);
     MUST(slc_queue_wait(s->rig.queue));
-    return (seconds_now() - began) / (double)steps;
-}
-
-/* In the entry's first turn, when nothing else runs. */
-static void settle(stepping *s) {
-    double began = seconds_now(), step = time_steps(s, FIRST_STEPS);
-    trial_note_first_steps(step * FIRST_STEPS);
-    while (seconds_now() - began < SETTLING_SECONDS) step = time_steps(s, (size_t)(0.02 / step) + 1);
 }
 
 static void set_up(stepping *s, const trial *t, const float *initial) {
@@ -70,6 +58,7 @@ static void set_up(stepping *s, const trial *t, const float *initial) {
         s->last_use[each->x] = s->last_use[each->y] = trial_form_is(t, "kept") ? -1 : i;
     }
     s->last_use[0] = -1;
+    MUST(slc_queue_wait(s->rig.queue));
 }
 
 void run_stepper(trial *t) {
@@ -78,7 +67,7 @@ void run_stepper(trial *t) {
     float *initial = stepper_initial(t), *state;
     set_up(&s, t, initial);
     while (trial_next(t)) {
-        if (t->pass == 1) settle(&s);
+        settle(t, take_steps_and_wait, &s);
         MUST(slc_copy(s.rig.queue, slc_in(s.arrays[0], 0), slc_at(initial), bytes, NULL));
         rig_start(&s.rig);
         take_steps(&s, t->count);

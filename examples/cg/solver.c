@@ -1,12 +1,6 @@
 #include "solver.h"
 
-#include <string.h>
-
-#define TRY(call)                                                                                                      \
-    do {                                                                                                               \
-        slc_status failure = (call);                                                                                   \
-        if (failure) return failure;                                                                                   \
-    } while (0)
+#include "../common.h"
 
 /* ---- The loop ---- */
 
@@ -79,15 +73,7 @@ slc_status solver_solution(solver *s, double *x) { return read_back(s->x, x, (si
 static slc_status build_kernels(solver *s, slc_context *context) {
     const char *names[] = {"start", "turn", "advance"};
     slc_kernel **kernels[] = {&s->start, &s->turn, &s->advance};
-    slc_program *program;
-    TRY(slc_program_create(context, &(slc_source){.data = cg_source, .path = "cg.cl"}, 1, &program));
-    slc_status status = SLC_OK;
-    for (size_t i = 0; i < 3 && !status; i++) {
-        status = slc_program_kernel(program, names[i], kernels[i]);
-        if (!status) status = slc_kernel_build(*kernels[i], s->device, NULL);
-    }
-    slc_release(program);
-    return status;
+    return build_all(context, s->device, (slc_source){.data = cg_source, .path = "cg.cl"}, names, kernels, 3);
 }
 
 static slc_status load_matrix(solver *s, slc_context *context, const matrix *a) {

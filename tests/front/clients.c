@@ -10,6 +10,7 @@ static void check_program(const char *name) {
     CHECK(strtod(line_before ? line_before : out, NULL) > 0);
 }
 
+DEVICE_TEST(pyopencls_operators_give_numpys_result) { check_program("expression"); }
 DEVICE_TEST(opencv_finds_the_same_edges) { check_program("opencv"); }
 DEVICE_TEST(openmm_finds_the_same_forces) { check_program("openmm"); }
 DEVICE_TEST(clblast_finds_the_same_product) { check_program("gemm"); }

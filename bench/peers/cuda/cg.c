@@ -47,8 +47,7 @@ static void create(gpu_solver *s, const matrix *a) {
     CUdeviceptr *parts[] = {&s->rz_parts, &s->rr_parts, &s->pap_parts};
     for (int i = 0; i < 5; i++) *vectors[i] = device_buffer(s->layout.padded * sizeof(double), NULL, 0);
     for (int i = 0; i < 3; i++) *parts[i] = device_buffer(CG_MAX_GROUPS * sizeof(double), NULL, 0);
-    CU(cuMemHostAlloc((void **)&s->host, sizeof *s->host, CU_MEMHOSTALLOC_DEVICEMAP));
-    CU(cuMemHostGetDevicePointer(&s->host_on_device, s->host, 0));
+    s->host_on_device = device_mapped(sizeof *s->host, (void **)&s->host);
 }
 
 static void reset(gpu_solver *s) {

@@ -1,5 +1,6 @@
 #include "peers/cuda/device.h"
 
+#include <math.h>
 #include <nvrtc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -61,17 +62,20 @@ static char *cuda_source(const char *path) {
     return source;
 }
 
-static CUmodule build(const char *path) {
+static CUmodule build(const char *path, const char *option) {
     static char log[1 << 16];
     char architecture[32], *source = cuda_source(path);
     snprintf(architecture, sizeof architecture, "-arch=sm_%d%d",
              device_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
              device_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
-    const char *options[] = {architecture, "-default-device", "-w", "-DDEPENDENT"};
+    const char *options[5] = {architecture, "-default-device", "-w"};
+    int option_count = 3;
+    if (dependent) options[option_count++] = "-DDEPENDENT";
+    if (option) options[option_count++] = option;
     nvrtcProgram program;
     size_t size = 0;
     if (nvrtcCreateProgram(&program, source, path, 0, NULL, NULL)) trial_fail("nvrtcCreateProgram failed");
-    if (nvrtcCompileProgram(program, dependent ? 4 : 3, options)) {
+    if (nvrtcCompileProgram(program, option_count, options)) {
         if (!nvrtcGetProgramLogSize(program, &size) && size <= sizeof log) nvrtcGetProgramLog(program, log);
         trial_fail("cannot build %s: %s", path, log);
     }
@@ -86,11 +90,19 @@ static CUmodule build(const char *path) {
 }
 
 CUfunction device_kernel(source_file file, const char *name) {
-    static const char *const PATHS[] = {"bench/common/kernels.cl", "examples/cg/cg.cl", "bench/common/stepper.cl",
-                                        "bench/common/inference.cl", "bench/common/multigrid.cl"};
+    static const struct {
+        const char *path, *option;
+    } FILES[] = {[OVERHEAD_KERNELS] = {"bench/common/kernels.cl", NULL},
+                 [CG_KERNELS] = {"examples/cg/cg.cl", NULL},
+                 [STEPPER_KERNELS] = {"bench/common/stepper.cl", NULL},
+                 [TRANSPORT_KERNELS] = {"bench/common/transport.cl", NULL},
+                 [DECODER_KERNELS] = {"examples/decoder/decoder.cl", NULL},
+                 [FETCHING_DECODER_KERNELS] = {"examples/decoder/decoder.cl", "-DVARYING=fetched_int"},
+                 [CYCLE_KERNELS] = {"examples/multigrid/cycle.cl", NULL},
+                 [NORM_KERNELS] = {"examples/multigrid/norm.cl", NULL}};
     static CUmodule modules[SOURCE_FILES][2];
     CUfunction kernel;
-    if (!modules[file][dependent]) modules[file][dependent] = build(PATHS[file]);
+    if (!modules[file][dependent]) modules[file][dependent] = build(FILES[file].path, FILES[file].option);
     CU(cuModuleGetFunction(&kernel, modules[file][dependent], name));
     return kernel;
 }
@@ -119,6 +131,53 @@ CUgraphExec device_end_capture(void) {
     CU(cuGraphInstantiate(&executable, graph, 0));
     CU(cuGraphDestroy(graph));
     return executable;
+}
+
+void device_submit(form way, CUgraphExec *graph, void (*launch)(void *data), void *data) {
+    if (way != STREAM && !*graph) {
+        device_begin_capture();
+        launch(data);
+        *graph = device_end_capture();
+    }
+    if (way == STREAM)
+        launch(data);
+    else
+        CU(cuGraphLaunch(*graph, stream));
+}
+
+static double least_seconds(step_taker *take_steps, void *data, size_t steps) {
+    double least = INFINITY;
+    for (int attempt = 0; attempt < 3; attempt++) {
+        double began = seconds_now();
+        take_steps(data, steps);
+        least = fmin(least, seconds_now() - began);
+    }
+    CU(cuStreamSynchronize(stream));
+    return least;
+}
+
+void device_keep_faster(const trial *t, CUgraphExec *graph, step_taker *take_steps, void *data, size_t steps) {
+    if (t->pass != 1 || !dependent) return;
+    CUgraphExec overlapping = *graph;
+    double overlapped = least_seconds(take_steps, data, steps);
+    *graph = NULL;
+    dependent = false;
+    dependent = overlapped < least_seconds(take_steps, data, steps);
+    CU(cuGraphExecDestroy(dependent ? *graph : overlapping));
+    if (dependent) *graph = overlapping;
+    trial_note("dependent launches", dependent);
+}
+
+void device_renew_stream(void) {
+    CU(cuStreamDestroy(stream));
+    CU(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+}
+
+CUdeviceptr device_mapped(size_t size, void **host) {
+    CUdeviceptr mapped;
+    CU(cuMemHostAlloc(host, size, CU_MEMHOSTALLOC_DEVICEMAP));
+    CU(cuMemHostGetDevicePointer(&mapped, *host, 0));
+    return mapped;
 }
 
 CUdeviceptr device_buffer(size_t size, const void *initial, size_t initial_size) {

@@ -301,9 +301,11 @@ static void run_babel(trial *t) {
 
 int main(void) {
     static const work WORKS[] = {
-        {"chain", run_chain}, {"changing", run_changing},   {"mixes", run_mixes},       {"round-trip", run_round_trip},
-        {"tasks", run_tasks}, {"irregular", run_irregular}, {"transfer", run_transfer}, {"babel", run_babel},
-        {"cg", run_cg},       {"stepper", run_stepper},     {"steps", run_steps},       {0},
+        {"chain", run_chain},           {"changing", run_changing}, {"mixes", run_mixes},
+        {"round-trip", run_round_trip}, {"tasks", run_tasks},       {"irregular", run_irregular},
+        {"transfer", run_transfer},     {"babel", run_babel},       {"cg", run_cg},
+        {"stepper", run_stepper},       {"decoder", run_decoder},   {"multigrid", run_multigrid},
+        {"transport", run_transport},   {"axpy", run_axpy},         {0},
     };
     return trial_serve(WORKS);
 }

@@ -9,6 +9,8 @@ typedef unsigned uint;
 #define get_global_id(dimension) (dimension ? blockIdx.y * blockDim.y + threadIdx.y : blockIdx.x * blockDim.x + threadIdx.x)
 #define get_local_id(dimension) threadIdx.x
 #define get_group_id(dimension) blockIdx.x
+#define get_local_size(dimension) blockDim.x
+#define get_global_size(dimension) (gridDim.x * blockDim.x)
 #define get_num_groups(dimension) gridDim.x
 #define barrier(flags) __syncthreads()
 
@@ -33,17 +35,41 @@ static __device__ double work_group_reduce_add(double value) {
     return ((warps[0] + warps[1]) + (warps[2] + warps[3])) + ((warps[4] + warps[5]) + (warps[6] + warps[7]));
 }
 
-/* For inference.cl, whose groups are one warp. */
-#define INFINITY __int_as_float(0x7f800000)
-typedef unsigned short half;
-static __device__ float work_group_reduce_add(float value) {
-    for (int distance = 16; distance; distance /= 2) value += __shfl_xor_sync(~0u, value, distance);
+/* For groups of whole warps, up to 256. */
+template <class T, class F> static __device__ T across_group(T value, F combine) {
+    __shared__ T warps[8];
+    for (int distance = 16; distance; distance /= 2) value = combine(value, __shfl_xor_sync(~0u, value, distance));
+    __syncthreads();
+    if (threadIdx.x % 32 == 0) warps[threadIdx.x / 32] = value;
+    __syncthreads();
+    value = warps[0];
+#pragma unroll
+    for (int warp = 1; warp < 8; warp++)
+        if (32 * warp < blockDim.x) value = combine(value, warps[warp]);
     return value;
+}
+static __device__ float work_group_reduce_add(float value) {
+    return across_group(value, [](float a, float b) { return a + b; });
 }
 static __device__ float work_group_reduce_max(float value) {
-    for (int distance = 16; distance; distance /= 2) value = fmaxf(value, __shfl_xor_sync(~0u, value, distance));
-    return value;
+    return across_group(value, [](float a, float b) { return fmaxf(a, b); });
 }
+static __device__ int work_group_reduce_min(int value) {
+    return across_group(value, [](int a, int b) { return min(a, b); });
+}
+
+/* For decoder.cl. A graph's VARYING argument is read from memory, and copied to nearer memory for later kernels. */
+struct fetched_int {
+    const volatile int *from;
+    int *copy;
+    __device__ operator int() const {
+        int value = *from;
+        if (copy) *copy = value;
+        return value;
+    }
+};
+#define INFINITY __int_as_float(0x7f800000)
+typedef unsigned short half;
 static __device__ float widen(half value) {
     float wide;
     asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(value));

@@ -9,10 +9,11 @@ enum { BLOCK = 256, SMALL = 1 << 16, UNROLLED = 20 };
 typedef struct stepping {
     stepper method;
     int size;
+    form way;
     CUfunction kernels[STEP_KERNELS], by_hand;
     CUdeviceptr arrays[STEP_ARRAYS];
     CUgraphExec graph;
-    size_t graph_steps;
+    size_t steps_together; /* in a graph */
 } stepping;
 
 static void launch_step(stepping *s) {
@@ -25,43 +26,34 @@ static void launch_step(stepping *s) {
     }
 }
 
-/* Gives how many it took, which is whole graphs. */
-static size_t take_steps(stepping *s, size_t steps) {
-    size_t taken = 0;
-    for (; taken < steps; taken += s->graph ? s->graph_steps : 1)
-        if (s->graph)
-            CU(cuGraphLaunch(s->graph, stream));
-        else
-            launch_step(s);
-    CU(cuStreamSynchronize(stream));
-    return taken;
+static void launch_steps(void *data) {
+    stepping *s = data;
+    for (size_t i = 0; i < s->steps_together; i++) launch_step(s);
 }
 
-static void take_first_steps(stepping *s, form chosen) {
-    double began = seconds_now();
-    if (chosen != STREAM) {
-        device_begin_capture();
-        for (size_t i = 0; i < s->graph_steps; i++) launch_step(s);
-        s->graph = device_end_capture();
-    }
-    take_steps(s, FIRST_STEPS);
-    trial_note_first_steps(seconds_now() - began);
+/* Rounds `steps` up to whole graphs. */
+static void take_steps(void *data, size_t steps) {
+    stepping *s = data;
+    for (size_t taken = 0; taken < steps; taken += s->steps_together) device_submit(s->way, &s->graph, launch_steps, s);
+    CU(cuStreamSynchronize(stream));
 }
 
 void run_stepper(trial *t) {
     form chosen = device_open(t);
-    stepping s = {stepper_for(t), (int)t->size, .graph_steps = t->size <= SMALL ? UNROLLED : 1};
+    stepping s = {stepper_for(t), (int)t->size, chosen,
+                  .steps_together = chosen != STREAM && t->size <= SMALL ? UNROLLED : 1};
     size_t bytes = t->size * sizeof(float);
     float *initial = stepper_initial(t), *state = trial_allocate(bytes);
     for (int i = 0; i < STEP_ARRAYS; i++) s.arrays[i] = device_buffer(bytes, initial, i ? 0 : bytes);
     for (int i = 0; i < STEP_KERNELS; i++) s.kernels[i] = device_kernel(STEPPER_KERNELS, STEP_KERNEL_NAMES[i]);
     if (chosen == BEST) s.by_hand = device_kernel(STEPPER_KERNELS, s.method.by_hand);
     while (trial_next(t)) {
-        if (t->pass == 1) take_first_steps(&s, chosen);
+        size_t steps = (t->count + s.steps_together - 1) / s.steps_together * s.steps_together;
+        settle(t, take_steps, &s);
         CU(cuMemcpyHtoDAsync(s.arrays[0], initial, bytes, stream));
         CU(cuStreamSynchronize(stream));
         trial_start();
-        size_t steps = take_steps(&s, t->count);
+        take_steps(&s, steps);
         trial_stop((double)steps);
         device_read(state, s.arrays[0], bytes);
         stepper_check(t, state, steps);

@@ -1,5 +1,5 @@
-/* A V-cycle for Poisson's equation on n by n points inside a border of zeros. Each buffer holds all levels, and `at` is
- * where one begins. Ranges are rounded up to whole groups, hence the guards. peers/plain.c does the same in C. */
+/* A V-cycle for Poisson's equation on n by n points inside a border of zeros. Each array holds all levels, and `at` is
+ * where one begins. Ranges are rounded up to whole groups, hence the guards. */
 #define BEGIN                                                                                                          \
     int i = get_global_id(0) + 1, j = get_global_id(1) + 1, pitch = n + 2;                                             \
     if (i > n || j > n) return;                                                                                        \
