@@ -9,44 +9,14 @@
 
 #include <string.h>
 
-/* While a stage waits for room the domain is left, and an earlier part may fail and end. So until the tail has been
- * accepted a witness follows every part, as the tail will. It is a command only for failures to reach. */
-typedef struct witness {
-    edge *edges;
-    size_t count;
-    submission *of;
-    command stand_in; /* last, since it ends in an array */
-} witness;
-
-static void witness_follow_latest(witness *watching) {
-    command *part = ref_command(watching->of->previous);
-    edge *made = &watching->edges[watching->count++];
-    *made = (edge){.from = part, .to = &watching->stand_in, .kind = EDGE_PART_OF};
-    if (part) edge_link(made);
-}
-
-static void witness_tell(witness *watching) {
-    if (watching && outcome_outranks(watching->stand_in.outcome, watching->of->failed))
-        outcome_assign(&watching->of->failed, watching->stand_in.outcome);
-}
-
-static void witness_dismiss(witness *watching) {
-    for (size_t i = 0; i < watching->count; i++)
-        if (watching->edges[i].from) edge_unlink(&watching->edges[i]);
-    failure_release(watching->stand_in.outcome.cause);
-}
-
 typedef struct binding {
     const slc_plan *plan;
-    stage *stretch; /* NULL for a task, or for a command that runs nothing */
-    witness *watching;
+    stage *stretch; /* NULL for a command that runs nothing */
 } binding;
 
 static slc_status bind(void *data, request *next, uint32_t memory) {
     (void)memory;
     const binding *to = data;
-    witness_tell(to->watching);
-    if (!to->stretch) return SLC_OK;
     slc_status status = snapshot_note_addresses(to->plan, to->stretch);
     if (!status) status = snapshot_renew(to->plan, to->stretch);
     if (status) return status;
@@ -59,31 +29,34 @@ static slc_status bind(void *data, request *next, uint32_t memory) {
     return SLC_OK;
 }
 
-static slc_status submit_bound(submission *next, binding to, const request *made, unsigned role) {
-    next->bind = bind;
-    next->bind_data = &to;
-    slc_status status = submit_request(next, made, role);
-    next->bind_data = NULL;
-    return status;
-}
-
 static slc_status submit_work(submission *next, binding to, const use_vector *uses, unsigned role) {
     operation own;
     memset(&own, 0, sizeof own);
     own.kind = to.stretch ? OPERATION_WORK : OPERATION_NONE;
     own.size = sizeof own;
     request made = {.kind = COMMAND_REPLAY, .operation = &own, .uses = uses->items, .use_count = (uint32_t)uses->count};
-    return submit_bound(next, to, &made, role);
+    next->bind = to.stretch ? bind : NULL;
+    next->bind_data = &to;
+    slc_status status = submit_request(next, &made, role);
+    next->bind_data = NULL;
+    return status;
 }
 
-static slc_status submit_stage(submission *next, slc_plan *plan, stage *its, witness *watching) {
-    if (!its->is_task) return submit_work(next, (binding){plan, its, watching}, &its->footprint, ROLE_MIDDLE);
+static slc_status submit_stage(submission *next, slc_plan *plan, stage *its) {
+    if (!its->is_task) return submit_work(next, (binding){plan, its}, &its->footprint, ROLE_MIDDLE);
     const node *task = plan->outline.slots.items[its->members[0]].node;
     request made = task->request;
     made.kept = &plan->loan->kept;
     next->label = task->label;
     next->times = plan->loan->times ? &plan->loan->times[its->members[0]] : NULL;
-    return submit_bound(next, (binding){plan, NULL, watching}, &made, ROLE_MIDDLE);
+    return submit_request(next, &made, ROLE_MIDDLE);
+}
+
+/* While a stage waits for room the domain is left, and an earlier part may fail and end. So until the tail has been
+ * accepted and follows them all, each part leaves its failure with the submission. `to` is that, or NULL to stop. */
+static step direct_failure(user_ref part, outcome *to) {
+    if (ref_is_live(part)) ref_command(part)->fails_into = to;
+    return (step){part, EDGE_PART_OF};
 }
 
 static void take_footprint(use_vector *uses, const layout *whole, bool is_tail) {
@@ -99,39 +72,35 @@ static slc_status submit_stages(submission *next, slc_plan *plan) {
     layout *whole = &plan->layout;
     size_t count = whole->stages.count, most_edges = count ? whole->among.edge_start.items[count] : 0;
     use_vector uses = {0};
-    size_t steps = count + 1 + most_edges + 1;
-    step *parts = malloc(steps * sizeof *parts + count * sizeof(edge)), *follows = parts ? parts + count + 1 : NULL;
-    witness watching = {.edges = parts ? (edge *)(void *)(parts + steps) : NULL, .of = next};
-    binding nothing = {plan, NULL, &watching};
+    step *parts = malloc((count + 1 + most_edges + 1) * sizeof *parts), *follows = parts ? parts + count + 1 : NULL;
+    binding nothing = {plan, NULL};
     slc_status status = parts && vector_reserve(&uses, whole->footprint.count) ? SLC_OK : fail_no_memory();
     if (!status) {
         take_footprint(&uses, whole, false);
         status = submit_work(next, nothing, &uses, ROLE_FIRST);
-        parts[count] = (step){next->previous, EDGE_PART_OF};
+        parts[count] = direct_failure(next->previous, &next->failed);
     }
     bool has_begun = !status;
     size_t done = 0;
     for (; !status && done < count; done += !status) {
-        witness_follow_latest(&watching);
         next->follows = follows;
         next->follows_count = 0;
         follows[next->follows_count++] = (step){parts[count].ref, EDGE_NEEDS};
         for (uint32_t e = whole->among.edge_start.items[done]; e < whole->among.edge_start.items[done + 1]; e++)
             follows[next->follows_count++] = (step){parts[whole->among.edges.items[e]].ref, EDGE_NEEDS};
-        status = submit_stage(next, plan, &whole->stages.items[done], &watching);
-        parts[done] = (step){next->previous, EDGE_PART_OF};
+        status = submit_stage(next, plan, &whole->stages.items[done]);
+        parts[done] = direct_failure(next->previous, &next->failed);
     }
     if (has_begun) {
         /* Once a part has been accepted it is too late to refuse, so the replay fails instead. */
-        witness_tell(&watching);
         if (status && !next->failed.status) next->failed = (outcome){failure_create(status), status};
         parts[done] = parts[count];
         next->follows = parts;
         next->follows_count = done + 1;
         take_footprint(&uses, whole, true);
         status = submit_work(next, nothing, &uses, ROLE_LAST);
+        for (size_t i = 0; i <= done; i++) direct_failure(parts[i].ref, NULL);
     }
-    witness_dismiss(&watching);
     vector_free(&uses);
     free(parts);
     return status;
@@ -167,7 +136,7 @@ static slc_status run(submission *next, slc_plan *plan) {
     uint64_t submitted = plan->options.profiling ? clock_now() : 0;
     stage *only = plan->layout.stages.items;
     status = layout_is_one_stretch(&plan->layout)
-                 ? submit_work(next, (binding){plan, only, NULL}, &only->footprint, ROLE_WHOLE)
+                 ? submit_work(next, (binding){plan, only}, &only->footprint, ROLE_WHOLE)
                  : submit_stages(next, plan);
     next->follows = NULL;
     if (!next->options->event) next->event = NULL;

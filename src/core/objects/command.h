@@ -81,6 +81,7 @@ struct command {
     bool stands_alone;   /* it is work that is a batch already */
     bool ends_event;
     outcome outcome;
+    outcome *fails_into;       /* NULL, or where its failure is left when it ends, unless that has a worse one */
     slc_event *event;          /* and those that it names as `next` */
     uint64_t *started, *ended; /* where its times go, if anywhere */
     struct cleanup *cleanup;

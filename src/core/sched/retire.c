@@ -46,6 +46,8 @@ static void command_end(domain *held, command *ending) {
     if (ending->cleanup) cleanup_post(held, ending);
     if (ending->outcome.status) {
         if (queue && ending->kind != COMMAND_TRANSFER) queue_note_failure(queue, ending->outcome, ending->user.order);
+        if (ending->fails_into && outcome_outranks(ending->outcome, *ending->fails_into))
+            outcome_assign(ending->fails_into, ending->outcome);
         failure_assign(&ending->outcome.cause, NULL);
     }
     cut_edges(held, ending);
