@@ -94,7 +94,8 @@ typedef struct operation {
             size_t tile[3];                         /* in work-items */
             const struct redirection *redirections; /* by rising launch */
             size_t room;                            /* the bytes that those point into */
-            uint32_t count, redirection_count;
+            const struct sweep *sweeps;
+            uint32_t count, redirection_count, sweep_count;
         } chain;
     };
     alignas(16) unsigned char data[]; /* the argument block (base/arguments.h), then each `argument` */

@@ -1,5 +1,6 @@
 #include "backends/cpu/chain.h"
 
+#include "backends/cpu/prefetch.h"
 #include "backends/cpu/temporaries.h"
 #include "backends/fusion/proof.h"
 #include "base/mix.h"
@@ -10,6 +11,7 @@ _Static_assert(ROLE_TIMED + FUSION_TRIALS <= UINT8_MAX, "a role names its trial"
 typedef struct chain {
     operation *whole; /* follows this */
     size_t trial;     /* that it is a lap of, or FUSION_TRIALS */
+    alignas(operation) sweep sweeps[FUSION_MOST_SWEEPS];
 } chain;
 _Static_assert(sizeof(chain) % alignof(operation) == 0, "the operation is aligned");
 
@@ -166,10 +168,12 @@ const operation *chain_start(task *ready, load *forecast) {
     if (!turn.fuses && turn.is_timed) set_role(owner, first + count - 1, ROLE_TIMED + number);
     if (!made) return ready->operation;
 
-    *made = (chain){(operation *)(void *)(made + 1), turn.is_timed ? number : FUSION_TRIALS};
+    *made = (chain){(operation *)(void *)(made + 1), .trial = turn.is_timed ? number : FUSION_TRIALS};
     size_t element = bytes_of(launches[0], items) / items;
     chain_describe(made->whole, launches, count, fuser_insists(of) ? 1 : FUSION_TILE_BYTES / (element ? element : 1));
     if (owner->job) temporaries_redirect(of, made->whole);
+    if (fuser_insists(of) || element * items >= (size_t)FUSION_PREFETCH_BYTES * task_pool(ready)->slot_count)
+        prefetch_plan(made->whole, made->sweeps);
     ready->chain = made;
     set_role(owner, first, ROLE_FIRST);
     *forecast = (load){.cost = cost_of_all(launches, count)};

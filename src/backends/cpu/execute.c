@@ -163,54 +163,74 @@ static size_t count_tiles(const operation *chain, size_t dimension) {
     return (chain->chain.launches[0]->launch.size[dimension] - 1) / chain->chain.tile[dimension] + 1;
 }
 
-/* Gives the launch as it is to run on the tile from work-item `first`, and moves `next` past its redirections. */
-static const operation *redirect(const operation *chain, uint32_t index, size_t first, uint32_t *next, scratch *room) {
-    const redirection *all = chain->chain.redirections;
-    if (*next == chain->chain.redirection_count || all[*next].launch != index) return chain->chain.launches[index];
-    operation *copy = (operation *)(void *)(room->tiles.memory + chain->chain.room);
-    operation_copy(copy, chain->chain.launches[index]);
-    for (; *next < chain->chain.redirection_count && all[*next].launch == index; ++*next) {
-        uint64_t address = (uintptr_t)room->tiles.memory + all[*next].place - first * all[*next].step;
-        memcpy(copy->data + all[*next].offset, &address, sizeof address);
+/* Lists the launches as this thread is to run them. If some need its tiles, all are copies that lie after those. */
+static slc_status list_launches(const operation *chain, scratch *room, operation **launches) {
+    size_t size = chain->chain.room;
+    for (uint32_t i = 0; i < chain->chain.count; i++) {
+        launches[i] = chain->chain.launches[i];
+        size += round_up(launches[i]->size, alignof(operation));
     }
-    return copy;
+    if (!chain->chain.redirection_count) return SLC_OK;
+    if (size > room->tiles.size) {
+        size = round_up(size, TILE_ALIGNMENT);
+        free(room->tiles.memory);
+        room->tiles.memory = aligned_alloc(TILE_ALIGNMENT, size);
+        room->tiles.size = room->tiles.memory ? size : 0;
+        if (!room->tiles.memory) return fail(SLC_NO_MEMORY, "cannot allocate %zu bytes for fused launches", size);
+    }
+    char *next = room->tiles.memory + chain->chain.room;
+    for (uint32_t i = 0; i < chain->chain.count;
+         next += round_up(chain->chain.launches[i++]->size, alignof(operation))) {
+        launches[i] = (operation *)(void *)next;
+        operation_copy(launches[i], chain->chain.launches[i]);
+    }
+    return SLC_OK;
 }
 
-static slc_status make_room_for_tiles(const operation *chain, scratch *room) {
-    size_t size = 0;
-    for (uint32_t i = 0; i < chain->chain.count; i++)
-        if (size < chain->chain.launches[i]->size) size = chain->chain.launches[i]->size;
-    size = round_up(size + chain->chain.room, TILE_ALIGNMENT);
-    if (size <= room->tiles.size) return SLC_OK;
-    free(room->tiles.memory);
-    room->tiles.memory = aligned_alloc(TILE_ALIGNMENT, size);
-    room->tiles.size = room->tiles.memory ? size : 0;
-    return room->tiles.memory ? SLC_OK : fail(SLC_NO_MEMORY, "cannot allocate %zu bytes for fused launches", size);
+/* For the tile from work-item `first`. */
+static void redirect(const operation *chain, operation *const *launches, size_t first, const scratch *room) {
+    for (uint32_t i = 0; i < chain->chain.redirection_count; i++) {
+        const redirection *each = &chain->chain.redirections[i];
+        uint64_t address = (uintptr_t)room->tiles.memory + each->place - first * each->step;
+        memcpy(launches[each->launch]->data + each->offset, &address, sizeof address);
+    }
 }
 
-static slc_status run_tile(cpu_device *device, const operation *chain, size_t index, scratch *room) {
-    size_t first[3], last[3];
-    for (size_t d = 0; d < 3; index /= count_tiles(chain, d++)) {
-        first[d] = index % count_tiles(chain, d) * chain->chain.tile[d];
-        last[d] = first[d] + least(chain->chain.tile[d], chain->chain.launches[0]->launch.size[d] - first[d]);
+/* Asks for one launch's share of the tile from work-item `first`, as far as the second level of cache. */
+static void prefetch_share(const operation *chain, const size_t first[3], uint32_t launch) {
+    for (uint32_t i = 0; i < chain->chain.sweep_count; i++) {
+        const sweep *each = &chain->chain.sweeps[i];
+        uint64_t start = each->start + first[0] * each->step[0] + first[1] * each->step[1] + first[2] * each->step[2];
+        for (size_t at = launch * each->share, end = least(at + each->share, each->size); at < end; at += SWEEP_LINE)
+            __builtin_prefetch((const void *)(uintptr_t)(start + at), 0, 2); /* NOLINT(performance-no-int-to-ptr) */
     }
-    slc_status status = SLC_OK;
-    for (uint32_t i = 0, redirected = 0; !status && i < chain->chain.count; i++) {
-        const operation *launch = redirect(chain, i, first[0], &redirected, room);
-        const uint32_t *group = launch->launch.group;
-        if (kernel_of(launch)->uses_group)
-            status =
-                launch_box(device, launch, (size_t[]){first[0] / group[0], first[1] / group[1], first[2] / group[2]},
-                           (size_t[]){last[0] / group[0], last[1] / group[1], last[2] / group[2]}, room);
-        else
-            status = launch_box(device, launch, first, last, room);
-    }
-    return status;
 }
 
-static slc_status run_tiles(cpu_device *device, const operation *chain, size_t first, size_t end, scratch *room) {
-    slc_status status = chain->chain.redirection_count ? make_room_for_tiles(chain, room) : SLC_OK;
-    while (!status && first < end) status = run_tile(device, chain, first++, room);
+static slc_status launch_tile(cpu_device *device, const operation *launch, const size_t first[3], const size_t last[3],
+                              scratch *room) {
+    const uint32_t *group = launch->launch.group;
+    if (!kernel_of(launch)->uses_group) return launch_box(device, launch, first, last, room);
+    return launch_box(device, launch, (size_t[]){first[0] / group[0], first[1] / group[1], first[2] / group[2]},
+                      (size_t[]){last[0] / group[0], last[1] / group[1], last[2] / group[2]}, room);
+}
+
+static slc_status run_tiles(cpu_device *device, const operation *chain, size_t index, size_t end, scratch *room) {
+    const size_t *tile = chain->chain.tile, *size = chain->chain.launches[0]->launch.size;
+    operation *launches[LANG_MOST_MEMBERS];
+    size_t first[3], last[3], next[3];
+    for (size_t d = 0, rest = index; d < 3; rest /= count_tiles(chain, d++))
+        next[d] = rest % count_tiles(chain, d) * tile[d];
+    slc_status status = list_launches(chain, room, launches);
+    for (; !status && index < end; index++) {
+        for (size_t d = 0; d < 3; d++) first[d] = next[d], last[d] = first[d] + least(tile[d], size[d] - first[d]);
+        for (size_t d = 0; d < 3; d++)
+            if ((next[d] = last[d] < size[d] ? last[d] : 0)) break;
+        redirect(chain, launches, first[0], room);
+        for (uint32_t i = 0; !status && i < chain->chain.count; i++) {
+            prefetch_share(chain, next, i);
+            status = launch_tile(device, launches[i], first, last, room);
+        }
+    }
     return status;
 }
 

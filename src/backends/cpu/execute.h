@@ -16,7 +16,7 @@ typedef struct scratch {
     struct {
         char *memory;
         size_t size;
-    } tiles; /* of a chain's temporaries, and then a launch that points to them */
+    } tiles; /* of a chain's temporaries, and then launches that point to them */
 } scratch;
 
 /* An argument of a chain's launch that is to point to the thread's tile of a temporary. */
@@ -25,6 +25,15 @@ typedef struct redirection {
     size_t place, step;      /* in `tiles`, for the tile's first work-item; and each work-item's bytes */
 } redirection;
 
+/* Memory that a chain passes through, to be fetched a tile ahead. A tile needs `size` bytes from `start`, plus each id
+ * of its first work-item times that dimension's step. The addresses need not be valid. */
+typedef struct sweep {
+    uint64_t start;
+    size_t step[3], size;
+    size_t share; /* of those, whole lines that are fetched before each launch */
+} sweep;
+
+enum { SWEEP_LINE = 64 /* bytes */ };
 enum { TILE_ALIGNMENT = 256 /* as a buffer's */ };
 
 void scratch_free(scratch *room);

@@ -37,6 +37,13 @@ enum {
     FUSION_BYTES_A_THREAD = 256 << 10,
     /* Bytes of each array in a tile. A few such fit the nearest cache. At 2 KiB, calling the kernels added a third. */
     FUSION_TILE_BYTES = 8 << 10,
+    /* Bytes of its largest array for each thread, from which a chain fetches a tile ahead. Less is in a cache already.
+     */
+    FUSION_PREFETCH_BYTES = 1 << 20,
+    /* It does so only with this many bytes for each launch, or fewer, which a core can have on their way at once. With
+     * more it is bound by memory anyway, and the processor's own prefetching was a sixth faster. */
+    FUSION_BURST_BYTES = 2 << 10,
+    FUSION_MOST_SWEEPS = 8,
     /* Bytes of a temporary's tile, past which it is left in its buffer. Each thread keeps room for a few. */
     FUSION_MOST_TILE_BYTES = 64 << 10
 };
