@@ -83,6 +83,12 @@ DEVICE_TEST(rows_are_fused_only_if_a_guard_keeps_them_apart) {
     CHECK(!FUSES(write, read, .range = slc_range2(128, 16), .n = 15, .stride = 100, .shift = 101));
 }
 
+DEVICE_TEST(each_work_item_of_a_box_with_ragged_rows_runs_once) {
+    set_up_fusing("2");
+    const char *accumulate = XY "int i = (get_global_id(2) * n + y) * stride + x; out[i] += a[i] * c;";
+    CHECK(FUSES(accumulate, accumulate, .range = slc_range3(150, 5, 3), .n = 5, .stride = 150));
+}
+
 DEVICE_TEST(a_work_item_may_own_several_elements) {
     set_up_fusing("2");
     const char *write = ID "for (int j = 0; j < stride; j++) out[i * stride + j] = a[i] * j;";
