@@ -47,7 +47,7 @@ static slc_status build_with(const backend_module *module, const lang_kernel *on
     const char *flags[32] = {0};
     size_t count = 0;
     for (const char *const *flag = lang_cpu_flags(module->checked); *flag; flag++) flags[count++] = *flag;
-    if (!uses_vectors) flags[count++] = "-fno-tree-vectorize", flags[count++] = "-fno-tree-slp-vectorize";
+    if (!uses_vectors) flags[count++] = "-O1";
     lang_emit_options options = {.target = LANG_CPU,
                                  .only = only,
                                  .lacking = ~lang_features_of(LANG_CPU),
@@ -61,7 +61,8 @@ static slc_status build_with(const backend_module *module, const lang_kernel *on
     return status;
 }
 
-/* Vector code can meet faults in a compiler, as in clang 14 with AVX512-FP16. Scalar code is only slower. */
+/* Vector code can meet faults in a compiler, as in clang 14 with AVX512-FP16, and so can gcc 12's passes on loops.
+ * Scalar code with less optimization is only slower. */
 static slc_status build_library(const backend_module *module, const lang_kernel *only, void **library) {
     slc_status status = build_with(module, only, true, library);
     bool has_crashed = status == SLC_BUILD_FAILED && (strstr(error_message(), "error in backend") ||
