@@ -160,7 +160,17 @@ typedef struct function {
     bool is_expression;     /* a built-in whose body returns one, which is short and harmless in any lane */
     bool is_elementwise;    /* each component of its result comes from the same one of each operand, in the same way */
     const char *on_vectors; /* in place of `body`, on the C compiler's vectors */
-    enum { GANG_INLINED, GANG_LOAD, GANG_STORE, GANG_WIDEN, GANG_NARROW, GANG_DOT, GANG_LIBRARY } gang_form;
+    enum {
+        GANG_INLINED,
+        GANG_LOAD,
+        GANG_STORE,
+        GANG_WIDEN,
+        GANG_NARROW,
+        GANG_DOT,
+        GANG_LIBRARY,
+        GANG_QUOTIENT,
+        GANG_REMAINDER
+    } gang_form;
     int rounding;               /* of a store of halves, as $mode in builtins.h */
     const char *library_symbol; /* libmvec's */
 

@@ -78,6 +78,58 @@ TEST(gangs_agree_with_single_work_items) {
     compare_ways(module, WAYS, COUNT_OF(WAYS));
 }
 
+static bool has_gangs_of_turns(const lang_module *module, lang_emit_options options) {
+    return strstr(emitted(module, options)->data, " + 8 <= (");
+}
+
+TEST(gangs_of_turns_agree_with_plain_loops) {
+    const char *path = SOURCE_ROOT "/tests/lang/turns.cl";
+    const lang_module *module = compiled_at(path, test_read_file(path, NULL), NULL);
+    const lang_emit_options ways[] = {WAYS[0], {.vector_bytes = 16, .always_gangs = true}};
+    compare_ways(module, ways, COUNT_OF(ways));
+    for (size_t k = 0; k < lang_kernel_count(module); k++) {
+        lang_emit_options one = WAYS[0];
+        one.only = lang_kernel_at(module, k);
+        bool is_found = has_gangs_of_turns(module, one);
+        if (is_found != (strstr(one.only->name, "together") != NULL))
+            FAIL("%s has %s gangs of turns", one.only->name, is_found ? "some" : "no");
+    }
+}
+
+static bool gangs_the_turns(const char *start, const char *turn) {
+    const char *source = test_format("kernel void k(global const float *restrict x, global float *y, int n) {"
+                                     "  %s; float sum = 0; for (int j = 0; j < n; j++) %s; y[i] = sum; }",
+                                     start, turn);
+    return has_gangs_of_turns(compiled_at("k.cl", source, NULL), (lang_emit_options){.vector_bytes = 32});
+}
+
+TEST(turns_get_gangs_only_where_those_pay_and_work_items_have_none) {
+    const char *by_group = "int i = get_group_id(0)", *heavy = "sum += exp(x[j] - x[i]) / sqrt(x[j])";
+    CHECK(gangs_the_turns(by_group, heavy));
+    CHECK(gangs_the_turns("local int l[1]; int i = *l = get_global_id(0)", heavy));
+    CHECK(gangs_the_turns("int i = get_global_id(0); printf(\"work-items that print have no gangs\")", heavy));
+    CHECK(!gangs_the_turns("int i = get_global_id(0)", heavy));
+    CHECK(!gangs_the_turns(by_group, "sum += x[j]"));
+    CHECK(!gangs_the_turns(by_group, "y[j] = x[j] / 3 / x[i] / sqrt(x[j])"));
+}
+
+static const char *gang_code(const char *body) {
+    const char *source = test_format("kernel void k(global uchar *p, int n) { int i = get_global_id(0); %s }", body);
+    return strstr(emitted(compiled_at("k.cl", source, NULL), WAYS[0])->data, "SLC_ENTRY(slc_run8_k) {");
+}
+
+TEST(gangs_move_whole_vectors_where_addresses_are_near) {
+    CHECK(strstr(gang_code("int at = 4 * i < n ? 4 * i : 0; *(global int *)(p + at) = 1;"), "slc_load(slc_int_x8"));
+    CHECK(!strstr(gang_code("int at = i; if (i < n) { at += n; p[at] = 1; }"), "slc_int_x8 g"));
+    CHECK(strstr(gang_code("p[i] = p[n + 3 * i];"), "slc_pick"));
+    CHECK(!strstr(gang_code("p[i] = i / n;"), "slc_lane"));
+}
+
+TEST(only_groups_of_several_rows_prefetch) {
+    CHECK(strstr(gang_code("p[get_local_id(1) * n + i] = 1;"), "__builtin_prefetch"));
+    CHECK(!strstr(gang_code("p[get_local_id(0) + n] = 1;"), "__builtin_prefetch"));
+}
+
 static const char *running_kernel;
 
 static void report_trap(int signal_number) {

@@ -231,3 +231,56 @@ KERNEL(guards_kept_in_variables) {
     if ((int)id == 64 + zero) return;
     out[9] = in[id];
 }
+
+KERNEL(addresses_in_bytes) {
+    BEGIN;
+    global const uchar *bytes = (global const uchar *)in;
+    int at = id * 4 + 1 - 1, safe = at < 300 ? at : 0, chosen = zero ? 3 * (int)id : at;
+    out[0] = *(global const uint *)(bytes + safe), out[1] = *(global const uint *)(bytes + chosen);
+    out[2] = *(global const ushort *)(bytes + 600 - 2 * id), out[3] = *(in + 200 - (uint)id);
+    out[4] = *(global const ulong *)(bytes + (id + (a % 16 == 0)) * 8);
+    global const uint *kept = (global const uint *)(bytes + safe);
+    if (a & 1) out[5] = *kept;
+    out[6] = mad24(-3, 5, 2) * (long)a + (mad24(1u << 20, 1u << 12, 7u) + b) % mad24(3u, 2u, 1u);
+}
+
+KERNEL(narrow_numbers_with_gaps) {
+    BEGIN;
+    global const char *c = (global const char *)in;
+    global const short *s = (global const short *)in;
+    out[0] = c[2 * id], out[1] = c[3 * id + 1], out[2] = c[4 * id], out[3] = c[5 * id], out[4] = s[2 * id + 1];
+    out[5] = ((global const uchar *)c)[3 * id], out[6] = ((global const ushort *)s)[2 * id], out[7] = s[3 * id];
+    if (a & 7) out[8] = c[3 * id];
+    out[9] = c[id] + s[id];
+}
+
+KERNEL(divisors_that_vary) {
+    BEGIN;
+    int x = id % 5 ? a : INT_MIN, y = id % 3 ? (int)b >> id % 32 : (int)(id % 2) - 1;
+    out[0] = x / y, out[1] = x % y, out[2] = a / (uint)y, out[3] = a % (uint)y;
+    out[4] = x / (int)(zero - 1), out[5] = x / (int)zero, out[6] = (zero + 1000) % (b >> 24), out[7] = ~0u / (~0u - id % 2);
+    const int seven = mad24(3, 2, 1), none = mad24(3, 2, -6), minus_one = mad24(3, 2, -7);
+    out[8] = x / seven, out[9] = x % seven, out[10] = x / none, out[11] = x / minus_one;
+    out[12] = as_uint(copysign((float)x, (float)y)), out[13] = as_uint(copysign(2.5f, (float)x));
+}
+
+KERNEL(stores_that_other_lanes_may_read) {
+    BEGIN;
+    int unread = 1, other_branch = 2, next_turn = 3, in_test = 0, chosen = 4;
+    if (a & 1) unread += 5, out[0] = unread;
+    if (a & 2) other_branch = 7, out[1] = other_branch; else out[1] = other_branch;
+    for (int i = 0; i < 3; i++)
+        if (b >> i & 1) next_turn *= 5, out[2 + i] = next_turn;
+    do {
+        if (a & 4) in_test += 2;
+    } while (out[5]++, ++in_test < 6);
+    if (a & 8) out[6] = (a & 16 ? chosen++ : 0), out[7] = chosen;
+}
+
+KERNEL(words_with_gaps_and_repeats) {
+    BEGIN;
+    global const uint *words = (global const uint *)in;
+    out[0] = words[2 * id + 1], out[1] = words[3 * id], out[2] = words[4 * id + zero];
+    out[3] = words[id / 2], out[4] = words[(id + 1) / 2], out[5] = words[(id + in[0] % 2) / 2], out[6] = words[id / 3];
+    if (a & 3) out[7] = words[3 * id], out[8] = words[(id + 1) / 2];
+}

@@ -14,8 +14,7 @@
 #define PIXEL_SIZE "image.s5"
 
 #define IS_INSIDE "((uint)x < image.s2 & (uint)y < image.s3 & (uint)z < image.s4)"
-#define PIXEL(type)                                                                                                    \
-    "*(global " type " *)(pixels + (ulong)z * image.s7 + (ulong)y * image.s6 + (ulong)x * sizeof(" type "))"
+#define PIXEL(type) "((global " type " *)(pixels + (ulong)z * image.s7 + (ulong)y * image.s6))[x]"
 
 /* clang-format off */
 #define A "0x10B1"

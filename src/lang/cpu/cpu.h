@@ -2,6 +2,7 @@
  * pays (gang.h) and otherwise one by one. At a barrier each stores what it will still need in its frame, notes
  * where it stopped and gives way to the next; the loop then starts another round.
  * Gangs do without that where a whole group plainly goes the same way (stretches.c).
+ * Where work-items have no gangs, the turns of their loops may (turns.c).
  * A kernel that does not use its group takes whole rows of its box as groups. */
 #ifndef SLUICE_LANG_CPU_CPU_H
 #define SLUICE_LANG_CPU_CPU_H
@@ -28,6 +29,7 @@ typedef struct statement_notes {
                         */
     bool walks_rows;   /* a loop, as in gang_rows.c */
     bool is_serial;    /* a gang runs it a lane at a time */
+    struct gang *gang; /* of a loop's turns, or NULL */
 } statement_notes;
 
 /* One way to run a kernel. */
@@ -40,20 +42,31 @@ typedef struct cpu_version {
     bool has_stretches; /* in place of barriers */
     bool has_exchanges; /* among its barriers */
     unsigned lanes;
-    struct gang *gang; /* if there is more than one lane */
+    struct gang *gang;   /* if there is more than one lane */
+    unsigned turn_lanes; /* the most that any of its loops has, or zero */
+    uint32_t turn_names; /* that their gangs have used */
+    /* In the copy that such a gang has: what is then one for each lane is the counter, and what lives in the loop. */
+    const node *loop;
+    const variable *counter;
 } cpu_version;
 
 /* lifetimes.c: flattens the kernel, inlining at least the calls that have one of `effects`, and fills in the notes. */
 cpu_version prepare_version(printer *p, const kernel_entry *kernel, unsigned effects);
 
 void survey_version(printer *p, cpu_version *version); /* again, after a change to the tree */
+bool mentions(const node *n, const variable *v);
 
 /* stretches.c: leaves a kernel its barriers if work-items may go different ways around one. */
 void cut_into_stretches(printer *p, cpu_version *version);
 /* A common value. Work-items with a greater get_local_id(0) skip the statement. NULL if none is known. */
 const node *last_local_x(const node *statement);
 
-enum { BLOCK_IS_STRETCH = 1 }; /* its `op`. What it declares stays in scope after it. */
+/* turns.c: for a version with all calls inlined and no barriers. False if no loop gets a gang. */
+bool gang_turns(printer *p, cpu_version *version);
+
+/* A block's `op`. What a stretch declares stays in scope after it. */
+enum { BLOCK_IS_STRETCH = 1, BLOCK_IS_ORDERED };
+static inline bool is_ordered(const node *n) { return n->kind == NODE_BLOCK && n->op == BLOCK_IS_ORDERED; }
 static inline bool is_stretch(const node *n) { return n->kind == NODE_BLOCK && n->op == BLOCK_IS_STRETCH; }
 
 /* stack_size.c: a generous estimate of the bytes of stack that a call of the version's entry takes. */
@@ -85,6 +98,9 @@ void print_barrier_check(printer *p, const char *frame);
 
 /* gang.c. False if gangs cannot run the kernel, or would be no faster. */
 bool gang_plan(printer *p, cpu_version *version);
+void gang_plan_turns(printer *p, cpu_version *version, const node *loop); /* leaves the gang in the loop's notes */
+/* Whether its work-items cannot tell one another apart, or fill no gang. */
+bool works_alone(const cpu_version *version);
 void gang_print_frame(const cpu_version *version); /* its members */
 void gang_print_variables(const cpu_version *version);
 void gang_print_body(const cpu_version *version);
@@ -93,9 +109,14 @@ void print_cpu_prelude(printer *p);
 
 static inline bool has_frames(const cpu_version *version) { return version->barriers || version->has_stretches; }
 
+static inline bool lives_in(const cpu_version *version, const variable *v, const node *statement) {
+    uint32_t home = version->lifetimes[v->id].home;
+    return home > statement->notes->begin && home < statement->notes->end && v->type->space != SPACE_LOCAL;
+}
+
 static inline bool is_per_item(const cpu_version *version, const variable *v) {
     return !v->is_static && v->id >= version->flat->parameter_count && v->type->space != SPACE_LOCAL &&
-           !v->placement->is_shared;
+           !v->placement->is_shared && (!version->loop || v == version->counter || lives_in(version, v, version->loop));
 }
 
 #endif

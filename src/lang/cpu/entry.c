@@ -347,14 +347,35 @@ static const char row_dispatch[] =
 
 static size_t greater(size_t a, size_t b) { return a > b ? a : b; }
 
+/* Replaces `single` if any of its loops is quicker so. */
+static bool try_gangs_of_turns(printer *p, cpu_version *single) {
+    if (single->barriers || !(single->kernel->function->effects & EFFECT_LOOPS)) return false;
+    cpu_version inlined = prepare_version(p, single->kernel, EFFECT_EXCHANGE | EFFECT_CALLS);
+    bool has_gangs = gang_turns(p, &inlined);
+    if (has_gangs) *single = inlined;
+    return has_gangs;
+}
+
+/* Gives whether work-items run in gangs, as `wide`. Turns do only where those are not expected to, since a build pays
+ * for each kind. */
+static bool plan_versions(printer *p, const kernel_entry *kernel, cpu_version *single, cpu_version *wide) {
+    *single = prepare_version(p, kernel, EFFECT_EXCHANGE);
+    if (p->options->vector_bytes == 1 || p->options->checked || kernel->function->weight > HEAVIEST_GANG ||
+        kernel->function->effects & EFFECT_OUT_OF_STEP)
+        return false;
+    *wide = prepare_version(p, kernel, EFFECT_CALLS);
+    bool is_alone = works_alone(wide);
+    if (is_alone && try_gangs_of_turns(p, single)) return false;
+    cut_into_stretches(p, wide);
+    if (gang_plan(p, wide)) return true;
+    if (!is_alone) try_gangs_of_turns(p, single);
+    return false;
+}
+
 static void print_entry(printer *p, const kernel_entry *kernel) {
     const lang_kernel *k = &kernel->described;
-    cpu_version single = prepare_version(p, kernel, EFFECT_EXCHANGE), wide = {0};
-    if (p->options->vector_bytes != 1 && !p->options->checked && kernel->function->weight <= HEAVIEST_GANG &&
-        !(kernel->function->effects & EFFECT_OUT_OF_STEP))
-        wide = prepare_version(p, kernel, EFFECT_CALLS);
-    if (wide.flat) cut_into_stretches(p, &wide);
-    bool has_gangs = wide.flat && gang_plan(p, &wide);
+    cpu_version single, wide;
+    bool has_gangs = plan_versions(p, kernel, &single, &wide);
     size_t scratch = print_version(p, &single, has_gangs);
     size_t stack = stack_needed(p, &single);
     const char *per_item = single.barriers ? arena_format(&p->memory, "sizeof(%s)", frame_name(p, &single)) : "0";

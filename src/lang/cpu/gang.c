@@ -1,4 +1,4 @@
-/* Decides whether a kernel runs in gangs, and of what size. */
+/* Decides whether a kernel or a loop runs in gangs, and of what size. */
 #include "lang/cpu/gang.h"
 #include "lang/host.h"
 
@@ -16,6 +16,12 @@ size_t vector_bytes(const printer *p) {
     return p->options->vector_bytes ? p->options->vector_bytes : host_vector_bytes();
 }
 
+static bool asks(const node *n, item_query query, uint64_t dimension) {
+    for (size_t i = 0; n && i < n->count; i++)
+        if (asks(n->child[i], query, dimension)) return true;
+    return n && n->kind == NODE_ITEM && n->op == query && n->integer == dimension;
+}
+
 static void rehearse(gang *g) {
     size_t size = g->printer->out.size;
     gang_run_body(g);
@@ -29,8 +35,9 @@ static void settle(gang *g) {
 
 static bool is_worthwhile(gang *g) {
     const size_t *required = g->version->kernel->described.required_group;
-    unsigned effects = g->version->kernel->function->effects;
-    if (required[0] % g->lanes) g->lanes = 4;
+    const node *loop = g->version->loop;
+    unsigned effects = loop ? 0 : g->version->kernel->function->effects;
+    if (!loop && required[0] % g->lanes) g->lanes = 4;
     if (effects & EFFECT_SUB_GROUP) g->lanes = sub_group_size(g->printer, &g->version->kernel->described);
     if (g->lanes > MOST_LANES) return false;
     prepare_variables(g);
@@ -43,21 +50,22 @@ static bool is_worthwhile(gang *g) {
     g->is_deciding = true;
     rehearse(g);
     g->is_deciding = false;
-    bool is_faster = effects & EFFECT_EXCHANGE || g->cost < 0.9 * g->serial_cost;
+    bool is_faster = effects & EFFECT_EXCHANGE || g->cost < (loop ? 0.7 : 0.9) * g->serial_cost;
     if (is_faster) settle(g);
     return is_faster;
 }
 
 static bool try_gangs(gang *g) { return setjmp(g->give_up) ? false : is_worthwhile(g); }
 
-bool gang_plan(printer *p, cpu_version *version) {
-    enum { MOST_ADDRESSED = 48 }; /* each is scattered and gathered, which gains nothing and is slow to compile */
-    size_t addressed = 0;
-    for (size_t i = 0; i < version->flat->variables.count; i++)
-        addressed += version->flat->variables.items[i]->is_addressed;
-    if (version->kernel->function->private_size > LARGEST_ITEM || addressed > MOST_ADDRESSED) return false;
+/* NULL if there is to be none. */
+static gang *plan(printer *p, const cpu_version *version) {
     gang *g = ARENA_NEW(&p->memory, gang);
-    *g = (gang){.printer = p, .memory = &p->memory, .version = version, .lanes = vector_bytes(p) < 32 ? 4 : 8};
+    *g = (gang){.printer = p,
+                .memory = &p->memory,
+                .version = version,
+                .lanes = vector_bytes(p) < 32 ? 4 : 8,
+                .earlier_names = version->turn_names};
+    g->walks_tiles = !version->loop && asks(version->flat->body, ITEM_LOCAL_ID, 1);
     for (size_t i = 0; i < version->flat->variables.count; i++) {
         const variable *v = version->flat->variables.items[i];
         v->placement->is_indirect = v->type->space == SPACE_LOCAL;
@@ -69,11 +77,37 @@ bool gang_plan(printer *p, cpu_version *version) {
     p->indent = indent;
     p->file = NULL;
     p->copy = 0;
-    if (!is_planned) return false;
-    version->gang = g;
-    version->lanes = g->lanes;
-    p->gang_sizes |= g->lanes;
-    return true;
+    if (is_planned) p->gang_sizes |= g->lanes;
+    return is_planned ? g : NULL;
+}
+
+bool gang_plan(printer *p, cpu_version *version) {
+    enum { MOST_ADDRESSED = 48 }; /* each is scattered and gathered, which gains nothing and is slow to compile */
+    size_t addressed = 0;
+    for (size_t i = 0; i < version->flat->variables.count; i++)
+        addressed += version->flat->variables.items[i]->is_addressed;
+    if (version->kernel->function->private_size > LARGEST_ITEM || addressed > MOST_ADDRESSED) return false;
+    version->gang = plan(p, version);
+    if (version->gang) version->lanes = version->gang->lanes;
+    return version->gang;
+}
+
+void gang_plan_turns(printer *p, cpu_version *version, const node *loop) {
+    cpu_version *own = arena_copy(&p->memory, version, sizeof *version);
+    own->loop = loop, own->counter = loop_counter(loop);
+    const gang *g = loop->notes->gang = plan(p, own);
+    if (!g) return;
+    version->turn_names = g->names;
+    if (g->lanes > version->turn_lanes) version->turn_lanes = g->lanes;
+}
+
+/* Work-items that shared local memory with neither a barrier nor their local ids would race, so such a kernel is
+ * written for groups of one. */
+bool works_alone(const cpu_version *version) {
+    const lang_kernel *k = &version->kernel->described;
+    const node *body = version->flat->body;
+    return k->required_group[0] % 4 ||
+           (!asks(body, ITEM_LOCAL_ID, 0) && (k->cooperates || !asks(body, ITEM_GLOBAL_ID, 0)));
 }
 
 void declare_variable(gang *g, const variable *v, bool in_frame) {
@@ -111,3 +145,19 @@ void gang_print_variables(const cpu_version *version) { declare_variables(versio
 
 /* This walk repeats the last, so it cannot give up. */
 void gang_print_body(const cpu_version *version) { gang_run_body(version->gang); }
+
+void print_gangs_of_turns(printer *p, const node *loop) {
+    gang *g = loop->notes ? loop->notes->gang : NULL;
+    if (!g) return;
+    const char *counter = variable_name(p, g->version->counter);
+    print_position(p, loop->file, loop->line);
+    begin_line(p);
+    put_format(p, "for (; (long)%s + %u <= (", counter, g->lanes);
+    print_expression(p, loop->child[0]->child[1]);
+    put_format(p, "); %s += %u) {", counter, g->lanes);
+    end_line(p);
+    p->indent++;
+    declare_variables(g, false);
+    gang_run_body(g);
+    close_brace(p);
+}

@@ -1,4 +1,4 @@
-/* Runs neighbouring work-items as a gang, one in each lane of the C compiler's vector types.
+/* Runs neighbouring work-items, or a loop's turns, as a gang: one in each lane of the C compiler's vector types.
  *
  * One walk of the tree both learns and prints. It is repeated, and its text thrown away, until it learns
  * nothing new: which values are the same in every lane or step evenly from lane to lane, and so stay scalars;
@@ -15,10 +15,10 @@ typedef enum shape_kind { SHAPE_UNSET, SHAPE_UNIFORM, SHAPE_LINEAR, SHAPE_VARYIN
 
 typedef struct shape {
     shape_kind kind;
-    int64_t stride;  /* linear: lane l holds the first lane's value plus l times this */
+    /* Linear: lane l holds the first lane's value plus l times this. Varying: it often does, unless this is zero. */
+    int64_t stride;
     bool is_aligned; /* the first lane's is a multiple of the gang's size, and the stride is at most one */
     bool is_exact;   /* linear without wrapping around, so also once it is widened */
-    bool may_step;   /* varying, but often by one from lane to lane */
 } shape;
 
 /* What is known of `linear / constant`, give or take a uniform value: lane l holds first + (phase + l) / divisor. */
@@ -87,6 +87,8 @@ typedef struct region {
     const char *mask; /* NULL if all lanes are on */
     uint32_t opened_at;
     uint32_t owns_from; /* no other lanes will read a variable whose home is here or later */
+    /* Nor one that is last used before `closed_at`, if its home is in the loop that begins at `loop`. */
+    uint32_t closed_at, loop;
     uint32_t end;       /* the label to skip to when the mask is empty */
     const node *target; /* the block whose region this is */
     const char *left;   /* the lanes that have left that block */
@@ -102,10 +104,12 @@ typedef struct gang {
     region *region;
     const leaves *arguments;   /* of the built-in whose expression is being evaluated, or NULL */
     struct row_walk *row_walk; /* of the innermost loop, or NULL */
+    uint32_t loop;             /* where that begins, or zero */
     size_t copied_nodes;       /* printed a second time, for gangs whose lanes are all on */
     LIST(const char *) live_masks, frame_masks;
-    uint32_t names;
+    uint32_t names, earlier_names; /* the second are of other gangs in the same function */
     bool has_learned, is_deciding, has_doubles;
+    bool walks_tiles;          /* its groups have several rows */
     bool is_seldom_run;        /* the code has a copy for the usual case */
     bool is_outside_stretches; /* so the code runs once for the group */
     /* Estimates, in simple instructions, of the code so far and of running it a lane at a time. */
@@ -154,6 +158,8 @@ value number_of(gang *g, value mask, type_kind kind); /* 0 or 1 */
 value convert_value(gang *g, value v, type_kind to);
 value reinterpret_value(gang *g, value v, type_kind to); /* as many bits */
 value gang_arithmetic(gang *g, int op, value a, value b);
+/* For integers of 32 bits, and a divisor that may be anything. */
+value divide_safely(gang *g, int op, value a, value b);
 /* A truth is a uniform int, or a mask: all bits or none in each lane. */
 value compare_values(gang *g, int op, value a, value b);
 /* C expressions that hold only if all lanes of a truth are on, or none. They may fail to, next to an overflow. */
@@ -204,6 +210,7 @@ bool is_speculable(const node *n);
 /* ---- gang_statement.c ---- */
 
 void gang_run_body(gang *g);
+bool has_stores(const node *n); /* of any kind */
 const char *define_mask(gang *g, const char *expression);
 const char *current_mask(gang *g); /* never NULL */
 
@@ -225,6 +232,7 @@ size_t vector_bytes(const printer *p);
 
 /* `pattern` is as for for_lanes, and gives an index into the two. */
 value shuffle_pair(gang *g, value a, value b, const char *pattern);
+unsigned shuffling_width(const gang *g, type_kind kind); /* the lanes among which a shuffle is quick */
 /* `count` is a power of two. */
 leaves deinterleave(gang *g, value *chunks, size_t count);
 value *interleave(gang *g, leaves values);

@@ -110,11 +110,13 @@ static const char *instruction_for(gang *g, const function *f, const leaves *arg
         {"slc_ceil_", "roundp$k256($x, 10)"}, {"slc_trunc_", "roundp$k256($x, 11)"}};
     const char *values[4] = {f->result->kind == TYPE_FLOAT ? "s" : "d"};
     if (!f->is_instruction || f->reinterprets || !is_floating(f->result)) return NULL;
-    if (!strncmp(f->name, "slc_fabs_", strlen("slc_fabs_"))) {
+    bool copies_sign = !strncmp(f->name, "slc_copysign_", strlen("slc_copysign_"));
+    if (copies_sign || !strncmp(f->name, "slc_fabs_", strlen("slc_fabs_"))) {
         const char *bits = vector_type(g, type_as_unsigned(f->result)->kind);
-        return format(g, "(%s)((%s)%s & %s)", vector_type(g, f->result->kind), bits,
-                      gang_spread(g, arguments[0].leaf[0]).text,
-                      f->result->kind == TYPE_FLOAT ? "~0U >> 1" : "~0UL >> 1");
+        const char *size = gang_spread(g, arguments[0].leaf[0]).text;
+        const char *sign = copies_sign ? gang_spread(g, arguments[1].leaf[0]).text : "{0}";
+        return format(g, "slc_select(%s, %s, %s, %s, (%s)%s)", vector_type(g, f->result->kind), bits,
+                      f->result->kind == TYPE_FLOAT ? "~0U >> 1" : "~0UL >> 1", size, bits, sign);
     }
     for (size_t i = 0; i < LENGTH_OF(rows) && type_size(f->result) * g->lanes == 32 && host_has_fma(); i++) {
         if (strncmp(f->name, rows[i][0], strlen(rows[i][0])) != 0) continue;
@@ -131,6 +133,11 @@ bool call_together(gang *g, const function *f, const leaves *arguments, leaves *
         *result = evaluate_dot(g, f, arguments);
     } else if (f->is_expression) {
         *result = evaluate_expression(g, f, arguments);
+    } else if (f->gang_form == GANG_QUOTIENT || f->gang_form == GANG_REMAINDER) {
+        if (!varies) return false;
+        *result = make_leaves(g, 1);
+        result->leaf[0] =
+            divide_safely(g, f->gang_form == GANG_QUOTIENT ? '/' : '%', arguments[0].leaf[0], arguments[1].leaf[0]);
     } else if (f->gang_form && varies) {
         *result = make_leaves(g, 1);
         result->leaf[0] = (f->gang_form == GANG_LIBRARY ? call_library : convert_halves)(g, f, arguments);

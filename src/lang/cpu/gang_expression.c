@@ -55,10 +55,15 @@ static place locate(gang *g, const node *n);
 /* Where it can, this keeps a narrow index apart from a base that all lanes share. */
 static place locate_pointee(gang *g, const node *pointer) {
     if (pointer->kind == NODE_ADDRESS) return locate(g, pointer->child[0]);
-    if (pointer->kind != NODE_BINARY || pointer->op != '+')
-        return place_at(g, scalar(g, pointer), pointer->type->element);
+    bool is_cast = pointer->kind == NODE_CAST && is_pointer(pointer->child[0]->type);
+    bool is_offset = pointer->kind == NODE_BINARY && (pointer->op == '+' || pointer->op == '-');
+    if (!is_cast && !is_offset) return place_at(g, scalar(g, pointer), pointer->type->element);
     place first = locate_pointee(g, pointer->child[0]);
-    return step_place(g, first, scalar(g, pointer->child[1]));
+    first.type = pointer->type->element;
+    if (is_cast) return first;
+    value steps = scalar(g, pointer->child[1]);
+    if (pointer->op == '-') steps = gang_arithmetic(g, '-', known_value(g, TYPE_ULONG, 0), scaled_offset(g, steps, 1));
+    return step_place(g, first, steps);
 }
 
 static place locate(gang *g, const node *n) {
@@ -85,7 +90,7 @@ static leaves evaluate_where(gang *g, value truth, const node *n, bool as_truth)
     region inner = *g->region, *outer = g->region;
     if (is_varying(truth)) {
         inner.mask = define_mask(g, format(g, "%s & %s", current_mask(g), truth.text));
-        inner.owns_from = UINT32_MAX;
+        inner.owns_from = UINT32_MAX, inner.closed_at = 0;
     }
     /* The results are declared ahead of the branch, but their shapes are known only after it. */
     if (!n->notes) ((node *)n)->notes = ARENA_NEW(g->memory, statement_notes);
@@ -210,6 +215,7 @@ static value evaluate_item(gang *g, const node *n) {
         return (value){{SHAPE_LINEAR, 1, true, .is_exact = true}, TYPE_UINT, .text = "0U"};
     value v = define_uniform(g, n->type->kind, text_of(g, n));
     bool is_id = n->op == ITEM_GLOBAL_ID || n->op == ITEM_LOCAL_ID;
+    if (g->version->loop) return v;
     if (n->integer == 0 && is_id) v.shape.kind = SHAPE_LINEAR, v.shape.stride = 1;
     v.shape.is_aligned = n->integer == 0 && (is_id || n->op == ITEM_LOCAL_SIZE);
     return v;

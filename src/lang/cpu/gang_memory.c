@@ -26,12 +26,16 @@ static const char *convert_text(gang *g, const char *vector, type_kind to) {
     return format(g, "__builtin_convertvector(%s, %s)", vector, stored_vector(g, to));
 }
 
-/* gcc converts well only between neighbouring widths. */
-static const char *resize(gang *g, const char *vector, type_kind from, type_kind to) {
-    if (size_of(from) == size_of(to)) return vector;
-    if (size_of(from) == 1 || size_of(to) == 1)
-        vector = convert_text(g, vector, from == TYPE_CHAR ? TYPE_SHORT : TYPE_USHORT);
-    return convert_text(g, vector, to);
+/* Chars and shorts to ints, and back. gcc takes several times as many instructions for __builtin_convertvector. */
+static const char *extend(gang *g, const char *vector, type_kind from) {
+    const char *name = format(g, "t%u", ++g->names);
+    gang_line(g, "%s %s = %s;", stored_vector(g, from), name, vector);
+    return format(g, "(%s){%s}", vector_type(g, TYPE_INT), for_lanes(g, format(g, "%s[$l]", name)));
+}
+
+static const char *truncate_to(gang *g, const char *vector, type_kind to) {
+    return format(g, "slc_truncate(%s, %s, %s)", stored_vector(g, to), vector,
+                  for_lanes(g, format(g, "$l * %zu", size_of(TYPE_INT) / size_of(to))));
 }
 
 /* A bool is read as a byte, since it may be part of a struct that is copied before it has a value. */
@@ -64,6 +68,12 @@ static const char *masked_as(gang *g, const access *a) {
     return format(g, "%s_x%u", size_of(a->kind) == 8 ? "double" : "float", g->lanes);
 }
 
+static size_t widest_stride(gang *g, const access *a) {
+    if (masked_as(g, a)) return WIDEST_STRIDE;
+    bool is_picked = a->layout.count == 1 && g->lanes == 8 && !a->at.holds_halves;
+    return is_picked ? size_of(TYPE_INT) / size_of(a->kind) : 1;
+}
+
 static const char *join_tests(gang *g, const char *a, const char *b) {
     return *a && *b ? format(g, "%s && %s", a, b) : *a ? a : b;
 }
@@ -78,30 +88,35 @@ static const char *test_for_neighbours(gang *g, access *a, bool loads) {
         return join_tests(g, index.quotient->holds, g->region->mask ? format(g, "%s & 1", a->bits) : "");
     }
     int64_t step = index.shape.stride * (int64_t)a->at.scale;
-    a->stride = is_varying(index)                       ? index.shape.may_step && a->at.scale == size
-                : step > 0 && step % (int64_t)size == 0 ? (size_t)step / size
-                                                        : 0;
-    if (!a->stride || a->stride > (loads && masked_as(g, a) ? WIDEST_STRIDE : 1)) return NULL;
+    a->stride = step > 0 && step % (int64_t)size == 0 ? (size_t)step / size : 0;
+    if (!a->stride || a->stride > (loads && !is_varying(index) ? widest_stride(g, a) : 1)) return NULL;
     if (masked_as(g, a)) all_on = "";
     if (index.kind == TYPE_UINT && !index.shape.is_exact)
         all_on = join_tests(
             g, all_on, format(g, "%s < %s", in_lane(g, index, "0"), in_lane(g, index, format(g, "%u", g->lanes - 1))));
     if (!is_varying(index)) return all_on;
     value expected = define_uniform(g, index.kind, in_lane(g, index, "0"));
-    expected.shape = (shape){.kind = SHAPE_LINEAR, .stride = 1};
+    expected.shape = (shape){.kind = SHAPE_LINEAR, .stride = index.shape.stride};
     return join_tests(g, all_on,
                       format(g, "!%s", bits_of(g, compare_values(g, TOKEN_NOT_EQUAL, index, expected).text)));
 }
 
 bool is_gathered(place at) {
     value index = at.index;
-    if (!index.text || index.quotient || index.shape.may_step) return false;
-    size_t size = type_size(at.type);
-    return is_varying(index) || (size_t)index.shape.stride * at.scale > WIDEST_STRIDE * size;
+    if (!index.text || index.quotient) return false;
+    size_t size = type_size(at.type), step = (size_t)index.shape.stride * at.scale;
+    return is_varying(index) ? step != size : step > WIDEST_STRIDE * size;
 }
 
 /* Whether each lane's object is one vector of the gang's size. */
 static bool fills_vector(const gang *g, const access *a) { return is_row(a) && a->layout.count == g->lanes; }
+
+/* A tile has more rows than a processor follows, so each asks for what the next tiles will need of it. */
+static size_t lookahead(const gang *g, const access *a) {
+    enum { GANGS_AHEAD = 4, CACHE_LINE_BYTES = 64 };
+    size_t bytes = GANGS_AHEAD * g->lanes * a->stride * type_size(a->at.type);
+    return bytes < CACHE_LINE_BYTES ? CACHE_LINE_BYTES : bytes;
+}
 
 static access begin_access(gang *g, place at, bool loads) {
     access a = {at, layout_of(g, at.type), .bits = bits_of(g, g->region->mask)};
@@ -109,6 +124,8 @@ static access begin_access(gang *g, place at, bool loads) {
     if (!at.index.text) return a;
     a.first = address_in_lane(g, at, at.index, "0");
     a.test = test_for_neighbours(g, &a, loads);
+    if (a.test && a.stride && g->walks_tiles && at.type->space == SPACE_GLOBAL && !g->is_seldom_run)
+        gang_line(g, "__builtin_prefetch((char *)((ulong)%s + %zu));", a.first, lookahead(g, &a));
     double count = (double)a.layout.count, converting = at.holds_halves ? 2 : 0;
     /* A work-item that runs a loop alone strides through memory, where a gang reads whole lines. */
     if (a.test)
@@ -136,8 +153,7 @@ static type_kind loaded_kind(const access *a, size_t leaf) {
 
 /* From the text of a vector as it lies in memory. */
 static const char *in_lanes(gang *g, const access *a, const char *stored) {
-    return a->at.holds_halves ? widen_halves(g, stored)
-                              : resize(g, stored, a->kind, a->kind < TYPE_INT ? TYPE_INT : a->kind);
+    return a->at.holds_halves ? widen_halves(g, stored) : a->kind < TYPE_INT ? extend(g, stored, a->kind) : stored;
 }
 
 static const char *vector_at(gang *g, const access *a, size_t elements) {
@@ -159,22 +175,59 @@ static value load_span(gang *g, const access *a, size_t start) {
                           load_some(g, a, start, shuffle_pair(g, mask, zero_value(g, TYPE_INT), pattern).text));
 }
 
+/* A vector whose halves come from two places, so many elements after the first lane's. */
+static value load_apart(gang *g, const access *a, size_t low, const char *high) {
+    size_t size = size_of(a->kind);
+    return define_varying(g, a->kind,
+                          format(g, "(%s)slc_load_apart(16, %s + %zu, %s + (%s) * %zu)", stored_vector(g, a->kind),
+                                 a->first, low * size, a->first, high, size));
+}
+
+/* The lanes that pick their elements out of the same loads. */
+static unsigned picking_width(const gang *g, const access *a) {
+    return g->region->mask ? g->lanes : shuffling_width(g, a->kind);
+}
+
 /* Reads nothing past the last lane's element. */
 static const char *load_strided(gang *g, const access *a) {
-    value found = load_span(g, a, 0);
-    for (size_t i = 1; i < a->stride; i++) {
-        size_t start = i * g->lanes - (i + 1 == a->stride ? a->stride - 1 : 0), end = i * g->lanes;
-        const char *earlier = i == 1 ? format(g, "$l * %zu", a->stride) : "$l";
-        const char *pattern = format(g, "$l * %zu < %zu ? %s : $l * %zu < %zu ? %u + $l * %zu - %zu : 0", a->stride,
-                                     end, earlier, a->stride, end + g->lanes, g->lanes, a->stride, start);
-        found = shuffle_pair(g, found, load_span(g, a, start), pattern);
+    size_t width = picking_width(g, a);
+    const char *part = format(g, "$l / %zu * %zu", width, width), *own = format(g, "$l %% %zu * %zu", width, a->stride);
+    value found = {0};
+    for (size_t i = 0; i < a->stride; i++) {
+        size_t start = i * width - (i + 1 == a->stride ? a->stride - 1 : 0), end = i * width;
+        value span = width < g->lanes ? load_apart(g, a, start, format(g, "%zu", start + width * a->stride))
+                                      : load_span(g, a, start);
+        const char *earlier = i == 1 ? format(g, "%s + %s", part, own) : "$l";
+        const char *pattern = format(g, "%s < %zu ? %s : %s < %zu ? %u + %s + %s - %zu : $l", own, end, earlier, own,
+                                     end + width, g->lanes, part, own, start);
+        found = i ? shuffle_pair(g, found, span, pattern) : span;
     }
     return found.text;
+}
+
+/* The same for chars and shorts. Each half of the lanes picks its own out of one load, into their high bytes. */
+static const char *load_picked(gang *g, const access *a) {
+    size_t size = size_of(a->kind), step = a->stride * size, span = (g->lanes - 1) * step + size;
+    size_t piece = span < 16 ? 8 : 16;
+    const char *picks = "";
+    for (size_t byte = 0; byte < 4 * g->lanes; byte++) {
+        size_t lane = byte / 4, at = lane * step + byte % size;
+        picks = format(g, "%s, %zu", picks, lane < g->lanes / 2 ? at : 16 + at - (span - piece));
+    }
+    return format(g, "(slc_int_x8)((slc_%s_x8)slc_pick(slc_load_apart(%zu, %s, %s + %zu)%s) >> %zu)",
+                  is_signed(type_scalar(a->kind)) ? "int" : "uint", piece, a->first, a->first, span - piece, picks,
+                  32 - 8 * size);
 }
 
 /* For an index that is a quotient. It reads from the first lane's element to that of the last lane that is on. */
 static const char *load_repeated(gang *g, const access *a) {
     const quotient *index = a->at.index.quotient;
+    if (index->divisor == 2 && picking_width(g, a) < g->lanes) { /* there is enough of it to need no mask */
+        value span = load_apart(g, a, 0, index->phase);
+        value even = shuffle_pair(g, span, span, "$l / 2 + $l / 4 * 4");
+        value odd = shuffle_pair(g, span, span, "($l + 1) / 2 + $l / 4 * 3");
+        return format(g, "%s ? %s : %s", index->phase, odd.text, even.text);
+    }
     const char *t = vector_type(g, TYPE_INT), *table = format(g, "t%u", ++g->names), *entries = "0";
     for (unsigned i = 1; i < index->divisor + g->lanes; i++) entries = format(g, "%s, %u", entries, i / index->divisor);
     gang_line(g, "static const int %s[] = {%s};", table, entries);
@@ -188,8 +241,8 @@ static const char *load_repeated(gang *g, const access *a) {
 static void load_vectors(gang *g, const access *a, leaves chunks) {
     double cost = g->cost, serial_cost = g->serial_cost;
     for (size_t i = 0; i < chunks.count; i++) {
-        const char *loaded = !a->stride                           ? load_repeated(g, a)
-                             : a->stride > 1                      ? load_strided(g, a)
+        const char *loaded = !a->stride      ? load_repeated(g, a)
+                             : a->stride > 1 ? (a->kind < TYPE_INT ? load_picked : load_strided)(g, a)
                              : g->region->mask && masked_as(g, a) ? load_some(g, a, 0, g->region->mask)
                                                                   : in_lanes(g, a, vector_at(g, a, i * g->lanes));
         gang_line(g, "%s = %s;", chunks.leaf[i].text, loaded);
@@ -271,7 +324,8 @@ leaves load_from_memory(gang *g, place at) {
 
 static const char *as_stored(gang *g, const access *a, value v) {
     if (a->at.holds_halves) return narrow_floats(g, v, format(g, "%d", a->at.rounding));
-    return resize(g, gang_spread(g, v).text, a->kind < TYPE_INT ? TYPE_INT : a->kind, a->kind);
+    v = gang_spread(g, v);
+    return a->kind < TYPE_INT ? truncate_to(g, v.text, a->kind) : v.text;
 }
 
 static void store_vectors(gang *g, const access *a, leaves values) {

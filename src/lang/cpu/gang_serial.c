@@ -234,7 +234,7 @@ void print_serially(gang *g, const node *statement) {
     bool is_unrolled = !g->region->mask && statement->notes->end - statement->notes->begin <= SHORT_STATEMENTS;
     if (is_unrolled) put_lines(g->printer, "#pragma GCC unroll 8\n");
     open_lanes(g);
-    gang_line(g, "const int slc_next_x = slc_x + slc_lane, slc_x = slc_next_x;");
+    if (!g->version->loop) gang_line(g, "const int slc_next_x = slc_x + slc_lane, slc_x = slc_next_x;");
     for (size_t i = 0; i < crossings.count; i++) declare_crossing(g, &crossings.items[i]);
     const variable *counter = sparse_counter(statement);
     if (counter)

@@ -31,11 +31,15 @@ static const char *lasting_mask(gang *g, const char *expression) {
     return name;
 }
 
-static void enter(gang *g, region *inner, const node *statement, const char *mask, uint32_t owns_from) {
+/* `extent` is the part of the statement that the lanes which are off will skip. */
+static void enter(gang *g, region *inner, const node *statement, const node *extent, const char *mask,
+                  uint32_t owns_from) {
     *inner = (region){.outer = g->region,
                       .mask = mask,
                       .opened_at = statement->notes->begin,
                       .owns_from = owns_from,
+                      .closed_at = extent->notes->end,
+                      .loop = g->loop,
                       .end = ++g->names};
     g->region = inner;
 }
@@ -124,7 +128,7 @@ static void run_children(gang *g, const node *block, size_t first, uint32_t tail
 /* The rest of a block that lanes may leave. With `truth`, that starts with an if whose condition it is. */
 static void run_leavable(gang *g, const node *n, const node *body, size_t first, const value *truth, uint32_t tail_of) {
     region inner;
-    enter(g, &inner, n, lasting_mask(g, current_mask(g)), tail_of);
+    enter(g, &inner, n, n, lasting_mask(g, current_mask(g)), tail_of);
     inner.target = n;
     inner.left = lasting_mask(g, "{0}");
     if (truth) run_branches(g, body->child[first], *truth);
@@ -165,7 +169,7 @@ static void run_divergent_block(gang *g, const node *n, const node *body, size_t
 static void run_block(gang *g, const node *n, uint32_t tail_of) {
     const node *only = n->count == 1 ? n->child[0] : n;
     if (n->notes->is_divergent) {
-        bool is_wrapper = only->kind == NODE_BLOCK && !only->integer && !is_stretch(only) && !only->notes->is_serial;
+        bool is_wrapper = only->kind == NODE_BLOCK && !only->integer && !only->op && !only->notes->is_serial;
         run_divergent_block(g, n, is_wrapper ? only : n, 0, tail_of);
         return;
     }
@@ -181,7 +185,7 @@ static void run_stretch(gang *g, const node *n) {
 
 static bool run_masked(gang *g, const node *statement, const node *branch, const char *mask) {
     region inner;
-    enter(g, &inner, statement, mask, branch->notes->begin);
+    enter(g, &inner, statement, branch, mask, branch->notes->begin);
     /* A short branch costs less than a guess at whether to skip it. */
     open_brace(g->printer, "if (%s) ", is_speculable(branch) ? "1" : bits_of(g, mask));
     charge(g, 2, 2);
@@ -238,14 +242,17 @@ static void run_test(gang *g, const node *loop, const char *done) {
 }
 
 static void run_turn(gang *g, const node *loop) {
+    uint32_t outer = g->loop;
+    g->loop = loop->notes->begin;
     run(g, loop->child[1], loop->child[1]->notes->begin);
+    g->loop = outer;
     if (loop->child[2]) gang_evaluate(g, loop->child[2]);
 }
 
 static void run_turns(gang *g, const node *n, uint32_t tail_of) {
     region inner;
     const char *done = n->notes->is_divergent ? lasting_mask(g, "{0}") : NULL;
-    if (done) enter(g, &inner, n, lasting_mask(g, current_mask(g)), tail_of);
+    if (done) enter(g, &inner, n, n, lasting_mask(g, current_mask(g)), tail_of);
     double frequency = g->frequency;
     g->frequency *= LOOP_FREQUENCY;
     if (!n->notes->holds_barrier) print_unroll_hint(g->printer, n->integer);
@@ -265,7 +272,7 @@ static void run_turns(gang *g, const node *n, uint32_t tail_of) {
     if (done && exit_region(g)) carry_on(g, done);
 }
 
-static bool has_stores(const node *n) {
+bool has_stores(const node *n) {
     for (size_t i = 0; n && i < n->count; i++)
         if (has_stores(n->child[i])) return true;
     return n && (n->kind == NODE_ASSIGN || n->kind == NODE_POSTFIX ||
@@ -382,8 +389,10 @@ static void run_declaration(gang *g, const node *n) {
         initialize_memory(g, place_of_variable(g, v), n->child[0]);
         return;
     }
-    if (kept->storage == STORAGE_ARRAY && kept->is_blended && !n->child[0])
-        gang_line(g, "__builtin_memset(%s, 0, sizeof %s);", storage_name(g, v), storage_name(g, v));
+    /* Not with memset, since a call spills every vector register. */
+    for (size_t i = 0; kept->storage == STORAGE_ARRAY && kept->is_blended && !n->child[0] && i < kept->layout.count;
+         i++)
+        gang_line(g, "%s[%zu] = (%s){0};", storage_name(g, v), i, vector_type(g, kept->layout.items[0].kind));
     leaves initial = n->child[0] ? gang_evaluate(g, n->child[0]) : (leaves){0};
     if (n->child[0] && g->version->lifetimes[v->id].home == n->notes->begin) {
         store_place(g, place_of_variable(g, v), initial);
@@ -458,7 +467,12 @@ static void run_together(gang *g, const node *n, uint32_t tail_of) {
 }
 
 static void run(gang *g, const node *n, uint32_t tail_of) {
-    if (n->notes->is_serial) {
+    if (is_ordered(n)) {
+        double overhead = serial_overhead(g, n), work = (double)node_count(n) / 4;
+        charge(g, (overhead > 0 ? overhead : 0) + work * g->lanes, work);
+    }
+    if (n->notes->is_serial || is_ordered(n)) {
+        if (n->notes->outermost_target < n->notes->begin) give_up(g);
         print_serially(g, n);
         return;
     }
@@ -483,12 +497,24 @@ static void run(gang *g, const node *n, uint32_t tail_of) {
 void gang_run_body(gang *g) {
     region whole = {0};
     g->region = &whole;
-    g->names = g->copied_nodes = 0;
+    g->names = g->earlier_names;
+    g->copied_nodes = 0;
     g->live_masks.count = g->frame_masks.count = 0;
     g->cost = g->serial_cost = 0;
     g->frequency = 1;
     g->has_learned = false;
     g->is_outside_stretches = g->version->has_stretches;
-    run(g, g->version->flat->body, 1);
+    const node *loop = g->version->loop;
+    if (loop) {
+        const variable *counter = g->version->counter;
+        value first = {
+            {SHAPE_LINEAR, 1, .is_exact = true}, counter->type->kind, .text = variable_name(g->printer, counter)};
+        store_place(g, place_of_variable(g, counter), (leaves){1, .leaf = &first});
+        g->printer->copy = ++g->names;
+        run(g, loop->child[1], loop->child[1]->notes->begin);
+        g->printer->copy = 0;
+    } else {
+        run(g, g->version->flat->body, 1);
+    }
     g->region = NULL;
 }

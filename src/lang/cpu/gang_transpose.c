@@ -14,8 +14,8 @@ value shuffle_pair(gang *g, value a, value b, const char *pattern) {
 
 /* AVX2 takes one instruction to shuffle within the halves of two registers, or to move whole halves, and three for
  * anything else. So there each half transposes its own work-items. This gives the lanes that are treated as one. */
-static unsigned width_for(const gang *g, value v) {
-    size_t size = type_bits(type_scalar(v.kind)) == 64 ? 8 : 4;
+unsigned shuffling_width(const gang *g, type_kind kind) {
+    size_t size = type_bits(type_scalar(kind)) == 64 ? 8 : 4;
     return vector_bytes(g->printer) == 32 && size * g->lanes == 32 ? g->lanes / 2 : g->lanes;
 }
 
@@ -42,7 +42,7 @@ static void transpose(gang *g, value *registers, size_t count, unsigned width, b
 
 leaves deinterleave(gang *g, value *chunks, size_t count) {
     double cost = g->cost;
-    unsigned width = width_for(g, chunks[0]);
+    unsigned width = shuffling_width(g, chunks[0].kind);
     size_t side = count < width ? count : width, blocks = count / side;
     leaves made = make_leaves(g, count);
     value *pieces = arena_copy(g->memory, chunks, count * sizeof *chunks);
@@ -73,7 +73,7 @@ static value *repeat(gang *g, leaves values) {
 value *interleave(gang *g, leaves values) {
     if (values.interleaved) return values.interleaved;
     if (are_uniform(values)) return repeat(g, values);
-    unsigned width = width_for(g, values.leaf[0]);
+    unsigned width = shuffling_width(g, values.leaf[0].kind);
     size_t count = values.count, side = count < width ? count : width, blocks = count / side;
     value *made = arena_copy(g->memory, values.leaf, count * sizeof *made), *pieces = make_leaves(g, count).leaf;
     for (size_t first = 0; first < count; first += side) transpose(g, made + first, side, width, true);

@@ -75,8 +75,6 @@ const char *in_lane(gang *g, value v, const char *lane) {
     return format(g, "(%s)((ulong)%s + (long)%s * %" PRId64 ")", scalar_type(g, v.kind), v.text, lane, v.shape.stride);
 }
 
-static bool steps(value v) { return v.shape.may_step || (v.shape.kind == SHAPE_LINEAR && v.shape.stride == 1); }
-
 value gang_spread(gang *g, value v) {
     if (is_varying(v)) return v;
     const char *t = vector_type(g, v.kind), *first = format(g, "(%s)%s", scalar_type(g, lane_kind(v.kind)), v.text);
@@ -85,7 +83,7 @@ value gang_spread(gang *g, value v) {
     charge(g, 2, 0);
     value made = define_varying(
         g, v.kind, format(g, "%s + (%s){%s}", first, t, for_lanes(g, format(g, "$l * %" PRId64, v.shape.stride))));
-    made.shape.may_step = steps(v);
+    made.shape.stride = v.shape.stride;
     return made;
 }
 
@@ -140,7 +138,7 @@ value convert_value(gang *g, value v, type_kind to) {
         made =
             define_varying(g, lane_kind(to), format(g, "__builtin_convertvector(%s, %s)", v.text, vector_type(g, to)));
     }
-    made.shape.may_step = steps(v) && can_step(to);
+    made.shape.stride = can_step(to) ? v.shape.stride : 0;
     made.quotient = can_step(to) ? v.quotient : NULL;
     return to < TYPE_INT ? narrow(g, made, to) : (made.kind = to, made);
 }
@@ -207,7 +205,25 @@ static const quotient *quotient_of(gang *g, int op, value a, value b) {
     return arena_copy(g->memory, &made, sizeof made);
 }
 
+/* Of a result that varies. An operand with no likely stride is taken to be the same in most lanes. */
+static int64_t likely_stride(const gang *g, int op, value a, value b) {
+    if (op == '&') return a.shape.stride ? a.shape.stride : b.shape.stride;
+    if (!a.shape.stride && !b.shape.stride) return 0;
+    a.shape = (shape){SHAPE_LINEAR, .stride = a.shape.stride};
+    return shape_of_result(g, op, a, b).stride;
+}
+
+/* The front end folds constants, but not those that inlining brings together. */
+static bool fold(gang *g, int op, value a, value b, value *result) {
+    if (!a.is_known || !b.is_known || !can_step(a.kind) || (op != '+' && op != '-' && op != '*')) return false;
+    uint64_t whole = op == '+' ? a.known + b.known : op == '-' ? a.known - b.known : a.known * b.known;
+    *result = known_value(g, a.kind, node_integer(g->memory, type_scalar(a.kind), whole)->integer);
+    return true;
+}
+
 value gang_arithmetic(gang *g, int op, value a, value b) {
+    value made;
+    if (fold(g, op, a, b, &made)) return made;
     if ((op == '*' || op == '&') && a.is_known && !b.is_known) return gang_arithmetic(g, op, b, a);
     if (!is_varying(a) && !is_varying(b)) {
         shape s = shape_of_result(g, op, a, b);
@@ -217,17 +233,38 @@ value gang_arithmetic(gang *g, int op, value a, value b) {
             return define(g, a.kind, s, format(g, "%s %s %s", a.text, token_spelling(op), b.text));
         }
     }
-    bool shifts = op == TOKEN_SHIFT_LEFT || op == TOKEN_SHIFT_RIGHT,
-         may_step = (op == '+' || op == '-' || op == '&') && (steps(a) || steps(b));
+    bool shifts = op == TOKEN_SHIFT_LEFT || op == TOKEN_SHIFT_RIGHT;
+    int64_t stride = likely_stride(g, op, a, b);
     const quotient *known = quotient_of(g, op, a, b);
     double weight = op == '/' || op == '%' ? 4 : 1;
     charge(g, weight * (is_wide(a.kind) && g->lanes > 4 ? 2 : 1), weight);
     a = gang_spread(g, a);
     if (!shifts || !is_uniform(b)) b = gang_spread(g, convert_value(g, b, a.kind));
-    value made = define_varying(g, a.kind, format(g, "%s %s %s", a.text, token_spelling(op), b.text));
-    made.shape.may_step = may_step;
+    made = define_varying(g, a.kind, format(g, "%s %s %s", a.text, token_spelling(op), b.text));
+    made.shape.stride = stride;
     made.quotient = known;
     return made;
+}
+
+/* No processor divides vectors of integers, but a double's quotient is near enough to truncate to the right one. */
+value divide_safely(gang *g, int op, value a, value b) {
+    if (b.is_known && b.known && b.known <= INT32_MAX) return gang_arithmetic(g, op, a, b);
+    value traps = mask_of(g, compare_values(g, TOKEN_EQUAL, b, known_value(g, b.kind, 0)));
+    if (has_sign(a.kind)) {
+        value is_least = mask_of(g, compare_values(g, TOKEN_EQUAL, a, known_value(g, a.kind, (uint64_t)INT32_MIN)));
+        value negates = mask_of(g, compare_values(g, TOKEN_EQUAL, b, known_value(g, b.kind, UINT64_MAX)));
+        traps = gang_arithmetic(g, '|', traps, gang_arithmetic(g, '&', is_least, negates));
+    }
+    a = gang_spread(g, a);
+    b = select_value(g, traps, known_value(g, b.kind, 1), b);
+    charge(g, 2 * g->lanes, 8);
+    const char *values[] = {a.text, b.text, vector_type(g, TYPE_DOUBLE), vector_type(g, a.kind)};
+    value whole = define_varying(
+        g, a.kind,
+        fill_in(g->printer,
+                "__builtin_convertvector(__builtin_convertvector($a, $D) / __builtin_convertvector($b, $D), $T)",
+                "abDT", values));
+    return op == '/' ? whole : define_varying(g, a.kind, format(g, "%s - %s * %s", a.text, whole.text, b.text));
 }
 
 /* Ids have 64 bits, but where a gang's lie against a bound fits an int. */
@@ -310,13 +347,14 @@ value select_value(gang *g, value truth, value then, value otherwise) {
     if (is_uniform(truth) && is_uniform(then) && is_uniform(otherwise))
         return define_uniform(g, then.kind, format(g, "%s ? %s : %s", truth.text, then.text, otherwise.text));
     type_kind bits = is_wide(then.kind) ? TYPE_LONG : TYPE_INT;
-    value mask = convert_value(g, mask_of(g, truth), bits);
     then = gang_spread(g, then);
     otherwise = gang_spread(g, otherwise);
     charge(g, 2, 0.5);
-    value made = define_varying(g, then.kind,
-                                format(g, "slc_select(%s, %s, %s, %s, %s)", vector_type(g, then.kind),
-                                       vector_type(g, bits), mask.text, then.text, otherwise.text));
-    made.shape.may_step = steps(then) || steps(otherwise);
+    value made = define_varying(
+        g, then.kind,
+        is_uniform(truth) ? format(g, "%s ? %s : %s", truth.text, then.text, otherwise.text)
+                          : format(g, "slc_select(%s, %s, %s, %s, %s)", vector_type(g, then.kind), vector_type(g, bits),
+                                   convert_value(g, mask_of(g, truth), bits).text, then.text, otherwise.text));
+    made.shape.stride = then.shape.stride ? then.shape.stride : otherwise.shape.stride;
     return made;
 }

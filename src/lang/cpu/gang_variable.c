@@ -66,15 +66,15 @@ static void widen_shape(gang *g, shape *kept, shape seen) {
     shape joined = seen;
     if (kept->kind != SHAPE_UNSET) {
         bool is_same = kept->kind == seen.kind && kept->stride == seen.stride && seen.kind != SHAPE_VARYING;
-        bool steps = kept->may_step || kept->stride == 1, seen_steps = seen.may_step || seen.stride == 1;
-        bool may_step = (steps || seen_steps) && (steps || kept->kind == SHAPE_UNIFORM) &&
-                        (seen_steps || seen.kind == SHAPE_UNIFORM);
+        int64_t likely = kept->kind == SHAPE_UNIFORM                                 ? seen.stride
+                         : seen.kind == SHAPE_UNIFORM || seen.stride == kept->stride ? kept->stride
+                                                                                     : 0;
         joined = is_same ? (shape){seen.kind, seen.stride, kept->is_aligned && seen.is_aligned,
                                    .is_exact = kept->is_exact && seen.is_exact}
-                         : (shape){.kind = SHAPE_VARYING, .may_step = may_step};
+                         : (shape){.kind = SHAPE_VARYING, .stride = likely};
     }
     g->has_learned |= joined.kind != kept->kind || joined.is_aligned != kept->is_aligned ||
-                      joined.is_exact != kept->is_exact || joined.may_step != kept->may_step;
+                      joined.is_exact != kept->is_exact || joined.stride != kept->stride;
     *kept = joined;
 }
 
@@ -179,7 +179,7 @@ static place in_columns(gang *g, place at, size_t leaf, type_kind kind) {
     value lane = {{.kind = SHAPE_LINEAR, .stride = 1}, TYPE_INT, .text = "0"};
     value index = gang_arithmetic(
         g, '+', gang_spread(g, gang_arithmetic(g, '*', at.index, known_value(g, TYPE_INT, g->lanes))), lane);
-    index.shape.may_step = false;
+    index.shape.stride = 0;
     const type *t = type_scalar(kind < TYPE_INT ? TYPE_INT : kind);
     return (place){.type = t,
                    .base = format(g, "(char *)&%s[%zu]", storage_name(g, at.variable), leaf),
@@ -224,7 +224,7 @@ void store_leaf(gang *g, place at, size_t leaf, value v, bool is_masked) {
         widen_shape(g, &kept->leaf[leaf].shape, v.shape);
         if (is_masked)
             widen_shape(g, &kept->leaf[leaf].shape,
-                        (shape){.kind = SHAPE_VARYING, .may_step = kept->leaf[leaf].shape.kind != SHAPE_UNIFORM});
+                        (shape){.kind = SHAPE_VARYING, .stride = kept->leaf[leaf].shape.stride});
         kept->leaf[leaf].is_known = v.is_known && !at.variable->is_changed;
         kept->leaf[leaf].known = v.known;
     }
@@ -237,13 +237,20 @@ void store_leaf(gang *g, place at, size_t leaf, value v, bool is_masked) {
     gang_line(g, "%s = %s;", to.text, v.text);
 }
 
+/* Whether a lane that is off may yet read it. */
+static bool outlives_region(const gang *g, const variable *v) {
+    const lifetime *life = &g->version->lifetimes[v->id];
+    const region *r = g->region;
+    return life->home < r->owns_from && (life->last_use >= r->closed_at || life->home < r->loop);
+}
+
 void store_place(gang *g, place at, leaves values) {
     if (at.type->qualifiers & QUALIFIER_VOLATILE) give_up(g);
     if (!at.variable) {
         store_to_memory(g, at, values);
         return;
     }
-    bool is_masked = g->region->mask && g->version->lifetimes[at.variable->id].home < g->region->owns_from;
+    bool is_masked = g->region->mask && outlives_region(g, at.variable);
     for (size_t i = 0; i < values.count; i++) {
         if (is_uniform(at.index)) {
             store_leaf(g, at, at.first + i, values.leaf[i], is_masked);

@@ -85,7 +85,7 @@ static void number(survey *s, node *n) {
 
 /* ---- Second pass ---- */
 
-static bool mentions(const node *n, const variable *v) {
+bool mentions(const node *n, const variable *v) {
     for (size_t i = 0; n && i < n->count; i++)
         if (mentions(n->child[i], v)) return true;
     return n && n->kind == NODE_VARIABLE && n->variable == v;

@@ -44,5 +44,6 @@ static size_t bytes_of_function(const estimate *e, const function *f) {
 
 size_t stack_needed(printer *p, const cpu_version *version) {
     if (!p->stack_sizes) p->stack_sizes = arena_take(&p->memory, p->module->functions.count * sizeof(size_t));
-    return FIXED_BYTES + bytes_of_body(&(estimate){p->stack_sizes, version->lanes}, version->flat);
+    unsigned lanes = version->turn_lanes ? version->turn_lanes : version->lanes;
+    return FIXED_BYTES + bytes_of_body(&(estimate){p->stack_sizes, lanes}, version->flat);
 }

@@ -140,5 +140,7 @@ const char *checked_site(printer *p); /* a file and a line, as arguments */
 /* cpu/entry.c. The first is followed by the real, and then a parenthesis. */
 const char *begin_real_to_integer(printer *p, type_kind from, type_kind to);
 void print_cpu_barrier(printer *p, const node *barrier);
+/* cpu/gang.c. The loop itself follows, and takes the turns that are left. */
+void print_gangs_of_turns(printer *p, const node *loop);
 
 #endif

@@ -167,6 +167,7 @@ static void print_block(printer *p, const node *n) {
 }
 
 void print_statement(printer *p, const node *n) {
+    if (n->kind == NODE_LOOP && p->target == LANG_CPU) print_gangs_of_turns(p, n);
     if (n->kind != NODE_BLOCK) print_position(p, n->file, n->line - (n->kind == NODE_LOOP && n->integer));
     p->statement = n;
     switch (n->kind) {
