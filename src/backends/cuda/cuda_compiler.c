@@ -28,7 +28,7 @@ static struct {
 } api;
 static char absence[256], version_and_path[PATH_MAX + 32], folder[PATH_MAX];
 static int architectures[MAX_ARCHITECTURES], architecture_count; /* in rising order */
-static bool has_own_cache;
+static bool has_own_cache, has_minimal_mode;
 
 /* A driver cannot load what a compiler of a later major version makes. */
 static int newest_usable_major(void) {
@@ -78,6 +78,7 @@ static slc_status start(void *library) {
         architecture_count < 1 || architecture_count > MAX_ARCHITECTURES || api.nvrtcGetSupportedArchs(architectures))
         return fail(SLC_NO_DEVICE, "NVRTC does not say what it compiles for");
     has_own_cache = major > 12 || (major == 12 && minor >= 9);
+    has_minimal_mode = major > 12 || (major == 12 && minor >= 4);
     Dl_info found;
     if (!dladdr(dlsym(library, "nvrtcVersion"), &found) || !realpath(found.dli_fname, folder)) *folder = 0;
     snprintf(version_and_path, sizeof version_and_path, "NVRTC %d.%d %s", major, minor, folder);
@@ -128,6 +129,8 @@ static void add_options(const char *architecture, unsigned traits, text *options
     for (int i = 0; i < architecture_count && architectures[i] <= wanted; i++) nearest = architectures[i];
     text_format(options, "--gpu-architecture=%s_%d%c", nearest == wanted ? "sm" : "compute", nearest, 0);
     if (traits & SOURCE_EMITTED) text_format(options, "-std=c++20%c-w%c", 0, 0); /* for designated initializers */
+    /* Emitted code needs no textures and no runtime API, and parsing their declarations slows every build. */
+    if (traits & SOURCE_EMITTED && has_minimal_mode) text_format(options, "--minimal%c", 0);
     /* Code is cached here, by its options too. With NVRTC's own cache, a source that had been built with fast math
      * kept that when it was built without. */
     if (has_own_cache) text_format(options, "--no-cache%c", 0);
