@@ -120,9 +120,24 @@ static const char *gang_code(const char *body) {
 
 TEST(gangs_move_whole_vectors_where_addresses_are_near) {
     CHECK(strstr(gang_code("int at = 4 * i < n ? 4 * i : 0; *(global int *)(p + at) = 1;"), "slc_load(slc_int_x8"));
+    CHECK(
+        strstr(gang_code("int at = 4 * i; n = *(global int *)(p + at); at = i; p[at] = n;"), "slc_load(slc_uchar_x8"));
     CHECK(!strstr(gang_code("int at = i; if (i < n) { at += n; p[at] = 1; }"), "slc_int_x8 g"));
     CHECK(strstr(gang_code("p[i] = p[n + 3 * i];"), "slc_pick"));
-    CHECK(!strstr(gang_code("p[i] = i / n;"), "slc_lane"));
+    CHECK(!strstr(gang_code("p[i] = i / n + get_global_id(0) % n;"), "slc_lane"));
+    CHECK(strstr(gang_code("for (long k = get_global_id(0) + n; k < 999; k += n) p[k] = 1;"), "for (;;)"));
+}
+
+TEST(gangs_wider_than_a_register_move_chars_and_shorts) {
+    const lang_module *module =
+        compiled_at("k.cl",
+                    "__attribute__((intel_reqd_sub_group_size(16))) kernel void k(global char *in, global ulong *out) {"
+                    "  int i = get_global_id(0) + get_max_sub_group_size();"
+                    "  out[i] = in[i] + ((global uchar *)in)[i + 1] * 999 + ((global short *)in)[i];"
+                    "  ((global char *)(out + 200))[i] = i * 7, ((global short *)(out + 300))[i] = i * 7777; }",
+                    NULL);
+    CHECK_CONTAINS(emitted(module, WAYS[0])->data, "slc_run16_k");
+    compare_ways(module, WAYS, 1);
 }
 
 TEST(only_groups_of_several_rows_prefetch) {

@@ -284,3 +284,18 @@ KERNEL(words_with_gaps_and_repeats) {
     out[3] = words[id / 2], out[4] = words[(id + 1) / 2], out[5] = words[(id + in[0] % 2) / 2], out[6] = words[id / 3];
     if (a & 3) out[7] = words[3 * id], out[8] = words[(id + 1) / 2];
 }
+
+KERNEL(wide_numbers) {
+    BEGIN;
+    long x = id < 64 ? a >> 1 : id % 5 ? in[id] : LONG_MIN, y = id < 96 ? b % 9 : (long)(id % 3) - 1;
+    out[0] = x / y, out[1] = x % y, out[2] = (ulong)x / (ulong)y, out[3] = id % (zero + 7), out[4] = id / zero;
+    out[5] = (id + 0x7fffffc0) / (zero + 1), out[6] = (id + 0xffffffc0) % (zero + 77);
+    ulong past = id - 13 + zero;
+    long over = id + (LONG_MAX - 20) + zero;
+    if (past < 50) out[7] = in[id];
+    if (past > 50) out[8] = in[id];
+    if (over <= 0) out[9] = in[id];
+    if (over >= 0) out[10] = in[id];
+    if (past != 2) out[11] = in[id];
+    for (long i = id + zero; i < 300; i += zero + 101) out[12] += in[i];
+}

@@ -114,7 +114,7 @@ void give_cpu_forms(compiler *c, const builtin_request *r, function *f) {
         f->on_vectors = half_arithmetic(c, r);
     else if (!strcmp(r->name, "dot") && r->type->kind >= TYPE_FLOAT && r->type->lanes % 2 == 0)
         f->gang_form = GANG_DOT;
-    else if (type_size(r->type) == 4 && (!strcmp(r->name, "__quotient") || !strcmp(r->name, "__remainder")))
+    else if (!strcmp(r->name, "__quotient") || !strcmp(r->name, "__remainder"))
         f->gang_form = r->name[2] == 'q' ? GANG_QUOTIENT : GANG_REMAINDER;
     else if (r->type->kind >= TYPE_FLOAT && !is_vector(r->type))
         describe_library_call(c, r, f);

@@ -143,6 +143,7 @@ void declare_variable(gang *g, const variable *v, bool in_frame);
 type_kind leaf_kind(const type *scalar);
 const char *scalar_type(gang *g, type_kind kind);
 const char *vector_type(gang *g, type_kind kind);
+const char *stored_vector(gang *g, type_kind kind); /* as it lies in memory */
 const char *type_of_value(gang *g, value v);
 value known_value(gang *g, type_kind kind, uint64_t number);
 value zero_value(gang *g, type_kind kind);
@@ -154,11 +155,12 @@ value gang_spread(gang *g, value v); /* the same, as a vector */
 const char *in_lane(gang *g, value v, const char *lane);
 /* `pattern` for each lane, with commas between, and the lane's number for "$l". */
 const char *for_lanes(gang *g, const char *pattern);
-value number_of(gang *g, value mask, type_kind kind); /* 0 or 1 */
+value number_of(gang *g, value mask, type_kind kind);                                /* 0 or 1 */
+const char *resize_lanes(gang *g, const char *vector, type_kind from, type_kind to); /* of stored vectors */
 value convert_value(gang *g, value v, type_kind to);
 value reinterpret_value(gang *g, value v, type_kind to); /* as many bits */
 value gang_arithmetic(gang *g, int op, value a, value b);
-/* For integers of 32 bits, and a divisor that may be anything. */
+/* For integers, and a divisor that may be anything. */
 value divide_safely(gang *g, int op, value a, value b);
 /* A truth is a uniform int, or a mask: all bits or none in each lane. */
 value compare_values(gang *g, int op, value a, value b);
@@ -175,6 +177,9 @@ size_t count_leaves(const type *t); /* more than MOST_LEAVES if it holds a union
 layout layout_of(gang *g, const type *t);
 leaves make_leaves(gang *g, size_t count);
 void prepare_variables(gang *g);
+/* Which stride is likely is not learned, only whether one is. So that a walk repeats the last, each begins with this.
+ */
+void forget_guesses(gang *g);
 /* Of an array or a copy in memory. */
 const char *storage_name(gang *g, const variable *v);
 size_t copy_alignment(const variable *v); /* of each lane's copy in memory */

@@ -17,27 +17,6 @@ typedef struct access {
 
 static size_t size_of(type_kind kind) { return type_size(type_scalar(kind)); }
 
-/* As it lies in memory. */
-static const char *stored_vector(gang *g, type_kind kind) {
-    return format(g, "slc_%s_x%u", type_kind_name(kind == TYPE_BOOL ? TYPE_UCHAR : kind), g->lanes);
-}
-
-static const char *convert_text(gang *g, const char *vector, type_kind to) {
-    return format(g, "__builtin_convertvector(%s, %s)", vector, stored_vector(g, to));
-}
-
-/* Chars and shorts to ints, and back. gcc takes several times as many instructions for __builtin_convertvector. */
-static const char *extend(gang *g, const char *vector, type_kind from) {
-    const char *name = format(g, "t%u", ++g->names);
-    gang_line(g, "%s %s = %s;", stored_vector(g, from), name, vector);
-    return format(g, "(%s){%s}", vector_type(g, TYPE_INT), for_lanes(g, format(g, "%s[$l]", name)));
-}
-
-static const char *truncate_to(gang *g, const char *vector, type_kind to) {
-    return format(g, "slc_truncate(%s, %s, %s)", stored_vector(g, to), vector,
-                  for_lanes(g, format(g, "$l * %zu", size_of(TYPE_INT) / size_of(to))));
-}
-
 /* A bool is read as a byte, since it may be part of a struct that is copied before it has a value. */
 const char *scalar_at(gang *g, type_kind kind, const char *address) {
     return format(g, "slc_load(slc_%s, %s)", type_kind_name(kind == TYPE_BOOL ? TYPE_UCHAR : kind), address);
@@ -153,7 +132,9 @@ static type_kind loaded_kind(const access *a, size_t leaf) {
 
 /* From the text of a vector as it lies in memory. */
 static const char *in_lanes(gang *g, const access *a, const char *stored) {
-    return a->at.holds_halves ? widen_halves(g, stored) : a->kind < TYPE_INT ? extend(g, stored, a->kind) : stored;
+    return a->at.holds_halves   ? widen_halves(g, stored)
+           : a->kind < TYPE_INT ? resize_lanes(g, stored, a->kind, TYPE_INT)
+                                : stored;
 }
 
 static const char *vector_at(gang *g, const access *a, size_t elements) {
@@ -325,7 +306,7 @@ leaves load_from_memory(gang *g, place at) {
 static const char *as_stored(gang *g, const access *a, value v) {
     if (a->at.holds_halves) return narrow_floats(g, v, format(g, "%d", a->at.rounding));
     v = gang_spread(g, v);
-    return a->kind < TYPE_INT ? truncate_to(g, v.text, a->kind) : v.text;
+    return a->kind < TYPE_INT ? resize_lanes(g, v.text, TYPE_INT, a->kind) : v.text;
 }
 
 static void store_vectors(gang *g, const access *a, leaves values) {
@@ -346,7 +327,7 @@ static void store_vectors(gang *g, const access *a, leaves values) {
 /* What is stored, where that is not the value itself. */
 static value stored_leaf(gang *g, const access *a, value v) {
     if (!a->at.holds_halves) return v;
-    return define_varying(g, TYPE_USHORT, convert_text(g, as_stored(g, a, v), TYPE_INT));
+    return define_varying(g, TYPE_USHORT, resize_lanes(g, as_stored(g, a, v), TYPE_USHORT, TYPE_INT));
 }
 
 static void scatter(gang *g, const access *a, leaves values) {

@@ -503,6 +503,7 @@ void gang_run_body(gang *g) {
     g->cost = g->serial_cost = 0;
     g->frequency = 1;
     g->has_learned = false;
+    forget_guesses(g);
     g->is_outside_stretches = g->version->has_stretches;
     const node *loop = g->version->loop;
     if (loop) {

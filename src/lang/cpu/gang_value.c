@@ -19,9 +19,10 @@ static bool has_sign(type_kind kind) { return is_signed(type_scalar(kind)); }
 static bool can_step(type_kind kind) { return kind >= TYPE_INT && kind <= TYPE_ULONG; }
 
 const char *scalar_type(gang *g, type_kind kind) { return declaration(g->printer, type_scalar(kind), ""); }
-const char *vector_type(gang *g, type_kind kind) {
-    return format(g, "slc_%s_x%u", type_kind_name(lane_kind(kind)), g->lanes);
+const char *stored_vector(gang *g, type_kind kind) {
+    return format(g, "slc_%s_x%u", type_kind_name(kind == TYPE_BOOL ? TYPE_UCHAR : kind), g->lanes);
 }
+const char *vector_type(gang *g, type_kind kind) { return stored_vector(g, lane_kind(kind)); }
 const char *type_of_value(gang *g, value v) { return is_varying(v) ? vector_type(g, v.kind) : scalar_type(g, v.kind); }
 
 static value define(gang *g, type_kind kind, shape s, const char *expression) {
@@ -88,7 +89,8 @@ value gang_spread(gang *g, value v) {
 }
 
 const char *bits_of(gang *g, const char *mask) {
-    return mask ? format(g, "slc_bits_x%u(%s)", g->lanes, mask) : format(g, "%uU", UINT32_MAX >> (32 - g->lanes));
+    return mask ? format(g, "slc_bits_x%u(%s)", g->lanes, mask)
+                : format(g, "%uU", (unsigned)((UINT64_C(1) << g->lanes) - 1));
 }
 
 /* ---- Conversions ---- */
@@ -106,6 +108,24 @@ static value bring_in_range(gang *g, value v, type_kind to) {
     value least = define_uniform(g, v.kind, range.least), limit = define_uniform(g, v.kind, range.limit);
     value above = compare_values(g, '>', v, least);
     return select_value(g, gang_arithmetic(g, '&', above, compare_values(g, '<', v, limit)), v, least);
+}
+
+/* Within a register, gcc takes several times as many instructions for __builtin_convertvector as for these forms.
+ * Beyond one, it converts well only between neighbouring sizes. */
+const char *resize_lanes(gang *g, const char *vector, type_kind from, type_kind to) {
+    size_t before = type_size(type_scalar(from)), after = type_size(type_scalar(to));
+    const char *t = stored_vector(g, to);
+    bool extends = from < TYPE_INT, truncates = after < before && from < TYPE_FLOAT && to < TYPE_FLOAT;
+    if ((extends || truncates) && (extends ? after : before) * g->lanes <= vector_bytes(g->printer)) {
+        const char *name = format(g, "t%u", ++g->names);
+        gang_line(g, "%s %s = %s;", stored_vector(g, from), name, vector);
+        if (extends) return format(g, "(%s){%s}", t, for_lanes(g, format(g, "%s[$l]", name)));
+        return format(g, "slc_truncate(%s, %s, %s)", t, name, for_lanes(g, format(g, "$l * %zu", before / after)));
+    }
+    if (before == 1 || after == 1)
+        vector = format(g, "__builtin_convertvector(%s, %s)", vector,
+                        stored_vector(g, from == TYPE_CHAR ? TYPE_SHORT : TYPE_USHORT));
+    return format(g, "__builtin_convertvector(%s, %s)", vector, t);
 }
 
 value number_of(gang *g, value mask, type_kind kind) {
@@ -135,8 +155,7 @@ value convert_value(gang *g, value v, type_kind to) {
     value made = v;
     if (lane_kind(v.kind) != lane_kind(to)) {
         charge(g, is_wide(to) != is_wide(v.kind) ? 2 : 1, to >= TYPE_FLOAT || v.kind >= TYPE_FLOAT);
-        made =
-            define_varying(g, lane_kind(to), format(g, "__builtin_convertvector(%s, %s)", v.text, vector_type(g, to)));
+        made = define_varying(g, lane_kind(to), resize_lanes(g, v.text, lane_kind(v.kind), lane_kind(to)));
     }
     made.shape.stride = can_step(to) ? v.shape.stride : 0;
     made.quotient = can_step(to) ? v.quotient : NULL;
@@ -246,25 +265,43 @@ value gang_arithmetic(gang *g, int op, value a, value b) {
     return made;
 }
 
-/* No processor divides vectors of integers, but a double's quotient is near enough to truncate to the right one. */
-value divide_safely(gang *g, int op, value a, value b) {
-    if (b.is_known && b.known && b.known <= INT32_MAX) return gang_arithmetic(g, op, a, b);
-    value traps = mask_of(g, compare_values(g, TOKEN_EQUAL, b, known_value(g, b.kind, 0)));
-    if (has_sign(a.kind)) {
-        value is_least = mask_of(g, compare_values(g, TOKEN_EQUAL, a, known_value(g, a.kind, (uint64_t)INT32_MIN)));
-        value negates = mask_of(g, compare_values(g, TOKEN_EQUAL, b, known_value(g, b.kind, UINT64_MAX)));
-        traps = gang_arithmetic(g, '|', traps, gang_arithmetic(g, '&', is_least, negates));
-    }
-    a = gang_spread(g, a);
-    b = select_value(g, traps, known_value(g, b.kind, 1), b);
+/* A double's quotient is near enough to truncate to the right one. */
+static value divide_as_doubles(gang *g, int op, value a, value b) {
+    static const char pattern[] =
+        "__builtin_convertvector(__builtin_convertvector($a, $D) / __builtin_convertvector($b, $D), $T)";
     charge(g, 2 * g->lanes, 8);
     const char *values[] = {a.text, b.text, vector_type(g, TYPE_DOUBLE), vector_type(g, a.kind)};
-    value whole = define_varying(
-        g, a.kind,
-        fill_in(g->printer,
-                "__builtin_convertvector(__builtin_convertvector($a, $D) / __builtin_convertvector($b, $D), $T)",
-                "abDT", values));
+    value whole = define_varying(g, a.kind, fill_in(g->printer, pattern, "abDT", values));
     return op == '/' ? whole : define_varying(g, a.kind, format(g, "%s - %s * %s", a.text, whole.text, b.text));
+}
+
+/* Most are ids and sizes, which would fit an int. */
+static value divide_wide(gang *g, int op, value a, value b) {
+    value made = define_varying(g, a.kind, "{0}"), both = convert_value(g, gang_arithmetic(g, '|', a, b), TYPE_ULONG);
+    value is_large = compare_values(g, '>', both, known_value(g, TYPE_ULONG, INT32_MAX));
+    open_brace(g->printer, "if (%s) ", bits_of(g, is_large.text));
+    gang_line(g, "%s = %s %c %s;", made.text, a.text, op, b.text);
+    print_else(g->printer);
+    a = convert_value(g, a, TYPE_INT), b = convert_value(g, b, TYPE_INT);
+    value small = convert_value(g, divide_as_doubles(g, op, a, b), made.kind);
+    gang_line(g, "%s = %s;", made.text, small.text);
+    close_brace(g->printer);
+    return made;
+}
+
+/* No processor divides vectors of integers. */
+value divide_safely(gang *g, int op, value a, value b) {
+    if (b.is_known && b.known && b.known <= INT32_MAX) return gang_arithmetic(g, op, a, b);
+    value traps = compare_values(g, TOKEN_EQUAL, b, known_value(g, b.kind, 0));
+    if (has_sign(a.kind)) {
+        value least = known_value(g, a.kind, is_wide(a.kind) ? (uint64_t)INT64_MIN : (uint64_t)INT32_MIN);
+        value is_least = mask_of(g, compare_values(g, TOKEN_EQUAL, a, least));
+        value negates = mask_of(g, compare_values(g, TOKEN_EQUAL, b, known_value(g, b.kind, UINT64_MAX)));
+        traps = gang_arithmetic(g, '|', mask_of(g, traps), gang_arithmetic(g, '&', is_least, negates));
+    }
+    a = gang_spread(g, a);
+    b = gang_spread(g, select_value(g, traps, known_value(g, b.kind, 1), b));
+    return (is_wide(a.kind) ? divide_wide : divide_as_doubles)(g, op, a, b);
 }
 
 /* Ids have 64 bits, but where a gang's lie against a bound fits an int. */
@@ -290,8 +327,7 @@ static int mirrored(int op) {
 static value scalar_tests(gang *g, int op, value a, value b) {
     bool is_below = op == '<' || op == TOKEN_LESS_EQUAL, is_above = op == '>' || op == TOKEN_GREATER_EQUAL;
     if (op == TOKEN_NOT_EQUAL && b.is_known && !b.known && is_varying(a)) return a;
-    if (a.shape.kind != SHAPE_LINEAR || a.shape.stride <= 0 || (is_wide(a.kind) && !a.shape.is_exact))
-        return (value){0};
+    if (a.shape.kind != SHAPE_LINEAR || a.shape.stride <= 0) return (value){0};
     if (!is_below && !is_above) {
         const char *distance =
             format(g, "(%s)((ulong)%s - (ulong)%s)", is_wide(a.kind) ? "ulong" : "uint", b.text, a.text);
@@ -301,9 +337,11 @@ static value scalar_tests(gang *g, int op, value a, value b) {
     }
     const char *last =
         format(g, "(%s%s + %" PRId64 ")", is_wide(a.kind) ? "" : "(long)", a.text, a.shape.stride * (g->lanes - 1));
-    const char *fits =
-        a.shape.is_exact ? "" : format(g, " && %s <= %u", last, has_sign(a.kind) ? INT32_MAX : UINT32_MAX);
-    const char *by_last = format(g, "%s(%s %s %s)", is_below ? "" : "!", last, token_spelling(op), b.text);
+    const char *fits = a.shape.is_exact  ? ""
+                       : is_wide(a.kind) ? format(g, " && %s > %s", last, a.text)
+                                         : format(g, " && %s <= %u", last, has_sign(a.kind) ? INT32_MAX : UINT32_MAX);
+    const char *by_last =
+        format(g, "%s(%s %s %s)%s", is_below ? "" : "!", last, token_spelling(op), b.text, is_wide(a.kind) ? fits : "");
     const char *by_first = format(g, "(%s(%s %s %s)%s)", is_below ? "!" : "", a.text, token_spelling(op), b.text, fits);
     /* Now, since the operands may be variables. */
     by_last = define_uniform(g, TYPE_INT, by_last).text, by_first = define_uniform(g, TYPE_INT, by_first).text;
@@ -322,7 +360,8 @@ value compare_values(gang *g, int op, value a, value b) {
     charge(g, is_wide(a.kind) ? g->lanes / 2.0 : 1, 1);
     a = gang_spread(g, a);
     const char *test = format(g, "%s %s %s", a.text, token_spelling(op), gang_spread(g, b).text);
-    if (is_wide(a.kind)) test = format(g, "__builtin_convertvector(%s, %s)", test, vector_type(g, TYPE_INT));
+    if (is_wide(a.kind))
+        test = resize_lanes(g, format(g, "(%s)(%s)", vector_type(g, TYPE_LONG), test), TYPE_LONG, TYPE_INT);
     value truth = define_varying(g, TYPE_INT, test);
     truth.all = tests.all, truth.none = tests.none;
     return truth;

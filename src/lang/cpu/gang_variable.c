@@ -66,16 +66,25 @@ static void widen_shape(gang *g, shape *kept, shape seen) {
     shape joined = seen;
     if (kept->kind != SHAPE_UNSET) {
         bool is_same = kept->kind == seen.kind && kept->stride == seen.stride && seen.kind != SHAPE_VARYING;
-        int64_t likely = kept->kind == SHAPE_UNIFORM                                 ? seen.stride
-                         : seen.kind == SHAPE_UNIFORM || seen.stride == kept->stride ? kept->stride
-                                                                                     : 0;
+        /* A guess follows the latest store, since programs use one variable for several addresses. */
+        int64_t likely = seen.kind == SHAPE_UNIFORM                    ? kept->stride
+                         : kept->kind == SHAPE_UNIFORM || kept->stride ? seen.stride
+                                                                       : 0;
         joined = is_same ? (shape){seen.kind, seen.stride, kept->is_aligned && seen.is_aligned,
                                    .is_exact = kept->is_exact && seen.is_exact}
                          : (shape){.kind = SHAPE_VARYING, .stride = likely};
     }
     g->has_learned |= joined.kind != kept->kind || joined.is_aligned != kept->is_aligned ||
-                      joined.is_exact != kept->is_exact || joined.stride != kept->stride;
+                      joined.is_exact != kept->is_exact || !joined.stride != !kept->stride;
     *kept = joined;
+}
+
+void forget_guesses(gang *g) {
+    for (size_t i = 0; i < g->version->flat->variables.count; i++)
+        for (size_t leaf = 0; leaf < g->variables[i].layout.count; leaf++) {
+            shape *kept = &g->variables[i].leaf[leaf].shape;
+            if (kept->kind == SHAPE_VARYING) kept->stride = kept->stride != 0;
+        }
 }
 
 /* ---- Places ---- */
