@@ -33,13 +33,19 @@ typedef enum address_kind {
 typedef struct argument {
     size_t size;     /* of the range, value or local memory; zero for a pointer */
     uint32_t offset; /* of its address or value in the argument block */
-    uint32_t kind;   /* an slc_arg_kind */
+    uint16_t kind;   /* an slc_arg_kind */
+    /* Of a buffer argument, if not zero: this launch discards the whole buffer, no other argument of it names that
+     * buffer, and nothing can see the contents but the `span` nodes that follow it in the work. Those may run past the
+     * end of the work that a back end is given, and it means nothing to `enqueue`. A patch may change it. */
+    uint16_t span;
 } argument;
 
-/* An argument whose buffer nothing can see but the launch that discards it, and the `span` nodes after that one. */
-typedef struct temporary {
-    uint16_t argument, span; /* the second is zero for none */
-} temporary;
+/* A job's spans may be set at any time, when a buffer is released. So a pool reads them with this, and copies no
+ * `argument` whole. Relaxed is enough, since zero is always right. */
+static inline uint16_t argument_span(const argument *of) { return __atomic_load_n(&of->span, __ATOMIC_RELAXED); }
+static inline void argument_set_span(argument *of, uint16_t span) {
+    __atomic_store_n(&of->span, span, __ATOMIC_RELAXED);
+}
 
 /* From `kind` to the end of `data` an operation holds no pointer into itself and no uninitialized padding, so that it
  * can be copied and compared as bytes. */
@@ -50,7 +56,6 @@ typedef struct operation {
     atomic_bool skipped;          /* it keeps its place in the order, and does nothing */
     bool is_observed;             /* for a pool: someone is to see it end, so it is not fused with the next */
     _Atomic uint8_t fusion;       /* for a trace: a fusion_verdict, set before it ends; relaxed */
-    _Atomic temporary temporary;  /* for a pool: set when the buffer is released, which may be too late; relaxed */
 
     alignas(16) uint8_t kind; /* an operation_kind */
     bool capturable;          /* a task with SLC_CAPTURABLE */

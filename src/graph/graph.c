@@ -135,6 +135,7 @@ static slc_status nest(slc_graph *graph, submission *next, const outline *inner,
     nodes->slots.items[head].last = tail;
     nodes->slots.items[head].nesting = NESTING_HEAD;
     nodes->slots.items[tail].nesting = NESTING_TAIL;
+    nodes->has_nesting = true;
     return conclude(graph, next);
 }
 

@@ -102,8 +102,10 @@ bool outline_link(outline *of, uint32_t from, uint32_t to) {
 }
 
 bool outline_copy(outline *to, const outline *from) {
-    *to = (outline){
-        .has_tasks = from->has_tasks, .has_cleanups = from->has_cleanups, .has_backward_link = from->has_backward_link};
+    *to = (outline){.has_tasks = from->has_tasks,
+                    .has_cleanups = from->has_cleanups,
+                    .has_nesting = from->has_nesting,
+                    .has_backward_link = from->has_backward_link};
     if (!vector_reserve(&to->slots, from->slots.count) || !vector_reserve(&to->links, from->links.count)) return false;
     for (size_t i = 0; i < from->slots.count; i++) {
         vector_put(&to->slots, from->slots.items[i]);

@@ -58,7 +58,7 @@ typedef struct given_edge {
 typedef struct outline {
     VECTOR(slot) slots; /* in recording order; each has a reference to its node */
     VECTOR(given_edge) links;
-    bool has_tasks, has_cleanups;
+    bool has_tasks, has_cleanups, has_nesting;
     bool has_backward_link; /* so recording order is not an order that they can run in */
 } outline;
 

@@ -41,9 +41,17 @@ static bool is_left_out(const stage *stretch, const request *its, size_t index) 
     return stretch->single_path && its->operation->kind == OPERATION_NONE && index;
 }
 
+/* A buffer that only this stage's nodes keep holds nothing between replays, unless they read it before they write it.
+ * A nested plan shares its nodes, so there the counts say nothing. */
+static void end_lives(const slc_plan *plan, const stage *stretch, life *lives) {
+    for (size_t i = 0; !plan->outline.has_nesting && i < stretch->footprint.count; i++)
+        if (!lives[i].is_input && lives[i].uses == stretch->footprint.items[i].buffer->keepers) life_end(&lives[i]);
+}
+
 static bool copy_operations(const slc_plan *plan, const stage *stretch, partition *into, char *room) {
     index_table places = {0}; /* in the footprint, by buffer */
-    bool has_memory = true;
+    life *lives = calloc(stretch->footprint.count + 1, sizeof *lives);
+    bool has_memory = lives != NULL, fuses = plan->device->native->fuser != NULL;
     for (uint32_t i = 0; has_memory && i < stretch->footprint.count; i++) {
         uint32_t *place = table_at(&places, (uintptr_t)stretch->footprint.items[i].buffer);
         if (place) *place = i;
@@ -55,16 +63,19 @@ static bool copy_operations(const slc_plan *plan, const stage *stretch, partitio
         operation *next = memcpy(room, its->operation, its->operation->size);
         room += next->size;
         into->nodes.nodes[into->nodes.count++] = next;
-        for (const use *each = its->uses; has_memory && each < its->uses + its->use_count; each++) {
-            if (!each->slot || !(each->flags & USE_ADDRESS)) continue;
-            const uint32_t *place = table_at(&places, (uintptr_t)each->buffer);
-            if (place) use_write_address(each, next, stretch->addresses[*place]);
-            has_memory = place != NULL;
+        request copy = {its->kind, its->use_count, next, .uses = its->uses};
+        for (const use *each = its->uses; each < its->uses + its->use_count; each++) {
+            if (!(each->flags & USE_ADDRESS)) continue;
+            uint32_t place = *table_find(&places, (uintptr_t)each->buffer);
+            if (each->slot) use_write_address(each, next, stretch->addresses[place]);
+            if (fuses) life_note(&lives[place], &copy, each, into->nodes.count - 1);
         }
         if (next->kind == OPERATION_LAUNCH) continue;
         into->calls_back |= work_calls_back(next);
         into->may_block |= work_may_block(plan->device, next);
     }
+    if (has_memory) end_lives(plan, stretch, lives);
+    free(lives);
     table_free(&places);
     return has_memory;
 }

@@ -45,7 +45,8 @@ static const operation *launch_of_two_ranges(size_t items, bool is_promised, uin
     made->argument_count = 2;
     made->block_size = 16;
     memcpy(made->data, (uint64_t[]){first, second}, 16);
-    memcpy(made->data + 16, (argument[]){{100, 0, SLC_ARG_BUFFER}, {100, 8, SLC_ARG_BUFFER}}, 2 * sizeof(argument));
+    memcpy(made->data + 16, (argument[]){{100, 0, SLC_ARG_BUFFER, 0}, {100, 8, SLC_ARG_BUFFER, 0}},
+           2 * sizeof(argument));
     return made;
 }
 

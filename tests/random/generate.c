@@ -10,6 +10,7 @@ typedef struct generator {
     uint32_t usual_pitch, buffers;
     uint32_t tile_percent, travel_percent, failure_permille;
     bool repeats_exactly, changes_in_loops;
+    uint32_t discard_percent, renewal_percent;
 } generator;
 
 /* SplitMix64 */
@@ -217,7 +218,8 @@ static action loop_launch(generator *g, uint32_t queue, const action *follows) {
     made.in = follows ? follows->out : any_whole(g, g->buffers);
     do made.out = any_whole(g, g->buffers);
     while (made.out.store == made.in.store);
-    made.discards = chance(g, 30);
+    made.discards = chance(g, g->discard_percent);
+    made.renews = made.discards && chance(g, g->renewal_percent);
     made.columns = made.discards ? WINDOW : 1 + below(g, WINDOW);
     return made;
 }
@@ -227,6 +229,7 @@ static void move_launch(generator *g, action *launch) {
     launch->out = any_region(g, launch->out.store);
     launch->in = same_size(g, launch->in.store, launch->out);
     launch->columns = launch->out.size;
+    launch->renews = false;
 }
 
 /* Or else later discards, and the next fresh start, would hide whatever a loop got wrong. */
@@ -304,6 +307,8 @@ program generate_program(uint64_t seed, size_t size) {
     g.failure_permille = seed % 3 == 2 ? 40 + below(&g, 150) : 0;
     g.repeats_exactly = seed % 7 < 2;
     g.changes_in_loops = g.repeats_exactly && seed % 2;
+    g.discard_percent = seed % 3 ? 70 : 30;
+    g.renewal_percent = seed / 7 % 3 * 45;
     if (g.repeats_exactly) made.batch_size = 0;
     if (g.changes_in_loops) size *= 3; /* such loops are learnt only after a search for exact ones */
     /* With the usual linger, a slow build such as ThreadSanitizer's never submits a whole repeat in time. */
@@ -334,7 +339,7 @@ static void print_action(const action *a) {
                                                "in order there", "there",         "host"};
     printf("%s%s (%s)", a->is_node ? "record " : "", kinds[a->kind], queues[a->queue]);
     print_region("reads", a->in);
-    print_region(a->discards ? "discards" : "on", a->out);
+    print_region(a->renews ? "renews" : a->discards ? "discards" : "on", a->out);
     printf(" k=%u variant=%u", a->k, a->variant);
     if (a->kind <= NATIVE_TASK && a->columns != a->out.size) printf(" columns=%u", a->columns);
     if (a->kind == REPLAY || a->kind >= FINALIZE) printf(" plan=%u", a->plan);

@@ -96,9 +96,11 @@ void change_plan(runner *run, const action *call) {
 
 void release_plans(runner *run) {
     release_graph(run->graph, run->recorders);
+    run->graph = NULL;
     forget(&run->recorded);
     for (size_t p = 0; p < PLAN_SLOTS; p++) {
         slc_release(run->plans[p]);
+        run->plans[p] = NULL;
         forget(&run->planned[p]);
     }
 }

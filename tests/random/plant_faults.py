@@ -87,14 +87,21 @@ FAULTS = {
     "fusion: a fused launch follows only its first's edges": ("earlier == i ||", "node > step->first ||"),
     "fusion: a fused launch runs again in its turn": ("chain_role_of(owner, node) == ROLE_FUSED", "false"),
     "fusion: a chain starts before what its later launches need": ("if (before < first &&", "if (false &&"),
-    "fusion: a temporary is dropped though it outlasts its chain": ("first + found.span >= count", "false"),
+    "fusion: a temporary is dropped though it outlasts its chain": ("first + span >= count", "false"),
     "fusion: a temporary's tile is given away early": (
-        "free_from[slot] = first + found.span + 1;",
+        "free_from[slot] = first + span + 1;",
         "free_from[slot] = 0;",
     ),
-    "fusion: a temporary's later readers are overlooked": (
-        "left = released->users - 1,",
-        "left = released->users > 1,",
+    "fusion: a temporary's later readers are overlooked": ("released->life.uses == released->users &&", ""),
+    "spans: a discard of part of a buffer ends its life": ("of->region.size != of->buffer->size ||", ""),
+    "spans: a life ends at its second use": (
+        "    current->last = node;",
+        "if (current->last <= current->first) current->last = node;",
+    ),
+    "spans: a life goes on in another batch": ("if (!from || from->batch != open)", "if (!from)"),
+    "spans: a plan drops what the caller still holds": (
+        "lives[i].uses == stretch->footprint.items[i].buffer->keepers",
+        "true",
     ),
 }
 
@@ -109,15 +116,18 @@ def must(*command):
         sys.exit(result.stdout)
 
 
-def first_problem(copy, actions, is_of_fusion):
+def first_problem(copy, actions, name):
     """Builds the copy and runs random programs, or random chains. Gives what they found, or None."""
     must("cmake", "--build", copy / "build", "--target", "test_random", "test_fusion", "--parallel", "2")
     environment = {**os.environ, "SLUICE_TEST_DEVICE": "cpu:1", "SLUICE_CACHE_DIR": str(copy / "cache")}
-    if is_of_fusion:
+    simulated = {"SLUICE_TEST_DEVICE": "simulated:0", "LD_LIBRARY_PATH": str(copy / "build/tests/simulated")}
+    if name.startswith("spans"):  # only the simulated back end destroys a temporary's bytes
+        environment |= simulated
+    if name.startswith("fusion"):
         chains = [copy / "build/tests/fusion/test_fusion", "random_*"]
         environment["SLUICE_TEST_CHAINS"] = str(int(actions) // 200)
         result = run(*chains, env=environment)
-        environment |= {"SLUICE_TEST_DEVICE": "simulated:0", "LD_LIBRARY_PATH": str(copy / "build/tests/simulated")}
+        environment |= simulated
         result = result if result.returncode else run(*chains, env=environment)
     else:
         result = run(copy / "build/tests/random/test_random", "--actions", actions, "--shrink", "0", env=environment)
@@ -150,14 +160,14 @@ def main(wanted):
         files = {name: file_with(copy, right) for name, (right, _) in FAULTS.items()}
         options = ["-DSLUICE_BENCH=OFF", "-DSLUICE_MPI=OFF", "-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_C_FLAGS_DEBUG=-Og"]
         must("cmake", "-S", copy, "-B", copy / "build", *options)
-        if problem := first_problem(copy, "60000", False) or first_problem(copy, "60000", True):
+        if problem := first_problem(copy, "60000", "") or first_problem(copy, "60000", "fusion"):
             sys.exit(f"with no fault planted: {problem}")
         for name, (right, wrong) in FAULTS.items():
             if wanted and not any(part in name for part in wanted):
                 continue
             original = files[name].read_text()
             files[name].write_text(original.replace(right, wrong))
-            problem = first_problem(copy, ACTIONS, name.startswith("fusion"))
+            problem = first_problem(copy, ACTIONS, name)
             print(f"caught  {name}\n        {problem}" if problem else f"MISSED  {name}", flush=True)
             missed += not problem
             files[name].write_text(original)

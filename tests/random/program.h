@@ -70,6 +70,7 @@ typedef struct action {
     uint32_t plan;
     int after, event; /* slots */
     bool discards;    /* `out` is SLC_DISCARD, not SLC_WRITE */
+    bool renews;      /* a launch that discards a whole buffer: that is first released, and made anew */
     bool fails;       /* tasks */
     bool gated;       /* host tasks: blocks until the thread lets go */
     bool is_node;     /* recorded, not run */

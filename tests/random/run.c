@@ -119,22 +119,31 @@ static void wrap(runner *run) {
     EXPECT_OK(run, slc_buffer_wrap(run->shared->context, WINDOW, run->home, NULL, &run->buffers[WRAPPED]));
 }
 
+/* Leaves its bytes unspecified. Plans would go on naming the old one. */
+static void replace_buffer(runner *run, uint32_t store) {
+    if (run->mapped && run->mapping.out.store == store) let_go(run);
+    if (store < SHARED_BUFFERS && (run->graph || run->plans[0] || run->plans[1])) release_plans(run);
+    EXPECT_OK(run, slc_release(run->buffers[store]));
+    EXPECT_OK(run, slc_buffer_create(run->shared->context, WINDOW, NULL, &run->buffers[store]));
+}
+
 static void renew(runner *run, const action *call) {
     uint32_t store = call->out.store;
-    if (store == WRAPPED || (run->mapped && run->mapping.out.store == store)) let_go(run);
     if (store == WRAPPED) {
+        let_go(run);
         release_wrap(run);
         wrap(run);
         model_taint(&run->expected, call->out, false);
         return;
     }
-    EXPECT_OK(run, slc_release(run->buffers[store]));
-    EXPECT_OK(run, slc_buffer_create(run->shared->context, WINDOW, NULL, &run->buffers[store]));
-    run_command(run, &(action){FILL, call->queue, .out = call->out, .k = call->k, .variant = 4, .after = NO_SLOT,
-                               .event = NO_SLOT, .discards = true});
+    replace_buffer(run, store);
+    for (uint32_t size = call->k % 2 ? WINDOW : WINDOW / 2, at = 0; at < WINDOW; at += size)
+        run_command(run, &(action){FILL, call->queue, .out = {store, at, size, 1, 0}, .k = call->k, .variant = 4,
+                                   .after = NO_SLOT, .event = NO_SLOT, .discards = true});
 }
 
 static void perform(runner *run, const action *next) {
+    if (next->renews && next->out.store != WRAPPED) replace_buffer(run, next->out.store);
     if (next->kind <= REPLAY) {
         (next->is_node ? record_node : run_command)(run, next);
         return;
@@ -268,6 +277,7 @@ verdict run_program(const program *run) {
     make_world(&shared, runners);
     run_threads(run->threads, run_thread, runners);
     verdict total = {0};
+    memcpy(shared.buffers, runners->buffers, sizeof shared.buffers); /* a lone thread may have replaced them */
     release_world(&shared, &total);
     for (runner *one = runners; one < runners + run->threads; one++) {
         if (one->cleanups_due) note_problem(one, "%zd clean-ups are still due", (ssize_t)one->cleanups_due);

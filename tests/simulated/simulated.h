@@ -58,6 +58,8 @@ void simulated_limit_memory(size_t bytes);
 void simulated_pause(bool is_paused);
 /* Whether every lane has reached every mark that it was given. */
 bool simulated_is_idle(void);
+/* How many temporaries have had their bytes destroyed, as their spans allowed. It is never reset. */
+uint64_t simulated_temporaries(void);
 /* Undoes all of the above, and zeroes the counts. */
 void simulated_reset(void);
 

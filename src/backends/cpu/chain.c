@@ -171,7 +171,7 @@ const operation *chain_start(task *ready, load *forecast) {
     *made = (chain){(operation *)(void *)(made + 1), .trial = turn.is_timed ? number : FUSION_TRIALS};
     size_t element = bytes_of(launches[0], items) / items;
     chain_describe(made->whole, launches, count, fuser_insists(of) ? 1 : FUSION_TILE_BYTES / (element ? element : 1));
-    if (owner->job) temporaries_redirect(of, made->whole);
+    temporaries_redirect(of, made->whole);
     if (fuser_insists(of) || element * items >= (size_t)FUSION_PREFETCH_BYTES * task_pool(ready)->slot_count)
         prefetch_plan(made->whole, made->sweeps);
     ready->chain = made;

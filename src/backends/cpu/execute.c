@@ -182,7 +182,9 @@ static slc_status list_launches(const operation *chain, scratch *room, operation
     for (uint32_t i = 0; i < chain->chain.count;
          next += round_up(chain->chain.launches[i++]->size, alignof(operation))) {
         launches[i] = (operation *)(void *)next;
-        operation_copy(launches[i], chain->chain.launches[i]);
+        /* Without its `argument`s, whose spans may be changing. */
+        memcpy(next + offsetof(operation, kind), (char *)chain->chain.launches[i] + offsetof(operation, kind),
+               sizeof(operation) - offsetof(operation, kind) + chain->chain.launches[i]->block_size);
     }
     return SLC_OK;
 }

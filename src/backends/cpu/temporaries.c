@@ -22,19 +22,21 @@ static size_t find_temporaries(const fuser *of, const operation *chain, tiled *l
     size_t listed = 0;
     for (uint32_t first = 0; first < count; first++) {
         operation *const *launches = chain->chain.launches + first;
-        temporary found = atomic_load_explicit(&launches[0]->temporary, memory_order_relaxed);
-        if (!found.span || first + found.span >= count) continue;
-        const argument *given = &operation_arguments(launches[0])[found.argument];
-        uint64_t address = address_of(launches[0], given);
-        size_t step = fusion_bytes_owned(of, launches, found.span + 1U, address, given->size);
-        /* Every tile must start as well aligned as the buffer does. */
-        if (!step || step > FUSION_MOST_TILE_BYTES / chain->chain.tile[0] ||
-            step * chain->chain.tile[0] % TILE_ALIGNMENT)
-            continue;
-        uint32_t slot = 0;
-        while (free_from[slot] > first) slot++;
-        free_from[slot] = first + found.span + 1;
-        list[listed++] = (tiled){address, given->size, step, first, first + found.span, slot};
+        const argument *given = operation_arguments(launches[0]), *end = given + launches[0]->argument_count;
+        for (; given < end && listed < LANG_MOST_MEMBERS; given++) {
+            uint32_t span = argument_span(given);
+            if (!span || first + span >= count) continue;
+            uint64_t address = address_of(launches[0], given);
+            size_t step = fusion_bytes_owned(of, launches, span + 1, address, given->size);
+            /* Every tile must start as well aligned as the buffer does. */
+            if (!step || step > FUSION_MOST_TILE_BYTES / chain->chain.tile[0] ||
+                step * chain->chain.tile[0] % TILE_ALIGNMENT)
+                continue;
+            uint32_t slot = 0;
+            while (free_from[slot] > first) slot++;
+            free_from[slot] = first + span + 1;
+            list[listed++] = (tiled){address, given->size, step, first, first + span, slot};
+        }
     }
     return listed;
 }

@@ -25,7 +25,7 @@ void buffer_unkeep(slc_buffer *buffer) {
         failure_release(why);
     }
     if (buffer->cleanup.function) account_release(&context->accounts[buffer->home], buffer->size);
-    if (buffer->users) batch_note_temporary(buffer);
+    batch_end_life(buffer);
     if (buffer->users) pool_take_all(held, buffer);
     buffer->is_finished = true;
     bool has_cleanup = !buffer->users && buffer_empty_out(held, buffer);

@@ -160,7 +160,8 @@ slc_status draft_arguments(draft *made, command_kind kind, const slc_context *co
     for (size_t i = 0; i < count; i++) {
         size_t size = value_size(&args[i]);
         packed[i].offset = (uint32_t)argument_offset(end, size);
-        packed[i].kind = args[i].kind;
+        packed[i].kind = (uint16_t)args[i].kind;
+        packed[i].span = 0;
         end = packed[i].offset + size;
         status = pack(made, context, &args[i], &packed[i], &local_size);
         if (status) return fail(status, "argument %zu: %s", i, error_message());

@@ -7,6 +7,7 @@
 #define SLUICE_CORE_OBJECTS_BUFFER_H
 
 #include "core/objects/command.h"
+#include "core/objects/life.h"
 
 /* Memory behind a replica. It outlasts its buffer in a pool (memory/pool.h). */
 typedef struct block {
@@ -51,6 +52,8 @@ struct slc_buffer {
     size_t users;
     uint32_t traced; /* its number in the trace, or zero */
     uint64_t mark;
+    life life;               /* in the batch that used it last */
+    user_ref life_from;      /* the command there that began that, or else its first there */
     uint8_t moves;           /* from one domain to another */
     bool may_drop_host_copy; /* see memory/destroy.h */
     bool is_finished;        /* no keeper is left */

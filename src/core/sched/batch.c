@@ -61,6 +61,17 @@ bool batch_grow(batch *open, const command *next) {
     return true;
 }
 
+static void note_lives(const batch *open, command *added) {
+    request by = {added->kind, added->use_count, &added->operation, .uses = command_uses(added)};
+    for (const use *each = by.uses; each < by.uses + by.use_count; each++) {
+        slc_buffer *buffer = each->buffer;
+        const command *from = ref_command(buffer->life_from);
+        if (!from || from->batch != open) buffer->life = (life){0};
+        life_note(&buffer->life, &by, each, open->length - 1);
+        if (buffer->life.uses == 1 || buffer->life.first == open->length - 1) buffer->life_from = command_ref(added);
+    }
+}
+
 void batch_add(batch *open, command *next) {
     work *nodes = &open->job.work;
     if (nodes->count && nodes->single_path) {
@@ -75,6 +86,7 @@ void batch_add(batch *open, command *next) {
     nodes->nodes[nodes->count++] = &next->operation;
     open->edge_bound += next->edge_count;
     open->length += next->length;
+    if (open->device->native->fuser) note_lives(open, next);
     open->counted += next->is_counted * next->length;
     open->has_events |= next->ends_event;
     open->has_times |= next->started || next->ended;
@@ -133,30 +145,11 @@ void batch_seal(batch *closing) {
     }
 }
 
-/* `last` receives the last of them. */
-static size_t count_uses(command *by, const slc_buffer *buffer, const use **last) {
-    size_t count = 0;
-    for (const use *each = command_uses(by), *end = each + by->use_count; each < end; each++)
-        if (each->buffer == buffer) count++, *last = each;
-    return count;
-}
-
-void batch_note_temporary(slc_buffer *released) {
-    command *writer = released->intervals.whole ? ref_command(released->intervals.whole->writer) : NULL;
-    if (!writer || writer->kind != COMMAND_LAUNCH || !writer->batch || released->is_wrapped) return;
-    if (device_has_lanes(writer->device) || !writer->device->native->fuser) return;
-    const use *first = NULL, *later;
-    if (count_uses(writer, released, &first) != 1 || first->flags != USE_DISCARD ||
-        first->region.size != released->size)
-        return;
-    size_t left = released->users - 1, span = 0, room = writer->batch->job.work.count - 1 - writer->index;
-    while (left && span < room && span < LANG_MOST_MEMBERS) {
-        command *next = batch_command(writer->batch, writer->index + ++span);
-        if (command_has_ended(next)) return; /* its uses no longer count */
-        left -= count_uses(next, released, &later);
-    }
-    const operation *launch = &writer->operation;
-    for (uint16_t i = 0; !left && i < launch->argument_count; i++)
-        if (offsetof(operation, data) + operation_arguments(launch)[i].offset == first->slot)
-            atomic_store_explicit(&writer->operation.temporary, ((temporary){i, (uint16_t)span}), memory_order_relaxed);
+/* A driver's batch is another thread's once it has closed. On a pool, a use that has ended no longer counts among the
+ * users, but then the launch has run, and its mark is never read. */
+void batch_end_life(slc_buffer *released) {
+    const command *from = ref_command(released->life_from);
+    const batch *its = from ? from->batch : NULL;
+    if (its && released->life.uses == released->users && (its == its->lane->open || !device_has_lanes(its->device)))
+        life_end(&released->life);
 }

@@ -17,8 +17,7 @@ static inline bool batch_reserve(batch *open, const command *next) {
 void batch_add(batch *open, command *next);
 void batch_seal(batch *closing);
 
-/* For a buffer that can get no more commands. If a pool's launch discards it, and its other commands all come soon
- * after that in one batch, it marks the launch's `temporary`. */
-void batch_note_temporary(slc_buffer *released);
+/* For a buffer that can get no more commands. If those that it has are all in one batch, its life ends there. */
+void batch_end_life(slc_buffer *released);
 
 #endif

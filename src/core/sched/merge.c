@@ -93,6 +93,7 @@ static bool prepare_to_move(slc_buffer *buffer) {
     }
     if (!intervals_visit(&buffer->intervals, buffer_whole(buffer), false, forget_users, NULL)) return false;
     buffer->mark = 0;
+    buffer->life_from = (user_ref){0};
     buffer->moves++;
     return true;
 }

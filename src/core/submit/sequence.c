@@ -17,8 +17,9 @@ sequence *sequence_create(const slc_queue *queue, uint64_t opening_hash, bool ma
 void sequence_free(sequence *unused) {
     if (!unused) return;
     for (size_t i = 0; i < SEQUENCE_SNAPSHOTS && unused->snapshots[i]; i++) kept_release(&unused->snapshots[i]->kept);
-    void *arrays[] = {unused->guards.items,    unused->calls.items, unused->launches.items,   unused->buffers.items,
-                      unused->footprint.items, unused->nodes.nodes, unused->nodes.edge_start, unused->nodes.edges};
+    void *arrays[] = {unused->guards.items,     unused->calls.items,     unused->launches.items,
+                      unused->buffers.items,    unused->footprint.items, unused->nodes.nodes,
+                      unused->nodes.edge_start, unused->nodes.edges,     unused->numbers.items};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) free(arrays[i]);
     free(unused);
 }
@@ -101,6 +102,7 @@ static bool record_buffers(sequence *open, tracker *order, const request *launch
         uint32_t number = tracker_buffer_number(order, each->buffer);
         if (number == open->buffers.count && !vector_push(&open->buffers, met)) return false;
         if (number >= open->buffers.count || open->buffers.items[number].address != met.address) return false;
+        if (!vector_push(&open->numbers, number)) return false;
     }
     return true;
 }
@@ -236,6 +238,17 @@ static bool choose_snapshot(sequence *sealed) {
     return true;
 }
 
+static void mark_temporaries(sequence *sealed, const work *snapshot) {
+    recorded_buffer *buffers = sealed->buffers.items;
+    const uint32_t *number = sealed->numbers.items;
+    for (size_t i = 0; i < sealed->buffers.count; i++) buffers[i].life = (life){0};
+    for (uint32_t i = 0; i < snapshot->count; i++) {
+        request launch = sequence_request(sealed, i);
+        launch.operation = snapshot->nodes[i];
+        for (size_t k = 0; k < launch.use_count; k++) life_note(&buffers[*number++].life, &launch, &launch.uses[k], i);
+    }
+}
+
 /* Brings the snapshot and the footprint up to date with the launches that vary. */
 static bool take_snapshot(sequence *sealed) {
     if ((!sealed->has_footprint && !record_footprint(sealed)) || !choose_snapshot(sealed)) return false;
@@ -255,6 +268,7 @@ static bool take_snapshot(sequence *sealed) {
             if (!vector_push(&sealed->footprint, (use){each->buffer, each->region, 0, each->flags})) return false;
         }
     }
+    if (sealed->device->native->fuser) mark_temporaries(sealed, &latest->nodes);
     sealed->has_changed = false;
     return true;
 }

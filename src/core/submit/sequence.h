@@ -47,6 +47,7 @@ typedef struct recorded_buffer {
     size_t size;
     char *address;
     bool is_read_only;
+    life life; /* scratch for a snapshot */
 } recorded_buffer;
 
 typedef struct sequence {
@@ -61,6 +62,7 @@ typedef struct sequence {
     VECTOR(unsigned char) calls;
     VECTOR(unsigned char) launches; /* each is an operation and then its uses */
     VECTOR(recorded_buffer) buffers;
+    index_vector numbers; /* in those, for each use of each launch */
     use_vector footprint;
     size_t recorded_uses;                     /* in the footprint; those of varying launches follow */
     partition *snapshots[SEQUENCE_SNAPSHOTS]; /* for reuse, once nothing else refers to them */

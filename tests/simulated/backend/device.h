@@ -123,6 +123,7 @@ typedef struct sim_step {
     sim_node *node;
     uint64_t rank;    /* steps run in the order of their ranks */
     slc_times *times; /* or NULL */
+    uint32_t index;   /* in its prepared work */
 } sim_step;
 
 /* Nodes that a lane has been given by one `enqueue` or `launch`. */

@@ -56,7 +56,8 @@ slc_status sim_unpack(sim_device *device, const operation *fused, sim_node *node
         for (size_t k = 0; k < checked->parameter_count; k++, next++) {
             const lang_parameter *wanted = &checked->parameters[k];
             memcpy(member->data + wanted->offset, fused->data + next->offset, wanted->size);
-            ((argument *)operation_arguments(member))[k] = (argument){next->size, (uint32_t)wanted->offset, next->kind};
+            ((argument *)operation_arguments(member))[k] =
+                (argument){next->size, (uint32_t)wanted->offset, next->kind, 0};
         }
         status = sim_node_create(device, member, &node->members.items[i]);
         node->members.count += !status;

@@ -135,7 +135,7 @@ slc_status sim_launch(backend_lane *lane, backend_prepared *prepared) {
         uint64_t rank = edges->single_path ? i : draw_rank(prepared, run, i);
         status = sim_run_add(
             device, run,
-            (sim_step){prepared->nodes[i], rank, edges->timed || edges->stamped ? &prepared->times[i] : NULL});
+            (sim_step){prepared->nodes[i], rank, edges->timed || edges->stamped ? &prepared->times[i] : NULL, i});
     }
     if (!status) status = sim_run_hold(run, &prepared->launches);
     if (status) {

@@ -74,14 +74,74 @@ static slc_status execute(sim_device *device, const sim_node *node, scratch *roo
     return SLC_OK;
 }
 
+/* ---- Temporaries: their bytes are destroyed as soon as their spans allow, so that a wrong span shows ---- */
+
+typedef struct doomed {
+    char *start;
+    size_t size;
+    const sim_step *after;
+} doomed;
+typedef VECTOR(doomed) doomed_vector;
+
+static _Atomic uint64_t destroyed; /* relaxed */
+
+uint64_t simulated_temporaries(void) { return atomic_load_explicit(&destroyed, memory_order_relaxed); }
+
+static char *address_of(const operation *of, const argument *given) {
+    char *address;
+    memcpy((void *)&address, of->data + given->offset, sizeof address);
+    return address;
+}
+
+static bool is_within(const void *address, const doomed *bytes) {
+    return (uintptr_t)address - (uintptr_t)bytes->start < bytes->size;
+}
+
+static bool touches(const operation *of, const doomed *bytes) {
+    if (of->kind == OPERATION_FILL) return is_within(of->fill.to, bytes);
+    if (of->kind == OPERATION_COPY) return is_within(of->copy.to, bytes) || is_within(of->copy.from, bytes);
+    const argument *given = operation_arguments(of), *end = given + (of->kind ? of->argument_count : 0);
+    while (given < end && !(given->kind == SLC_ARG_BUFFER && given->size && is_within(address_of(of, given), bytes)))
+        given++;
+    return given < end;
+}
+
+static void doom_temporaries(const sim_run *run, const sim_step *step, doomed_vector *all) {
+    const operation *of = step->node->operation;
+    for (const argument *given = operation_arguments(of), *end = given + of->argument_count; given < end; given++) {
+        if (!given->span || step->index + given->span >= run->count) continue;
+        REQUIRE(of->kind == OPERATION_LAUNCH && given->kind == SLC_ARG_BUFFER, "only a launch's buffer has a span");
+        doomed bytes = {address_of(of, given), given->size, step};
+        for (const sim_step *later = step; later < run->steps + run->count; later++)
+            if (later->index - step->index <= given->span && touches(later->node->operation, &bytes))
+                bytes.after = later;
+        (void)vector_push(all, bytes);
+    }
+}
+
+static void destroy_temporaries(const sim_step *ended, doomed_vector *all) {
+    for (size_t i = all->count; i--;) {
+        if (all->items[i].after != ended) continue;
+        memset(all->items[i].start, 0xdd, all->items[i].size);
+        atomic_fetch_add_explicit(&destroyed, 1, memory_order_relaxed);
+        all->items[i] = all->items[--all->count];
+    }
+}
+
 void sim_run_execute(sim_device *device, const sim_run *run) {
     scratch room = {0};
+    doomed_vector temporaries = {0};
+    bool has_spans = true; /* they count the nodes of the core's work, and not those of a fused form */
+    for (size_t i = 0; i < run->count; i++) has_spans &= !run->steps[i].node->members.count;
     for (const sim_step *step = run->steps; step < run->steps + run->count && !device->is_lost; step++) {
         if (step->times) step->times->started = clock_now();
         slc_status status = execute(device, step->node, &room);
         if (status) sim_lose_device(device, status);
         if (step->times) step->times->ended = clock_now();
+        if (has_spans) doom_temporaries(run, step, &temporaries);
+        destroy_temporaries(step, &temporaries);
     }
+    vector_free(&temporaries);
     free(room.memory);
 }
 

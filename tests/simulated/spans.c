@@ -1,0 +1,103 @@
+/* Which buffers the core marks as temporaries. The back end destroys the bytes of each, so a wrong mark shows too. */
+#include "simulated/simulated.h"
+#include "support/loops.h"
+
+static void reset(void *unused) {
+    (void)unused;
+    simulated_reset();
+}
+
+/* Once the kernels are built, builds fail: so no form is fused, and the back end sees the core's own work. */
+static loop set_up_unfused(void) {
+    simulated_reset();
+    loop running = set_up_loop(0);
+    slc_buffer *unused = new_blank(LOOP_WORDS * 4);
+    count_from(running.queue, unused, 0, NULL);
+    step_into(running.queue, running.x, unused, 0, NULL);
+    join(running.queue, running.x, running.y, unused);
+    simulated_fail(SIMULATED_BUILD, 0, SIMULATED_ALWAYS);
+    test_defer(reset, NULL);
+    return running;
+}
+
+/* Runs rounds until one is wholly replayed and has so many. */
+static void expect_temporaries(loop *running, loop_body *body, uint32_t turns, uint64_t expected) {
+    for (uint64_t round = 0, found = UINT64_MAX; found != expected; round++) {
+        if (round == 60) FAIL("a round has %llu temporaries", (unsigned long long)found);
+        run_until_replayed(running, body, turns, 100);
+        found = simulated_temporaries();
+        run_turns(running, body, turns);
+        CHECK_OK(slc_queue_wait(running->queue));
+        found = simulated_temporaries() - found;
+    }
+}
+
+static void through(loop *running, slc_buffer *between) {
+    step_into(running->queue, running->x, between, 1, NULL);
+    step_into(running->queue, between, running->x, 2, NULL);
+}
+
+static uint32_t after_turns(uint32_t x, uint32_t turns) {
+    while (turns--) x = stepped(stepped(x, 1), 2);
+    return x;
+}
+
+static void through_kept(loop *running) { through(running, running->y); }
+
+static void through_released(loop *running) {
+    slc_buffer *between;
+    CHECK_OK(slc_buffer_create(the.context, LOOP_WORDS * 4, NULL, &between));
+    through(running, between);
+    CHECK_OK(slc_release(between));
+}
+
+/* A label keeps a launch out of recorded sequences. */
+static void through_released_with_label(loop *running) {
+    slc_buffer *between;
+    CHECK_OK(slc_buffer_create(the.context, LOOP_WORDS * 4, NULL, &between));
+    count_from(running->queue, between, 7, &(slc_submit){.label = "eager"});
+    join(running->queue, between, between, running->y);
+    CHECK_OK(slc_release(between));
+}
+
+DEVICE_TEST(contents_end_at_their_buffers_release) {
+    loop running = set_up_unfused();
+    expect_temporaries(&running, through_released_with_label, 1, 1);
+    CHECK_WORDS(running.y, stepped(7 + i, 7 + i));
+}
+
+/* Each turn also discards `x`, which the next one reads. The last contents of both stay. */
+DEVICE_TEST(contents_end_at_the_next_discard_of_the_whole) {
+    loop running = set_up_unfused();
+    expect_temporaries(&running, through_kept, 4, 6);
+    CHECK_WORDS(running.x, after_turns(i, running.turn));
+    CHECK_WORDS(running.y, stepped(after_turns(i, running.turn - 1), 1));
+}
+
+DEVICE_TEST(a_span_that_no_longer_holds_is_patched_away) {
+    loop running = set_up_unfused();
+    run_until_replayed(&running, through_released, 2, 100);
+    through_released(&running);
+    slc_buffer *held = new_blank(LOOP_WORDS * 4);
+    through(&running, held);
+    CHECK_OK(slc_queue_wait(running.queue));
+    CHECK_WORDS(held, stepped(after_turns(i, running.turn + 1), 1));
+}
+
+DEVICE_TEST(a_plan_drops_only_what_nothing_else_can_see) {
+    enum { RELEASED, HELD, READ_FIRST, KINDS };
+    for (int kind = RELEASED; kind < KINDS; kind++) {
+        loop running = set_up_unfused();
+        slc_buffer *seen = new_words(LOOP_WORDS, 0);
+        slc_graph *graph = start_recording(running.queue);
+        if (kind == READ_FIRST) step_into(running.queue, running.y, seen, 3, NULL);
+        through_kept(&running);
+        if (kind != HELD) drop(running.y);
+        slc_plan *plan = finish_recording(graph, NULL);
+        uint64_t before = simulated_temporaries();
+        for (int i = 0; i < 2; i++) CHECK_OK(slc_replay(running.queue, plan, NULL));
+        CHECK_WORDS(running.x, after_turns(i, 2));
+        CHECK_EQ(simulated_temporaries() - before, kind == RELEASED ? 2 : 0);
+        if (kind == READ_FIRST) CHECK_WORDS(seen, stepped(stepped(i, 1), 3));
+    }
+}
