@@ -40,6 +40,20 @@ KERNEL(together_steps_at_the_end) {
     out[100] = bits, out[101] = place, out[102] = count;
 }
 
+void walk_bits(uint *bits, int n, global const ulong *in, global ulong *out) {
+    for (int j = 0; j < n; j++) {
+        if (*bits & 1) out[j] = in[j];
+        *bits >>= 1;
+    }
+}
+
+KERNEL(together_steps_through_a_helpers_pointer) {
+    BEGIN;
+    uint bits = in[99];
+    walk_bits(&bits, n, in, out);
+    out[100] = bits;
+}
+
 KERNEL(together_tests_of_what_is_carried) {
     BEGIN;
     float least = INFINITY, x, total = 0;

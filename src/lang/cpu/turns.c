@@ -255,9 +255,13 @@ static void add_statement(analysis *a, arrangement *to, node *n) {
     }
 }
 
-static void rename_variable(node *n, const variable *from, variable *to) {
-    if (n && n->kind == NODE_VARIABLE && n->variable == from) n->variable = to;
-    for (size_t i = 0; n && i < n->count; i++) rename_variable(n->child[i], from, to);
+/* In new nodes, since all uses of an inlined `*pointer` share the one that names its variable. */
+static void rename_variable(analysis *a, node *n, const variable *from, variable *to) {
+    for (size_t i = 0; n && i < n->count; i++) {
+        if (n->child[i] && n->child[i]->kind == NODE_VARIABLE && n->child[i]->variable == from)
+            n->child[i] = node_variable(a->memory, to);
+        rename_variable(a, n->child[i], from, to);
+    }
 }
 
 /* The v of a statement such as `v >>= 1`, if nothing else in the loop changes v. Else NULL. */
@@ -277,7 +281,7 @@ static void arrange_loop(analysis *a, node *loop) {
     while (body->kind == NODE_BLOCK && !body->integer && body->count &&
            (v = stepped_by(a, body->child[body->count - 1]))) {
         node *step = body->child[--body->count], *before = new_variable(a, v->name, v->type);
-        rename_variable(body, v, before->variable);
+        rename_variable(a, body, v, before->variable);
         LIST_ADD(a->memory, to.out, at_line_of(step, node_declare(a->memory, before->variable, NULL)));
         LIST_ADD(a->memory, to.ordered,
                  evaluation(a, step, node_assign(a->memory, before, node_variable(a->memory, v))));
