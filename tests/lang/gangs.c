@@ -140,6 +140,16 @@ TEST(gangs_wider_than_a_register_move_chars_and_shorts) {
     compare_ways(module, WAYS, 1);
 }
 
+/* The C compiler may then multiply by a reciprocal, and 49 * (1.0 / 49) is less than one. */
+TEST(gangs_divide_integers_exactly_under_relaxed_math) {
+    const lang_module *module = compiled_at("k.cl",
+                                            "kernel void k(global ulong *in, global int *out, int zero) {"
+                                            "  uint i = get_global_id(0), n = zero + 49, x = i * n;"
+                                            "  vstore4((int4)(x / n, (x + n) / n, (x - 1) / n, 2 * x % n), i, out); }",
+                                            "-cl-fast-relaxed-math");
+    compare_ways(module, WAYS, 1);
+}
+
 TEST(only_groups_of_several_rows_prefetch) {
     CHECK(strstr(gang_code("p[get_local_id(1) * n + i] = 1;"), "__builtin_prefetch"));
     CHECK(!strstr(gang_code("p[get_local_id(0) + n] = 1;"), "__builtin_prefetch"));

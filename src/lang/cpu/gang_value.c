@@ -265,10 +265,11 @@ value gang_arithmetic(gang *g, int op, value a, value b) {
     return made;
 }
 
-/* A double's quotient is near enough to truncate to the right one. */
+/* Half a unit keeps the quotient clear of every integer. So it truncates to the right one even if relaxed math lets the
+ * C compiler multiply by a reciprocal. */
 static value divide_as_doubles(gang *g, int op, value a, value b) {
-    static const char pattern[] =
-        "__builtin_convertvector(__builtin_convertvector($a, $D) / __builtin_convertvector($b, $D), $T)";
+    static const char pattern[] = "__builtin_convertvector((__builtin_convertvector($a, $D) + (0.5 + "
+                                  "__builtin_convertvector($a < 0, $D))) / __builtin_convertvector($b, $D), $T)";
     charge(g, 2 * g->lanes, 8);
     const char *values[] = {a.text, b.text, vector_type(g, TYPE_DOUBLE), vector_type(g, a.kind)};
     value whole = define_varying(g, a.kind, fill_in(g->printer, pattern, "abDT", values));
