@@ -14,6 +14,7 @@ static const rule INTEGER[] = {
     {4, UNIONS, "($T)@u.bytes[$index]"}, {2, UNIONS, "($T)@u.halves[$index & 1]"},
     {1, POINTERS, "($T)*($cond ? @table + 1 : &@table[$index])"},
     {2, POINTERS | HELPERS | DEEP, "($T)@get($pointer)"},
+    {12, IN_TURN, "($T)$counter_own"}, {4, HAS_COUNTER, "($T)$walked"}, {1, DEEP, "($T)($e / ($T)($uniform % 99 + 1))"},
     {2, 0, "($T)$loaded"}, {3, VERSION_3 | DEEP, "($T)$newer"},
     {3, DEEP, "($T)(($W)$e + $e)"}, {2, DEEP, "($T)(($W)$e - $e)"}, {2, DEEP, "($T)(($W)$e * $e)"}, {1, DEEP, "($T)-($W)$e"},
     {2, DEEP, "($T)($e ^ $x)"}, {1, DEEP, "($T)($e & ~$x)"}, {1, DEEP, "($T)($e | $e)"}, {1, DEEP, "($T)($e << $x)"},
@@ -37,9 +38,14 @@ const symbol expression_symbols[] = {
         {1, 0, "in[2 * id + 1]"}, {1, 0, "in[id / 2 + $n]"}, {1, 0, "in[(id + $n) / 3]"}, {1, 0, "in[(id - 1 & 127) >> 1]"}, {1, 0, "in[id % 64 * 3 + $n]"},
         {1, 0, "(vload2(id, in) + vload2(id, in + 0).yx).y"}, {1, 0, "(vload4(id, (global const ushort *)in) ^ (ushort)$n).z"},
         {1, 0, "vload8(id, (global const char *)in).s5"}, {1, 0, "vload8($index + id / 8, in).s6"}, {1, 0, "vload3(id / 2, in).z"},
+        {1, 0, "((global const uchar *)in)[id * 3 + $n]"}, {1, 0, "((global const char *)in)[2 * id]"}, {1, 0, "((global const short *)in)[2 * id + 1]"},
+        {1, 0, "*(global const int *)((global const char *)in + (id < $n * 9 ? 4 * id : 0))"},
         {1, 0, "(int)clamp(vload_half(id + $n, (global const half *)in) * 8, -1e6f, 1e6f)"},
         {1, 0, "(int)clamp(vload_half4(id, (global const half *)in) * 8, -1e6f, 1e6f).y"},
         {1, 0, "(int)dot(convert_float4(vload4(id, (global const short *)in) >> 8), convert_float4(vload4(id, (global const short *)in) & (short)7))"})},
+    {.name = "walked", .rules = RULES(
+        {2, 0, "in[$counter + $n]"}, {1, 0, "in[2 * $counter]"}, {1, 0, "in[$counter / 2]"}, {1, 0, "vload4($counter, in).z"},
+        {1, 0, "((global const uchar *)in)[3 * $counter]"})},
     {.name = "newer", .rules = RULES(
         {1, 0, "dot(as_char4($i), as_uchar4($i))"}, {1, 0, "bitfield_extract_unsigned($i, $index, 9)"}, {1, 0, "@overloaded($i)"},
         {1, 0, "@overloaded((long)$x)"}, {1, 0, "({ uint held = $i; held ^ held >> 3; })"}, {1, 0, "@remembered[id]"},
@@ -71,7 +77,7 @@ const symbol expression_symbols[] = {
         {2, 0, "(in[id] >> $n & 3)"}, {3, HAS_COUNTER, "($counter & 3)"}, {2, DEEP, "($x & 3)"})},
     {.name = "cond", .rules = RULES(
         {2, 0, "(id & 1)"}, {2, 0, "(id % 3 != 0)"}, {2, 0, "($small < $small)"}, {2, 0, "(in[id] >> $n & 1)"}, {2, 0, "$agreed"},
-        {1, 0, "(id < $n * 5)"}, {2, GROUPS, "(get_local_id(0) < $n)"}, {1, GROUPS, "(@lid == 0)"},
+        {8, IN_TURN, "($counter_own >> $n & 1)"}, {1, 0, "(id < $n * 5)"}, {2, GROUPS, "(get_local_id(0) < $n)"}, {1, GROUPS, "(@lid == 0)"},
         {2, DEEP, "($x < $x)"}, {1, DEEP, "($a >= $a)"}, {2, DEEP, "($x & 2)"}, {1, DEEP, "($cond && $cond)"},
         {1, DEEP, "($cond || $cond)"}, {1, DEEP, "(!$cond)"}, {2, REALS | DEEP, "($real <= $real)"},
         {1, VECTORS | DEEP, "any($vector > $vector)"}, {1, VECTORS | DEEP, "all($vector != $vector)"},
@@ -186,6 +192,8 @@ const object objects[] = {
     {"remembered", IN_PROGRAM, "uint @remembered[128] = {3, 1, 4};", NULL},
     {"overloaded", IN_PROGRAM, "uint __attribute__((overloadable)) @overloaded(uint x) { return x >> 1; }\n"
                                "uint __attribute__((overloadable)) @overloaded(long x) { return x >> 33; }", NULL},
+    /* Enough arithmetic that a gang of turns pays. */
+    {"scramble", IN_PROGRAM, "uint @scramble(uint x) { STIR(x); STIR(x); STIR(x); STIR(x); STIR(x); STIR(x); STIR(x); STIR(x); return x; }", NULL},
     {"get", IN_PROGRAM, "$A @get(const $A *from) { return *from; }", NULL},
     {"choose", IN_PROGRAM, "$A *@choose(long which, $A *x, $A *y) { if (which) return x; return y; }", NULL},
     {"by_value", IN_PROGRAM, "$A @by_value(@S s, int j) { s.t[j] ^= s.b; return s.t[j] ^ s.t[1]; }", NULL},

@@ -14,6 +14,7 @@ const char kernel_preamble[] =
     "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
     "#define BARRIER barrier(CLK_LOCAL_MEM_FENCE)\n"
     "#define FACTOR(type, x) (clamp(trunc((x) * 4), (type)-512, (type)512) * (type)0.25f)\n"
+    "#define STIR(x) x = (x ^ x >> 15) * 0x2c1b3c6d, x = (x ^ x >> 12) * 0x297a2d39\n"
     "#define MIX(x) sum = sum * 33 + (uint)(x) + (sizeof(x) > 4 ? (uint)((ulong)(x) >> 32) : 0)\n"
     "#define MIX4(x) MIX((x)[0]); MIX((x)[1]); MIX((x)[2]); MIX((x)[3])\n"
     "#define MIX_STRUCT(x) MIX((x).b ^ (x).inner.a); MIX4((x).t)\n";
@@ -288,6 +289,7 @@ static void choose_features(generator *g, uint64_t *random) {
     static const unsigned LANES[] = {2, 2, 2, 3, 3, 2, 2, 4, 4, 4, 4, 4, 4, 8, 16};
     for (size_t i = 0; i < COUNT_OF(ODDS); i++)
         if (below(random, 100) < ODDS[i].percent) g->features |= ODDS[i].feature;
+    if (!(g->features & BARRIERS) && below(random, 5) == 0) g->features |= ALONE | GROUPS;
     for (size_t i = 0; optional_objects[i]; i++) g->omitted |= (uint64_t)(below(random, 5) < 3) << i;
     g->a = pick_integer(random);
     g->b = pick_integer(random);
@@ -332,11 +334,11 @@ static void write_kernel(generator *g, const char *name, uint64_t random, FILE *
     place at = {.out = out, .random = random, .statement_depth = STATEMENT_DEPTH};
     at.allowed = g->features | IN_KERNEL | (g->features & BARRIERS ? TOGETHER : MAY_RETURN);
     const size_t *group = g->range.group;
-    if (*group && below(&at.random, 2))
+    if (g->features & ALONE || (*group && below(&at.random, 2)))
         fprintf(out, "\n__attribute__((reqd_work_group_size(%zu, %zu, %zu)))", group[0], group[1], group[2]);
     if (g->features & VERSION_3) fputs("\n" VERSION_3_MARK, out);
     if (g->features & SUB_GROUPS) fputs("\n__attribute__((intel_reqd_sub_group_size(8)))", out);
-    fprintf(out, "\nkernel void %s(global const uint *in, global uint *out, uint first, uint n", name);
+    fprintf(out, "\nkernel void %s(global const uint *restrict in, global uint *out, uint first, uint n", name);
     if (g->features & VERSION_3) fputs(", " IMAGE_PARAMETER, out);
     expand(g, g->features & GROUPS ? ", local $A *given) {" : ") {", at);
     fputs("\nconst int id = ", out);
@@ -351,6 +353,7 @@ test_kernel generate_kernel(recipe from, choice_list *remaining) {
     uint64_t random = job_hash(0, &from.seed, sizeof from.seed);
     choose_features(&g, &random);
     g.range = choose_range(g.features & GROUPS, &random);
+    for (size_t d = 0; g.features & ALONE && d < 3; d++) g.range.group[d] = 1;
     if (from.seed >= VERSION_3_SEEDS) g.features |= VERSION_3;
     /* Drivers may start a new sub-group with each row. */
     if (g.features & VERSION_3 && g.features & BARRIERS && (g.range.dimensions == 1 || g.range.group[0] % 8 == 0))

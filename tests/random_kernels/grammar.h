@@ -34,8 +34,10 @@ enum {
     ATOMICS = 1 << 13,
     VERSION_3 = 1 << 14,  /* OpenCL C 3.0 and extensions, so every plain pointer is generic */
     SUB_GROUPS = 1 << 15, /* of 8 */
+    ALONE = 1 << 16,      /* groups of one, so the CPU may run a loop's turns as a gang */
 
     /* Where the rule is used. */
+    IN_TURN = 1 << 21, /* of such a loop, which has a variable $counter_own */
     IN_KERNEL = 1 << 22,
     IN_HELPER = 1 << 23,
     TOGETHER = 1 << 24, /* all the work-items of a group get here, so there may be a barrier */

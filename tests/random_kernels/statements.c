@@ -7,6 +7,9 @@ static const rule STATEMENTS[] = {
     {12, 0, "\n$simple"},
     {5, DEEP, "\n$branch"},
     {6, LOOPS | DEEP, "\n$loop"},
+    {24, ALONE | DEEP, "\nfor (int k# = $index; k# < 14 + $n; k#++) {\nuint k#_own = @scramble(in[k# + $n]);$turn$turn$step\n}"},
+    {6, IN_TURN, "\n$counter_own ^= $i;"},
+    {6, IN_TURN, "\nif ($counter_own >> $n & 1) { $simple }"},
     {3, SWITCHES | DEEP, "\n$switch"},
     {5, GOTOS | DEEP, "\n$goto"},
     {9, TOGETHER, "\n$together"},
@@ -90,11 +93,14 @@ const symbol statement_symbols[] = {
     /* Short lists of statements. `apart`, `body`, `case` and `skipped` are for some work-items, the others for all. */
     {.name = "apart", .rules = FEW, .loses = TOGETHER},
     {.name = "body", .rules = FEW, .loses = TOGETHER, .gains = MAY_BREAK | MAY_CONTINUE | HAS_COUNTER},
+    {.name = "turn", .rules = RULES({1, 0, "$statement"}), .loses = ALONE | LOOPS | SWITCHES | GOTOS | JUMPS,
+     .gains = IN_TURN | MAY_CONTINUE | HAS_COUNTER},
     {.name = "case", .rules = RULES({1, 0, "$statement"}), .loses = TOGETHER, .gains = MAY_BREAK},
     {.name = "skipped", .rules = FEW, .loses = TOGETHER, .gains = MAY_GOTO},
     {.name = "steps", .rules = FEW, .loses = JUMPS},
     {.name = "rounds", .rules = FEW, .loses = JUMPS, .gains = HAS_COUNTER},
 
+    {.name = "step", .kind = STATEMENT, .rules = RULES({2, 0, ""}, {1, 0, "\n@plain += 3;"}, {2, 0, "\n$private >>= 1;"})},
     {.name = "leave", .rules = RULES({1, 0, "break"}, {1, 0, "continue"})},
     {.name = "branch", .rules = RULES(
         {3, 0, "if ($cond) {$apart\n}"}, {2, 0, "if ($cond) {$apart\n} else {$apart\n}"},
@@ -102,6 +108,8 @@ const symbol statement_symbols[] = {
     {.name = "loop", .rules = RULES(
         {2, 0, "for (int k# = 0; k# < $index; k#++) {$body\n}"}, {2, 0, "for (int k# = 0; k# < 3; k#++) {$body\n}"},
         {1, 0, "for (int k# = $i % 5; k#; k#--) {$body\n}"}, {1, 0, "for (int k# = id; k# < 40; k# += 13) {$body\n}"},
+        {1, 0, "for (long k# = get_global_id(0) % 256; k# < 40; k# += 13) {$body\n}"},
+        {1, 0, "for (long k# = id; k# < $n + 40; k# += 16) {$body\n}"},
         {1, 0, "{\nint k# = 0;\ndo {$body\n} while (++k# < 4 && $cond);\n@plain += k#;\n}"},
         {1, 0, "{\nint k# = $index;\nwhile (1) {\nif (k#++ > 3) break;$body\n}\n@b ^= k#;\n}"})},
     {.name = "switch", .rules = RULES(
