@@ -257,16 +257,21 @@ static void add_exact_loop(generator *g) {
         if (has_events && chance(g, 20)) body[n].event = (int)below(g, EVENT_SLOTS);
         changes[n] = chance(g, changing_percent);
     }
+    bool starts_calmly = chance(g, 70); /* or it is seldom learnt */
     for (uint32_t n = 0, total = (g->changes_in_loops ? 4000 : 700) + below(g, 700); n < total; n++) {
         action next = body[n % length];
         if (changes[n % length]) next.k = 2 * below(g, 128);
         if (changes[n % length] && changes_ranges && n % 2) move_launch(g, &next);
-        bool is_near_miss = n > total / 2 && below(g, 200) == 0; /* by then the sequence may have been learnt */
+        bool is_calm = starts_calmly && n < total - total / 4;
+        bool is_near_miss =
+            !is_calm && n > total / 2 && below(g, 200) == 0; /* by then the sequence may have been learnt */
         next.k ^= is_near_miss ? 2 : 0;
         add(g, next);
         if (is_near_miss || (looks && (n + 1) % sequence == 0)) add_look(g, next.out);
         if ((n + 1) % sequence == 0) add(g, between);
-        if ((n + 1) % sequence == 0 && chance(g, 75)) add(g, (action){LET_GO, .after = NO_SLOT, .event = NO_SLOT});
+        if ((n + 1) % sequence == 0 && (is_calm || chance(g, 75)))
+            add(g, (action){LET_GO, .after = NO_SLOT, .event = NO_SLOT});
+        if (is_calm) continue;
         if ((n + 1) % sequence == 0 && chance(g, 20)) add_anything(g);
         if (below(g, 1000) >= breaks_permille) continue;
         if (chance(g, 50))

@@ -101,3 +101,21 @@ DEVICE_TEST(a_plan_drops_only_what_nothing_else_can_see) {
         if (kind == READ_FIRST) CHECK_WORDS(seen, stepped(stepped(i, 1), 3));
     }
 }
+
+/* The pool would hand back three blocks in another order each turn. */
+static void through_large(loop *running) {
+    slc_buffer *large[3];
+    for (size_t i = 0; i < COUNT_OF(large); i++) {
+        CHECK_OK(slc_buffer_create(the.context, 2 << 20, NULL, &large[i]));
+        step_part(running->queue, large[i], 0, LOOP_WORDS, 1);
+    }
+    for (size_t i = 0; i < COUNT_OF(large); i++) CHECK_OK(slc_release(large[(i + 1) % COUNT_OF(large)]));
+}
+
+DEVICE_TEST(temporaries_too_large_to_recycle_have_the_same_addresses_in_each_turn) {
+    loop running = set_up_unfused();
+    run_until_replayed(&running, through_large, 1, 100);
+    run_until_replayed(&running, through_large, 1, 100);
+    run_until_replayed(&running, through_large, 1, 100);
+    CHECK_EQ(simulated_visits(SIMULATED_PATCH), 0);
+}

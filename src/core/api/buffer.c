@@ -3,10 +3,12 @@
 #include "core/api/context.h"
 #include "core/memory/destroy.h"
 #include "core/memory/pool.h"
+#include "core/memory/recycle.h"
 #include "core/place/place.h"
 #include "core/place/reclaim.h"
 #include "core/sched/batch.h"
 #include "core/sched/dispatch.h"
+#include "core/submit/sequencer.h"
 #include "core/trace/trace.h"
 
 #include <string.h>
@@ -26,9 +28,7 @@ void buffer_unkeep(slc_buffer *buffer) {
     }
     if (buffer->cleanup.function) account_release(&context->accounts[buffer->home], buffer->size);
     batch_end_life(buffer);
-    if (buffer->users) pool_take_all(held, buffer);
-    buffer->is_finished = true;
-    bool has_cleanup = !buffer->users && buffer_empty_out(held, buffer);
+    bool has_cleanup = buffer_finish(held, buffer);
     dispatch_and_unlock(held);
     if (has_cleanup) buffer_call_cleanup(buffer);
     context_drop(context);
@@ -36,7 +36,15 @@ void buffer_unkeep(slc_buffer *buffer) {
 
 static slc_status release(handle *last) {
     slc_buffer *buffer = (slc_buffer *)last;
-    domain *held = flush_deferred(lock_domain_of(last->context, &buffer->domain));
+    domain *held = lock_domain_of(last->context, &buffer->domain);
+    if (recycle_add(held, buffer)) {
+        if (!sequencer_is_deferring(held)) batch_end_life(buffer); /* deferred launches are not among its users */
+        slc_context *context = handle_close(last);
+        dispatch_and_unlock(held);
+        context_drop(context);
+        return SLC_OK;
+    }
+    flush_deferred(held);
     slc_status status = buffer->is_wrapped && !buffer->cleanup.function ? mapping_give_back(&held, buffer) : SLC_OK;
     if (status && status != SLC_DEADLOCK) buffer_blame(buffer, status);
     if (!status) mappings_end(held, buffer);
@@ -84,11 +92,23 @@ static slc_status allocate_host_copy(slc_context *context, slc_buffer *buffer) {
     return status ? status : pool_allocate(context, host, HOST_MEMORY, false);
 }
 
+/* Gives one that this thread's domain has recycled, or NULL. */
+static slc_buffer *find_recycled(slc_context *context, size_t size) {
+    domain *own = &context->domains[thread_domain_index()];
+    if (size > LARGEST_RECYCLED || !atomic_load(&own->is_used)) return NULL;
+    domain *held = lock_domain(own);
+    slc_buffer *found = recycle_take(held, size);
+    if (found) handle_open(&found->handle, HANDLE_BUFFER, context, release);
+    unlock_domain(held);
+    return found;
+}
+
 slc_status slc_buffer_create(slc_context *context, size_t size, const void *initial, slc_buffer **buffer) {
     slc_buffer *made = NULL;
     slc_status status = check_result(buffer, "buffer");
     if (!status) status = handle_check(context, HANDLE_CONTEXT, "context", NULL);
-    if (!status) status = create(context, size, initial ? 1U << HOST_MEMORY : 0, &made);
+    if (!status && !initial) made = find_recycled(context, size);
+    if (!status && !made) status = create(context, size, initial ? 1U << HOST_MEMORY : 0, &made);
     if (!status && initial) status = allocate_host_copy(context, made);
     if (status) {
         slc_release(made);

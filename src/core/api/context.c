@@ -4,6 +4,7 @@
 #include "core/api/pointer.h"
 #include "core/api/reducers.h"
 #include "core/memory/pool.h"
+#include "core/memory/recycle.h"
 #include "core/sched/dispatch.h"
 #include "core/sched/lane.h"
 #include "core/sched/merge.h"
@@ -102,6 +103,7 @@ void context_destroy(slc_context *context) {
     workers_stop(&context->background);
     for (size_t i = 0; (held = lock_next_and_flush(context, &i)); dispatch_and_unlock(held)) {
         lanes_close(held);
+        recycle_clear(held);
         pool_free_unused(held);
     }
     trace_close(context->trace);

@@ -4,6 +4,7 @@
  * behind a driver's work, and sleeps when nothing is outstanding. */
 #include "core/api/context.h"
 #include "core/memory/pool.h"
+#include "core/memory/recycle.h"
 #include "core/sched/dispatch.h"
 #include "core/sched/retire.h"
 #include "core/submit/sequencer.h"
@@ -53,6 +54,7 @@ static void visit(domain *held, survey *seen) {
         if (each->open) linger(held, each);
     }
     if (seen->is_tick) sequencer_tick(held);
+    if (seen->is_quiet) recycle_clear(held);
     dispatch(held);
     seen->has_open |= sequencer_is_deferring(held);
     LIST_EACH(link, &held->busy_lanes) seen->has_open |= CONTAINER(link, lane, busy_link)->open != NULL;
@@ -61,7 +63,7 @@ static void visit(domain *held, survey *seen) {
     held->order_at_tick = held->next_order;
     seen->has_news |= held->outstanding != outstanding;
     seen->has_running |= !list_is_empty(&held->busy_lanes);
-    seen->has_spares |= held->spare_count != 0;
+    seen->has_spares |= held->spare_count || held->recycled_count;
     seen->is_watching |= held->watched && !domain_is_polled(held);
 }
 

@@ -16,7 +16,8 @@ static void call_cleanup_on_task_thread(runnable *self) {
     if (atomic_fetch_sub(due, 1) == 1) word_wake(due, INT_MAX);
 }
 
-bool buffer_empty_out(domain *held, slc_buffer *buffer) {
+/* Gives true if buffer_call_cleanup is still to be called; otherwise it is freed. */
+static bool empty_out(domain *held, slc_buffer *buffer) {
     ASSERT_HELD(held);
     ASSERT(buffer->is_finished && !buffer->users);
     for (size_t memory = buffer->handle.context->memory_count; memory--;) /* aliases go before the host's replica */
@@ -30,9 +31,15 @@ bool buffer_empty_out(domain *held, slc_buffer *buffer) {
     return false;
 }
 
+bool buffer_finish(domain *held, slc_buffer *buffer) {
+    if (buffer->users) pool_take_all(held, buffer);
+    buffer->is_finished = true;
+    return !buffer->users && empty_out(held, buffer);
+}
+
 void buffer_destroy(domain *held, slc_buffer *buffer) {
     ASSERT_HELD(held);
-    if (!buffer_empty_out(held, buffer)) return;
+    if (!empty_out(held, buffer)) return;
     atomic_fetch_add(&held->context->buffer_cleanups, 1);
     buffer->destruction.run = call_cleanup_on_task_thread;
     workers_post(&held->context->tasks, &buffer->destruction);

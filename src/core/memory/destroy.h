@@ -4,11 +4,12 @@
 
 #include "core/objects/buffer.h"
 
-/* Gives its memory to the pool. Gives true if buffer_call_cleanup is still to be called; otherwise it is freed. */
-bool buffer_empty_out(domain *held, slc_buffer *buffer);
+/* No keeper is left: its memory goes to the pool, and it is freed once it has no users. Gives true if that is now, and
+ * buffer_call_cleanup is to do it. */
+bool buffer_finish(domain *held, slc_buffer *buffer);
 /* With no lock held. Frees the buffer and calls the caller's clean-up. */
 void buffer_call_cleanup(slc_buffer *buffer);
-/* Both of those, the second on a task thread. */
+/* When a finished buffer's last user has ended. Its clean-up is called on a task thread. */
 void buffer_destroy(domain *held, slc_buffer *buffer);
 
 /* Frees the host's replica if devices hold all of its bytes. This happens once at most, and never after the host has

@@ -119,10 +119,12 @@ bool pool_reuse(domain *held, replica *place, uint32_t memory, const slc_queue *
         if (terms != REUSE_RATHER_THAN_EVICT && depth++ == POOL_SEARCH_DEPTH) break;
         block *spare = CONTAINER(link, block, link);
         if (spare->memory != memory || spare->size < size || spare->size - size > waste) continue;
+        /* Of equals it takes the lowest, whatever the order of their releases, so that a loop's addresses repeat. */
+        if (best && spare->size == best->size && (uintptr_t)spare->address > (uintptr_t)best->address) continue;
         if (terms == REUSE_IF_FREE ? !suits(spare, queue) : waits_for_host(spare)) continue;
         best = spare;
-        if (spare->size == size) break;
-        waste = spare->size - size - 1;
+        waste = spare->size - size;
+        if (!waste && terms == REUSE_RATHER_THAN_EVICT) break;
     }
     if (!best) return false;
     unlist(held, best);

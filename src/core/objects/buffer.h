@@ -54,6 +54,9 @@ struct slc_buffer {
     uint64_t mark;
     life life;               /* in the batch that used it last */
     user_ref life_from;      /* the command there that began that, or else its first there */
+    uint64_t first_order;    /* earlier commands were those of a buffer that it was recycled from, and has forgotten */
+    list link;               /* in its domain's `recycled` */
+    bool is_recycled;        /* it has been released since its last command: see memory/recycle.h */
     uint8_t moves;           /* from one domain to another */
     bool may_drop_host_copy; /* see memory/destroy.h */
     bool is_finished;        /* no keeper is left */

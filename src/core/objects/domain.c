@@ -5,10 +5,9 @@
 void domain_init(domain *made, slc_context *context) {
     made->context = context;
     made->next_order = made->next_mark = 1;
-    list *lists[] = {&made->queues,   &made->lanes,     &made->busy_lanes,
-                     &made->deferred, &made->transfers, &made->spare_blocks};
+    list *lists[] = {&made->queues,    &made->lanes,        &made->busy_lanes,    &made->deferred,
+                     &made->transfers, &made->spare_blocks, &made->pinned_blocks, &made->recycled};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) list_init(lists[i]);
-    list_init(&made->pinned_blocks);
     for (size_t i = 0; i < BACKEND_MAX_DEVICES; i++) list_init(&made->unowned_lanes[i]);
 }
 

@@ -35,6 +35,13 @@ static void interval_free(interval *state) {
     free(state);
 }
 
+bool interval_forget_users(interval *state, region where, void *unused) {
+    (void)where, (void)unused;
+    state->writer = (user_ref){0};
+    state->readers.count = state->arrivals.count = 0;
+    return true;
+}
+
 static void interval_drop(interval_map *map, interval *state) {
     map->count--;
     if (map->spare_count >= map->count + SPARE_INTERVALS) {

@@ -76,6 +76,8 @@ void intervals_free(interval_map *map);
  * With `cut`, each is first cut to lie wholly inside the region. */
 bool intervals_visit(interval_map *map, region where, bool cut, interval_visitor *visit, void *data);
 
+bool interval_forget_users(interval *state, region where, void *unused);
+
 /* The last of `count` items, each of which starts with a size_t, whose size_t is at most `at`. */
 static inline size_t search_sorted(const void *items, size_t item_size, size_t count, size_t at) {
     size_t low = 0;

@@ -68,6 +68,7 @@ typedef struct request {
     slc_kernel *kernel;
     const slc_range *range;
     const slc_arg *args;
+    bool was_deferred; /* so a buffer of it that `is_recycled` was released after its call */
 } request;
 
 /* What a command is called in messages, traces and drawings: its kernel's name, or its kind's. */

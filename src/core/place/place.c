@@ -1,8 +1,11 @@
 #include "core/place/place.h"
 
 #include "core/memory/pool.h"
+#include "core/memory/recycle.h"
+#include "core/objects/queue.h"
 #include "core/place/evict.h"
 #include "core/place/reclaim.h"
+#include "core/sched/lane.h"
 #include "core/sched/merge.h"
 
 /* Whether the device can work on the buffer's host replica in place. */
@@ -70,6 +73,13 @@ static slc_status make_room(domain **held, room_search *search, slc_buffer *buff
     return status || search->has_left ? status : make_alias(buffer, owner);
 }
 
+/* It will follow the buffer's last users, so those must be ahead of it on its lane anyway. Some may be deferred, and so
+ * the test is that the domain has nothing else that they could be waiting for. */
+bool place_may_resume(const domain *held, const request *next, const use *first, const slc_queue *queue) {
+    return queue && next->kind != COMMAND_HOST_TASK &&
+           held->outstanding == (queue->current ? queue->current->outstanding : 0) && life_begins(next, first);
+}
+
 slc_status place_make_room(domain **held, const request *next, uint32_t memory, slc_queue *queue) {
     ASSERT_HELD(*held);
     slc_device *owner = memory == HOST_MEMORY ? NULL : (*held)->context->owners[memory];
@@ -80,6 +90,11 @@ slc_status place_make_room(domain **held, const request *next, uint32_t memory, 
         if (buffer->is_abandoned)
             return buffer_blame(
                 buffer, fail(SLC_INVALID, "a buffer's wrapped memory went back to the caller at its last release"));
+        if (buffer->is_recycled && !next->was_deferred) {
+            if (!place_may_resume(*held, next, &next->uses[i], queue) && !recycle_forget(*held, buffer))
+                return fail_no_memory();
+            buffer->is_recycled = false;
+        }
         if (!(next->uses[i].flags & USE_ADDRESS)) continue;
         slc_status status = place->address ? SLC_OK : make_room(held, &search, buffer, memory, owner);
         if (status) return buffer_blame(buffer, status);

@@ -7,6 +7,8 @@
 
 /* Makes room for the uses that need an address. It may leave the domain, to evict or to pause (reclaim.h). */
 slc_status place_make_room(domain **held, const request *next, uint32_t memory, slc_queue *queue);
+/* Whether a recycled buffer's first use may resume it (memory/recycle.h). `queue` may be NULL. */
+bool place_may_resume(const domain *held, const request *next, const use *first, const slc_queue *queue);
 /* Brings what the uses read, given their intervals in the domain's `pieces`. `queue` may be NULL. */
 slc_status place_bring(domain *held, const request *next, uint32_t memory, slc_queue *queue);
 /* Writes each range's address into its slot in the operation. */

@@ -65,6 +65,7 @@ static void note_lives(const batch *open, command *added) {
     request by = {added->kind, added->use_count, &added->operation, .uses = command_uses(added)};
     for (const use *each = by.uses; each < by.uses + by.use_count; each++) {
         slc_buffer *buffer = each->buffer;
+        if (added->user.order < buffer->first_order) continue;
         const command *from = ref_command(buffer->life_from);
         if (!from || from->batch != open) buffer->life = (life){0};
         life_note(&buffer->life, &by, each, open->length - 1);

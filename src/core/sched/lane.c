@@ -102,6 +102,7 @@ bool lane_append(domain *held, lane *to, command *next) {
     if (is_first ? !open_batch(held, to, next) : !batch_reserve(to->open, next)) return false;
     batch *open = to->open;
     batch_add(open, next);
+    to->outstanding++;
     if (next->is_watched) retire_watch_placed(held, next);
     if (next->is_awaited) lane_flush(held, to);
     if (next->stands_alone) {

@@ -18,7 +18,8 @@ struct lane {
     batch *open;
     list batches; /* closed and not retired, oldest first */
     size_t batch_count;
-    batch *unsent; /* the first of those that has not been handed over */
+    size_t outstanding; /* commands in those and the open one */
+    batch *unsent;      /* the first of those that has not been handed over */
     batch *to_scan;
     list spares;
     size_t spare_count;

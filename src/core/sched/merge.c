@@ -1,9 +1,10 @@
 #include "core/sched/merge.h"
 
-#include "core/objects/buffer.h"
+#include "core/memory/recycle.h"
 
 static void absorb(domain *to, domain *from) {
     flush_deferred(to);
+    recycle_clear(from);
     from->holder = HOLDER_SENDER; /* it will not be left in the usual way, so it must claim no lane */
     dispatch(flush_deferred(from));
     ASSERT(!to->flush && !from->flush && !from->ready && !from->urgent && !from->claimed);
@@ -74,13 +75,6 @@ bool domain_unite(domain **held) {
     return has_merged;
 }
 
-static bool forget_users(interval *state, region where, void *data) {
-    (void)where, (void)data;
-    state->writer = (user_ref){0};
-    state->readers.count = state->arrivals.count = 0;
-    return true;
-}
-
 /* If it can move, it is left with no reference to its domain's commands. */
 static bool prepare_to_move(slc_buffer *buffer) {
     if (buffer->users || buffer->moves == MOST_MOVES || buffer->is_abandoned || buffer->handle.references == 0 ||
@@ -91,8 +85,8 @@ static bool prepare_to_move(slc_buffer *buffer) {
         if (own) refs_drop_ended(&own->users);
         if (own && own->users.count) return false;
     }
-    if (!intervals_visit(&buffer->intervals, buffer_whole(buffer), false, forget_users, NULL)) return false;
-    buffer->mark = 0;
+    if (!intervals_visit(&buffer->intervals, buffer_whole(buffer), false, interval_forget_users, NULL)) return false;
+    buffer->mark = buffer->first_order = 0;
     buffer->life_from = (user_ref){0};
     buffer->moves++;
     return true;

@@ -61,6 +61,7 @@ static void command_end(domain *held, command *ending) {
     for (const use *each = command_uses(ending), *end = each + ending->use_count; each < end; each++)
         buffer_unuse(held, each->buffer, ending);
     held->outstanding--;
+    if (ending->batch) ending->batch->lane->outstanding--;
     held->fallible -= ending->may_fail;
     held->needs_dispatch = held->has_news = true;
 }
@@ -250,6 +251,7 @@ void retire_refused(domain *held, batch *closed, slc_status status) {
         each->device = NULL;
     }
     for (uint32_t i = 0; i < closed->job.work.count; i++) hold_or_place(held, batch_command(closed, i));
+    closed->lane->outstanding -= closed->job.work.count;
     closed->job.work.count = 0;
     push_news(closed->lane, closed);
 }

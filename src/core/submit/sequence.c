@@ -33,7 +33,8 @@ static size_t launch_size(const operation *launch, size_t use_count) {
 request sequence_request(const sequence *sealed, uint32_t index) {
     const guard *its = &sealed->guards.items[index];
     operation *launch = sealed->nodes.nodes[index];
-    return (request){COMMAND_LAUNCH, its->use_count, launch, uses_of(launch), .shape = its->shape};
+    return (request){COMMAND_LAUNCH,  its->use_count,      launch,
+                     uses_of(launch), .shape = its->shape, .was_deferred = true};
 }
 
 bool sequence_args_match(const sequence *sealed, uint32_t index, const slc_arg *args) {
@@ -247,6 +248,8 @@ static void mark_temporaries(sequence *sealed, const work *snapshot) {
         launch.operation = snapshot->nodes[i];
         for (size_t k = 0; k < launch.use_count; k++) life_note(&buffers[*number++].life, &launch, &launch.uses[k], i);
     }
+    for (size_t i = 0; i < sealed->buffers.count; i++)
+        if (buffers[i].is_released) life_end(&buffers[i].life);
 }
 
 /* Brings the snapshot and the footprint up to date with the launches that vary. */
@@ -278,11 +281,19 @@ bool sequence_request_all(sequence *sealed, operation *room, request *all) {
         *all = sequence_request(sealed, 0);
         return true;
     }
+    for (recorded_buffer *each = sealed->buffers.items; each < sealed->buffers.items + sealed->buffers.count; each++) {
+        sealed->has_changed |= each->is_released != each->buffer->is_recycled;
+        each->is_released = each->buffer->is_recycled;
+    }
     if (sealed->has_changed && !take_snapshot(sealed)) return false;
     partition *latest = sealed->snapshots[sealed->latest];
     *room = (operation){.kind = OPERATION_WORK, .size = sizeof *room, .work.nodes = &latest->nodes};
-    *all = (request){
-        COMMAND_LAUNCHES,     (uint32_t)sealed->footprint.count, room, sealed->footprint.items, .shape = sealed->shape,
-        .kept = &latest->kept};
+    *all = (request){COMMAND_LAUNCHES,
+                     (uint32_t)sealed->footprint.count,
+                     room,
+                     sealed->footprint.items,
+                     .shape = sealed->shape,
+                     .kept = &latest->kept,
+                     .was_deferred = true};
     return true;
 }

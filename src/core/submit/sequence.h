@@ -2,8 +2,8 @@
  * *guard* for each launch, which tells whether a call is that same launch, and all of the launches as work, with its
  * edges and its footprint. A command runs a *snapshot* of that work, so the sequence is free to change meanwhile.
  *
- * It keeps no buffer or kernel alive. A call that passes a guard names them, which shows that they are alive. Its
- * domain owns it. */
+ * It keeps no buffer or kernel alive. A call that passes a guard names them, which shows that they are alive, and a
+ * buffer that is released while its launches are deferred is recycled (memory/recycle.h). Its domain owns it. */
 #ifndef SLUICE_CORE_SUBMIT_SEQUENCE_H
 #define SLUICE_CORE_SUBMIT_SEQUENCE_H
 
@@ -47,7 +47,8 @@ typedef struct recorded_buffer {
     size_t size;
     char *address;
     bool is_read_only;
-    life life; /* scratch for a snapshot */
+    bool is_released; /* after its last launch, in the latest snapshot */
+    life life;        /* scratch for a snapshot */
 } recorded_buffer;
 
 typedef struct sequence {

@@ -1,6 +1,7 @@
 #include "core/submit/sequencer.h"
 
 #include "core/objects/event.h"
+#include "core/place/place.h"
 #include "core/sched/lane.h"
 #include "core/submit/sequence_cache.h"
 
@@ -116,11 +117,31 @@ static inline bool may_defer(const submission *next) {
            (next->options == &NO_OPTIONS || options_allow_deferring(next));
 }
 
+static __attribute__((noinline)) bool resume_buffers(const submission *next) {
+    const sequencer *own = next->domain->sequencer;
+    request launch = sequence_request(own->followed, own->deferred);
+    const use *end = launch.uses + launch.use_count;
+    for (const use *each = launch.uses; each < end; each++)
+        if (each->buffer->is_recycled &&
+            (each->buffer->handle.kind != HANDLE_BUFFER || !place_may_resume(next->domain, &launch, each, next->queue)))
+            return false;
+    for (const use *each = launch.uses; each < end; each++) each->buffer->is_recycled = false;
+    return true;
+}
+
+/* The last test of a call that is to be deferred, since it resumes the recycled buffers that the call names. */
+ALWAYS_INLINE bool takes_buffers(const submission *next, const launch_call *call) {
+    for (size_t i = 0; i < call->count; i++)
+        if (call->args[i].kind == SLC_ARG_BUFFER && call->args[i].value.buffer->is_recycled)
+            return resume_buffers(next);
+    return true;
+}
+
 /* Whether the call is the next launch of the sequence that is being followed, exactly. */
 ALWAYS_INLINE bool matches(const submission *next, const launch_call *call) {
     const sequencer *own = next->domain->sequencer;
     return next->queue == own->queue && may_defer(next) &&
-           sequence_matches(next->domain, own->followed, own->deferred, call);
+           sequence_matches(next->domain, own->followed, own->deferred, call) && takes_buffers(next, call);
 }
 
 ALWAYS_INLINE void defer_launch(submission *next) {
@@ -293,7 +314,8 @@ slc_status sequencer_submit(submission *next, const launch_call *call, const req
     uint64_t hash = own->followed ? 0 : hash_launch(own, launch);
     bool is_first = !own->followed && !own->launches.length && start_following(held, hash);
     if (own->followed) {
-        if ((is_first && matches(next, call)) || sequence_vary(held, own->followed, own->deferred, launch)) {
+        if ((is_first && matches(next, call)) ||
+            (sequence_vary(held, own->followed, own->deferred, launch) && takes_buffers(next, call))) {
             defer_launch(next);
             return SLC_OK;
         }

@@ -26,6 +26,7 @@ static inline bool select_in_place(domain *held, const request *given, uint32_t 
         if (atomic_load_explicit(&buffer->domain, memory_order_acquire) != held) return false;
         interval *state = intervals_exact(&buffer->intervals, &each->region);
         if (!state || !buffer->replicas[memory].address || buffer->is_abandoned) return false;
+        if (buffer->is_recycled && !given->was_deferred) return false;
         if (each->flags & USE_FETCHES && interval_is_stale(state, memory)) return false;
         buffer->replicas[memory].last_use = held->next_order;
         *piece++ = state;

@@ -1,0 +1,96 @@
+/* A new buffer may be a released one over again, and nobody can tell but by the clock. */
+#include "support/loops.h"
+
+enum { SIZE = LOOP_WORDS * 4, TURNS = 40, PATIENCE = 8 /* rounds, within which a sequence must have been learnt */ };
+
+static slc_buffer *create(size_t size) {
+    slc_buffer *made;
+    CHECK_OK(slc_buffer_create(the.context, size, NULL, &made));
+    return made;
+}
+
+/* Two temporaries, which are released in the order that they were made. */
+static void through_temporaries(loop *running) {
+    slc_buffer *first = create(SIZE), *second = create(SIZE);
+    step_into(running->queue, running->x, first, 1, NULL);
+    step_into(running->queue, first, second, 2, NULL);
+    join(running->queue, first, second, running->x);
+    CHECK_OK(slc_release(first));
+    CHECK_OK(slc_release(second));
+}
+
+static uint32_t after_turns(uint32_t x, uint32_t turns) {
+    while (turns--) x = stepped(stepped(x, 1), stepped(stepped(x, 1), 2));
+    return x;
+}
+
+static loop learn_loop(void) {
+    loop running = set_up_loop(0);
+    if (!replay_is_on()) SKIP("does not apply: replay is off");
+    for (int round = 0; !round || counted(SLC_REPEATED_COMMANDS) != counted(SLC_COMMANDS); round++) {
+        if (round == PATIENCE) FAIL("after %d rounds the launches are still taken one by one", PATIENCE);
+        mark();
+        run_turns(&running, through_temporaries, TURNS);
+        CHECK_OK(slc_queue_wait(running.queue));
+    }
+    return running;
+}
+
+DEVICE_TEST(a_loop_that_makes_and_releases_temporaries_is_taken_whole) {
+    loop running = learn_loop();
+    CHECK_WORDS(running.x, after_turns(i, running.turn));
+}
+
+DEVICE_TEST(a_temporary_that_a_sequence_no_longer_releases_keeps_its_contents) {
+    loop running = learn_loop();
+    run_turns(&running, through_temporaries, TURNS - 1);
+    slc_buffer *first = keep(create(SIZE)), *second = keep(create(SIZE));
+    step_into(running.queue, running.x, first, 1, NULL);
+    step_into(running.queue, first, second, 2, NULL);
+    join(running.queue, first, second, running.x);
+    CHECK_WORDS(second, stepped(stepped(after_turns(i, running.turn), 1), 2));
+}
+
+DEVICE_TEST(a_new_buffer_does_not_wait_for_a_task_on_a_released_one) {
+    set_up_counting();
+    slc_buffer *old = create(SIZE);
+    hold(the.queue, slc_discard(old), NULL);
+    CHECK_OK(slc_release(old));
+    slc_buffer *fresh = new_blank(SIZE);
+    count_from(the.queue, fresh, 5, NULL);
+    CHECK_WORDS(fresh, 5 + i);
+}
+
+/* The sequence's launches read `x`, and so wait for the task. One that is put in their midst does not. */
+DEVICE_TEST(a_new_buffer_does_not_wait_for_deferred_launches_on_a_released_one) {
+    set_up_counting();
+    slc_buffer *x = new_words(LOOP_WORDS, 0), *y = new_blank(SIZE);
+    for (int round = 0; round <= PATIENCE; round++) {
+        if (round == PATIENCE) hold(new_queue(0), slc_write(x), NULL);
+        CHECK_OK(slc_queue_wait(the.queue));
+        slc_buffer *old = create(SIZE);
+        step_into(the.queue, x, old, 1, NULL);
+        CHECK_OK(slc_release(old));
+        slc_buffer *fresh = create(SIZE);
+        count_from(the.queue, fresh, 5, NULL);
+        if (round == PATIENCE) CHECK_WORDS(fresh, 5 + i);
+        step_into(the.queue, fresh, y, 1, NULL);
+        CHECK_OK(slc_release(fresh));
+        if (round < PATIENCE) CHECK_OK(slc_queue_wait(the.queue));
+    }
+}
+
+DEVICE_TEST(a_new_buffer_has_neither_the_failure_nor_the_name_nor_the_bytes_of_a_released_one) {
+    set_up_counting();
+    slc_buffer *old = create(SIZE);
+    CHECK_OK(slc_buffer_set_name(old, "old"));
+    count_from(the.queue, old, 0, NULL);
+    fail_task(the.queue, words_of(old, SLC_DISCARD, 0, 1), NULL);
+    CHECK_EQ(slc_queue_wait(the.queue), SLC_TASK_FAILED);
+    CHECK_OK(slc_release(old));
+    slc_buffer *fresh = new_blank(SIZE);
+    CHECK(!*slc_buffer_name(fresh));
+    mark();
+    read_range(fresh, 0, SIZE);
+    CHECK_EQ(counted(SLC_BYTES_FROM_DEVICE), 0);
+}
