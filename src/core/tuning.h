@@ -79,6 +79,16 @@ enum {
     REPLAY_RECENT_VALUES = 8,
     /* Sightings of a batch that the cutter did not expect, before it is prepared. One or two may be chance. */
     REPLAY_UNEXPECTED_SIGHTINGS = 3,
+    /* Nodes in the form of one turn of a loop. Launching a form costs about as much as one direct launch, and a longer
+     * turn is not much sooner built than its batch. A batch must hold TURN_SIGHTINGS, since a build costs four. */
+    TURN_SHORTEST = 8,
+    TURN_LONGEST = 40,
+    TURN_SIGHTINGS = 3,
+    /* A turn is taken for another if no more than one node in so many needs a patch. */
+    TURN_NODES_A_PATCH = 4,
+    /* Sightings of a batch that runs as turns, before it gets a form of its own. They take about as long as the build,
+     * which meanwhile slows the driver's launches. */
+    REPLAY_SIGHTINGS_AS_TURNS = 12,
     /* After REPLAY_RESTLESS launches that each patched REPLAY_MANY_PATCHES nodes or more, a form that is made for
      * changing arguments is worth building. */
     REPLAY_MANY_PATCHES = 4,

@@ -2,6 +2,7 @@
 
 #include "base/mix.h"
 #include "core/objects/batch.h"
+#include "core/replay/turn.h"
 #include "core/replay/work.h"
 
 #include <string.h>
@@ -54,16 +55,16 @@ static bool evict_one(replay_cache *known, slc_device *device, const replay_entr
     return true;
 }
 
-static void add_form(replay_cache *known, replay_entry *entry, const batch *next, uint64_t values, bool changes) {
+static void add_form(replay_cache *known, replay_entry *entry, const batch *next, const work *nodes, uint64_t values,
+                     bool changes) {
     slc_device *device = next->device;
-    const work *nodes = &next->job.work;
     /* A lane may always have one entry, so that others' caches cannot shut it out. */
-    while (device->replay_nodes + next->length > REPLAY_DEVICE_NODES && known->count > 1)
+    while (device->replay_nodes + work_length(nodes) > REPLAY_DEVICE_NODES && known->count > 1)
         if (!evict_one(known, device, entry)) return;
     prepared *made = prepared_create(device, nodes);
     if (!made) return;
     made->nodes.changes = changes;
-    made->nodes.is_awaited = next->closed_by == CLOSE_WAITED;
+    made->nodes.is_awaited = nodes == &next->job.work && next->closed_by == CLOSE_WAITED;
     atomic_fetch_add_explicit(&device->replay_nodes, made->length, memory_order_relaxed);
     entry->values[entry->form_count] = values;
     entry->forms[entry->form_count++] = made;
@@ -74,31 +75,34 @@ static void add_form(replay_cache *known, replay_entry *entry, const batch *next
         prepared_build_in_background(made);
 }
 
-static replay_entry *add_entry(replay_cache *known, const batch *next) {
-    size_t slot = next->signature % REPLAY_SIGHTINGS;
-    if (known->sighting_keys[slot] != next->signature) known->sighting_counts[slot] = 0;
-    known->sighting_keys[slot] = next->signature;
-    /* A known segment was sighted as a segment before it was as a batch. Others may be chance,
-     * and so may its tasks' values. */
-    if (++known->sighting_counts[slot] < (next->is_known ? 1 : REPLAY_UNEXPECTED_SIGHTINGS) + next->has_tasks)
-        return NULL;
-    known->sighting_counts[slot] = 0;
+static replay_entry *add_entry(replay_cache *known, slc_device *device, uint64_t key) {
     if (!backoff_allows(&known->wasted)) return NULL;
-    if (known->count == REPLAY_ENTRIES && !evict_one(known, next->device, NULL)) return NULL;
+    if (known->count == REPLAY_ENTRIES && !evict_one(known, device, NULL)) return NULL;
     replay_entry *entry = calloc(1, sizeof *entry);
     if (!entry) return NULL;
-    known->keys[known->count] = next->signature;
+    known->keys[known->count] = key;
     return known->entries[known->count++] = entry;
 }
 
-static replay_entry *find_entry(replay_cache *known, const batch *next) {
+/* With NULL for `nodes`, any of that key. */
+static replay_entry *find_entry(replay_cache *known, uint64_t key, const work *nodes) {
     for (size_t i = 0; i < known->count; i++) {
         replay_entry *entry = known->entries[i];
-        if (known->keys[i] == next->signature &&
-            (!entry->form_count || prepared_fits(entry->forms[0], &next->job.work)))
+        if (known->keys[i] == key && (!nodes || !entry->form_count || prepared_fits(entry->forms[0], nodes)))
             return entry;
     }
-    return add_entry(known, next);
+    return NULL;
+}
+
+/* A known segment was sighted as a segment before it was as a batch. Others may be chance, and so may tasks' values. */
+static bool is_seen_enough(replay_cache *known, const batch *next, bool has_turns) {
+    size_t slot = next->signature % REPLAY_SIGHTINGS;
+    if (known->sighting_keys[slot] != next->signature) known->sighting_counts[slot] = 0;
+    known->sighting_keys[slot] = next->signature;
+    int enough = has_turns ? REPLAY_SIGHTINGS_AS_TURNS : next->is_known ? 1 : REPLAY_UNEXPECTED_SIGHTINGS;
+    if (++known->sighting_counts[slot] < enough + next->has_tasks) return false;
+    known->sighting_counts[slot] = 0;
+    return true;
 }
 
 static uint64_t hash_values(const work *nodes) {
@@ -134,7 +138,7 @@ static prepared *choose_to_patch(replay_cache *known, replay_entry *entry, const
     const lane_table *lanes = next->device->table->lanes;
     if (lanes && lanes->heeds_changes && !has_changing_form && entry->forms[ready]->patched >= REPLAY_MANY_PATCHES &&
         ++entry->restless_count % REPLAY_RESTLESS == 0)
-        add_form(known, entry, next, values, true);
+        add_form(known, entry, next, &next->job.work, values, true);
     return entry->forms[ready];
 }
 
@@ -148,7 +152,7 @@ static prepared *choose_form(replay_cache *known, replay_entry *entry, const bat
         entry->recent[entry->patch_count++ % REPLAY_RECENT_VALUES] = values;
         if (next->length == 1 && !has_come_round) return NULL; /* a patch would cost it what a form gains */
         if (!entry->form_count || (has_come_round && entry->form_count < REPLAY_FORMS))
-            add_form(known, entry, next, values, false);
+            add_form(known, entry, next, &next->job.work, values, false);
     }
     if (same < entry->form_count && prepared_state_of(entry->forms[same]) == PREPARED_READY) return entry->forms[same];
     return choose_to_patch(known, entry, next, values);
@@ -180,10 +184,29 @@ static replay_obstacle find_obstacle(const batch *next) {
     return OBSTACLE_NONE;
 }
 
+static void use_entry(replay_entry *entry, batch *next) {
+    atomic_fetch_add_explicit(&entry->in_flight, 1, memory_order_relaxed);
+    next->replay = entry;
+}
+
+/* A trace shows such a batch as a whole or command by command. A recorded sequence stands for the batch that it ends.
+ */
+static work find_turn(const batch *next) {
+    const slc_context *context = next->device->handle.context;
+    const work *nodes = &next->job.work;
+    const operation *last = nodes->nodes[nodes->count - 1];
+    if (!device_has_lanes(next->device) || next->has_tasks || next->has_times || context->trace ||
+        context->names_ranges)
+        return (work){0};
+    return turn_find(last->kind == OPERATION_WORK ? last->work.nodes : nodes);
+}
+
 prepared *replay_find(replay_cache *known, batch *next) {
     next->obstacle = find_obstacle(next);
     if (next->obstacle) return NULL;
-    replay_entry *entry = find_entry(known, next);
+    replay_entry *entry = find_entry(known, next->signature, &next->job.work);
+    if (!entry && is_seen_enough(known, next, find_turn(next).count))
+        entry = add_entry(known, next->device, next->signature);
     if (!entry) {
         next->obstacle = OBSTACLE_UNSEEN;
         return NULL;
@@ -197,7 +220,21 @@ prepared *replay_find(replay_cache *known, batch *next) {
     }
     if (!is_new && !entry->has_hit) backoff_succeed(&known->wasted);
     entry->has_hit |= !is_new;
-    atomic_fetch_add_explicit(&entry->in_flight, 1, memory_order_relaxed);
-    next->replay = entry;
+    use_entry(entry, next);
     return form;
+}
+
+prepared *replay_find_turn(replay_cache *known, batch *next) {
+    work turn = next->obstacle == OBSTACLE_UNSEEN || next->obstacle == OBSTACLE_UNBUILT ? find_turn(next) : (work){0};
+    if (!turn.count) return NULL;
+    uint64_t key = turn_key(&turn);
+    replay_entry *entry = find_entry(known, key, NULL);
+    if (!entry && !(entry = add_entry(known, next->device, key))) return NULL;
+    entry->last_use = ++known->clock;
+    if (!clear_refusals(entry, next->device)) return NULL;
+    entry->has_hit = entry->form_count;
+    if (!entry->form_count) add_form(known, entry, next, &turn, 0, false);
+    if (!entry->form_count) return NULL;
+    use_entry(entry, next);
+    return entry->forms[0];
 }

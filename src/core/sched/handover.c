@@ -82,7 +82,7 @@ static void send(lane *of, bool goes_on) {
         issue_batch(next);
         domain *held = lock_domain(of->domain);
         next->is_handed_over = true;
-        of->is_direct = !next->replay;
+        of->is_direct = next->obstacle != OBSTACLE_NONE;
         of->unsent = next->link.next == &of->batches ? NULL : CONTAINER(next->link.next, batch, link);
         of->must_look |= !next->fence;
         held->needs_dispatch = true;

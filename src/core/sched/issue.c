@@ -1,5 +1,6 @@
 #include "core/sched/issue.h"
 
+#include "core/replay/turn.h"
 #include "core/replay/work.h"
 #include "core/sched/batch.h"
 #include "core/sched/retire.h"
@@ -16,6 +17,7 @@ typedef struct issuing {
     const lane_table *table;
     command *whole;   /* the command whose nested work is being issued, or NULL */
     slc_times *times; /* of those nodes, if they are timed */
+    prepared *turn;   /* of the loop that the batch is, or NULL */
     bool is_traced, names_ranges;
 } issuing;
 
@@ -146,6 +148,21 @@ static uint32_t issue_across(const issuing *run, const work *nodes, const spread
     return nodes->count;
 }
 
+/* Launches the turn's form in place of the nodes from `first` on, if it can. Gives how many that was. */
+static uint32_t issue_turn(const issuing *run, const work *nodes, uint32_t first) {
+    if (!run->turn || prepared_state_of(run->turn) != PREPARED_READY) return 0;
+    work turn = turn_at(run->turn, nodes, first);
+    uint32_t counted = 0;
+    for (uint32_t i = 0; i < turn.count; i++) {
+        const command *owner = run->whole ? run->whole : command_of(turn.nodes[i]);
+        if (is_skipped(&owner->operation)) return 0;
+        counted += owner->is_counted;
+    }
+    if (!turn.count || !prepared_launch(run->turn, run->lane->lists[0], &turn, 0)) return 0;
+    backend_count(run->device, SLC_REPLAYED_COMMANDS, counted);
+    return turn.count;
+}
+
 /* One list is always right, so whatever stands in the way of more leaves it at that. */
 static void issue_nodes(const issuing *run, const work *nodes, uint32_t most_lists) {
     spread over = {0};
@@ -161,7 +178,11 @@ static void issue_nodes(const issuing *run, const work *nodes, uint32_t most_lis
         issued = issue_across(run, nodes, &over);
         status = join_lists(run, over.lists);
     }
-    for (uint32_t i = issued; !status && i < nodes->count; i++) issue_node(run, nodes, i, 0);
+    while (!status && issued < nodes->count) {
+        uint32_t together = issue_turn(run, nodes, issued);
+        if (!together) issue_node(run, nodes, issued++, 0);
+        issued += together;
+    }
     if (status) retire_lose_device(run->batch, status);
     free(over.marks);
 }
@@ -202,8 +223,12 @@ void issue_batch(batch *next) {
     ASSERT(holds_no_lock());
     lane *of = next->lane;
     const slc_context *context = of->device->handle.context;
-    issuing run = {next, of,   of->device->native,     of->device->table->lanes,
-                   NULL, NULL, context->trace != NULL, context->names_ranges};
+    issuing run = {next,
+                   of,
+                   of->device->native,
+                   of->device->table->lanes,
+                   .is_traced = context->trace != NULL,
+                   .names_ranges = context->names_ranges};
     const work *nodes = &next->job.work;
     uint64_t began = run.is_traced ? clock_now() : 0;
     if (run.is_traced) memset(next->times, 0, nodes->count * sizeof *next->times);
@@ -213,6 +238,7 @@ void issue_batch(batch *next) {
     if (status) return;
 
     prepared *form = replay_find(&of->replays, next);
+    if (!form) run.turn = replay_find_turn(&of->replays, next);
     if (form && issue_form(&run, form))
         backend_count(run.device, SLC_REPLAYED_COMMANDS, next->counted);
     else /* Events between lists cost more than small kernels gain by them, but less than library calls do. */

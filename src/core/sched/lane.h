@@ -26,7 +26,7 @@ struct lane {
 
     bool is_urgent, must_close, must_look, is_new; /* for lane_attend */
     bool is_handing_over;
-    bool is_direct; /* its last batch was not replayed */
+    bool is_direct; /* its last batch had no form of its own */
     lane *next_urgent, *next_claimed;
     runnable handover;
     uint32_t ticks, stalls, count_at_tick; /* of the open batch */

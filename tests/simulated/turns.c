@@ -1,0 +1,38 @@
+/* A loop's first steps run from the form of one turn. */
+#include "simulated/simulated.h"
+#include "support/loops.h"
+
+enum { LAUNCHES = 10, TURNS = 12 /* fewer than make a segment */ };
+
+static void reset(void *unused) {
+    (void)unused;
+    simulated_reset();
+}
+
+/* One launch has another value in each turn. */
+static uint32_t value_of(uint32_t launch) { return launch % LAUNCHES == 3 ? launch : launch % LAUNCHES; }
+
+/* Each round starts at another point of the loop, and so is a batch that has not been seen. */
+static void run_rounds(bool refuses_patches) {
+    simulated_reset();
+    test_setenv("SLUICE_BATCH_SIZE", "1000");
+    loop running = set_up_loop(0);
+    test_defer(reset, NULL);
+    if (refuses_patches) simulated_fail(SIMULATED_PATCH, 2, SIMULATED_ALWAYS);
+    uint32_t launch = 0, expected = 0;
+    for (uint32_t round = 0; refuses_patches ? !simulated_failures(SIMULATED_PATCH)
+                                             : counted(SLC_REPLAYED_COMMANDS) < (TURNS - 1) * LAUNCHES;
+         test_sleep_ms(round++)) {
+        CHECK_LE(round, 60);
+        mark();
+        for (uint32_t end = launch + TURNS * LAUNCHES + round + 1; launch < end; launch++) {
+            step(running.queue, running.x, value_of(launch), NULL);
+            expected = stepped(expected, value_of(launch));
+        }
+        CHECK_OK(slc_queue_wait(running.queue));
+    }
+    CHECK_EQ(*(uint32_t *)read_range(running.x, 0, 4), expected);
+}
+
+DEVICE_TEST(a_batch_that_has_not_been_seen_runs_as_turns) { run_rounds(false); }
+DEVICE_TEST(a_turn_that_is_refused_goes_launch_by_launch) { run_rounds(true); }
