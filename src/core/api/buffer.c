@@ -27,7 +27,7 @@ void buffer_unkeep(slc_buffer *buffer) {
         failure_release(why);
     }
     if (buffer->cleanup.function) account_release(&context->accounts[buffer->home], buffer->size);
-    batch_end_life(buffer);
+    batch_end_life(held, buffer);
     bool has_cleanup = buffer_finish(held, buffer);
     dispatch_and_unlock(held);
     if (has_cleanup) buffer_call_cleanup(buffer);
@@ -38,7 +38,7 @@ static slc_status release(handle *last) {
     slc_buffer *buffer = (slc_buffer *)last;
     domain *held = lock_domain_of(last->context, &buffer->domain);
     if (recycle_add(held, buffer)) {
-        if (!sequencer_is_deferring(held)) batch_end_life(buffer); /* deferred launches are not among its users */
+        if (!sequencer_is_deferring(held)) batch_end_life(held, buffer); /* deferred launches are not among its users */
         slc_context *context = handle_close(last);
         dispatch_and_unlock(held);
         context_drop(context);

@@ -12,7 +12,7 @@
 typedef struct life {     /* zero is before the buffer's first use in the work */
     argument *beginning;  /* NULL if no launch began it, or it is not to be marked */
     uint32_t first, last; /* the nodes that began it, and that used it last */
-    uint32_t uses;        /* of the buffer, in all of its lives */
+    uint32_t uses;        /* of the buffer */
     bool is_input;        /* the first of those did not begin one */
 } life;
 

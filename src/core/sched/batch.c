@@ -65,11 +65,13 @@ static void note_lives(const batch *open, command *added) {
     request by = {added->kind, added->use_count, &added->operation, .uses = command_uses(added)};
     for (const use *each = by.uses; each < by.uses + by.use_count; each++) {
         slc_buffer *buffer = each->buffer;
-        if (added->user.order < buffer->first_order) continue;
+        if (added->user.order < buffer->first_order || !each->region.size) continue;
         const command *from = ref_command(buffer->life_from);
         if (!from || from->batch != open) buffer->life = (life){0};
         life_note(&buffer->life, &by, each, open->length - 1);
-        if (buffer->life.uses == 1 || buffer->life.first == open->length - 1) buffer->life_from = command_ref(added);
+        /* Only this life's uses are counted, since earlier ones may end before it has begun. */
+        if (buffer->life.beginning && buffer->life.first == open->length - 1) buffer->life.uses = 1;
+        if (buffer->life.uses == 1) buffer->life_from = command_ref(added);
     }
 }
 
@@ -146,11 +148,13 @@ void batch_seal(batch *closing) {
     }
 }
 
-/* A driver's batch is another thread's once it has closed. On a pool, a use that has ended no longer counts among the
- * users, but then the launch has run, and its mark is never read. */
-void batch_end_life(slc_buffer *released) {
+/* A driver's batch is another thread's once it has closed. On a pool, a use that has ended is no longer counted, but
+ * then the launch has run, and its mark is never read. */
+void batch_end_life(const domain *held, slc_buffer *released) {
     const command *from = ref_command(released->life_from);
     const batch *its = from ? from->batch : NULL;
-    if (its && released->life.uses == released->users && (its == its->lane->open || !device_has_lanes(its->device)))
+    if (!its || (its != its->lane->open && device_has_lanes(its->device))) return;
+    /* It may also have users from earlier lives. */
+    if (released->life.uses == released->users || its->lane->outstanding == held->outstanding)
         life_end(&released->life);
 }

@@ -17,7 +17,7 @@ static inline bool batch_reserve(batch *open, const command *next) {
 void batch_add(batch *open, command *next);
 void batch_seal(batch *closing);
 
-/* For a buffer that can get no more commands. If those that it has are all in one batch, its life ends there. */
-void batch_end_life(slc_buffer *released);
+/* For a buffer that can get no more commands. Its life ends in its latest batch, unless a use may be elsewhere. */
+void batch_end_life(const domain *held, slc_buffer *released);
 
 #endif
