@@ -10,7 +10,7 @@ static const rule INTEGER[] = {
     {5, VECTORS, "($T)@v.$lane"}, {1, VECTORS | DEEP, "($T)$vector.$lane"}, {4, REALS, "($T)(int)($real * 16)"},
     {3, STRUCTS, "($T)$struct.b"}, {1, STRUCTS, "($T)$struct.inner.c"}, {2, STRUCTS | HELPERS | DEEP, "($T)@by_value($struct, $index)"},
     {2, STRUCTS | HELPERS | DEEP, "($T)@changed($struct, $index, $a).t[$index]"},
-    {1, STRUCTS | DEEP, "($T)($cond ? $struct : $struct).t[$index]"}, {1, ARRAYS | DEEP, "($T)($A[]){$a, $n, $a, 1}[$index]"},
+    {1, STRUCTS | DEEP, "($T)($cond ? $struct : $struct).t[$index]"}, {1, ARRAYS | DEEP, "($T)(($A[]){$a, $n, $a, 1})[$index]"},
     {4, UNIONS, "($T)@u.bytes[$index]"}, {2, UNIONS, "($T)@u.halves[$index & 1]"},
     {1, POINTERS, "($T)*($cond ? @table + 1 : &@table[$index])"},
     {2, POINTERS | HELPERS | DEEP, "($T)@get($pointer)"},
