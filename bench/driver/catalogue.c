@@ -179,6 +179,8 @@ const workload WORKLOADS[] = {
     {"midpoint-16m", CPU, "programs", "a midpoint step as 5 kernels and a wait, on 16 million floats", "stepper/waiting", &STEP,
      "sluice sluice:kept sluice:unfused sluice:by-hand", .size = 16 * MIB, .grain = 2, .turns = 5,
      .goals = {{"sluice", "sluice:by-hand", 1.5}}},
+    {"rk4-16m", CPU, "programs", "an RK4 step as 12 kernels and a wait, on 16 million floats", "stepper/waiting", &STEP,
+     "sluice sluice:by-hand", .size = 16 * MIB, .grain = 4, .turns = 5, .goals = {{"sluice", "sluice:by-hand", 1.5}}},
 
     {"round-trip", CPU, "runtimes", "one task and a wait", "round-trip", &US, "sluice" CPU_PEERS,
      .goals = {{"sluice", "peers", 1}}},

@@ -100,6 +100,7 @@ typedef struct operation {
             const struct redirection *redirections; /* by rising launch */
             size_t room;                            /* the bytes that those point into */
             const struct sweep *sweeps;
+            const struct fused_use *fused; /* or NULL */
             uint32_t count, redirection_count, sweep_count;
         } chain;
     };

@@ -149,6 +149,10 @@ typedef struct lang_emit_options {
     unsigned parts;
     /* CPU: the entry reports to its range's checker, and runs work-items one by one. */
     bool checked;
+    /* CPU, with `only`: the kernel is this member, from 1, of a fused one (cpu/fused.h). `registers` then has the
+     * number of each parameter's temporary, if that is kept in a register. */
+    unsigned member;
+    const uint8_t *registers;
 } lang_emit_options;
 
 slc_status lang_emit(const lang_module *module, const lang_emit_options *options, text *code);
@@ -234,6 +238,7 @@ typedef struct lang_cpu_kernel {
     size_t scratch_size, scratch_per_item; /* a call needs the first, and the second for each work-item of a group */
     size_t stack_size;                     /* a generous estimate, without what printf and a checker take */
     size_t lanes;                          /* of its gangs, or 1 */
+    bool may_be_fused;                     /* the C compiler has no say in how those round */
 } lang_cpu_kernel;
 
 /* The flags, ending in NULL, with which emitted C keeps OpenCL C's meaning and vectorizes under gcc

@@ -2,6 +2,8 @@
  * whichever statements the cost model keeps serial. */
 #include "backends/cpu/compiler.h"
 #include "compiling.h"
+#include "lang/cpu/fused.h"
+#include "lang/host.h"
 
 #include <dlfcn.h>
 #include <signal.h>
@@ -153,6 +155,24 @@ TEST(gangs_divide_integers_exactly_under_relaxed_math) {
 TEST(only_groups_of_several_rows_prefetch) {
     CHECK(strstr(gang_code("p[get_local_id(1) * n + i] = 1;"), "__builtin_prefetch"));
     CHECK(!strstr(gang_code("p[get_local_id(0) + n] = 1;"), "__builtin_prefetch"));
+}
+
+static bool keeps_in_a_register(const char *body) {
+    const char *source =
+        test_format("kernel void k(global float *t, global float *y) { int i = get_global_id(0); %s }", body);
+    const lang_module *module = compiled(source);
+    const lang_kernel *kernel = lang_kernel_at(module, 0);
+    lang_cpu_fusion fusion = {2, 8, {module, module}, {kernel, kernel}, {{1}, {1}}, .steps = {sizeof(float)}};
+    text *code = new_text();
+    CHECK_OK(lang_emit_fused_for_cpu(&fusion, code));
+    return strstr(code->data, "slc_slots + 0");
+}
+
+TEST(a_fused_kernel_has_registers_for_temporaries_that_are_only_subscripted) {
+    if (!host_has_fma()) SKIP("does not apply: chains are compiled only on x86 with FMA");
+    CHECK(keeps_in_a_register("t[i] = y[i]; if (i & 1) y[i] += t[i];"));
+    CHECK(!keeps_in_a_register("t[i] = y[i]; y[i] += *(t + i);"));
+    CHECK(!keeps_in_a_register("t[i] = y[i]; y[i] += *(global short *)&t[i];"));
 }
 
 static const char *running_kernel;

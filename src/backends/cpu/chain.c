@@ -1,5 +1,6 @@
 #include "backends/cpu/chain.h"
 
+#include "backends/cpu/fused.h"
 #include "backends/cpu/prefetch.h"
 #include "backends/cpu/temporaries.h"
 #include "backends/fusion/proof.h"
@@ -11,6 +12,8 @@ _Static_assert(ROLE_TIMED + FUSION_TRIALS <= UINT8_MAX, "a role names its trial"
 typedef struct chain {
     operation *whole; /* follows this */
     size_t trial;     /* that it is a lap of, or FUSION_TRIALS */
+    uint64_t began;
+    fused_use fused[FUSED_MOST_USES];
     alignas(operation) sweep sweeps[FUSION_MOST_SWEEPS];
 } chain;
 _Static_assert(sizeof(chain) % alignof(operation) == 0, "the operation is aligned");
@@ -174,6 +177,9 @@ const operation *chain_start(task *ready, load *forecast) {
     temporaries_redirect(of, made->whole);
     if (fuser_insists(of) || element * items >= (size_t)FUSION_PREFETCH_BYTES * task_pool(ready)->slot_count)
         prefetch_plan(made->whole, made->sweeps);
+    /* Tests fuse many small chains, and could not wait for a compiler each time. */
+    if (is_large(ready, forecast)) fused_begin(owner->device, made->whole, made->fused, fuser_insists(of));
+    made->began = clock_now();
     ready->chain = made;
     set_role(owner, first, ROLE_FIRST);
     *forecast = (load){.cost = cost_of_all(launches, count)};
@@ -191,6 +197,7 @@ void chain_end(task *done) {
     size_t number = role == ROLE_FIRST ? done->chain->trial : (size_t)role - ROLE_TIMED;
     if (number < FUSION_TRIALS) end_lap(of, number, role == ROLE_FIRST);
     if (role != ROLE_FIRST) return;
+    fused_end(done->run->device, done->chain->whole, clock_now() - done->chain->began);
     free((void *)done->chain->whole->chain.redirections);
     free(done->chain);
 }

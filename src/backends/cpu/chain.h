@@ -2,8 +2,8 @@
  * If they are a chain, and wait for nothing else, it runs them all on one tile of the range after another, so that the
  * data stays in the nearest cache. Those nodes then have nothing left to do when their turns come.
  *
- * Each launch runs its own compiled code, cut where a gang begins, so it gives the same bits as it does alone. Nothing
- * is kept but the trials, so a proof is always of the arguments at hand. */
+ * Each launch runs its own compiled code, cut where a gang begins, so it gives the same bits as it does alone. Light
+ * ones may later run as one kernel (fused.h). No proof is kept, so each is of the arguments at hand. */
 #ifndef SLUICE_BACKENDS_CPU_CHAIN_H
 #define SLUICE_BACKENDS_CPU_CHAIN_H
 

@@ -4,10 +4,13 @@
 
 #include "backends/backend.h"
 #include "backends/cpu/cost.h"
+#include "backends/fusion/tuning.h"
 
 enum { CPU_MAX_GROUP_SIZE = 1024, CPU_LOCAL_MEMORY = 256 << 10 };
 /* Bytes that a kernel may take of the stack of whichever thread runs it: half of the least that a thread can have. */
 enum { CPU_BORROWED_STACK = 8 << 10 };
+/* Bytes that a kernel's own stack has for the C library, the checker and signal handlers. */
+enum { CPU_STACK_MARGIN = 1 << 20 };
 
 typedef struct pool pool;
 
@@ -17,12 +20,14 @@ typedef struct cpu_device {
     cache *cache;
     bool checks; /* see check.h */
     char name[96];
+    struct cpu_fused *fused[FUSION_KERNELS]; /* from the first, under the fuser's lock: see fused.h */
 } cpu_device;
 
 typedef struct cpu_kernel {
     backend_kernel base;
     slc_function *function; /* or NULL, and then `compiled` is set */
     lang_cpu_kernel compiled;
+    const lang_module *module;
     void *library; /* if it was built apart from the rest of its module */
     bool uses_group;
     bool needs_stack, prints, flushes_subnormals;

@@ -1,4 +1,5 @@
 /* The cpu back end's devices and its table. */
+#include "backends/cpu/fused.h"
 #include "backends/cpu/prepared.h"
 #include "backends/cpu/processor.h"
 #include "backends/cpu/run.h"
@@ -12,6 +13,7 @@ extern const backend cpu_backend;
 
 static void close_device(backend_device *device) {
     pool_release(((cpu_device *)device)->pool);
+    fused_free_all((cpu_device *)device);
     free(device);
 }
 

@@ -2,6 +2,7 @@
 
 #include "backends/call.h"
 #include "backends/cpu/check.h"
+#include "backends/cpu/fused.h"
 #include "base/arguments.h"
 #include "base/float_mode.h"
 #include "base/threads.h"
@@ -99,9 +100,8 @@ static void call_printing_entry(void *data) {
 }
 
 static slc_status call_on_own_stack(entry_call *box, call_stack *stack) {
-    enum { MARGIN = 1 << 20 /* bytes, for the C library, the checker and signal handlers */ };
     const cpu_kernel *kernel = kernel_of(box->launch);
-    slc_status status = stack_reserve(stack, 2 * kernel->compiled.stack_size + MARGIN);
+    slc_status status = stack_reserve(stack, 2 * kernel->compiled.stack_size + CPU_STACK_MARGIN);
     if (status) return status;
     stack_call(stack, kernel->prints ? call_printing_entry : call_entry, box);
     return box->status;
@@ -228,9 +228,13 @@ static slc_status run_tiles(cpu_device *device, const operation *chain, size_t i
         for (size_t d = 0; d < 3; d++)
             if ((next[d] = last[d] < size[d] ? last[d] : 0)) break;
         redirect(chain, launches, first[0], room);
-        for (uint32_t i = 0; !status && i < chain->chain.count; i++) {
-            prefetch_share(chain, next, i);
-            status = launch_tile(device, launches[i], first, last, room);
+        const fused_use *use = chain->chain.fused;
+        for (uint32_t i = 0, count; !status && i < chain->chain.count; i += count) {
+            const fused_use *here = use && use->count && use->first == i ? use++ : NULL;
+            count = here && fused_takes_tile(here, first, last) ? here->count : 1;
+            if (count == 1) prefetch_share(chain, next, i); /* a fused kernel's pace is even enough without */
+            status = count == 1 ? launch_tile(device, launches[i], first, last, room)
+                                : fused_run(here, launches, first, last, &room->stack);
         }
     }
     return status;

@@ -21,8 +21,9 @@ typedef struct scratch {
 
 /* An argument of a chain's launch that is to point to the thread's tile of a temporary. */
 typedef struct redirection {
-    uint32_t launch, offset; /* the second: in its argument block */
-    size_t place, step;      /* in `tiles`, for the tile's first work-item; and each work-item's bytes */
+    uint32_t launch, offset;      /* the second: in its argument block */
+    size_t place, step;           /* in `tiles`, for the tile's first work-item; and each work-item's bytes */
+    uint32_t argument, temporary; /* which of the launch's, and which of the chain's */
 } redirection;
 
 /* Memory that a chain passes through, to be fetched a tile ahead. A tile needs `size` bytes from `start`, plus each id

@@ -108,6 +108,7 @@ slc_status cpu_module_kernel(backend_module *module, const char *name, const lan
     made->base.max_local_size = CPU_LOCAL_MEMORY;
     if (compiled) {
         made->compiled = *compiled;
+        made->module = module->checked;
         if (module->device->checks) made->described = checked, made->exported = compiled;
         made->uses_group = checked->uses_group;
         made->prints = checked->uses_printf;

@@ -65,7 +65,12 @@ void temporaries_redirect(const fuser *of, operation *chain) {
                 its++;
             if (its == list + count) continue;
             size_t place = its->slot * slot_size + (address_of(launch, given) - its->address);
-            made[chain->chain.redirection_count++] = (redirection){i, given->offset, place, its->step};
+            made[chain->chain.redirection_count++] = (redirection){i,
+                                                                   given->offset,
+                                                                   place,
+                                                                   its->step,
+                                                                   (uint32_t)(given - operation_arguments(launch)),
+                                                                   (uint32_t)(its - list)};
         }
     }
 }

@@ -4,7 +4,7 @@
  *     trial.h   times a chain fused and apart, and keeps the faster
  *     form.h    fuses a driver's prepared work, with kernels that are compiled in the background
  *
- * The cpu back end needs no compiler: it runs a chain's own kernels in turn on each tile of the range (cpu/chain.h).
+ * The cpu back end runs a chain on one tile of the range after another (cpu/chain.h), and needs no prepared work.
  * A *fuser* is what one device keeps for all this. */
 #ifndef SLUICE_BACKENDS_FUSION_FUSER_H
 #define SLUICE_BACKENDS_FUSION_FUSER_H
@@ -76,6 +76,11 @@ slc_status fuser_open(backend_device *device, const fusion_host *host);
 void fuser_close(backend_device *device);
 
 static inline bool fuser_insists(const fuser *of) { return of && of->host->mode == FUSE_ALWAYS; }
+
+/* For compiling. It needs the lock. */
+static inline bool fuser_has_time_left(const fuser *of) {
+    return of->compile_time <= FUSION_FREE_MS * UINT64_C(1000000) + (clock_now() - of->opened) / FUSION_TIME_SHARE;
+}
 
 /* These two need the lock. The first gives NULL if the chain has not been compiled. The second compiles it, and gives
  * NULL if the device has no time or no room left for that. */

@@ -24,6 +24,9 @@ enum {
      * takes longer than that, and the end of the context waits for it, so a brief loop could only lose. */
     FUSION_HOT_LAUNCHES = 3,
     FUSION_HOT_TIME = 20000000,
+    /* A pool compiles launches once it has spent this many nanoseconds on their chain, since the compiler takes one of
+     * its cores for about as long. */
+    FUSION_POOL_HOT_TIME = 100000000,
     /* A device may spend this many milliseconds on compiling, and then a part in FUSION_TIME_SHARE of its age. */
     FUSION_FREE_MS = 3000,
     FUSION_TIME_SHARE = 10,

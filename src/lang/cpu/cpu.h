@@ -101,9 +101,13 @@ bool gang_plan(printer *p, cpu_version *version);
 void gang_plan_turns(printer *p, cpu_version *version, const node *loop); /* leaves the gang in the loop's notes */
 /* Whether its work-items cannot tell one another apart, or fill no gang. */
 bool works_alone(const cpu_version *version);
+/* Whether the C compiler has no say in how its gangs round. */
+bool gang_is_settled(const cpu_version *version);
 void gang_print_frame(const cpu_version *version); /* its members */
 void gang_print_variables(const cpu_version *version);
 void gang_print_body(const cpu_version *version);
+/* gang_rounding.c: as far as can be told before it has gangs. */
+bool may_be_fused(const printer *p, const kernel_entry *kernel);
 /* prelude.c */
 void print_cpu_prelude(printer *p);
 

@@ -372,7 +372,25 @@ static bool plan_versions(printer *p, const kernel_entry *kernel, cpu_version *s
     return false;
 }
 
+/* One gang's work, for the loop in fused.c. */
+static void print_member(printer *p, const kernel_entry *kernel) {
+    cpu_version single, wide;
+    if (!plan_versions(p, kernel, &single, &wide) || !gang_is_settled(&wide)) {
+        print_line(p, "#error its gangs are not as they are alone");
+        return;
+    }
+    open_brace(p, "SLC_INLINE void slc_member%u_x%u(const void *slc_block, %s, char *slc_slots, void *slc_local) ",
+               p->options->member, wide.lanes, cpu_dialect.item_parameters);
+    print_variables(p, &wide);
+    print_item(p, &wide);
+    close_brace(p);
+}
+
 static void print_entry(printer *p, const kernel_entry *kernel) {
+    if (p->options->member) {
+        print_member(p, kernel);
+        return;
+    }
     const lang_kernel *k = &kernel->described;
     cpu_version single, wide;
     bool has_gangs = plan_versions(p, kernel, &single, &wide);
@@ -390,9 +408,10 @@ static void print_entry(printer *p, const kernel_entry *kernel) {
         put_lines(p, fill_in(p, k->uses_group ? group_dispatch : row_dispatch, "KW", values));
         if (has_frames(&wide)) per_item = fill_in(p, "sizeof($F) / $W < $S ? $S : sizeof($F) / $W + 1", "KWFS", values);
     }
-    print_line(p, "__attribute__((visibility(\"default\"))) const slc_export %s = {slc_run%s_%s, %zu, %s, %zu, %u};",
-               k->symbol, has_gangs ? "" : "1", single.flat->name, scratch, per_item, stack,
-               has_gangs ? wide.lanes : 1);
+    print_line(p,
+               "__attribute__((visibility(\"default\"))) const slc_export %s = {slc_run%s_%s, %zu, %s, %zu, %u, %d};",
+               k->symbol, has_gangs ? "" : "1", single.flat->name, scratch, per_item, stack, has_gangs ? wide.lanes : 1,
+               has_gangs && gang_is_settled(&wide));
     end_part(p);
 }
 

@@ -66,6 +66,7 @@ static gang *plan(printer *p, const cpu_version *version) {
                 .lanes = vector_bytes(p) < 32 ? 4 : 8,
                 .earlier_names = version->turn_names};
     g->walks_tiles = !version->loop && asks(version->flat->body, ITEM_LOCAL_ID, 1);
+    g->settles_rounding = may_be_fused(p, version->kernel) && !p->module->no_contraction;
     for (size_t i = 0; i < version->flat->variables.count; i++) {
         const variable *v = version->flat->variables.items[i];
         v->placement->is_indirect = v->type->space == SPACE_LOCAL;
@@ -108,6 +109,11 @@ bool works_alone(const cpu_version *version) {
     const node *body = version->flat->body;
     return k->required_group[0] % 4 ||
            (!asks(body, ITEM_LOCAL_ID, 0) && (k->cooperates || !asks(body, ITEM_GLOBAL_ID, 0)));
+}
+
+bool gang_is_settled(const cpu_version *version) {
+    const gang *g = version->gang;
+    return g && may_be_fused(g->printer, version->kernel) && !g->has_scalar_code;
 }
 
 void declare_variable(gang *g, const variable *v, bool in_frame) {

@@ -34,7 +34,8 @@ typedef struct value {
     const char *text; /* a name or a constant: of the vector if it varies, and else of the first lane */
     bool is_known;
     uint64_t known;
-    const quotient *quotient; /* or NULL */
+    const quotient *quotient;    /* or NULL */
+    const struct value *factors; /* the two of a product that a sum is to contract, or NULL */
     const char *all,
         *none; /* of a mask or a truth: scalar tests that hold only if all lanes are on, or none; or NULL */
 } value;
@@ -78,6 +79,7 @@ typedef struct place {
     value index;      /* adds leaves to `first`, or `scale` bytes to `base`; unset if there is none */
     size_t scale;
     bool holds_halves; /* whose values are floats */
+    bool is_register;  /* a fused kernel's temporary */
     int rounding;
 } place;
 
@@ -110,6 +112,8 @@ typedef struct gang {
     uint32_t names, earlier_names; /* the second are of other gangs in the same function */
     bool has_learned, is_deciding, has_doubles;
     bool walks_tiles;          /* its groups have several rows */
+    bool settles_rounding;     /* as in gang_rounding.c */
+    bool has_scalar_code;      /* which the C compiler rounds as it likes */
     bool is_seldom_run;        /* the code has a copy for the usual case */
     bool is_outside_stretches; /* so the code runs once for the group */
     /* Estimates, in simple instructions, of the code so far and of running it a lane at a time. */
@@ -170,6 +174,20 @@ const char *surely_none(gang *g, value truth);
 value mask_of(gang *g, value truth);
 value select_value(gang *g, value truth, value then, value otherwise);
 const char *bits_of(gang *g, const char *mask); /* one a lane; `mask` may be NULL */
+
+/* ---- gang_rounding.c ---- */
+
+/* For `result = a op b` on reals, which has just been printed. */
+value settle_rounding(gang *g, int op, value a, value b, value result);
+/* The same values, for a use that must not be contracted with them. */
+leaves as_rounded(gang *g, leaves values);
+
+/* ---- fused.c ---- */
+
+/* Gives `in_memory`, which is `pointer[index]`, unless that is a temporary in a register. */
+place place_in_register(gang *g, const node *pointer, value index, place in_memory);
+leaves load_register(gang *g, place at);
+void store_register(gang *g, place at, value v);
 
 /* ---- gang_variable.c ---- */
 

@@ -75,7 +75,8 @@ static place locate(gang *g, const node *n) {
     case NODE_INDEX:
         at = is_pointer(n->child[0]->type) ? locate_pointee(g, n->child[0]) : locate(g, n->child[0]);
         at.type = n->type;
-        return step_place(g, at, scalar(g, n->child[1]));
+        value index = scalar(g, n->child[1]);
+        return place_in_register(g, n->child[0], index, step_place(g, at, index));
     case NODE_MEMBER:
     case NODE_LANE: return part_of_place(g, locate(g, n->child[0]), n);
     default: give_up(g);
@@ -206,7 +207,7 @@ static leaves evaluate_store(gang *g, const node *n) {
         values = single(g, convert_value(g, result, leaf_kind(t)));
     }
     store_place(g, at, values);
-    return is_postfix ? old : values;
+    return is_postfix ? old : as_rounded(g, values);
 }
 
 static value evaluate_item(gang *g, const node *n) {
@@ -270,6 +271,8 @@ static leaves evaluate_call(gang *g, const node *n) {
     for (size_t i = 0; i < n->count; i++) {
         if (is_pointer(n->child[i]->type)) pointees[i] = locate_pointee(g, n->child[i]);
         arguments[i] = pointees[i].type ? single(g, pointees[i].index) : gang_evaluate(g, n->child[i]);
+        bool is_operator = n->function->is_elementwise && n->function->on_vectors;
+        if (!is_operator) arguments[i] = as_rounded(g, arguments[i]); /* it may use one twice, as fract does */
     }
     leaves result;
     if (call_together(g, n->function, arguments, &result)) return result;

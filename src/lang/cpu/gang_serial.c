@@ -61,6 +61,7 @@ static void keep_from_lane(gang *g, const type *t, const char *name, const value
 leaves call_in_lanes(gang *g, const function *f, leaves *arguments, const place *pointees) {
     bool is_once = !(f->effects & (EFFECT_WRITES | EFFECT_ORDERED));
     double moves = 0;
+    g->has_scalar_code |= !f->is_instruction && !f->is_out_of_line && !f->gang_form;
     for (size_t i = 0; i < f->parameter_count; i++) {
         leaves given = arguments[i];
         arguments[i] = make_leaves(g, given.count);
@@ -222,6 +223,7 @@ static void declare_crossing(gang *g, const crossing *c) {
 void print_serially(gang *g, const node *statement) {
     enum { SHORT_STATEMENTS = 6 };
     crossing_list crossings = {0};
+    g->has_scalar_code = true;
     find_crossings(g, statement, statement->notes->begin, false, &crossings);
     for (size_t i = 0; i < crossings.count; i++) {
         crossing *c = &crossings.items[i];

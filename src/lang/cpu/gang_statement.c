@@ -397,7 +397,7 @@ static void run_declaration(gang *g, const node *n) {
     if (n->child[0] && g->version->lifetimes[v->id].home == n->notes->begin) {
         store_place(g, place_of_variable(g, v), initial);
         bool lasts = !v->is_changed && !g->version->lifetimes[v->id].crosses && !g->version->barriers;
-        g->variables[v->id].initial = lasts ? initial : (leaves){0};
+        g->variables[v->id].initial = lasts ? as_rounded(g, initial) : (leaves){0};
         g->variables[v->id].frequency = g->frequency;
     } else if (kept->storage == STORAGE_SEPARATE) { /* or the compiler must carry old values round loops */
         for (size_t i = 0; i < kept->layout.count; i++)
@@ -502,7 +502,7 @@ void gang_run_body(gang *g) {
     g->live_masks.count = g->frame_masks.count = 0;
     g->cost = g->serial_cost = 0;
     g->frequency = 1;
-    g->has_learned = false;
+    g->has_learned = g->has_scalar_code = false;
     forget_guesses(g);
     g->is_outside_stretches = g->version->has_stretches;
     const node *loop = g->version->loop;

@@ -240,10 +240,10 @@ static bool fold(gang *g, int op, value a, value b, value *result) {
     return true;
 }
 
-value gang_arithmetic(gang *g, int op, value a, value b) {
+static value operate(gang *g, int op, value a, value b) {
     value made;
     if (fold(g, op, a, b, &made)) return made;
-    if ((op == '*' || op == '&') && a.is_known && !b.is_known) return gang_arithmetic(g, op, b, a);
+    if ((op == '*' || op == '&') && a.is_known && !b.is_known) return operate(g, op, b, a);
     if (!is_varying(a) && !is_varying(b)) {
         shape s = shape_of_result(g, op, a, b);
         s.is_aligned &= can_step(a.kind);
@@ -263,6 +263,11 @@ value gang_arithmetic(gang *g, int op, value a, value b) {
     made.shape.stride = stride;
     made.quotient = known;
     return made;
+}
+
+value gang_arithmetic(gang *g, int op, value a, value b) {
+    value made = operate(g, op, a, b);
+    return g->settles_rounding && made.kind >= TYPE_FLOAT ? settle_rounding(g, op, a, b, made) : made;
 }
 
 /* Half a unit keeps the quotient clear of every integer. So it truncates to the right one even if relaxed math lets the

@@ -208,7 +208,7 @@ static value leaf_in_variable(gang *g, place at, size_t leaf) {
 
 leaves load_place(gang *g, place at) {
     if (at.type->qualifiers & QUALIFIER_VOLATILE) give_up(g); /* lanes cannot wait for one another */
-    if (!at.variable) return load_from_memory(g, at);
+    if (!at.variable) return (at.is_register ? load_register : load_from_memory)(g, at);
     leaves found = make_leaves(g, count_leaves(at.type));
     for (size_t i = 0; i < found.count; i++) {
         value v = leaf_in_variable(g, at, at.first + i);
@@ -256,7 +256,7 @@ static bool outlives_region(const gang *g, const variable *v) {
 void store_place(gang *g, place at, leaves values) {
     if (at.type->qualifiers & QUALIFIER_VOLATILE) give_up(g);
     if (!at.variable) {
-        store_to_memory(g, at, values);
+        at.is_register ? store_register(g, at, values.leaf[0]) : store_to_memory(g, at, values);
         return;
     }
     bool is_masked = g->region->mask && outlives_region(g, at.variable);

@@ -1,5 +1,6 @@
 /* The types, macros and functions that C for the CPU starts with. It includes nothing. */
 #include "lang/cpu/cpu.h"
+#include "lang/host.h"
 
 /* ---- Halves, with F16C. A rounding is as $mode in builtins.h. ---- */
 
@@ -46,6 +47,7 @@ static void print_half_conversions(printer *p) {
 
 static const char macros[] =
     "static const int slc_first_lanes[64] = {[0 ... 31] = -1};\n"
+    "#define slc_fma_x8(a, b, c) __builtin_ia32_vfmaddpd512_mask(a, b, c, -1, 4)\n"
     "#define slc_add(a, b) ((a) + (b))\n"
     "#define slc_select(T, I, mask, a, b) ((T)(((I)(a) & (mask)) | ((I)(b) & ~(mask))))\n"
     "#define slc_each(bits) for (uint slc_bits = (bits), slc_lane; slc_bits && (slc_lane = __builtin_ctz(slc_bits), "
@@ -158,11 +160,9 @@ static void print_gang_prelude(printer *p) {
 static void print_dropped_builtins(printer *p) {
     static const char stand_in[] = "#if !__has_builtin(__builtin_ia32_$N)\n#define __builtin_ia32_$N$D\n#endif\n";
     static const char *const rows[][2] = {
-        {"sqrtps256", " __builtin_elementwise_sqrt"},
-        {"sqrtpd256", " __builtin_elementwise_sqrt"},
-        {"vfmaddps256", " __builtin_elementwise_fma"},
-        {"vfmaddpd256", " __builtin_elementwise_fma"},
-        {"vcvtph2ps", "(x) slc_from_fp16(4, ((slc_longs)(x))[0])"},
+        {"sqrtps256", " __builtin_elementwise_sqrt"},  {"sqrtpd256", " __builtin_elementwise_sqrt"},
+        {"vfmaddps", " __builtin_elementwise_fma"},    {"vfmaddps256", " __builtin_elementwise_fma"},
+        {"vfmaddpd256", " __builtin_elementwise_fma"}, {"vcvtph2ps", "(x) slc_from_fp16(4, ((slc_longs)(x))[0])"},
         {"vcvtph2ps256", "(x) slc_from_fp16(8, x)"},
     };
     put(p, "#ifdef __clang__\n#define slc_from_fp16(n, x) "
@@ -172,6 +172,8 @@ static void print_dropped_builtins(printer *p) {
 }
 
 void print_cpu_prelude(printer *p) {
+    if (p->options->member > 1) return; /* the first has it for all */
+    p->converts_halves |= p->options->member && host_converts_halves();
     put(p,
         "#define SLC_INLINE static inline __attribute__((always_inline))\n"
         "typedef unsigned char uchar;\n"
@@ -182,7 +184,9 @@ void print_cpu_prelude(printer *p) {
         "typedef struct { slc_range range; ulong groups[3], group[3], first[3]; uint sub_group;\n"
         "                 void *local, *frames, *frames_end, *stack; } slc_place;\n"
         "typedef void slc_entry(const void *, const slc_range *, const ulong *, const ulong *, void *, void *);\n"
-        "typedef struct { slc_entry *entry; ulong scratch_size, scratch_per_item, stack_size, lanes; } slc_export;\n"
+        "typedef struct { slc_entry *entry; ulong scratch_size, scratch_per_item, stack_size, lanes; _Bool "
+        "may_be_fused; } "
+        "slc_export;\n"
         "#define SLC_ENTRY(name) __attribute__((visibility(\"hidden\"))) void name(const void *slc_block, const "
         "slc_range *slc_whole, \\\n"
         "    const ulong *slc_begin, const ulong *slc_end, void *slc_local, void *slc_scratch)\n");

@@ -1,14 +1,22 @@
 /* What variables, functions and types are called in emitted code. */
 #include "lang/emit/printer.h"
 
+/* Of a name at file scope, which the members of a fused kernel share on the CPU. */
+static const char *own_form(printer *p, const char *name) {
+    return p->options->member ? arena_format(&p->memory, "%s_of%u", name, p->options->member) : name;
+}
+
 const char *variable_name(printer *p, const variable *v) {
     if (v->is_static) p->needs_static[v->id] = true;
-    return arena_format(&p->memory, "%c%u_%s", v->is_static ? 'c' : 'v', v->id, portable_name(&p->memory, v->name));
+    const char *name =
+        arena_format(&p->memory, "%c%u_%s", v->is_static ? 'c' : 'v', v->id, portable_name(&p->memory, v->name));
+    return v->is_static ? own_form(p, name) : name;
 }
 
 const char *function_name(printer *p, const function *f) {
     p->needs_function[f->id] = true;
-    return f->file ? arena_format(&p->memory, "f%.0u_%s", f->namesakes, portable_name(&p->memory, f->name)) : f->name;
+    return own_form(p, f->file ? arena_format(&p->memory, "f%.0u_%s", f->namesakes, portable_name(&p->memory, f->name))
+                               : f->name);
 }
 
 const char *label_name(printer *p, const node *block) {
@@ -24,8 +32,8 @@ const char *member_name(printer *p, const record *r, size_t index) {
 const char *record_name(printer *p, const record *r) {
     if (!p->needs_record[r->id]) LIST_ADD(&p->memory, p->unvisited, r);
     p->needs_record[r->id] = true;
-    return arena_format(&p->memory, "%s s%u_%s", r->is_union ? "union" : "struct", r->id,
-                        r->name ? portable_name(&p->memory, r->name) : "unnamed");
+    return own_form(p, arena_format(&p->memory, "%s s%u_%s", r->is_union ? "union" : "struct", r->id,
+                                    r->name ? portable_name(&p->memory, r->name) : "unnamed"));
 }
 
 static const char *basic_name(printer *p, const type *t) {
