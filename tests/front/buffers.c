@@ -165,3 +165,12 @@ DEVICE_TEST(another_queue_finds_a_reused_block_free_of_its_earlier_users) {
     CHECK_CL(clSetUserEventStatus(*filled, CL_COMPLETE));
     CHECK_ARRAY(read_buffer(copy, BYTES), WORDS / 2, 0);
 }
+
+/* OpenCL 1.2 promises that. */
+DEVICE_TEST(a_buffer_may_be_a_quarter_of_the_memory) {
+    set_up();
+    cl_ulong memory, largest;
+    CHECK_CL(clGetDeviceInfo(the.device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof memory, &memory, NULL));
+    CHECK_CL(clGetDeviceInfo(the.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest, NULL));
+    CHECK(largest >= memory / 4);
+}

@@ -93,9 +93,9 @@ cl_int device_check_type(cl_device_type type) {
     return refuse(CL_INVALID_DEVICE_TYPE, "0x%lX is no type of device", (unsigned long)type);
 }
 
-/* The host's memory is everybody's, and a GPU's driver needs some of its own. */
+/* The host's memory is everybody's, and a GPU's driver needs some of its own. OpenCL 1.2 asks for a quarter. */
 size_t device_largest_allocation(cl_device_id device) {
-    return device->info->memory / (device->info->is_gpu ? 2 : 4) / 4096 * 4096;
+    return (device->info->memory / (device->info->is_gpu ? 2 : 4) + 4095) / 4096 * 4096;
 }
 
 cl_device_svm_capabilities device_svm(cl_device_id device) {
