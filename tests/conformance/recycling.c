@@ -24,7 +24,7 @@ static uint32_t after_turns(uint32_t x, uint32_t turns) {
     return x;
 }
 
-static loop learn_loop(void) {
+DEVICE_TEST(a_loop_that_makes_and_releases_temporaries_is_taken_whole) {
     loop running = set_up_loop(0);
     if (!replay_is_on()) SKIP("does not apply: replay is off");
     for (int round = 0; !round || counted(SLC_REPEATED_COMMANDS) != counted(SLC_COMMANDS); round++) {
@@ -33,22 +33,7 @@ static loop learn_loop(void) {
         run_turns(&running, through_temporaries, TURNS);
         CHECK_OK(slc_queue_wait(running.queue));
     }
-    return running;
-}
-
-DEVICE_TEST(a_loop_that_makes_and_releases_temporaries_is_taken_whole) {
-    loop running = learn_loop();
     CHECK_WORDS(running.x, after_turns(i, running.turn));
-}
-
-DEVICE_TEST(a_temporary_that_a_sequence_no_longer_releases_keeps_its_contents) {
-    loop running = learn_loop();
-    run_turns(&running, through_temporaries, TURNS - 1);
-    slc_buffer *first = keep(create(SIZE)), *second = keep(create(SIZE));
-    step_into(running.queue, running.x, first, 1, NULL);
-    step_into(running.queue, first, second, 2, NULL);
-    join(running.queue, first, second, running.x);
-    CHECK_WORDS(second, stepped(stepped(after_turns(i, running.turn), 1), 2));
 }
 
 DEVICE_TEST(a_new_buffer_does_not_wait_for_a_task_on_a_released_one) {

@@ -92,7 +92,6 @@ FAULTS = {
         "free_from[slot] = first + span + 1;",
         "free_from[slot] = 0;",
     ),
-    "spans: a temporary's held readers are overlooked": ("released->life.uses == released->users", "true"),
     "ordering: a recycled buffer's memory forgets its last users": ("buffer->users && memory <", "false && memory <"),
     "spans: a sequence drops what has not been released": ("if (buffers[i].is_released) life_end", "life_end"),
     "spans: a discard of part of a buffer ends its life": ("of->region.size != of->buffer->size ||", ""),

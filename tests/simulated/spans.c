@@ -66,6 +66,30 @@ DEVICE_TEST(contents_end_at_their_buffers_release) {
     CHECK_WORDS(running.y, stepped(7 + i, 7 + i));
 }
 
+/* The last reader joins the batch only after the release. */
+static void through_held_reader(loop *running) {
+    slc_buffer *between;
+    CHECK_OK(slc_buffer_create(the.context, LOOP_WORDS * 4, NULL, &between));
+    slc_event **task = new_slot();
+    gate *closed = hold(running->data, NO_RANGE, EVENT(task));
+    count_from(running->queue, between, 7, &(slc_submit){.label = "eager"});
+    step_into(running->queue, between, running->x, 1, NULL);
+    step_into(running->queue, between, running->y, 2, AFTER(task));
+    CHECK_OK(slc_release(between));
+    open_gate(closed, 0);
+    CHECK_WORDS(running->y, stepped(7 + i, 2));
+}
+
+DEVICE_TEST(contents_outlast_a_release_while_a_reader_is_held) {
+    loop running = set_up_unfused();
+    running.data = new_queue(0);
+    while (counted(SLC_REPLAYED_COMMANDS) < 8) {
+        CHECK_LE(running.turn, 1000);
+        run_turns(&running, through_held_reader, 1);
+        test_sleep_ms(running.turn / 100);
+    }
+}
+
 /* Each turn also discards `x`, which the next one reads. The last contents of both stay. */
 DEVICE_TEST(contents_end_at_the_next_discard_of_the_whole) {
     loop running = set_up_unfused();
@@ -76,7 +100,17 @@ DEVICE_TEST(contents_end_at_the_next_discard_of_the_whole) {
 
 DEVICE_TEST(a_span_that_no_longer_holds_is_patched_away) {
     loop running = set_up_unfused();
-    run_until_replayed(&running, through_released, 2, 100);
+    expect_temporaries(&running, through_released_with_label, 1, 1);
+    slc_buffer *held = new_blank(LOOP_WORDS * 4);
+    count_from(running.queue, held, 7, &(slc_submit){.label = "eager"});
+    join(running.queue, held, held, running.y);
+    CHECK_OK(slc_queue_wait(running.queue));
+    CHECK_WORDS(held, 7 + i);
+}
+
+DEVICE_TEST(a_sequence_drops_only_what_has_been_released) {
+    loop running = set_up_unfused();
+    for (int i = 0; i < 3; i++) run_until_replayed(&running, through_released, 2, 100);
     through_released(&running);
     slc_buffer *held = new_blank(LOOP_WORDS * 4);
     through(&running, held);
