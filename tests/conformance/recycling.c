@@ -27,6 +27,7 @@ static uint32_t after_turns(uint32_t x, uint32_t turns) {
 DEVICE_TEST(a_loop_that_makes_and_releases_temporaries_is_taken_whole) {
     loop running = set_up_loop(0);
     if (!replay_is_on()) SKIP("does not apply: replay is off");
+    if (the.info->shares_host_memory && !on_backend("cpu")) SKIP("does not apply: an alias is not recycled");
     for (int round = 0; !round || counted(SLC_REPEATED_COMMANDS) != counted(SLC_COMMANDS); round++) {
         if (round == PATIENCE) FAIL("after %d rounds the launches are still taken one by one", PATIENCE);
         mark();
