@@ -130,6 +130,20 @@ TEST(gangs_move_whole_vectors_where_addresses_are_near) {
     CHECK(strstr(gang_code("for (long k = get_global_id(0) + n; k < 999; k += n) p[k] = 1;"), "for (;;)"));
 }
 
+TEST(a_variable_that_differs_between_lanes_in_one_job_is_a_scalar_in_another) {
+    const char *code = gang_code("int k = p[i]; p[i] = k + 1; for (k = 0; k < n; k++) p[n + i] += k;");
+    CHECK(!strstr(code, "slc_bits_x8"));
+}
+
+TEST(the_first_turn_of_a_do_while_has_no_mask) {
+    const char *code = gang_code("do ((global int *)p)[i] = 1; while ((i += 16) < n);");
+    CHECK_CONTAINS(code, "slc_load(slc_int_x8");
+}
+
+TEST(gangs_expect_neighbours_where_a_border_is_mirrored) {
+    CHECK_CONTAINS(gang_code("int at = i - n; p[at < 0 ? -at : at] = 1;"), "slc_load(slc_uchar_x8");
+}
+
 TEST(gangs_wider_than_a_register_move_chars_and_shorts) {
     const lang_module *module =
         compiled_at("k.cl",

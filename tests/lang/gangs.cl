@@ -299,3 +299,27 @@ KERNEL(wide_numbers) {
     if (past != 2) out[11] = in[id];
     for (long i = id + zero; i < 300; i += zero + 101) out[12] += in[i];
 }
+
+KERNEL(variables_with_several_jobs) {
+    BEGIN;
+    uint x = 1, i, last = 0;
+    if (a & 1) x = 2;
+    out[0] = x;
+    x = b;
+    for (i = 0; i < 3; i++) {
+        out[1] += x + last;
+        if (a >> i & 2) continue;
+        x = a + i;
+        if (b >> i & 1) break;
+        x = 5, last = i;
+    }
+    out[2] = x, out[3] = i;
+    i = id % 8;
+    do {
+        out[4] += x;
+        x = in[i];
+        if (x & 1) continue;
+        out[5] += i;
+    } while ((i += 5) < 11);
+    out[6] = x;
+}

@@ -56,6 +56,9 @@ cpu_version prepare_version(printer *p, const kernel_entry *kernel, unsigned eff
 void survey_version(printer *p, cpu_version *version); /* again, after a change to the tree */
 bool mentions(const node *n, const variable *v);
 
+/* webs.c: gives each separate use of a variable a variable of its own. */
+void split_into_webs(printer *p, cpu_version *version);
+
 /* stretches.c: leaves a kernel its barriers if work-items may go different ways around one. */
 void cut_into_stretches(printer *p, cpu_version *version);
 /* A common value. Work-items with a greater get_local_id(0) skip the statement. NULL if none is known. */

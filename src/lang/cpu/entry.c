@@ -366,6 +366,7 @@ static bool plan_versions(printer *p, const kernel_entry *kernel, cpu_version *s
     *wide = prepare_version(p, kernel, EFFECT_CALLS);
     bool is_alone = works_alone(wide);
     if (is_alone && try_gangs_of_turns(p, single)) return false;
+    split_into_webs(p, wide);
     cut_into_stretches(p, wide);
     if (gang_plan(p, wide)) return true;
     if (!is_alone) try_gangs_of_turns(p, single);

@@ -249,25 +249,25 @@ static void run_turn(gang *g, const node *loop) {
     if (loop->child[2]) gang_evaluate(g, loop->child[2]);
 }
 
-static void run_turns(gang *g, const node *n, uint32_t tail_of) {
+static void run_turns(gang *g, const node *n, bool tests_first, uint32_t tail_of) {
     region inner;
     const char *done = n->notes->is_divergent ? lasting_mask(g, "{0}") : NULL;
     if (done) enter(g, &inner, n, n, lasting_mask(g, current_mask(g)), tail_of);
     double frequency = g->frequency;
     g->frequency *= LOOP_FREQUENCY;
     if (!n->notes->holds_barrier) print_unroll_hint(g->printer, n->integer);
-    open_brace(g->printer, "%s", n->op ? "do " : "while ((");
-    if (!n->op) {
+    open_brace(g->printer, "%s", !tests_first ? "do " : "while ((");
+    if (tests_first) {
         run_test(g, n, done);
         reopen_brace(g->printer, "})) {");
     }
     run_turn(g, n);
-    if (n->op) {
+    if (!tests_first) {
         reopen_brace(g->printer, "} while (({");
         run_test(g, n, done);
     }
     g->printer->indent--;
-    gang_line(g, "%s", n->op ? "}));" : "}");
+    gang_line(g, "%s", !tests_first ? "}));" : "}");
     g->frequency = frequency;
     if (done && exit_region(g)) carry_on(g, done);
 }
@@ -290,21 +290,41 @@ static void run_uniform_loop(gang *g, const node *n, uint32_t tail_of) {
         run_blocks_of_turns(g, g->row_walk, run_turn);
         g->frequency /= LOOP_FREQUENCY;
         begin_original(g, &made);
-        run_turns(g, n, tail_of);
+        run_turns(g, n, !n->op, tail_of);
         end_original(g, &made);
     } else {
-        run_turns(g, n, tail_of);
+        run_turns(g, n, !n->op, tail_of);
     }
     g->row_walk = outer;
+}
+
+/* All lanes take a do-while's first turn, and so that needs no mask. */
+static void run_do_loop(gang *g, const node *n, uint32_t tail_of) {
+    if (g->region->mask || !takes_copy(g, (node *const *)&n, 1, n->notes->begin)) {
+        run_turns(g, n, false, tail_of);
+        return;
+    }
+    copy made;
+    open_brace(g->printer, "%s", "");
+    begin_copy(g, &made);
+    run_turn(g, n);
+    close_brace(g->printer);
+    begin_original(g, &made);
+    g->is_seldom_run = made.was_seldom_run;
+    run_turns(g, n, true, tail_of);
 }
 
 /* A loop that counts from each lane's id takes the turns in which all lanes agree without masks. */
 static void run_loop(gang *g, const node *n, uint32_t tail_of) {
     const node *test = n->child[0];
-    bool may_copy = !n->op && !has_stores(test) && !(node_effects(n->child[1]) & EFFECT_LOOPS);
+    if (n->op) {
+        run_do_loop(g, n, tail_of);
+        return;
+    }
+    bool may_copy = !has_stores(test) && !(node_effects(n->child[1]) & EFFECT_LOOPS);
     value first = may_copy ? evaluate_truth(g, test) : (value){0};
     if (!first.all || !takes_copy(g, (node *const *)&n, 1, n->notes->begin)) {
-        run_turns(g, n, tail_of);
+        run_turns(g, n, !n->op, tail_of);
         return;
     }
     copy made;
@@ -321,7 +341,7 @@ static void run_loop(gang *g, const node *n, uint32_t tail_of) {
     begin_original(g, &made);
     const char *is_over = surely_none(g, evaluate_truth(g, test));
     open_brace(g->printer, "if (!%s) ", is_over);
-    run_turns(g, n, tail_of);
+    run_turns(g, n, !n->op, tail_of);
     close_brace(g->printer);
     end_original(g, &made);
 }

@@ -400,6 +400,7 @@ value select_value(gang *g, value truth, value then, value otherwise) {
         is_uniform(truth) ? format(g, "%s ? %s : %s", truth.text, then.text, otherwise.text)
                           : format(g, "slc_select(%s, %s, %s, %s, %s)", vector_type(g, then.kind), vector_type(g, bits),
                                    convert_value(g, mask_of(g, truth), bits).text, then.text, otherwise.text));
-    made.shape.stride = then.shape.stride ? then.shape.stride : otherwise.shape.stride;
+    /* A falling one is more likely a border's mirror than the rule. */
+    made.shape.stride = then.shape.stride > 0 || !otherwise.shape.stride ? then.shape.stride : otherwise.shape.stride;
     return made;
 }
