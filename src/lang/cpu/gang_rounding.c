@@ -8,7 +8,8 @@
 #include "lang/host.h"
 
 bool may_be_fused(const printer *p, const kernel_entry *kernel) {
-    enum { HEAVIEST = 1000 /* nodes: more arithmetic than that hides the loads and stores that fusing saves */ };
+    /* Nodes. More arithmetic hides the loads and stores that fusing saves, and settling it costs about a tenth. */
+    enum { HEAVIEST = 400 };
     const lang_kernel *k = &kernel->described;
     return host_has_fma() && !p->module->fast_math && !k->cooperates && !k->communicates && !k->shares_variables &&
            !k->required_group[0] && !(k->needs & LANG_HAS_GENERIC) && k->weight <= HEAVIEST &&
