@@ -197,7 +197,7 @@ void chain_end(task *done) {
     size_t number = role == ROLE_FIRST ? done->chain->trial : (size_t)role - ROLE_TIMED;
     if (number < FUSION_TRIALS) end_lap(of, number, role == ROLE_FIRST);
     if (role != ROLE_FIRST) return;
-    fused_end(done->run->device, done->chain->whole, clock_now() - done->chain->began);
+    fused_end(done->run->device, done->chain->whole, clock_now() - done->chain->began, number < FUSION_TRIALS);
     free((void *)done->chain->whole->chain.redirections);
     free(done->chain);
 }

@@ -23,7 +23,7 @@ typedef struct cpu_fused {
     void *library;
     lang_cpu_entry *entry; /* or NULL */
     size_t users;          /* running chains, and its build */
-    uint64_t last_use, runs, time_in_use;
+    uint64_t last_use, runs, time_in_use, chain_laps;
     fusion_trial trial;
 } cpu_fused;
 
@@ -119,9 +119,11 @@ static cpu_fused *find_or_list(cpu_fused *wanted, cpu_fused **unused) {
     return *room = wanted;
 }
 
+/* A chain that has come to a second trial has long been running apart, where it is not counted. */
 static bool is_due(fuser *of, const cpu_fused *kernel) {
-    return kernel->runs >= FUSION_HOT_LAUNCHES && kernel->time_in_use >= FUSION_POOL_HOT_TIME &&
-           fuser_has_time_left(of) && !atomic_exchange_explicit(&of->is_building, true, memory_order_relaxed);
+    bool is_hot = kernel->runs >= FUSION_HOT_LAUNCHES && kernel->time_in_use >= FUSION_POOL_HOT_TIME;
+    return (is_hot || kernel->chain_laps > FUSION_LAPS) && fuser_has_time_left(of) &&
+           !atomic_exchange_explicit(&of->is_building, true, memory_order_relaxed);
 }
 
 /* ---- Building ---- */
@@ -196,7 +198,7 @@ void fused_begin(cpu_device *device, operation *chain, fused_use *room, bool at_
 }
 
 /* A lap is scaled to a million work-items, since one kernel serves all sizes. */
-void fused_end(cpu_device *device, const operation *chain, uint64_t nanoseconds) {
+void fused_end(cpu_device *device, const operation *chain, uint64_t nanoseconds, bool was_lap) {
     fuser *of = device->base.fuser;
     double millions = (double)execute_load(chain->chain.launches[0]).items / 1e6;
     for (const fused_use *use = chain->chain.fused; use && use->count; use++) {
@@ -204,6 +206,7 @@ void fused_end(cpu_device *device, const operation *chain, uint64_t nanoseconds)
         pthread_mutex_lock(&of->lock);
         if (use->is_timed) fusion_note_lap(&kernel->trial, use->runs, (uint64_t)((double)nanoseconds / millions));
         kernel->runs++;
+        kernel->chain_laps += was_lap;
         kernel->time_in_use += nanoseconds;
         kernel->users--;
         pthread_mutex_unlock(&of->lock);

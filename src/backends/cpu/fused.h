@@ -19,8 +19,8 @@ enum { FUSED_MOST_USES = LANG_MOST_MEMBERS / 2 + 1 };
 /* Sets the `fused` of a chain that is about to run, to a list in `room`. Its redirections must have been made. With
  * `at_once` it compiles what is missing itself, and makes no trial. */
 void fused_begin(cpu_device *device, operation *chain, fused_use *room, bool at_once);
-/* Once the chain has ended. */
-void fused_end(cpu_device *device, const operation *chain, uint64_t nanoseconds);
+/* Once the chain has ended. `was_lap` is of its own trial, against separate launches. */
+void fused_end(cpu_device *device, const operation *chain, uint64_t nanoseconds, bool was_lap);
 
 /* These are for the tile of work-items from `first` up to `last`, and take all of the chain's launches. */
 bool fused_takes_tile(const fused_use *use, const size_t first[3], const size_t last[3]);
