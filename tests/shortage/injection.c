@@ -108,6 +108,7 @@ static void run_once(void (*body)(void), shortage planned) {
     }
     shortage_end();
     CHECK_EQ(scenario.cleanups_due, 0);
+    slc_fail(SLC_OK, ""); /* a long message is on the heap until the next */
     check_for_leaks();
     injection.runs++;
 }
