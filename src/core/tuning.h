@@ -109,11 +109,13 @@ enum {
     /* Blocks that a search for one to reuse looks at, and busy ones that trimming steps over. Both keep it constant. */
     POOL_SEARCH_DEPTH = 64,
     POOL_BUSY_PASSED = 8,
-    /* Released buffers that a domain keeps whole, their bytes, and those of each. A kernel on a larger one takes a GPU
-     * longer than making and releasing it takes the host. */
+    /* Released buffers that a domain keeps whole; the bytes of a small one, and of all small ones, which are too few to
+     * matter to any memory; and the part of a GPU's memory that large ones may hold. Elsewhere a kernel on a large
+     * buffer takes far longer than making it, and is not replayed for any gain. */
     MOST_RECYCLED = 64,
-    MOST_RECYCLED_BYTES = 8 << 20,
-    LARGEST_RECYCLED = 1 << 20,
+    LARGEST_SMALL_RECYCLED = 1 << 20,
+    SMALL_RECYCLED_BYTES = 8 << 20,
+    RECYCLED_SHARE = 32,
     /* Bytes. A smaller buffer keeps its host copy after an upload, since fetching it again would be mostly latency. */
     SMALLEST_DROPPED_COPY = 256 << 10
 };

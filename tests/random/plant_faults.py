@@ -92,7 +92,7 @@ FAULTS = {
         "free_from[slot] = first + span + 1;",
         "free_from[slot] = 0;",
     ),
-    "ordering: a recycled buffer's memory forgets its last users": ("buffer->users && memory <", "false && memory <"),
+    "ordering: a recycled buffer's memory forgets its last users": ("buffer, buffer->users);", "buffer, false);"),
     "spans: a sequence drops what has not been released": ("if (buffers[i].is_released) life_end", "life_end"),
     "spans: a discard of part of a buffer ends its life": ("of->region.size != of->buffer->size ||", ""),
     "spans: a life ends at its second use": (

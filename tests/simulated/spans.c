@@ -136,20 +136,50 @@ DEVICE_TEST(a_plan_drops_only_what_nothing_else_can_see) {
     }
 }
 
-/* The pool would hand back three blocks in another order each turn. */
+/* No size comes twice, so they go through the pool, which gets three blocks back in another order than it gave them. */
 static void through_large(loop *running) {
     slc_buffer *large[3];
     for (size_t i = 0; i < COUNT_OF(large); i++) {
-        CHECK_OK(slc_buffer_create(the.context, 2 << 20, NULL, &large[i]));
+        CHECK_OK(slc_buffer_create(the.context, (2 << 20) - running->turn % 256, NULL, &large[i]));
         step_part(running->queue, large[i], 0, LOOP_WORDS, 1);
     }
     for (size_t i = 0; i < COUNT_OF(large); i++) CHECK_OK(slc_release(large[(i + 1) % COUNT_OF(large)]));
 }
 
-DEVICE_TEST(temporaries_too_large_to_recycle_have_the_same_addresses_in_each_turn) {
+DEVICE_TEST(large_temporaries_have_the_same_addresses_in_each_turn) {
     loop running = set_up_unfused();
     run_until_replayed(&running, through_large, 1, 100);
     run_until_replayed(&running, through_large, 1, 100);
     run_until_replayed(&running, through_large, 1, 100);
     CHECK_EQ(simulated_visits(SIMULATED_PATCH), 0);
+}
+
+enum { LARGE = 2 << 20 };
+
+static void through_one_large(loop *running) {
+    slc_buffer *between;
+    CHECK_OK(slc_buffer_create(the.context, LARGE, NULL, &between));
+    count_from(running->queue, between, running->turn % 2, NULL);
+    CHECK_OK(slc_launch(running->queue, kernels.step_into, slc_range1(LOOP_WORDS),
+                        SLC_ARGS(slc_read(between), slc_discard(running->y), slc_i32(1)), NULL));
+    CHECK_OK(slc_release(between));
+}
+
+static uint64_t repeated_in_a_round(loop *running) {
+    mark();
+    run_turns(running, through_one_large, 2);
+    CHECK_OK(slc_queue_wait(running->queue));
+    return counted(SLC_REPEATED_COMMANDS);
+}
+
+DEVICE_TEST(a_loop_with_a_large_temporary_is_taken_whole_also_after_that_has_moved) {
+    loop running = set_up_unfused();
+    for (int round = 0; repeated_in_a_round(&running) < 4; round++) CHECK_LE(round, 8);
+    slc_buffer *intruder = new_blank(LARGE - 4); /* it takes the temporary's memory */
+    count_from(running.queue, intruder, 9, NULL);
+    CHECK_OK(slc_queue_wait(running.queue));
+    CHECK_EQ(repeated_in_a_round(&running), 0);
+    CHECK_EQ(repeated_in_a_round(&running), 4);
+    CHECK_WORDS(running.y, stepped(1 + i, 1));
+    CHECK_ARRAY(read_range(intruder, 0, BYTES), 0, WORDS, 9 + i);
 }

@@ -95,7 +95,7 @@ static slc_status allocate_host_copy(slc_context *context, slc_buffer *buffer) {
 /* Gives one that this thread's domain has recycled, or NULL. */
 static slc_buffer *find_recycled(slc_context *context, size_t size) {
     domain *own = &context->domains[thread_domain_index()];
-    if (size > LARGEST_RECYCLED || !atomic_load(&own->is_used)) return NULL;
+    if (!atomic_load(&own->is_used)) return NULL;
     domain *held = lock_domain(own);
     slc_buffer *found = recycle_take(held, size);
     if (found) handle_open(&found->handle, HANDLE_BUFFER, context, release);

@@ -103,7 +103,7 @@ void context_destroy(slc_context *context) {
     workers_stop(&context->background);
     for (size_t i = 0; (held = lock_next_and_flush(context, &i)); dispatch_and_unlock(held)) {
         lanes_close(held);
-        recycle_clear(held);
+        recycle_clear(held, false);
         pool_free_unused(held);
     }
     trace_close(context->trace);

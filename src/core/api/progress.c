@@ -54,7 +54,7 @@ static void visit(domain *held, survey *seen) {
         if (each->open) linger(held, each);
     }
     if (seen->is_tick) sequencer_tick(held);
-    if (seen->is_quiet) recycle_clear(held);
+    if (seen->is_quiet) recycle_clear(held, true);
     dispatch(held);
     seen->has_open |= sequencer_is_deferring(held);
     LIST_EACH(link, &held->busy_lanes) seen->has_open |= CONTAINER(link, lane, busy_link)->open != NULL;
@@ -63,7 +63,7 @@ static void visit(domain *held, survey *seen) {
     held->order_at_tick = held->next_order;
     seen->has_news |= held->outstanding != outstanding;
     seen->has_running |= !list_is_empty(&held->busy_lanes);
-    seen->has_spares |= held->spare_count || held->recycled_count;
+    seen->has_spares |= held->spare_count || recycle_holds_memory(held);
     seen->is_watching |= held->watched && !domain_is_polled(held);
 }
 

@@ -56,6 +56,8 @@ struct slc_buffer {
     user_ref life_from;      /* the command there that began that, or else its first there */
     uint64_t first_order;    /* earlier commands were those of a buffer that it was recycled from, and has forgotten */
     list link;               /* in its domain's `recycled` */
+    size_t waiting_bytes;    /* that it counts for there */
+    bool has_come_back;      /* from there */
     bool is_recycled;        /* it has been released since its last command: see memory/recycle.h */
     uint8_t moves;           /* from one domain to another */
     bool may_drop_host_copy; /* see memory/destroy.h */

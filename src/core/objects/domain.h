@@ -71,8 +71,8 @@ struct domain {
     list transfers;                          /* outstanding, that belong to no queue */
     list spare_blocks;                       /* oldest first */
     size_t spare_bytes, spare_count;
-    list recycled; /* buffers: see memory/recycle.h */
-    size_t recycled_bytes, recycled_count;
+    list recycled;                            /* buffers: see memory/recycle.h */
+    size_t recycled_count, recycled_bytes[2]; /* of small ones, and of large */
     uint64_t order_at_tick;
 
     /* Once all domains are one: spare blocks that eviction has set aside, how many blocks and replicas it has since it

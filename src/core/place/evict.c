@@ -97,7 +97,8 @@ static bool review_pinned(domain *held, bool regardless) {
 
 static slc_status evict(domain *held, replica *victim, slc_device *device) {
     slc_buffer *buffer = victim->buffer;
-    slc_status status = buffer->is_finished || buffer->is_abandoned ? SLC_OK : place_save(held, buffer, device->memory);
+    bool is_dead = buffer->is_finished || buffer->is_abandoned || buffer->is_recycled;
+    slc_status status = is_dead ? SLC_OK : place_save(held, buffer, device->memory);
     if (buffer->traced) trace_evict(held->context->trace, buffer);
     if (!status && !pool_take_back(held, victim, device->memory)) status = fail_no_memory();
     if (status) return status;

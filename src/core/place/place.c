@@ -41,7 +41,9 @@ typedef struct room_search {
 /* It may instead only pause, and leave the replica without a block for the search to come back to. */
 static slc_status find_block(domain **held, room_search *search, replica *place, uint32_t memory, bool must_be_idle) {
     slc_context *context = (*held)->context;
-    if (pool_reuse(*held, place, memory, must_be_idle ? NULL : search->queue, REUSE_IF_FREE)) return SLC_OK;
+    do
+        if (pool_reuse(*held, place, memory, must_be_idle ? NULL : search->queue, REUSE_IF_FREE)) return SLC_OK;
+    while (recycle_make_way(*held, place->buffer));
     bool is_over = account_is_over(&context->accounts[memory]);
     if (is_over && !must_be_idle && pool_reuse(*held, place, memory, NULL, REUSE_RATHER_THAN_PAUSE)) return SLC_OK;
 

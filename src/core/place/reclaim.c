@@ -66,7 +66,7 @@ static slc_status pause_for_frees(pausing *pause) {
         bool has_waited = false, has_device_work = false;
         domain *held;
         for (size_t i = 0; (held = lock_next_and_flush(context, &i)); dispatch_and_unlock(held)) {
-            if (pause->memory == EVERY_MEMORY) recycle_clear(held);
+            if (pause->memory == EVERY_MEMORY) recycle_clear(held, false);
             free_idle_blocks(held, pause);
             if (!may_wait || !held->outstanding || is_over(pause)) continue;
             if (!pause->orders[i - 1]) pause->orders[i - 1] = held->next_order;

@@ -4,7 +4,7 @@
 
 static void absorb(domain *to, domain *from) {
     flush_deferred(to);
-    recycle_clear(from);
+    recycle_clear(from, false);
     from->holder = HOLDER_SENDER; /* it will not be left in the usual way, so it must claim no lane */
     dispatch(flush_deferred(from));
     ASSERT(!to->flush && !from->flush && !from->ready && !from->urgent && !from->claimed);

@@ -14,9 +14,15 @@ sequence *sequence_create(const slc_queue *queue, uint64_t opening_hash, bool ma
     return made;
 }
 
+static void drop_snapshots(sequence *of) {
+    for (size_t i = 0; i < SEQUENCE_SNAPSHOTS && of->snapshots[i]; of->snapshots[i++] = NULL)
+        kept_release(&of->snapshots[i]->kept);
+    of->has_changed = true;
+}
+
 void sequence_free(sequence *unused) {
     if (!unused) return;
-    for (size_t i = 0; i < SEQUENCE_SNAPSHOTS && unused->snapshots[i]; i++) kept_release(&unused->snapshots[i]->kept);
+    drop_snapshots(unused);
     void *arrays[] = {unused->guards.items,     unused->calls.items,     unused->launches.items,
                       unused->buffers.items,    unused->footprint.items, unused->nodes.nodes,
                       unused->nodes.edge_start, unused->nodes.edges,     unused->numbers.items};
@@ -161,6 +167,28 @@ static bool regions_may_vary(const sequence *sealed, const request *launch) {
         may_vary = (sealed->device->handle.context->memory_count == 1 ||
                     intervals_visit(&each->buffer->intervals, each->region, false, is_in_place, &memory));
     return may_vary;
+}
+
+static void move_buffer(sequence *sealed, recorded_buffer *moved, char *address) {
+    moved->address = address;
+    for (uint32_t i = 0; i < sealed->nodes.count; i++) {
+        request launch = sequence_request(sealed, i);
+        for (const use *each = launch.uses; each < launch.uses + launch.use_count; each++)
+            if (each->buffer == moved->buffer) use_write_address(each, launch.operation, address);
+    }
+    drop_snapshots(sealed);
+}
+
+void sequence_rebind(const domain *held, sequence *sealed, uint32_t index, const request *launch) {
+    const guard *its = &sealed->guards.items[index];
+    for (uint32_t i = its->first_buffer; i < its->end_buffer; i++) {
+        recorded_buffer *was = &sealed->buffers.items[i];
+        for (const use *each = launch->uses; each < launch->uses + launch->use_count; each++) {
+            if (each->buffer != was->buffer || atomic_load(&each->buffer->domain) != held) continue;
+            char *address = each->buffer->replicas[sealed->device->memory].address;
+            if (address && address != was->address) move_buffer(sealed, was, address);
+        }
+    }
 }
 
 bool sequence_vary(const domain *held, sequence *sealed, uint32_t index, const request *launch) {

@@ -80,6 +80,8 @@ void sequence_free(sequence *unused);
 bool sequence_add(sequence *open, const launch_call *call, command *accepted, uint64_t hash, uint64_t shape);
 bool sequence_seal(sequence *open);
 
+/* If buffers that a drafted launch is the first to name have other memory now, the sequence takes their addresses. */
+void sequence_rebind(const domain *held, sequence *sealed, uint32_t index, const request *launch);
 /* Puts a drafted launch in the place of one that it is like, if the sequence's edges still hold for it. */
 bool sequence_vary(const domain *held, sequence *sealed, uint32_t index, const request *launch);
 

@@ -312,9 +312,10 @@ slc_status sequencer_submit(submission *next, const launch_call *call, const req
     }
     if (own->queue != queue) begin_run(held, queue);
     uint64_t hash = own->followed ? 0 : hash_launch(own, launch);
-    bool is_first = !own->followed && !own->launches.length && start_following(held, hash);
+    if (!own->followed && !own->launches.length) start_following(held, hash);
     if (own->followed) {
-        if ((is_first && matches(next, call)) ||
+        sequence_rebind(held, own->followed, own->deferred, launch);
+        if (matches(next, call) ||
             (sequence_vary(held, own->followed, own->deferred, launch) && takes_buffers(next, call))) {
             defer_launch(next);
             return SLC_OK;
