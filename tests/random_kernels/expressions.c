@@ -46,8 +46,9 @@ const symbol expression_symbols[] = {
     {.name = "walked", .rules = RULES(
         {2, 0, "in[$counter + $n]"}, {1, 0, "in[2 * $counter]"}, {1, 0, "in[$counter / 2]"}, {1, 0, "vload4($counter, in).z"},
         {1, 0, "((global const uchar *)in)[3 * $counter]"})},
+    /* llvm-spirv 14 drops the signs of a dot product's operands. */
     {.name = "newer", .rules = RULES(
-        {1, 0, "dot(as_char4($i), as_uchar4($i))"}, {1, 0, "bitfield_extract_unsigned($i, $index, 9)"}, {1, 0, "@overloaded($i)"},
+        {1, 0, "dot(as_uchar4($i), as_uchar4($i))"}, {1, 0, "bitfield_extract_unsigned($i, $index, 9)"}, {1, 0, "@overloaded($i)"},
         {1, 0, "@overloaded((long)$x)"}, {1, 0, "({ uint held = $i; held ^ held >> 3; })"}, {1, 0, "@remembered[id]"},
         {2, REALS, "(int)(((half)$factor + (half)$factor) * 4)"}, {1, REALS, "(int)(fmax((half4)((half)$factor), (half4)(1, 2, 3, 4)) * 4).z"},
         {2, SUB_GROUPS | IN_KERNEL, "(get_sub_group_local_id() + 8 * get_sub_group_id())"})},
