@@ -14,11 +14,12 @@ typedef unsigned uint;
 #define get_num_groups(dimension) gridDim.x
 #define barrier(flags) __syncthreads()
 
-/* With DEPENDENT, each kernel starts with AWAIT. Loads through restricted pointers could move above it. */
+/* With DEPENDENT, each kernel starts with AWAIT. Loads through restricted pointers could move above it. A
+ * grid of many groups lets the next start only as it ends, since the signal would cost it a third of its time. */
 #if defined DEPENDENT && __CUDA_ARCH__ >= 900
 #define restrict
 #define AWAIT                                                                                                          \
-    asm volatile("griddepcontrol.launch_dependents;");                                                                 \
+    if (gridDim.x * gridDim.y <= 4096) asm volatile("griddepcontrol.launch_dependents;");                                                                 \
     asm volatile("griddepcontrol.wait;" ::: "memory");
 #else
 #define restrict __restrict__
