@@ -89,9 +89,11 @@ enum {
     /* Sightings of a batch that runs as turns, before it gets a form of its own. They take about as long as the build,
      * which meanwhile slows the driver's launches. */
     REPLAY_SIGHTINGS_AS_TURNS = 12,
-    /* After REPLAY_RESTLESS launches that each patched REPLAY_MANY_PATCHES nodes or more, a form that is made for
-     * changing arguments is worth building. */
+    /* After REPLAY_RESTLESS launches that each patched REPLAY_MANY_PATCHES nodes or more, and one in
+     * REPLAY_PATCHED_SHARE, a form that is made for changing arguments is worth building. In that, every node takes
+     * the device about a quarter of what a patch takes the host. */
     REPLAY_MANY_PATCHES = 4,
+    REPLAY_PATCHED_SHARE = 4,
     REPLAY_RESTLESS = 8,
     /* Sightings to let pass after a build that a driver refused, or that was evicted unused: first and most. Preparing
      * a node costs two or three launches, so at the most the waste is about 1% of the launches' time. A refusal is

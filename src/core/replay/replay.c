@@ -136,8 +136,9 @@ static prepared *choose_to_patch(replay_cache *known, replay_entry *entry, const
     if (ready == entry->form_count) return NULL;
     entry->values[ready] = values;
     const lane_table *lanes = next->device->table->lanes;
-    if (lanes && lanes->heeds_changes && !has_changing_form && entry->forms[ready]->patched >= REPLAY_MANY_PATCHES &&
-        ++entry->restless_count % REPLAY_RESTLESS == 0)
+    size_t patched = entry->forms[ready]->patched;
+    if (lanes && lanes->heeds_changes && !has_changing_form && patched >= REPLAY_MANY_PATCHES &&
+        patched * REPLAY_PATCHED_SHARE >= entry->forms[ready]->length && ++entry->restless_count % REPLAY_RESTLESS == 0)
         add_form(known, entry, next, &next->job.work, values, true);
     return entry->forms[ready];
 }
