@@ -13,7 +13,7 @@
 
 #include "backends/operation.h"
 #include "base/cache.h"
-#include "lang/lang.h"
+#include "lang/fused.h"
 
 #include <pthread.h>
 
@@ -126,10 +126,13 @@ struct job {
 
 /* For a driver whose prepared work may have fused launches (fusion/form.h). */
 typedef struct fusion_table {
-    /* A kernel in which each work-item runs those of the launches, in turn. Its arguments are all of theirs. It
-     * outlives their modules, but is then launched no more. Its `max_local_size` and `max_group_size` may be less than
-     * theirs. */
-    slc_status (*fuse)(backend_device *device, operation *const *launches, uint32_t count, backend_kernel **fused);
+    /* A kernel with those of the launches as its members. Its arguments are all of theirs, and then the extra one
+     * (lang/fused.h). It outlives their modules, but is then launched no more. Its `max_local_size` and
+     * `max_group_size` may be less than theirs. */
+    slc_status (*fuse)(backend_device *device, operation *const *launches, const lang_fusion *fusion,
+                       backend_kernel **fused);
+    /* Quick. Whether the device has room for all of a launch's groups. */
+    bool (*holds_at_once)(const backend_device *device, const operation *launch);
     void (*kernel_free)(backend_device *device, backend_kernel *fused);
     /* As the lane table's `launch`. It also gives a timer of that launch, or NULL. */
     slc_status (*launch_timed)(backend_lane *lane, backend_prepared *prepared, backend_timer **timer);

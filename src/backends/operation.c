@@ -1,5 +1,27 @@
 #include "backends/operation.h"
 
+#include "base/arguments.h"
+
+#include <stdlib.h>
+
+work_block work_allocate(const work *shape, size_t owner_size, size_t count, size_t operations_size,
+                         size_t extra_size) {
+    size_t starts = shape->single_path ? 0 : shape->count + 1, edges = work_edge_count(shape);
+    size_t header = round_up(owner_size, alignof(operation));
+    work_block made = {.owner = malloc(header + operations_size + count * sizeof(operation *) + extra_size +
+                                       (starts + edges) * sizeof(uint32_t)),
+                       .nodes = *shape};
+    if (!made.owner) return made;
+    made.operations = (char *)made.owner + header;
+    made.nodes.nodes = (operation **)(void *)(made.operations + operations_size);
+    made.extra = (void *)(made.nodes.nodes + count);
+    made.nodes.edge_start = (uint32_t *)(void *)((char *)made.extra + extra_size);
+    made.nodes.edges = made.nodes.edge_start + starts;
+    if (starts) memcpy(made.nodes.edge_start, shape->edge_start, starts * sizeof(uint32_t));
+    if (edges) memcpy(made.nodes.edges, shape->edges, edges * sizeof(uint32_t));
+    return made;
+}
+
 void work_drop_implied_edges(work *nodes, uint64_t *reach) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < nodes->count; i++) {

@@ -55,6 +55,7 @@ typedef struct operation {
     _Atomic(const void *) wanted; /* the token of a thread that waits for it and may help to run it */
     atomic_bool skipped;          /* it keeps its place in the order, and does nothing */
     bool is_observed;             /* for a pool: someone is to see it end, so it is not fused with the next */
+    bool keeps_changing;          /* in work that is being fused: patches have changed it more than once */
     _Atomic uint8_t fusion;       /* for a trace: a fusion_verdict, set before it ends; relaxed */
 
     alignas(16) uint8_t kind; /* an operation_kind */
@@ -111,6 +112,13 @@ static inline const argument *operation_arguments(const operation *of) {
     return (const argument *)(const void *)(of->data + of->block_size);
 }
 
+/* The 8 bytes at an offset in the argument block, such as an address. */
+static inline uint64_t operation_word(const operation *of, size_t offset) {
+    uint64_t word;
+    memcpy(&word, of->data + offset, sizeof word);
+    return word;
+}
+
 /* Copies all from `kind` on. */
 static inline void operation_copy(operation *to, const operation *from) {
     size_t start = offsetof(operation, kind);
@@ -151,6 +159,8 @@ struct work {
     bool is_planned;  /* a hint to `prepare`: the work is a plan's, and not a batch for automatic replay */
     bool changes;     /* a hint to `prepare`: many nodes will be patched before each launch */
     bool is_awaited;  /* a hint to `prepare`: a caller will be waiting for its end */
+    bool is_on_trial; /* a hint to `prepare`: it is kept only if it proves faster, so what usually pays is worth trying
+                       */
 };
 
 /* A node's direct predecessors, whether or not the work is a single path. */
@@ -160,6 +170,18 @@ static inline uint32_t work_count_before(const work *of, uint32_t node) {
 static inline uint32_t work_node_before(const work *of, uint32_t node, uint32_t index) {
     return of->single_path ? node - 1 : of->edges[of->edge_start[node] + index];
 }
+
+static inline size_t work_edge_count(const work *of) { return of->single_path ? 0 : of->edge_start[of->count]; }
+
+/* One block of memory that holds a copy of some work, behind the struct that owns it. */
+typedef struct work_block {
+    void *owner;      /* the block, which starts with room for that; NULL for want of memory */
+    work nodes;       /* with a copy of the edges, and room for the addresses of operations */
+    char *operations; /* room for those, one after another */
+    void *extra;      /* aligned to 8 */
+} work_block;
+/* Has room for `count` operations, and reads none of `shape`'s. */
+work_block work_allocate(const work *shape, size_t owner_size, size_t count, size_t operations_size, size_t extra_size);
 
 /* A transitive reduction that looks only 64 nodes back. `scratch` has a word for each node. */
 void work_drop_implied_edges(work *nodes, uint64_t *scratch);

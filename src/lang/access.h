@@ -131,10 +131,14 @@ typedef struct lang_touch {
     /* If it is regular, a work-item stays within `width` bytes from `start`, plus each of its ids times that
      * dimension's step, plus some multiple of `period`. */
     int64_t start, width, step[3], period;
+    bool is_in_loop;
+    bool is_by_first; /* in a footprint by groups: only each group's first work-item makes it */
 } lang_touch;
 
 /* Gives how many touches it has listed. There is room for one for each access, and in `scratch` for each term. */
 size_t lang_footprint(const lang_launch *launch, lang_affine *scratch, lang_touch *touches);
+/* The same for a launch of one dimension, with its groups in place of work-items. No touch has a period. */
+size_t lang_footprint_by_groups(const lang_launch *launch, lang_affine *scratch, lang_touch *touches);
 /* For launches over one range, where `second`'s argument lies `distance` bytes after `first`'s. True only if no byte is
  * touched by one work-item through the first and by another through the second. */
 bool lang_meet_within_items(const lang_touch *first, const lang_touch *second, int64_t distance);

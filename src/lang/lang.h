@@ -135,7 +135,7 @@ typedef struct lang_emit_options {
     /* CUDA and HIP: the compiler is told of each parameter that `is_unchanging`. Loads through those may move anywhere,
      * so the kernel cannot wait for the one ahead, and is never a dependent launch. */
     bool restricted;
-    /* CUDA, with `only`: the entry is a function for lang_emit_fused to call. */
+    /* CUDA, with `only`: the entry is a function for lang_emit_fused (fused.h) to call. */
     bool is_member;
     /* OpenCL: each LANG_POINTER parameter is followed by a ulong, a byte offset to add to it. */
     bool pointer_offsets;
@@ -157,18 +157,6 @@ typedef struct lang_emit_options {
 
 slc_status lang_emit(const lang_module *module, const lang_emit_options *options, text *code);
 
-typedef struct lang_member {
-    const lang_module *module;
-    const lang_kernel *kernel;
-} lang_member;
-
-#define LANG_FUSED_SYMBOL "slc_fused"
-enum { LANG_MOST_MEMBERS = 32 };
-
-/* CUDA C for one entry, in which each work-item runs the members in turn and rounds as it would in their own entries.
- * It takes all of their parameters, in order. None has a required group, and only the last may cooperate. */
-slc_status lang_emit_fused(const lang_member *members, size_t count, text *code);
-
 /* NVRTC needs -std=c++20 for a kernel that initializes a union by any member but its first.
  * On CUDA, HIP and OpenCL an entry takes the kernel's parameters and then this, by value. It is
  * launched with no native offset, and a kernel that does not use its group guards against the
@@ -176,7 +164,12 @@ slc_status lang_emit_fused(const lang_member *members, size_t count, text *code)
  * On CUDA and HIP a LANG_LOCAL parameter is a 64-bit offset into dynamic shared memory, and on
  * sm_90 and later every entry is safe to start as a dependent launch. On OpenCL it is a local pointer. */
 typedef struct lang_device_range {
-    uint64_t size[3], offset[3], dimensions;
+    uint64_t size[3], offset[3];
+    uint32_t dimensions;
+    uint32_t is_rounded : 1; /* CUDA: some group is not whole. Only then does the kernel guard. */
+    /* CUDA: each group lets a dependent launch start, before it waits for the kernel ahead or after. Only a kernel that
+     * cooperates or is fused heeds the second. */
+    uint32_t triggers_early : 1, triggers_late : 1;
 } lang_device_range;
 
 /* The same, for drivers that allocate a copy of each argument at each launch, and are much slower over one of more than

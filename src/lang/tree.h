@@ -151,6 +151,7 @@ typedef struct function {
     const char *spelling; /* how OpenCL C writes a call, with $0, $1... for the arguments, or NULL to use `body` */
 
     bool is_spelled_for_halves; /* `spelling` holds when its halves have become ushorts */
+    uint8_t arithmetic;         /* the token of the operator that it stands for, on floating vectors or halves; or 0 */
     bool reinterprets;          /* it is an as_ function */
     uint16_t lanes_read;        /* of a swizzle: a bit for each */
     bool is_instruction;        /* processors have it for whole vectors */

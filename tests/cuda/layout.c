@@ -56,6 +56,28 @@ TEST(a_chain_of_small_grids_is_launched_dependently) {
     }
 }
 
+TEST(large_grids_are_launched_dependently_only_on_trial) {
+    work *chain = chain_of(make_launch(make_kernel(8), 1 << 22), 10);
+    CHECK_EQ(count_dependent(lay_out(chain)), 0);
+    chain->is_on_trial = true;
+    const gpu_layout *layout = lay_out(chain);
+    CHECK_EQ(count_dependent(layout), 9);
+    CHECK_EQ(layout->steps[8].trigger, TRIGGER_NEVER);
+}
+
+TEST(a_kernel_with_barriers_triggers_late_but_for_a_small_one_on_trial) {
+    gpu_kernel *kernel = make_kernel(8);
+    work *chain = chain_of(make_launch(kernel, 1000), 2);
+    CHECK_EQ(lay_out(chain)->steps[0].trigger, TRIGGER_EARLY);
+    CHECK_EQ(lay_out(chain)->steps[1].trigger, TRIGGER_NEVER);
+    ((lang_kernel *)kernel->checked)->cooperates = true;
+    CHECK_EQ(lay_out(chain)->steps[0].trigger, TRIGGER_LATE);
+    chain->is_on_trial = true;
+    CHECK_EQ(lay_out(chain)->steps[0].trigger, TRIGGER_EARLY);
+    chain->nodes[0] = make_launch(kernel, 200000);
+    CHECK_EQ(lay_out(chain)->steps[0].trigger, TRIGGER_LATE);
+}
+
 TEST(a_stencil_becomes_one_launch_a_level) {
     work *stencil = stencil_of(make_launch(make_kernel(24), 1), 16, 20);
     const gpu_layout *layout = lay_out(stencil);

@@ -11,6 +11,7 @@ gpu_kernel *make_kernel(size_t block_size) {
     lang_kernel *checked = test_memory(sizeof *checked);
     checked->block_size = block_size;
     kernel->checked = block_size ? checked : NULL;
+    kernel->module = test_memory(1);
     return kernel;
 }
 

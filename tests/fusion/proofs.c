@@ -6,11 +6,9 @@
 #define PLAIN ID "out[i] = a[i] * c;"
 #define GRID_STRIDE(statement) "for (int i = get_global_id(0); i < n; i += get_global_size(0)) " statement
 
-enum { ITEMS = 256 };
-
 typedef struct pair {
     const char *first, *second, *flags; /* the last is for the second */
-    slc_range range;
+    slc_range range, second_range;      /* the default for the second is the first's */
     int n, stride, shift;
 } pair;
 
@@ -27,7 +25,7 @@ static bool fuses(pair given) {
     call calls[] = {
         {kernel_with(given.first, NULL), range, {0, 0}, {0, 0}, {1, 0}, given.n, given.stride, given.shift, .c = 0.3F},
         {kernel_with(given.second, given.flags),
-         range,
+         given.second_range.dimensions ? given.second_range : range,
          {1, 0},
          {3, 0},
          {2, 0},
@@ -60,7 +58,7 @@ DEVICE_TEST(a_launch_that_reads_a_neighbours_result_is_not_fused) {
     CHECK(!FUSES(PLAIN, shifted, .shift = 1));
     CHECK(!FUSES(PLAIN, shifted, .shift = ITEMS - 1));
     CHECK(FUSES(PLAIN, shifted, .shift = ITEMS));
-    CHECK(!FUSES(PLAIN, ID "out[i] = a[(uchar)i];", .range = slc_range1(512)));
+    CHECK(!FUSES(PLAIN, ID "out[i] = a[(uchar)i];"));
 }
 
 DEVICE_TEST(guarded_and_grid_stride_forms_are_fused) {
@@ -68,7 +66,7 @@ DEVICE_TEST(guarded_and_grid_stride_forms_are_fused) {
     const char *strided = GRID_STRIDE("out[i] = a[i + shift] * c + b[i];");
     CHECK(FUSES(ID "if (i >= n) return; out[i] = a[i] * c;", ID "if (i < n) out[i] = a[i] + c;", .n = 200));
     CHECK(FUSES(GRID_STRIDE("out[i] = a[i] * c;"), strided, .n = FLOATS - 1));
-    CHECK(!FUSES(GRID_STRIDE("out[i] = a[i] * c;"), strided, .n = 2000, .shift = ITEMS + 1));
+    CHECK(!FUSES(GRID_STRIDE("out[i] = a[i] * c;"), strided, .n = 4000, .shift = ITEMS + 1));
     CHECK(FUSES(GRID_STRIDE("out[i] = a[i] * c;"),
                 "for (long i = get_group_id(0) * get_local_size(0) + get_local_id(0); i < n; i += get_global_size(0)) "
                 "out[i] = a[i] + c;",
@@ -107,6 +105,57 @@ DEVICE_TEST(a_reduction_is_fused_at_the_end_of_a_chain_only) {
     slc_range range = slc_in_groups(slc_range1(ITEMS), 64, 1, 1);
     CHECK(FUSES(ID "if (i >= n) return; out[i] = a[i] * c;", reduce, .range = range, .n = 210));
     CHECK(!FUSES(reduce, ID "out[i] = a[i + shift];", .range = range, .shift = ITEMS));
+}
+
+static void set_up_driver(void) {
+    set_up_fusing("2");
+    if (on_backend("cpu")) SKIP("does not apply: a pool has only chains");
+}
+
+DEVICE_TEST(a_launch_with_a_work_item_for_each_group_of_the_one_before_is_its_tail) {
+    set_up_driver();
+    const char *sum = "float s = work_group_reduce_add(a[get_global_id(0)] * c);"
+                      "if (get_local_id(0) == stride) out[get_group_id(0)] = s;";
+    const char *shifted = ID "out[i] = a[i + shift] + get_global_size(0);";
+    slc_range range = slc_in_groups(slc_range1(ITEMS), 64, 1, 1), groups = slc_range1(ITEMS / 64);
+    CHECK(FUSES(sum, shifted, .range = range, .second_range = groups));
+    CHECK(!FUSES(sum, shifted, .range = range, .second_range = groups, .shift = 1));
+    CHECK(!FUSES(sum, shifted, .range = range, .second_range = groups, .stride = 40)); /* another work-item's result */
+    CHECK(!FUSES(sum, shifted, .range = range, .second_range = slc_range1(ITEMS / 64 + 1)));
+    const char *by_all = "out[get_group_id(0) + get_local_id(0) * 20] = a[get_global_id(0)];";
+    CHECK(!FUSES(by_all, shifted, .range = range, .second_range = groups, .shift = 20));
+}
+
+DEVICE_TEST(launches_that_fit_one_group_are_fused_whatever_they_read) {
+    set_up_driver();
+    const char *reversed = ID "out[i] = a[n - 1 - i] + b[i];";
+    CHECK(FUSES(PLAIN, reversed, .range = slc_range1(1024), .n = 1024));
+    CHECK(!FUSES(PLAIN, reversed, .range = slc_range1(1025), .n = 1025));
+    const char *ids =
+        XY "int i = (get_global_id(2) * 9 + y) * 12 + x; out[i] = a[i * 7 % 900] + get_work_dim();"
+           "for (int d = 0; d < 3; d++) out[i] = out[i] * c + get_local_id(d) + 2 * get_group_id(d) + "
+           "3 * get_num_groups(d) + 5 * get_local_size(d) + 7 * get_global_size(d) + get_global_offset(d);";
+    slc_range box = slc_in_groups(slc_range3(10, 9, 10), 5, 3, 2);
+    box.offset[0] = 2;
+    CHECK(FUSES(ids, ids, .range = box, .second_range = slc_in_groups(slc_range2(12, 7), 3, 7, 1)));
+}
+
+DEVICE_TEST(a_member_of_a_run_may_have_barriers_if_it_has_one_group) {
+    set_up_driver();
+    const char *swap = "local float part[200]; int l = get_local_id(0); if (l >= n) return; part[l] = a[l] * c;"
+                       "barrier(CLK_LOCAL_MEM_FENCE); out[get_global_id(0)] = part[n - 1 - l];";
+    const char *scan = ID "out[i] = work_group_scan_inclusive_add((int)(a[i] * 99));";
+    const char *reversed = ID "out[i] = a[999 - i] + b[i];";
+    slc_range one = slc_in_groups(slc_range1(200), 200, 1, 1), wide = slc_range1(1000);
+    CHECK(FUSES(swap, reversed, .range = one, .second_range = wide, .n = 150));
+    CHECK(FUSES(reversed, swap, .range = wide, .second_range = one, .n = 200));
+    CHECK(FUSES(scan, reversed, .range = one, .second_range = wide));
+    CHECK(!FUSES(swap, reversed, .range = slc_in_groups(slc_range1(400), 200, 1, 1), .second_range = wide, .n = 200));
+    /* A warp would wait for lanes that had returned. */
+    CHECK(!FUSES(test_format("if (get_local_id(0) >= n) return; %s", scan), reversed, .range = one,
+                 .second_range = wide, .n = 200));
+    CHECK(!FUSES(test_format("if (get_local_id(0) < n) { %s }", scan), reversed, .range = one, .second_range = wide,
+                 .n = 200));
 }
 
 DEVICE_TEST(kernels_with_atomics_or_other_math_are_not_fused) {

@@ -40,9 +40,17 @@ static const struct form {
     {.body = ID
      "float s = 0; for (int j = i; j < n; j += get_global_size(0) - 32 * (stride - 1)) s += a[j] / 16; out[i] = s;"},
     {.body = ID
-     "float s = work_group_reduce_add(value(a[i], b[i], c, i)); if (!get_local_id(0)) out[get_group_id(0)] = s / 64;",
+     "float s = work_group_reduce_add(value(a[i], b[i], c, i)); if (!get_local_id(0)) out[get_group_id(0)] = s / 512;",
+     .needs_group = true},
+    {.body =
+         ID "float s = 0; for (int j = get_local_id(0); j < n / 16; j += get_local_size(0)) s += a[j + i % 64] / 512;"
+            "s = work_group_reduce_max(s); if (get_local_id(0) == shift % 2) out[get_group_id(0) * stride] = s;",
+     .needs_group = true},
+    {.body = ID "local float all[512]; int l = get_local_id(0), count = min(n / 16, (int)get_local_size(0));"
+                "if (l >= count) return; all[l] = a[i]; barrier(CLK_LOCAL_MEM_FENCE);"
+                "out[i] = value(all[count - 1 - l], b[i], c, i);",
      .needs_group = true}};
-enum { FORM_COUNT = COUNT_OF(FORMS), OWN_FORMS = 8, TURNS = 8 };
+enum { FORM_COUNT = COUNT_OF(FORMS), OWN_FORMS = 8, GROUP_FORMS = 3 /* the last */, TURNS = 8, MOST_DRAFTS = 10 };
 
 static uint64_t state;
 static uint32_t draw(uint32_t bound) { return next_random(&state, bound); }
@@ -51,7 +59,7 @@ static uint32_t draw(uint32_t bound) { return next_random(&state, bound); }
 
 /* Products and sums that a compiler may contract in several ways. `bound` receives its greatest size. */
 static const char *expression(int depth, double *bound) {
-    static const char *const LEAVES[] = {"x", "y", "x", "c", "t", "0.37f", "(i * 0.0002f)", "sin(y)"};
+    static const char *const LEAVES[] = {"x", "y", "x", "c", "t", "0.37f", "(i * 0.0001f)", "sin(y)"};
     double left, right;
     *bound = 1;
     if (!depth) return LEAVES[draw(COUNT_OF(LEAVES))];
@@ -97,7 +105,10 @@ static const call *finish(draft *of) {
     while (races(of, made->b)) made->b.array = (int)draw(ARRAYS);
     made->kernel = form_kernels[of->form];
     made->range = form->has_rows ? slc_range2(128, of->items / 32) : slc_range1(of->items);
-    if (form->needs_group) made->range.group[0] = of->group;
+    if (form->needs_group)
+        made->range.group[0] = of->items % of->group && of->items <= 512 ? of->items
+                               : of->items % of->group                   ? 32
+                                                                         : of->group;
     if (!form->has_rows) made->range.offset[0] = of->offset;
     return made;
 }
@@ -107,33 +118,25 @@ static void vary(draft *of, bool is_patch) {
     static const int SHIFTS[] = {0, 1, 2, 3, 64, 255, 256};
     operand *operands[] = {&of->made.a, &of->made.b, &of->made.out};
     switch (draw(is_patch ? 8 : 13)) {
-    case 0: of->items = 128 + 128 * (size_t)draw(4); break;
+    case 0:
+        if (!is_patch || of->items % of->group == 0) of->items = 128 + 128 * (size_t)draw(4) + (draw(3) ? 1024 : 0);
+        break;
     case 1: of->offset = (size_t[]){0, 5, 64}[draw(3)]; break;
-    case 2: of->made.n = 100 + (int)draw(1900); break;
+    case 2: of->made.n = 100 + (int)draw(5900); break;
     case 3: of->made.stride = 1 + (int)draw(4); break;
     case 4: of->made.shift = SHIFTS[draw(COUNT_OF(SHIFTS))]; break;
     case 5: operands[draw(3)]->first = 4 * (int)draw(3); break;
     case 6: operands[draw(3)]->array = (int)draw(ARRAYS); break;
     case 7: of->made.c = (float)draw(1000) / 1000; break;
-    case 8: of->group = 96 - of->group; break;
+    case 8: of->group = of->group == 32 ? 64 : 32; break;
     default: of->form = (int)draw(FORM_COUNT);
     }
 }
 
-static uint64_t run_chain(rig *arrays) {
-    draft usual = {(int)draw(OWN_FORMS), 512, 32, 0, {.n = 1500, .stride = 1, .c = 0.6F}}, drafts[10];
-    call calls[COUNT_OF(drafts)];
-    size_t count = 2 + draw(COUNT_OF(drafts) - 1);
-    for (int i = 0; i < 4; i++) vary(&usual, true);
-    for (size_t i = 0; i < count; i++) {
-        usual.made.a = usual.made.out;
-        usual.made.b.array = (int)draw(ARRAYS);
-        usual.made.out.array = (int)draw(ARRAYS);
-        drafts[i] = usual;
-        if (usual.form < 4) drafts[i].form = (int)draw(4);
-        if (!draw(3)) vary(&drafts[i], false);
-        calls[i] = *finish(&drafts[i]);
-    }
+/* Gives the percentage of launches that were fused. */
+static uint64_t take_turns(rig *arrays, draft *drafts, size_t count) {
+    call calls[MOST_DRAFTS];
+    for (size_t i = 0; i < count; i++) calls[i] = *finish(&drafts[i]);
     bool is_planned = draw(3);
     uint64_t fused = 0;
     rig_fill(arrays, state);
@@ -148,6 +151,38 @@ static uint64_t run_chain(rig *arrays) {
         if (is_planned) rig_patch(arrays, index, &calls[index]);
     }
     return 100 * fused / (count * TURNS);
+}
+
+/* It reads what the one before it wrote. */
+static draft next_draft(draft *usual) {
+    usual->made.a = usual->made.out;
+    usual->made.b.array = (int)draw(ARRAYS);
+    usual->made.out.array = (int)draw(ARRAYS);
+    draft next = *usual;
+    if (usual->form < 4) next.form = (int)draw(4);
+    if (!draw(3)) vary(&next, false);
+    return next;
+}
+
+static uint64_t run_chain(rig *arrays) {
+    draft usual = {(int)draw(OWN_FORMS), ITEMS, 32, 0, {.n = 4000, .stride = 1, .c = 0.6F}}, drafts[MOST_DRAFTS];
+    size_t count = 2 + draw(MOST_DRAFTS - 1);
+    for (int i = 0; i < 4; i++) vary(&usual, true);
+    for (size_t i = 0; i < count; i++) drafts[i] = next_draft(&usual);
+    return take_turns(arrays, drafts, count);
+}
+
+/* A few launches, then one by groups, and then some with a work-item for each of those. If the range is small, it is
+ * one group. */
+static uint64_t run_chain_with_tail(rig *arrays) {
+    size_t items = draw(2) ? ITEMS : 100 + draw(400), head = draw(3), count = head + 2 + draw(2);
+    draft usual = {0, items, items == ITEMS ? 32 : 512, 0, {.n = 4000, .stride = 1, .c = 0.6F}}, drafts[MOST_DRAFTS];
+    for (size_t i = 0; i < count; i++) {
+        usual.form = i == head ? FORM_COUNT - 1 - (int)draw(GROUP_FORMS) : 0;
+        if (i == head + 1 && items == ITEMS) usual.items /= usual.group;
+        drafts[i] = next_draft(&usual);
+    }
+    return take_turns(arrays, drafts, count);
 }
 
 /* Each launch writes a whole array, which is mostly a new buffer in place of the old. */
@@ -169,7 +204,7 @@ static void run_chain_of_temporaries(rig *arrays) {
         calls[i] = *finish(&next);
     }
     rig_fill(arrays, state);
-    for (int turn = 0; turn < TURNS / 2; turn++) rig_run(arrays, calls, count);
+    for (int turn = 0; turn < TURNS; turn++) rig_run(arrays, calls, count);
 }
 
 static uint64_t setting(const char *variable, uint64_t otherwise) {
@@ -184,7 +219,7 @@ DEVICE_TEST(random_chains_give_the_bits_of_separate_launches) {
     printf("seed %llu\n", (unsigned long long)seed);
     for (size_t i = 0; i < FORM_COUNT; i++) form_kernels[i] = make_kernel(&FORMS[i]);
     rig *rigs[] = {new_rig(false), new_rig(true)};
-    for (uint64_t i = 0; i < chains; i++) percent += run_chain(rigs[draw(2)]);
+    for (uint64_t i = 0; i < chains; i++) percent += (draw(3) ? run_chain : run_chain_with_tail)(rigs[draw(2)]);
     for (uint64_t i = 0; i < chains / 4; i++) run_chain_of_temporaries(rigs[0]);
     printf("%llu%% of the launches of %llu chains were fused\n", (unsigned long long)(percent / chains),
            (unsigned long long)chains);

@@ -9,7 +9,7 @@
     "kernel void " name "(global const float *a, global const float *b, global float *out, int n, int stride, "        \
     "int shift, float c)"
 
-enum { ARRAYS = 4, FLOATS = 4096, MOST_CALLS = 80, CALL_ARGUMENTS = 7 };
+enum { ARRAYS = 4, FLOATS = 8192, MOST_CALLS = 80, CALL_ARGUMENTS = 7 };
 
 /* An array, from this element to its end. */
 typedef struct operand {
@@ -33,6 +33,9 @@ typedef struct rig {
     slc_event *nodes[MOST_CALLS];
     size_t node_count;
 } rig;
+
+/* Work-items that are too many for a run, so that only a proof can fuse them. */
+enum { ITEMS = 1280 };
 
 /* A context with SLUICE_FUSE set to `mode`, or unset. Skips the case on a back end that never fuses. */
 void set_up_fusing(const char *mode);

@@ -1,7 +1,7 @@
 /* What becomes of fused launches as a program runs: patches, events, failures, trials and the switch. */
 #include "rig.h"
 
-enum { ITEMS = 256, LARGE = 1 << 18 /* words: enough for a pool of two threads to fuse */, STEPS = 4 };
+enum { LARGE = 1 << 18 /* words: enough for a pool of two threads to fuse */, STEPS = 4 };
 
 static void two_calls(call *calls) {
     slc_kernel *kernel =
@@ -30,6 +30,38 @@ DEVICE_TEST(a_patch_that_breaks_the_proof_unfuses_and_its_undoing_fuses_again) {
             rig_patch(arrays, 1, &calls[1]);
         }
     }
+}
+
+DEVICE_TEST(a_patch_that_outgrows_a_run_unfuses_it) {
+    set_up_fusing("2");
+    if (on_backend("cpu")) SKIP("does not apply: a pool has only chains");
+    call calls[2];
+    two_calls(calls);
+    calls[0].range = slc_range1(512);
+    calls[1].range = slc_range1(256);
+    rig *arrays = new_rig(false);
+    rig_record(arrays, calls, 2);
+    for (size_t items = 256; items <= 768; items += 256) {
+        calls[1].range = slc_range1(items);
+        rig_patch(arrays, 1, &calls[1]);
+        CHECK_EQ(rig_replay(arrays, calls, 2), items <= 512 ? 2 : 0);
+    }
+}
+
+DEVICE_TEST(what_is_left_of_a_chain_after_a_lasting_patch_is_fused_anew) {
+    set_up_fusing("2");
+    call calls[3];
+    two_calls(calls);
+    calls[2] = calls[1];
+    calls[2].a.array = 2;
+    calls[2].out.array = 0;
+    rig *arrays = new_rig(false);
+    rig_record(arrays, calls, 3);
+    CHECK_EQ(rig_replay(arrays, calls, 3), 3);
+    calls[2].shift = 1;
+    rig_patch(arrays, 2, &calls[2]);
+    for (int turn = 0; turn < 20; turn++) rig_replay(arrays, calls, 3);
+    CHECK_EQ(rig_replay(arrays, calls, 3), 2);
 }
 
 DEVICE_TEST(a_long_loop_is_cut_into_chains) {

@@ -46,11 +46,31 @@ TEST(a_dependent_launch_waits_before_anything_else) {
     for (size_t merged = 0; merged <= 4; merged += 4) {
         lang_emit_options options = {.target = LANG_CUDA, .only = lang_kernel_at(module, 0), .merged = merged};
         const char *entry = strstr(emitted(module, options)->data, "__global__");
-        const char *wait = strstr(entry, "\"griddepcontrol.wait;\" ::: \"memory\"");
-        CHECK(wait && strstr(entry, "griddepcontrol.launch_dependents") < wait);
+        const char *wait = strstr(entry, "slc_wait();");
+        CHECK(wait && strstr(entry, "slc_trigger(") < wait);
         CHECK(wait < strstr(entry, "return") && wait < strstr(entry, "v0_x["));
         CHECK(!strstr(entry, "restrict"));
     }
+}
+
+static size_t count_fmas(const char *start, const char *body) {
+    const char *source = test_format("%s\nfloat square(float x) { return x * x; }\n"
+                                     "kernel void k(global float *x, global float4 *v, float c) { %s }",
+                                     start, body);
+    size_t count = 0;
+    const char *code = emitted(compiled(source), (lang_emit_options){.target = LANG_CUDA})->data;
+    for (code = strstr(code, "__global__"); (code = strstr(code + 1, "slc_fma<"));) count++;
+    return count;
+}
+
+TEST(the_emitter_chooses_which_sums_round_once_on_cuda) {
+    CHECK_EQ(count_fmas("", "x[0] = x[1] * c + x[2] * c - x[3] * c;"), 2);
+    CHECK_EQ(count_fmas("", "x[0] -= x[1] * c; v[0] += v[1] * c;"), 2);
+    CHECK_EQ(count_fmas("", "float t = x[1] * c; x[0] = t + square(c); x[2] += square(x[3]);"), 2);
+    CHECK_EQ(count_fmas("", "float t = x[1] * c; x[0] = t + c; x[2] = t;"), 0);
+    CHECK_EQ(count_fmas("", "float t = x[1] * c; if (c > 0) t = c; x[0] = t + c;"), 0);
+    CHECK_EQ(count_fmas("", "x[0] += (int)c * (int)x[1];"), 0);
+    CHECK_EQ(count_fmas("#pragma OPENCL FP_CONTRACT OFF", "x[0] = x[1] * c + x[2];"), 0);
 }
 
 TEST(neighbouring_work_items_share_vector_loads_on_the_cpu) {

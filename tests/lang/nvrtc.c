@@ -2,6 +2,7 @@
 #include "backends/cuda/module.h"
 #include "compiling.h"
 #include "lang/builtins/builtins.h"
+#include "lang/fused.h"
 
 #include <glob.h>
 
@@ -94,9 +95,20 @@ static void check_language(const char *architecture) {
 TEST(the_language_compiles_for_sm_80) { check_language("sm_80"); }
 TEST(the_language_compiles_for_sm_90) { check_language("sm_90"); }
 
+/* A GPU that is newer than the compiler gets PTX. */
+static const char *fused_ptx(const lang_member *members, const lang_fusion *fusion) {
+    if (cuda_compiler.load(NULL)) SKIP("%s", error_message());
+    text *code = new_text();
+    CHECK_OK(lang_emit_fused(members, fusion, code));
+    gpu_image image = {0};
+    CHECK_OK(gpu_compile(&(gpu_compilation){&cuda_compiler, "sm_99", .source = code->data, .emitted = true}, &image));
+    const char *ptx = test_format("%s", image.bytes.data);
+    text_free(&image.bytes);
+    return ptx;
+}
+
 /* Their types, functions and constants have the same names. */
 TEST(kernels_of_different_programs_compile_as_one) {
-    if (cuda_compiler.load(NULL)) SKIP("%s", error_message());
     const char *source =
         "typedef struct { T scale; int4 picks; } options; constant T table[] = {1, 2};\n"
         "T pick(options o) { return table[o.picks.x] * pow(o.scale, (T)get_global_id(0)); }\n"
@@ -108,10 +120,32 @@ TEST(kernels_of_different_programs_compile_as_one) {
                              {doubles, lang_kernel_at(doubles, 0)},
                              {floats, lang_kernel_at(floats, 0)},
                              {doubles, lang_kernel_at(doubles, 1)}};
-    text *code = new_text();
-    CHECK_OK(lang_emit_fused(members, COUNT_OF(members), code));
-    gpu_image image = {0};
-    CHECK_OK(gpu_compile(&(gpu_compilation){&cuda_compiler, "sm_90", .source = code->data, .emitted = true}, &image));
-    CHECK(memmem(image.bytes.data, image.size, LANG_FUSED_SYMBOL, sizeof LANG_FUSED_SYMBOL));
-    text_free(&image.bytes);
+    const lang_fusion ways[] = {{.count = 4, .tail = 4},
+                                {.count = 4, .tail = 4, .is_run = true},
+                                {.count = 3, .tail = 1, .prefetch_count = 2, .prefetch_rounds = {1, 8}}};
+    for (size_t i = 0; i < COUNT_OF(ways); i++) CHECK_CONTAINS(fused_ptx(members, &ways[i]), LANG_FUSED_SYMBOL);
+}
+
+TEST(a_temporary_in_registers_is_neither_stored_nor_loaded) {
+    const lang_module *module =
+        compiled("kernel void one(global float *out, global const float *in, int n) {\n"
+                 "    int i = get_global_id(0); if (i < n) out[i] = in[i] * 3; }\n"
+                 "kernel void pair(global float2 *out, global const float *in) { out[get_global_id(0)] = "
+                 "in[get_global_id(0)]; }\n"
+                 "kernel void sum(global float *out, global const float *in) {\n"
+                 "    uint i = get_global_id(0); out[i] = in[2 * (size_t)i] + in[2 * (size_t)i + 1]; }");
+    lang_member members[3];
+    for (size_t i = 0; i < 3; i++) members[i] = (lang_member){module, lang_kernel_at(module, i)};
+    lang_fusion chain = {
+        .count = 3, .tail = 3, .use_count = 4, .uses = {{0, 0, 4, 0}, {1, 1, 4, 0}, {1, 0, 8, 2}, {2, 1, 8, 2}}};
+    const char *ptx = fused_ptx(members, &chain), *load = strstr(ptx, "ld.global"), *store = strstr(ptx, "st.global");
+    CHECK(load && !strstr(load + 1, "ld.global") && store && !strstr(store + 1, "st.global"));
+}
+
+TEST(contracted_forms_compile_in_every_type) {
+    text *source = new_text();
+    CHECK_OK(text_add_file(source, SOURCE_ROOT "/tests/lang/contraction.cl"));
+    static const char *const TYPES[] = {"-DT=float3 -DS=float -DLANE=.s2", "-DT=double -DS=double -DLANE=",
+                                        "-DT=half -DS=half -DLANE=", "-DT=half3 -DS=half -DLANE=.s1"};
+    for (size_t i = 0; i < COUNT_OF(TYPES); i++) check_builds("t.cl", source->data, TYPES[i], "sm_90");
 }

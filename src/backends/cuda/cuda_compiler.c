@@ -129,6 +129,7 @@ static void add_options(const char *architecture, unsigned traits, text *options
     for (int i = 0; i < architecture_count && architectures[i] <= wanted; i++) nearest = architectures[i];
     text_format(options, "--gpu-architecture=%s_%d%c", nearest == wanted ? "sm" : "compute", nearest, 0);
     if (traits & SOURCE_EMITTED) text_format(options, "-std=c++20%c-w%c", 0, 0); /* for designated initializers */
+    if (traits & SOURCE_EMITTED) text_format(options, "--fmad=false%c", 0);      /* see lang/emit/contraction.c */
     /* Emitted code needs no textures and no runtime API, and parsing their declarations slows every build. */
     if (traits & SOURCE_EMITTED && has_minimal_mode) text_format(options, "--minimal%c", 0);
     /* Code is cached here, by its options too. With NVRTC's own cache, a source that had been built with fast math

@@ -10,10 +10,11 @@ static slc_status run(backend_lane *lane, const gpu_launch *launch, bool depende
     return gpu_check(lane->device, lane->device->driver->launch(lane->stream, launch, dependent), what);
 }
 
-static slc_status launch_kernel(backend_lane *lane, const operation *next, bool dependent) {
+static slc_status launch_kernel(backend_lane *lane, const operation *next, bool small, bool dependent) {
     launch_space space;
     gpu_launch launch;
-    slc_status status = gpu_describe_launch(lane->device, next, &space, &launch);
+    gpu_trigger trigger = small ? gpu_usual_trigger(&lane->device->rules, next) : TRIGGER_NEVER;
+    slc_status status = gpu_describe_launch(lane->device, next, trigger, &space, &launch);
     lane->printed |= gpu_kernel_of(next)->prints;
     return status ? status : run(lane, &launch, dependent, "launch the kernel");
 }
@@ -125,7 +126,7 @@ slc_status gpu_enqueue(backend_lane *lane, const operation *next) {
     bool dependent = small && lane->after_small;
     gpu_lane_extend(lane);
     switch (next->kind) {
-    case OPERATION_LAUNCH: status = launch_kernel(lane, next, dependent); break;
+    case OPERATION_LAUNCH: status = launch_kernel(lane, next, small, dependent); break;
     case OPERATION_COPY: status = copy(lane, next, dependent); break;
     case OPERATION_FILL: status = fill(lane, next, dependent); break;
     case OPERATION_STREAM: status = gpu_link_enqueue(lane, next->stream.link); break;

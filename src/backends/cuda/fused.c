@@ -18,11 +18,11 @@ static void kernel_free(backend_device *base, backend_kernel *fused) {
     free(unused);
 }
 
-static slc_status load(gpu_device *device, operation *const *launches, uint32_t count, gpu_kernel *made) {
+static slc_status load(gpu_device *device, operation *const *launches, const lang_fusion *fusion, gpu_kernel *made) {
     gpu_caller previous;
     slc_status status = gpu_enter(device, &previous);
     if (status) return status;
-    status = gpu_load_fused(device, launches, count, &made->own_module);
+    status = gpu_load_fused(device, launches, fusion, &made->own_module);
     int local_memory = device->properties.local_memory;
     if (!status)
         status = gpu_check(device,
@@ -32,24 +32,26 @@ static slc_status load(gpu_device *device, operation *const *launches, uint32_t 
     return status;
 }
 
-static slc_status fuse(backend_device *base, operation *const *launches, uint32_t count, backend_kernel **fused) {
-    /* To the rules it is an emitted kernel that has no variants. */
-    static const lang_kernel described = {.name = "fused", .symbol = LANG_FUSED_SYMBOL, .shares_variables = true};
+static slc_status fuse(backend_device *base, operation *const *launches, const lang_fusion *fusion,
+                       backend_kernel **fused) {
+    static const lang_kernel described = {.name = "fused", .symbol = LANG_FUSED_SYMBOL, .cooperates = true};
     gpu_device *device = (gpu_device *)base;
     gpu_kernel *made = calloc(1, sizeof *made);
     if (!made) return fail_no_memory();
-    slc_status status = load(device, launches, count, made);
+    slc_status status = load(device, launches, fusion, made);
     if (status) {
         kernel_free(base, &made->base);
         return status;
     }
     made->checked = &described;
     made->base.name = described.name;
-    made->base.max_group_size = (size_t)made->function.max_group_size;
-    if (device->properties.local_memory > made->function.local_size)
-        made->base.max_local_size = (size_t)(device->properties.local_memory - made->function.local_size);
+    gpu_set_limits(device, made);
     *fused = &made->base;
     return SLC_OK;
+}
+
+static bool holds_at_once(const backend_device *device, const operation *launch) {
+    return gpu_is_resident(&((const gpu_device *)device)->rules, launch);
 }
 
 /* ---- Timers ---- */
@@ -101,4 +103,4 @@ static bool timer_read(backend_timer *timer, uint64_t *nanoseconds) {
     return has_ended;
 }
 
-const fusion_table gpu_fusion = {fuse, kernel_free, launch_timed, timer_read, timer_free};
+const fusion_table gpu_fusion = {fuse, holds_at_once, kernel_free, launch_timed, timer_read, timer_free};

@@ -1,19 +1,19 @@
 #include "backends/cuda/layout.h"
 
 #include "backends/cuda/module.h"
+#include "backends/levels.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    OPEN_STEPS = 16, /* the latest of its depth, among which a launch looks for one to join */
+    OPEN_STEPS = 16, /* the latest of its level, among which a launch looks for one to join */
     WINDOW = 256     /* an edge that spans more steps may stay although it is implied */
 };
 
 typedef struct node_facts {
-    uint32_t depth;
     uint32_t stand_in; /* the node to follow in its place: itself, an earlier one, or NO_STEP for none */
-    uint32_t next;     /* the next node of its depth, and later of its step */
+    uint32_t next;     /* the next node of its step */
     bool followed;
 } node_facts;
 
@@ -36,47 +36,36 @@ typedef struct plotter {
     gpu_layout *layout;
     node_facts *nodes;
     step_facts *steps;
-    uint32_t *depth_first; /* the first node of each depth */
-    uint32_t download;     /* the node to put last, or NO_STEP */
+    levels levels;
+    uint32_t download; /* the node to put last, or NO_STEP */
 } plotter;
 
 static uint32_t node_before(const plotter *self, uint32_t node, uint32_t index) {
     return self->nodes[work_node_before(self->work, node, index)].stand_in;
 }
 
-static void measure_depths(plotter *self) {
+static void find_stand_ins(plotter *self) {
     const work *of = self->work;
     for (uint32_t i = 0; i < of->count; i++) {
-        node_facts *node = &self->nodes[i];
         uint32_t count = work_count_before(of, i);
-        if (of->nodes[i]->kind == OPERATION_NONE && count <= 1 && !of->timed && !of->stamped) {
-            node->stand_in = count ? node_before(self, i, 0) : NO_STEP;
-            continue;
-        }
-        node->stand_in = i;
-        for (uint32_t k = 0; k < count; k++) {
-            uint32_t before = node_before(self, i, k);
-            if (before == NO_STEP) continue;
-            self->nodes[before].followed = true;
-            if (node->depth <= self->nodes[before].depth) node->depth = self->nodes[before].depth + 1;
-        }
-    }
-    self->download = NO_STEP;
-    memset(self->depth_first, 0xff, of->count * sizeof *self->depth_first);
-    for (uint32_t i = of->count; i--;) {
-        node_facts *node = &self->nodes[i];
-        if (node->stand_in != i) continue;
-        if (self->download == NO_STEP && self->rules->flag_fences && !of->timed && !of->stamped && !node->followed &&
-            of->nodes[i]->kind == OPERATION_COPY && gpu_route(of->nodes[i]) == ROUTE_DOWNLOAD) {
-            self->download = i;
-            continue;
-        }
-        node->next = self->depth_first[node->depth];
-        self->depth_first[node->depth] = i;
+        bool passes = work_only_passes_order(of, i);
+        self->nodes[i].stand_in = !passes ? i : count ? node_before(self, i, 0) : NO_STEP;
+        for (uint32_t k = 0; !passes && k < count; k++)
+            if (node_before(self, i, k) != NO_STEP) self->nodes[node_before(self, i, k)].followed = true;
     }
 }
 
-/* Steps from `open` on are of the node's depth, so no path joins it to any of them. */
+/* The last that nothing follows, or NO_STEP. */
+static uint32_t find_download(const plotter *self) {
+    const work *of = self->work;
+    for (uint32_t i = of->count; self->rules->flag_fences && !of->timed && !of->stamped && i--;)
+        if (!self->nodes[i].followed && of->nodes[i]->kind == OPERATION_COPY &&
+            gpu_route(of->nodes[i]) == ROUTE_DOWNLOAD)
+            return i;
+    return NO_STEP;
+}
+
+/* Steps from `open` on are of the node's level, so no path joins it to any of them. */
 static void place(plotter *self, uint32_t node, uint32_t open) {
     gpu_layout *layout = self->layout;
     const operation *placed = self->work->nodes[node];
@@ -145,6 +134,22 @@ static bool is_small(const plotter *self, const layout_step *step) {
     return step->node == NO_STEP || gpu_is_small(self->rules, self->work->nodes[step->node], step->rows);
 }
 
+/* Larger grids usually gain a little too. But their groups take whatever places are free, and may so be spread badly.
+ */
+static bool may_overlap(const plotter *self, const layout_step *step) {
+    if (is_small(self, step)) return true;
+    const operation *first = self->work->nodes[step->node];
+    return (self->work->is_on_trial && first->kind == OPERATION_LAUNCH && gpu_kernel_of(first)->checked &&
+            !gpu_heeds_restrict(self->rules, first));
+}
+
+/* A small grid leaves room for those that wait beside it, and they then have time to prefetch. */
+static gpu_trigger trigger_of(const plotter *self, const layout_step *step) {
+    const operation *first = self->work->nodes[step->node];
+    if (first->kind != OPERATION_LAUNCH) return TRIGGER_NEVER;
+    return self->work->is_on_trial && is_small(self, step) ? TRIGGER_EARLY : gpu_usual_trigger(self->rules, first);
+}
+
 static void fill_table(plotter *self) {
     gpu_layout *layout = self->layout;
     for (uint32_t i = 0; i < layout->step_count; i++) {
@@ -160,12 +165,13 @@ static void fill_table(plotter *self) {
 
 static void plot(plotter *self) {
     gpu_layout *layout = self->layout;
-    measure_depths(self);
+    find_stand_ins(self);
+    self->download = find_download(self);
     memset(layout->places, 0xff, self->work->count * sizeof *layout->places);
-    for (uint32_t depth = 0; depth < self->work->count; depth++)
-        for (uint32_t node = self->depth_first[depth], open = layout->step_count, next; node != NO_STEP; node = next) {
-            next = self->nodes[node].next;
-            place(self, node, open);
+    for (uint32_t level = 0, at = 0; level < self->levels.count; level++)
+        for (uint32_t open = layout->step_count; at < self->levels.ends[level]; at++) {
+            uint32_t node = self->levels.order[at];
+            if (self->nodes[node].stand_in == node && node != self->download) place(self, node, open);
         }
     layout->ends_in_download = self->download != NO_STEP;
     if (layout->ends_in_download) place(self, self->download, layout->step_count);
@@ -184,7 +190,8 @@ static void plot(plotter *self) {
         if (step->edge_count != 1) continue;
         uint32_t parent = layout->edges[step->first_edge];
         step->dependent =
-            self->steps[parent].followers == 1 && is_small(self, step) && is_small(self, &layout->steps[parent]);
+            self->steps[parent].followers == 1 && may_overlap(self, step) && may_overlap(self, &layout->steps[parent]);
+        if (step->dependent) layout->steps[parent].trigger = trigger_of(self, &layout->steps[parent]);
     }
 }
 
@@ -197,13 +204,13 @@ slc_status gpu_lay_out(const gpu_rules *rules, const work *nodes, gpu_layout *la
                     .work = nodes,
                     .layout = layout,
                     .nodes = calloc(room, sizeof *self.nodes),
-                    .steps = calloc(room, sizeof *self.steps),
-                    .depth_first = malloc(room * sizeof *self.depth_first)};
-    bool enough = layout->steps && layout->edges && layout->places && self.nodes && self.steps && self.depth_first;
+                    .steps = calloc(room, sizeof *self.steps)};
+    bool enough = layout->steps && layout->edges && layout->places && self.nodes && self.steps &&
+                  levels_make(&self.levels, nodes);
     if (enough) plot(&self);
     free(self.nodes);
     free(self.steps);
-    free(self.depth_first);
+    levels_free(&self.levels);
     return enough ? SLC_OK : fail_no_memory();
 }
 

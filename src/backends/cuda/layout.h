@@ -1,6 +1,6 @@
 /* The shape of the graph for a piece of work, worked out with no driver, in linear time.
  *
- * Nodes become steps. Independent launches of one kernel at one depth share a step, a node that only passes
+ * Nodes become steps. Independent launches of one kernel at one level share a step, a node that only passes
  * order on gets none, and edges that others imply are dropped. A read-back that nothing follows is put after
  * everything, so that its flag ends the batch; work that a caller will wait for gets a flag in any case. What is left
  * of a loop of small kernels is mostly one chain, whose links become dependent launches.
@@ -21,6 +21,7 @@ typedef struct layout_step {
     uint32_t first_edge, edge_count; /* in `edges`: the earlier steps that it follows */
     uint32_t table_offset;           /* of its rows in the table of arguments, or NO_ROWS */
     bool dependent;                  /* on the one step that it follows */
+    gpu_trigger trigger;             /* of a launch */
 } layout_step;
 
 typedef struct layout_place {

@@ -62,14 +62,14 @@ static slc_status load_emitted(backend_module *module, lang_emit_options options
     return status;
 }
 
-slc_status gpu_load_fused(gpu_device *device, operation *const *launches, uint32_t count, void **module) {
+slc_status gpu_load_fused(gpu_device *device, operation *const *launches, const lang_fusion *fusion, void **module) {
     lang_member members[LANG_MOST_MEMBERS];
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < fusion->count; i++) {
         const gpu_kernel *kernel = gpu_kernel_of(launches[i]);
         members[i] = (lang_member){kernel->module->source.checked, kernel->checked};
     }
     text code = {0};
-    slc_status status = lang_emit_fused(members, count, &code);
+    slc_status status = lang_emit_fused(members, fusion, &code);
     if (!status) status = load_code(device, &code, gpu_kernel_of(launches[0])->module->source.checked, module);
     text_free(&code);
     return status;
@@ -241,6 +241,14 @@ static slc_status read_signature(gpu_device *device, gpu_kernel *kernel) {
     return SLC_OK;
 }
 
+void gpu_set_limits(const gpu_device *device, gpu_kernel *kernel) {
+    const gpu_properties *properties = &device->properties;
+    kernel->base.max_group_size = (size_t)kernel->function.max_group_size;
+    for (int i = 0; i < 3; i++) kernel->base.max_group[i] = (size_t)properties->max_group[i];
+    if (properties->local_memory > kernel->function.local_size)
+        kernel->base.max_local_size = (size_t)(properties->local_memory - kernel->function.local_size);
+}
+
 slc_status gpu_find_kernel(backend_module *module, const char *name, const lang_kernel *checked,
                            backend_kernel **found) {
     gpu_device *device = module->device;
@@ -264,13 +272,9 @@ slc_status gpu_find_kernel(backend_module *module, const char *name, const lang_
         free(kernel);
         return status;
     }
-    const gpu_properties *properties = &device->properties;
     kernel->module = module;
     kernel->checked = checked;
-    kernel->base.max_group_size = (size_t)kernel->function.max_group_size;
-    for (int i = 0; i < 3; i++) kernel->base.max_group[i] = (size_t)properties->max_group[i];
-    if (properties->local_memory > kernel->function.local_size)
-        kernel->base.max_local_size = (size_t)(properties->local_memory - kernel->function.local_size);
+    gpu_set_limits(device, kernel);
     kernel->base.any_size = checked && !checked->uses_group;
     kernel->next = module->kernels;
     module->kernels = kernel;
@@ -340,7 +344,8 @@ uint32_t gpu_local_size(const operation *from) {
     return (uint32_t)(pads ? least : asked);
 }
 
-slc_status gpu_describe_launch(gpu_device *device, const operation *from, launch_space *space, gpu_launch *launch) {
+slc_status gpu_describe_launch(gpu_device *device, const operation *from, gpu_trigger trigger, launch_space *space,
+                               gpu_launch *launch) {
     const gpu_kernel *kernel = gpu_kernel_of(from);
     const argument *arguments = operation_arguments(from);
     size_t count = from->argument_count;
@@ -348,7 +353,9 @@ slc_status gpu_describe_launch(gpu_device *device, const operation *from, launch
         return fail(SLC_LIMIT, "%s has %zu arguments, and the limit is %d", kernel->base.name, count, MAX_ARGUMENTS);
     for (size_t i = 0; i < count; i++) space->arguments[i] = (void *)(from->data + arguments[i].offset);
     space->arguments[count] = &space->range;
-    space->range.dimensions = from->launch.dimensions;
+    space->range = (lang_device_range){.dimensions = from->launch.dimensions,
+                                       .triggers_early = trigger == TRIGGER_EARLY,
+                                       .triggers_late = trigger == TRIGGER_LATE};
     launch->function = kernel->function.handle;
     launch->arguments = space->arguments;
     launch->local_size = gpu_local_size(from);
@@ -357,6 +364,7 @@ slc_status gpu_describe_launch(gpu_device *device, const operation *from, launch
         size_t groups = gpu_groups(from, i);
         fits &= groups <= (size_t)device->properties.max_grid[i] &&
                 groups * from->launch.group[i] <= device->properties.max_items;
+        space->range.is_rounded |= groups * from->launch.group[i] != from->launch.size[i];
         launch->grid[i] = (uint32_t)groups;
         launch->group[i] = from->launch.group[i];
         space->range.size[i] = from->launch.size[i];

@@ -25,7 +25,7 @@ typedef enum gpu_variant {
 
 typedef struct gpu_kernel {
     backend_kernel base;
-    backend_module *module;
+    backend_module *module;     /* NULL if it is fused */
     const lang_kernel *checked; /* NULL unless we emitted it */
     bool prints;                /* its output shows only when the host waits through the driver */
     gpu_function function;
@@ -57,6 +57,8 @@ slc_status gpu_build(backend_device *base, const backend_source *source, backend
 slc_status gpu_find_kernel(backend_module *module, const char *name, const lang_kernel *checked,
                            backend_kernel **found);
 void gpu_module_free(backend_module *module);
+/* From its `function`. */
+void gpu_set_limits(const gpu_device *device, gpu_kernel *kernel);
 
 /* The rest need the context to be current. */
 
@@ -65,7 +67,7 @@ slc_status gpu_load_source(gpu_device *device, gpu_compilation *what, gpu_image 
 slc_status gpu_kernel_variant(gpu_kernel *kernel, gpu_variant variant, const gpu_function **function);
 
 /* Loads what lang_emit_fused makes of the launches' kernels. */
-slc_status gpu_load_fused(gpu_device *device, operation *const *launches, uint32_t count, void **module);
+slc_status gpu_load_fused(gpu_device *device, operation *const *launches, const lang_fusion *fusion, void **module);
 
 /* What a gpu_launch points into, besides its operation. */
 typedef struct launch_space {
@@ -74,11 +76,12 @@ typedef struct launch_space {
 } launch_space;
 
 uint32_t gpu_local_size(const operation *from); /* of a launch, beyond the kernel's own arrays */
-slc_status gpu_describe_launch(gpu_device *device, const operation *from, launch_space *space, gpu_launch *launch);
+slc_status gpu_describe_launch(gpu_device *device, const operation *from, gpu_trigger trigger, launch_space *space,
+                               gpu_launch *launch);
 
 /* A variant is a module of its own, which would have its own copies of the program's variables. */
 static inline bool gpu_has_variants(const gpu_kernel *kernel) {
-    return kernel->checked && !kernel->checked->shares_variables;
+    return kernel->module && kernel->checked && !kernel->checked->shares_variables;
 }
 
 #endif

@@ -149,8 +149,9 @@ static slc_status describe_launch(backend_prepared *self, const step *of, const 
     gpu_kernel *kernel = gpu_kernel_of(from);
     const gpu_function *restricted;
     node->kind = GPU_NODE_LAUNCH;
-    slc_status status = gpu_describe_launch(self->device, from, &space->launch, &node->launch);
-    if (status || node->launch.function != kernel->function.handle || self->layout.steps[of - self->steps].dependent ||
+    const layout_step *planned = &self->layout.steps[of - self->steps];
+    slc_status status = gpu_describe_launch(self->device, from, planned->trigger, &space->launch, &node->launch);
+    if (status || node->launch.function != kernel->function.handle || planned->dependent ||
         !gpu_heeds_restrict(&self->device->rules, from))
         return status;
     /* A patch cannot wait for a compiler, and whatever else stands in the way leaves the kernel as it is. */

@@ -10,6 +10,7 @@
 enum {
     DEFAULT_FEEDERS = 12,
     BYTES_A_FEEDER = 2 << 20, /* less is copied before another thread has started */
+    GROUPS_A_UNIT = 32,
     SMALL_GROUPS_A_UNIT = 8,
     /* Every row of a merged launch gets the largest one's groups, so rows should be about as large. */
     FEW_GROUPS = 8,
@@ -89,18 +90,32 @@ uint32_t gpu_feeders(const gpu_rules *rules, size_t size) {
 
 /* ---- Launches ---- */
 
+static bool has_at_most(const operation *launch, size_t rows, size_t most_groups, size_t most_items) {
+    size_t groups = rows, group_size = 1;
+    for (int i = 0; i < 3; i++) {
+        if (launch->launch.size[i] > most_items) return false;
+        groups *= gpu_groups(launch, i);
+        group_size *= launch->launch.group[i];
+        if (groups > most_groups) return false;
+    }
+    return groups * group_size <= most_items;
+}
+
 bool gpu_is_small(const gpu_rules *rules, const operation *next, size_t rows) {
     if (next->kind == OPERATION_COPY) return next->copy.row_size * next->copy.rows <= KERNEL_COPY_LIMIT;
     if (next->kind == OPERATION_FILL) return next->fill.size <= KERNEL_COPY_LIMIT;
-    if (next->kind != OPERATION_LAUNCH || !gpu_kernel_of(next)->checked) return false;
-    size_t groups = rows, group_size = 1;
-    for (int i = 0; i < 3; i++) {
-        if (next->launch.size[i] > rules->small_items) return false;
-        groups *= gpu_groups(next, i);
-        group_size *= next->launch.group[i];
-        if (groups > rules->small_groups) return false;
-    }
-    return groups * group_size <= rules->small_items;
+    return next->kind == OPERATION_LAUNCH && gpu_kernel_of(next)->checked &&
+           has_at_most(next, rows, rules->small_groups, rules->small_items);
+}
+
+bool gpu_is_resident(const gpu_rules *rules, const operation *launch) {
+    return has_at_most(launch, 1, rules->small_groups * (GROUPS_A_UNIT / SMALL_GROUPS_A_UNIT), 2 * rules->small_items);
+}
+
+gpu_trigger gpu_usual_trigger(const gpu_rules *rules, const operation *launch) {
+    const lang_kernel *checked = gpu_kernel_of(launch)->checked;
+    if (!checked || !gpu_is_resident(rules, launch)) return TRIGGER_NEVER;
+    return checked->cooperates ? TRIGGER_LATE : TRIGGER_EARLY;
 }
 
 /* A pointer's extent is unknown, so only its first byte counts. */

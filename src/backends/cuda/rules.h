@@ -65,6 +65,15 @@ static inline size_t gpu_groups(const operation *launch, int dimension) {
 /* Whether `rows` times the operation is a small grid of a kernel that waits for the one ahead by itself.
  * A dependent launch pays only between two of those. */
 bool gpu_is_small(const gpu_rules *rules, const operation *next, size_t rows);
+/* Whether the device has room for all the groups at once, registers and local memory aside. */
+bool gpu_is_resident(const gpu_rules *rules, const operation *launch);
+
+/* When a launch lets a dependent one start. A kernel that is shorter than a launch does so at once, or nothing would
+ * hide that launch. One with barriers usually takes longer, and runs faster without a pile of later ones waiting beside
+ * it. A grid that is not resident only lets the next start as it ends: a trigger would cost it a third of its time. */
+typedef enum gpu_trigger { TRIGGER_NEVER, TRIGGER_LATE, TRIGGER_EARLY } gpu_trigger;
+
+gpu_trigger gpu_usual_trigger(const gpu_rules *rules, const operation *launch);
 
 /* Whether a launch should be of the variant that heeds `restrict`, which needs fewer registers and loads sooner. A
  * small grid gains more by a dependent launch. Arguments that are seen to overlap get the variant that tolerates it. */

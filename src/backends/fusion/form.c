@@ -1,7 +1,6 @@
 #include "backends/fusion/form.h"
 
 #include "backends/fusion/rewrite.h"
-#include "base/arguments.h"
 
 #include <limits.h>
 
@@ -18,11 +17,14 @@ struct fused_form {
     /* The launching thread's. */
     work *nodes;
     uint8_t *staleness, any_staleness;
+    uint8_t *patches; /* by node, counted up to two */
     uint32_t launches;
     fusion_trial trial;
     backend_timer *timer; /* of a lap that has not been read yet */
     bool timer_is_of_fused;
-    fusion_verdict outcome; /* of the latest launch, for its chains */
+    fusion_verdict outcome; /* of the latest launch, for its fused steps */
+    uint32_t misses, outdated_count;
+    rewriting outdated[FUSION_REWRITINGS - 1]; /* launches of these may be in flight */
 
     /* The builder's during FORM_BUILDING, which it ends by a release. Otherwise the launching thread's. */
     _Atomic int state;
@@ -41,25 +43,14 @@ static form_state state_of(const fused_form *form) { return atomic_load_explicit
 
 /* One block for free(), or NULL. */
 static work *copy_work(const work *from) {
-    size_t count = from->count, starts = from->single_path ? 0 : count + 1,
-           edges = starts ? from->edge_start[count] : 0;
-    size_t head =
-        round_up(sizeof(work) + count * sizeof(operation *) + (starts + edges) * sizeof(uint32_t), alignof(operation));
-    size_t size = head;
-    for (size_t i = 0; i < count; i++) size += from->nodes[i]->size;
-    work *made = calloc(1, size);
-    if (!made) return NULL;
-    *made = *from;
-    made->nodes = (operation **)(made + 1);
-    made->edge_start = (uint32_t *)(void *)(made->nodes + count);
-    made->edges = made->edge_start + starts;
-    if (starts) memcpy(made->edge_start, from->edge_start, starts * sizeof(uint32_t));
-    if (edges) memcpy(made->edges, from->edges, edges * sizeof(uint32_t));
-    for (size_t i = 0, at = head; i < count; at += from->nodes[i++]->size) {
-        made->nodes[i] = (operation *)(void *)((char *)made + at);
-        operation_copy(made->nodes[i], from->nodes[i]);
+    size_t size = 0;
+    for (size_t i = 0; i < from->count; i++) size += from->nodes[i]->size;
+    work_block block = work_allocate(from, sizeof(work), from->count, size, 0);
+    for (size_t i = 0; block.owner && i < from->count; block.operations += from->nodes[i++]->size) {
+        block.nodes.nodes[i] = memset(block.operations, 0, offsetof(operation, kind));
+        operation_copy(block.nodes.nodes[i], from->nodes[i]);
     }
-    return made;
+    return block.owner ? memcpy(block.owner, &block.nodes, sizeof(work)) : NULL;
 }
 
 /* Preparing a task calls it, which can only be done while its command lasts. */
@@ -72,8 +63,10 @@ static bool has_tasks(const work *nodes) {
 fused_form *fused_form_create(backend_device *device, const work *nodes, backend_prepared *plain) {
     if (!device->fuser || !device->table->lanes || has_tasks(nodes)) return NULL;
     uint32_t node = 1;
-    while (node < nodes->count && fusion_screen(nodes, node - 1, node) != FUSION_JOINED) node++;
-    fused_form *made = node < nodes->count ? calloc(1, sizeof *made + 2 * (size_t)nodes->count) : NULL;
+    while (node < nodes->count && step_screen(device->fuser, nodes, node) != FUSION_JOINED &&
+           !step_may_prefetch(device->fuser, nodes, node))
+        node++;
+    fused_form *made = node < nodes->count ? calloc(1, sizeof *made + 3 * (size_t)nodes->count) : NULL;
     if (made) made->nodes = copy_work(nodes);
     if (!made || !made->nodes) {
         free(made);
@@ -83,7 +76,8 @@ fused_form *fused_form_create(backend_device *device, const work *nodes, backend
     made->fuser = device->fuser;
     made->plain = plain;
     made->staleness = (uint8_t *)(made + 1);
-    made->verdicts = memset(made->staleness + nodes->count, FUSION_UNBUILT, nodes->count);
+    made->patches = made->staleness + nodes->count;
+    made->verdicts = memset(made->patches + nodes->count, FUSION_UNBUILT, nodes->count);
     made->patience = FUSION_HOT_TIME;
     return made;
 }
@@ -92,6 +86,7 @@ void fused_form_release(fused_form *unused) {
     if (!unused || atomic_fetch_sub(&unused->references, 1) != 1) return;
     if (unused->timer) lanes_of(unused)->fusion->timer_free(unused->timer);
     rewriting_free(unused->fuser, &unused->rewritten);
+    while (unused->outdated_count) rewriting_free(unused->fuser, &unused->outdated[--unused->outdated_count]);
     free(unused->nodes);
     free(unused);
 }
@@ -135,7 +130,10 @@ static void start_building(fused_form *form) {
         atomic_store_explicit(&of->is_building, false, memory_order_relaxed);
         return;
     }
-    for (uint32_t i = 0; i < form->nodes->count; i++) form->staleness[i] &= ~STALE_FUSED;
+    for (uint32_t i = 0; i < form->nodes->count; i++) {
+        form->staleness[i] &= ~STALE_FUSED;
+        form->snapshot->nodes[i]->keeps_changing = form->patches[i] > 1;
+    }
     atomic_store_explicit(&form->state, FORM_BUILDING, memory_order_relaxed);
     if (fuser_insists(of)) {
         build(form);
@@ -151,6 +149,7 @@ static void start_building(fused_form *form) {
 
 void fused_form_patch(fused_form *form, uint32_t node, const operation *changed) {
     operation_copy(form->nodes->nodes[node], changed);
+    form->patches[node] += form->patches[node] < 2;
     form->any_staleness = form->staleness[node] = STALE_PLAIN | STALE_FUSED;
 }
 
@@ -177,9 +176,9 @@ static fusion_verdict update_fused(fused_form *form) {
         uint8_t *staleness = form->staleness + step->first, any = 0;
         for (uint32_t k = 0; k < step->count; k++) any |= staleness[k];
         if (!(any & STALE_FUSED)) continue;
-        fusion_verdict verdict = rewriting_check(form->fuser, step, form->nodes);
+        fusion_verdict verdict = step_check(form->fuser, step, form->nodes);
         if (verdict != FUSION_JOINED) return verdict;
-        if (lanes_of(form)->patch(form->rewritten.native, i, rewriting_pack(step, form->nodes))) return refuse(form);
+        if (lanes_of(form)->patch(form->rewritten.native, i, step_pack(step, form->nodes))) return refuse(form);
         for (uint32_t k = 0; k < step->count; k++) staleness[k] &= ~STALE_FUSED;
     }
     form->any_staleness &= ~STALE_FUSED;
@@ -205,6 +204,16 @@ static slc_status launch(fused_form *form, backend_lane *lane, fusion_turn turn)
     return lanes_of(form)->fusion->launch_timed(lane, native, &form->timer);
 }
 
+/* The latest launch was to be fused, but patches stood in the way. */
+static void note_miss(fused_form *form) {
+    if (++form->misses < FUSION_MISSES || form->outdated_count == FUSION_REWRITINGS - 1 || form->timer) return;
+    form->outdated[form->outdated_count++] = form->rewritten;
+    form->rewritten = (rewriting){0};
+    form->trial = (fusion_trial){0};
+    form->misses = 0;
+    atomic_store_explicit(&form->state, FORM_WAITING, memory_order_relaxed);
+}
+
 slc_status fused_form_launch(fused_form *form, backend_lane *lane) {
     if (state_of(form) == FORM_WAITING && is_due(form)) start_building(form);
     bool is_ready = state_of(form) == FORM_READY;
@@ -213,8 +222,10 @@ slc_status fused_form_launch(fused_form *form, backend_lane *lane) {
     if (form->outcome == FUSION_JOINED && launch(form, lane, turn)) form->outcome = refuse(form);
     if (form->outcome == FUSION_JOINED) {
         backend_count(form->fuser->device, SLC_FUSED_COMMANDS, form->rewritten.fused_count);
+        form->misses = 0;
         return SLC_OK;
     }
+    if (turn.fuses && state_of(form) == FORM_READY) note_miss(form);
     slc_status status = update_plain(form);
     return status ? status : launch(form, lane, (fusion_turn){false, turn.is_timed && !turn.fuses});
 }
@@ -224,7 +235,7 @@ void fused_form_explain(const backend_device *device, const fused_form *form, co
     const uint8_t *found = form && state_of(form) != FORM_BUILDING ? form->verdicts : NULL;
     fusion_verdict otherwise = form ? form->outcome : has_tasks(nodes) ? FUSION_TASK : FUSION_UNBUILT;
     for (uint32_t i = 1; i < nodes->count; i++) {
-        fusion_verdict verdict = found && found[i] != FUSION_UNBUILT ? found[i] : fusion_screen(nodes, i - 1, i);
+        fusion_verdict verdict = found && found[i] != FUSION_UNBUILT ? found[i] : step_screen(device->fuser, nodes, i);
         if (verdict == FUSION_JOINED) verdict = found && found[i] == FUSION_UNBUILT ? FUSION_UNBUILT : otherwise;
         atomic_store_explicit(&nodes->nodes[i]->fusion, verdict, memory_order_relaxed);
     }

@@ -1,8 +1,9 @@
 /* The fused form of a driver's prepared work. It stands in front of the plain form, and takes its patches and launches.
  *
- * Once the work has been in use for a while, a background thread compiles its chains and prepares it again with those.
- * Each launch then runs one form or the other, after bringing that up to date. It is the plain one if a patch has
- * broken a chain's proof, if that has turned out faster, or if the driver refuses the other. */
+ * Once the work has been in use for a while, a background thread compiles fused kernels for it and prepares it again
+ * with those. Each launch then runs one form or the other, after bringing that up to date. It is the plain one if a
+ * patch has broken a chain's proof, if that has turned out faster, or if the driver refuses the other. If patches keep
+ * breaking a proof, the work is rewritten as they have left it. */
 #ifndef SLUICE_BACKENDS_FUSION_FORM_H
 #define SLUICE_BACKENDS_FUSION_FORM_H
 

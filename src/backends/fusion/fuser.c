@@ -47,12 +47,12 @@ void fuser_close(backend_device *device) {
     free(unused);
 }
 
-fused_kernel *fuser_find(fuser *of, operation *const *launches, uint32_t count) {
+fused_kernel *fuser_find(fuser *of, operation *const *launches, const lang_fusion *wanted) {
     for (size_t i = 0; i < of->kernels.count; i++) {
         fused_kernel *each = of->kernels.items[i];
         uint32_t same = 0;
-        while (each->count == count && same < count && each->ids[same] == launches[same]->launch.kernel->id) same++;
-        if (same < count) continue;
+        while (same < wanted->count && each->ids[same] == launches[same]->launch.kernel->id) same++;
+        if (same < wanted->count || memcmp(&each->fusion, wanted, sizeof *wanted) != 0) continue;
         each->last_use = ++of->clock;
         return each;
     }
@@ -71,16 +71,16 @@ static bool make_room(fuser *of) {
     return oldest < FUSION_KERNELS;
 }
 
-fused_kernel *fuser_compile(fuser *of, operation *const *launches, uint32_t count) {
+fused_kernel *fuser_compile(fuser *of, operation *const *launches, const lang_fusion *wanted) {
     uint64_t began = clock_now(),
              allowance = FUSION_FREE_MS * UINT64_C(1000000) + (began - of->opened) / FUSION_TIME_SHARE;
     if ((of->compile_time > allowance && !fuser_insists(of)) || !make_room(of)) return NULL;
     fused_kernel *made = calloc(1, sizeof *made);
     if (!made) return NULL;
     made->last_use = ++of->clock;
-    made->count = count;
-    for (uint32_t i = 0; i < count; i++) made->ids[i] = launches[i]->launch.kernel->id;
-    if (of->device->table->lanes->fusion->fuse(of->device, launches, count, &made->native)) made->native = NULL;
+    made->fusion = *wanted;
+    for (uint32_t i = 0; i < wanted->count; i++) made->ids[i] = launches[i]->launch.kernel->id;
+    if (of->device->table->lanes->fusion->fuse(of->device, launches, wanted, &made->native)) made->native = NULL;
     of->compile_time += clock_now() - began;
     vector_put(&of->kernels, made);
     return made;

@@ -1,8 +1,10 @@
-/* Fusion runs consecutive launches as one, where each work-item depends only on the same work-item of those before it.
+/* Fusion runs consecutive launches as one, where the result is sure to be the same.
  *
- *     proof.h   finds such a chain of launches, from the kernels' access summaries and the launches' own arguments
- *     trial.h   times a chain fused and apart, and keeps the faster
- *     form.h    fuses a driver's prepared work, with kernels that are compiled in the background
+ *     screen.h      says at a glance which launches cannot be fused, and finds runs of small ones
+ *     proof.h       finds a chain of launches, from the kernels' access summaries and the launches' own arguments
+ *     trial.h       times launches fused and apart, and keeps the faster
+ *     form.h        fuses a driver's prepared work, with kernels that are compiled in the background
+ *     rewrite.h     turns that work into steps (step.h), with their registers.h and prefetch.h
  *
  * The cpu back end runs a chain on one tile of the range after another (cpu/chain.h), and needs no prepared work.
  * A *fuser* is what one device keeps for all this. */
@@ -46,12 +48,11 @@ typedef enum fusion_verdict {
 
 const char *fusion_verdict_name(fusion_verdict verdict);
 
-/* A compiled chain. */
 typedef struct fused_kernel {
     backend_kernel *native; /* NULL if it could not be built */
     _Atomic size_t users;   /* forms. A release as one is freed pairs with the evicting thread's acquire. */
     uint64_t last_use;
-    uint32_t count;
+    lang_fusion fusion;
     uint64_t ids[LANG_MOST_MEMBERS]; /* of its members' kernels */
 } fused_kernel;
 
@@ -82,9 +83,9 @@ static inline bool fuser_has_time_left(const fuser *of) {
     return of->compile_time <= FUSION_FREE_MS * UINT64_C(1000000) + (clock_now() - of->opened) / FUSION_TIME_SHARE;
 }
 
-/* These two need the lock. The first gives NULL if the chain has not been compiled. The second compiles it, and gives
+/* These two need the lock. The first gives NULL if the kernel has not been compiled. The second compiles it, and gives
  * NULL if the device has no time or no room left for that. */
-fused_kernel *fuser_find(fuser *of, operation *const *launches, uint32_t count);
-fused_kernel *fuser_compile(fuser *of, operation *const *launches, uint32_t count);
+fused_kernel *fuser_find(fuser *of, operation *const *launches, const lang_fusion *wanted);
+fused_kernel *fuser_compile(fuser *of, operation *const *launches, const lang_fusion *wanted);
 
 #endif

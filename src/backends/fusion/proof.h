@@ -4,11 +4,13 @@
 #ifndef SLUICE_BACKENDS_FUSION_PROOF_H
 #define SLUICE_BACKENDS_FUSION_PROOF_H
 
-#include "backends/fusion/fuser.h"
+#include "backends/fusion/screen.h"
+#include "lang/access.h"
 
-/* What can be said at a glance of joining `node` to the chain from `first` up to it. FUSION_JOINED is only "perhaps".
- */
-fusion_verdict fusion_screen(const work *nodes, uint32_t first, uint32_t node);
+static inline lang_launch fusion_bind(const operation *of) {
+    return (lang_launch){fusion_kernel_of(of), of->data,          of->launch.dimensions,
+                         of->launch.size,      of->launch.offset, of->launch.group};
+}
 
 /* Gives the length of the chain from `first`, which is from 1 to `most`. `why` receives the verdict on the node after
  * it, which is FUSION_JOINED if only `most` stood in the way. */
@@ -22,8 +24,5 @@ uint64_t fusion_proof_key(operation *const *launches, uint32_t count);
 /* For launches of a chain, and bytes of one buffer. If work-item i touches them only within the i-th stretch of some
  * size, it gives that size. Otherwise zero. */
 size_t fusion_bytes_owned(const fuser *of, operation *const *launches, uint32_t count, uint64_t address, size_t size);
-
-/* The launch whose group suits the whole chain. */
-const operation *fusion_grouping(operation *const *launches, uint32_t count);
 
 #endif

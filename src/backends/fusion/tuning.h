@@ -34,6 +34,16 @@ enum {
     FUSION_KERNELS = 128,
     /* Sets of arguments for which a chain remembers its proof, which covers buffers that take turns. */
     FUSION_PROOFS = 8,
+    /* Launches in a row that patches have kept from being fused, after which the work is rewritten as it now is; and
+     * how often that is done, since each earlier form has to be kept. */
+    FUSION_MISSES = 16,
+    FUSION_REWRITINGS = 4,
+
+    /* The most rounds and bytes in one prefetch on a driver. A few such fit a group's cache. Two prefetches with no
+     * more than a cache line between them become one. */
+    FUSION_PREFETCH_ROUNDS = 16,
+    FUSION_PREFETCH_A_GROUP = 32 << 10,
+    FUSION_PREFETCH_GAP = 128,
 
     /* Bytes of its largest array for each thread, from which a pool fuses a launch. Less stays in a core's own cache
      * from one launch to the next, and is run in little more time than the proof takes. */

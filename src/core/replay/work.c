@@ -13,24 +13,6 @@ bool work_may_block(const slc_device *device, const operation *next) {
     return next->kind != OPERATION_NONE && lanes && lanes->blocks && lanes->blocks(next);
 }
 
-work_block work_allocate(const work *shape, size_t owner_size, size_t count, size_t operations_size,
-                         size_t extra_size) {
-    size_t starts = shape->single_path ? 0 : shape->count + 1, edges = work_edge_count(shape);
-    size_t header = round_up(owner_size, alignof(operation));
-    work_block made = {.owner = malloc(header + operations_size + count * sizeof(operation *) + extra_size +
-                                       (starts + edges) * sizeof(uint32_t)),
-                       .nodes = *shape};
-    if (!made.owner) return made;
-    made.operations = (char *)made.owner + header;
-    made.nodes.nodes = (operation **)(void *)(made.operations + operations_size);
-    made.extra = (void *)(made.nodes.nodes + count);
-    made.nodes.edge_start = (uint32_t *)(void *)((char *)made.extra + extra_size);
-    made.nodes.edges = made.nodes.edge_start + starts;
-    if (starts) memcpy(made.nodes.edge_start, shape->edge_start, starts * sizeof(uint32_t));
-    if (edges) memcpy(made.nodes.edges, shape->edges, edges * sizeof(uint32_t));
-    return made;
-}
-
 bool work_is_single_path(const work *nodes) {
     for (uint32_t i = 1; i < nodes->count; i++) {
         uint32_t e = nodes->edge_start[i];

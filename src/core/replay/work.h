@@ -10,8 +10,6 @@
 bool work_calls_back(const operation *next);
 bool work_may_block(const slc_device *device, const operation *next);
 
-static inline size_t work_edge_count(const work *of) { return of->single_path ? 0 : of->edge_start[of->count]; }
-
 /* Of everything in it that a patch could change. */
 static inline uint64_t work_hash_values(const operation *of) {
     uint64_t sum = 0, word;
@@ -34,16 +32,6 @@ uint32_t work_length(const work *nodes);
 /* What follows nested work then follows all of its nodes. The caller frees `flat->nodes`, unless this gives false
  * for want of memory. */
 bool work_flatten(const work *nodes, work *flat);
-
-/* One block of memory that holds a copy of some work, behind the struct that owns it. */
-typedef struct work_block {
-    void *owner;      /* the block, which starts with room for that; NULL for want of memory */
-    work nodes;       /* with a copy of the edges, and room for the addresses of operations */
-    char *operations; /* room for those, one after another */
-    void *extra;      /* aligned to 8 */
-} work_block;
-/* Has room for `count` operations, and reads none of `shape`'s. */
-work_block work_allocate(const work *shape, size_t owner_size, size_t count, size_t operations_size, size_t extra_size);
 
 /* Whether each node has an edge from the one before it, whatever `single_path` says. */
 bool work_is_single_path(const work *nodes);

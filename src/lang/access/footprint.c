@@ -13,7 +13,8 @@ typedef struct survey {
     const lang_term *terms;
     lang_affine *values; /* over `box` */
     lang_box box;
-    unsigned endless; /* a bit for each depth whose loop may run past the box */
+    int64_t first_local; /* the least local id in the first dimension that is looked at */
+    unsigned endless;    /* a bit for each depth whose loop may run past the box */
 } survey;
 
 static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
@@ -55,6 +56,7 @@ static void bound_loop(survey *in, term test, unsigned depth) {
 
 static void bind_within(survey *in, const term *loop_tests) {
     in->box = lang_whole_box(in->launch);
+    in->box.low[AXIS_LOCAL] = in->first_local;
     in->endless = (1U << LANG_LOOP_DEPTH) - 1;
     for (unsigned depth = 0; depth < LANG_LOOP_DEPTH; depth++)
         if (loop_tests[depth] >= FIXED_TERMS) bound_loop(in, loop_tests[depth], depth);
@@ -140,6 +142,7 @@ static void find_pattern(const survey *in, const lang_affine *offset, lang_touch
 static lang_touch survey_access(const survey *in, const lang_access *access) {
     enum { MOST_CONDITIONS = 64 };
     lang_touch found = {.parameter = access->parameter, .writes = access->writes, .width = access->size};
+    found.is_in_loop = in->terms[access->offset].loops;
     for (unsigned d = 0; d < 3; d++) found.high[d] = (int64_t)in->launch->size[d] - 1;
     const lang_affine *offset = exact(in, access->offset);
     if (is_comparable(in, offset, true)) {
@@ -153,15 +156,57 @@ static lang_touch survey_access(const survey *in, const lang_access *access) {
     return found;
 }
 
+/* Binds the terms for the summary's next access, and gives whether that may be made. */
+static bool reach_access(survey *in, const lang_access *next) {
+    if (next == in->launch->kernel->summary->accesses ||
+        memcmp(next->loop_tests, next[-1].loop_tests, sizeof next->loop_tests) != 0)
+        bind_within(in, next->loop_tests);
+    return !is_false(in, next->guard);
+}
+
 size_t lang_footprint(const lang_launch *launch, lang_affine *scratch, lang_touch *touches) {
     const lang_summary *summary = launch->kernel->summary;
     survey in = {.launch = launch, .terms = summary->terms, .values = scratch};
     size_t count = 0;
-    for (const lang_access *each = summary->accesses; each < summary->accesses + summary->access_count; each++) {
-        if (each == summary->accesses || memcmp(each->loop_tests, each[-1].loop_tests, sizeof each->loop_tests) != 0)
-            bind_within(&in, each->loop_tests);
-        if (!is_false(&in, each->guard)) touches[count++] = survey_access(&in, each);
-    }
+    for (const lang_access *each = summary->accesses; each < summary->accesses + summary->access_count; each++)
+        if (reach_access(&in, each)) touches[count++] = survey_access(&in, each);
+    return count;
+}
+
+/* ---- Groups ---- */
+
+static lang_touch survey_by_groups(const survey *in, const lang_access *access, bool is_by_first) {
+    const lang_launch *launch = in->launch;
+    lang_touch found = survey_access(in, access);
+    found.is_by_first = is_by_first;
+    found.low[0] = found.period = 0;
+    found.high[0] = (int64_t)((launch->size[0] - 1) / launch->group[0]);
+    found.is_regular = found.is_bounded;
+    if (!found.is_bounded) return found;
+    /* The ids of a kernel that does not use its group are all on the axis of groups. */
+    int64_t scale = launch->kernel->uses_group ? 1 : least(launch->group[0], (int64_t)launch->size[0]);
+    lang_box first_group = in->box;
+    first_group.high[AXIS_GROUP] = scale - 1;
+    if (is_by_first) first_group.high[AXIS_LOCAL] = 0;
+    wide_range range = affine_range(&in->values[access->offset], &first_group);
+    found.start = (int64_t)range.least;
+    found.width = (int64_t)(range.most - range.least) + access->size;
+    found.step[0] = affine_slope(&in->values[access->offset], AXIS_GROUP) * scale;
+    return found;
+}
+
+size_t lang_footprint_by_groups(const lang_launch *launch, lang_affine *scratch, lang_touch *touches) {
+    const lang_summary *summary = launch->kernel->summary;
+    survey in = {.launch = launch, .terms = summary->terms, .values = scratch, .first_local = 1};
+    bool has_others = launch->group[0] > 1;
+    for (size_t i = 0; i < summary->access_count; i++)
+        touches[i].is_by_first =
+            !has_others || (launch->kernel->uses_group && !reach_access(&in, &summary->accesses[i]));
+    in.first_local = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < summary->access_count; i++)
+        if (reach_access(&in, &summary->accesses[i]))
+            touches[count++] = survey_by_groups(&in, &summary->accesses[i], touches[i].is_by_first);
     return count;
 }
 

@@ -8,9 +8,9 @@
 
 /* clang-format off */
 const builtin_row half_builtins[] = {
-    {"__add", "T:TT", HALF, .body = "return (float)x + (float)y;", .ptx = "add"},
-    {"__subtract", "T:TT", HALF, .body = "return (float)x - (float)y;", .ptx = "sub"},
-    {"__multiply", "T:TT", HALF, .body = "return (float)x * (float)y;", .ptx = "mul"},
+    {"__add", "T:TT", HALF, .body = "return (float)x + (float)y;", .ptx = "add.rn"},
+    {"__subtract", "T:TT", HALF, .body = "return (float)x - (float)y;", .ptx = "sub.rn"},
+    {"__multiply", "T:TT", HALF, .body = "return (float)x * (float)y;", .ptx = "mul.rn"},
     {"__divide", "T:TT", HALF, .body = "return (float)x / (float)y;"},
     {"__negate", "T:T", HALF, .body = "return " FROM_BITS(BITS("x") " ^ 0x8000") ";"},
     {"fabs", "T:T", HALF, .body = "return " FROM_BITS(BITS("x") " & 0x7fff") ";"},
@@ -56,8 +56,7 @@ const char *widened_body(compiler *c, const builtin_request *r) {
 /* ---- NVIDIA's instructions, which take two lanes at once ---- */
 
 const char *half_instructions(compiler *c, const builtin_request *r) {
-    /* Without a rounding, ptxas may fuse a product with a sum. */
-    const char *rounding = c->module->no_contraction && r->count == 2 ? ".rn" : "", *operands = "xyz";
+    const char *operands = "xyz";
     size_t lanes = r->type->lanes, lane = 0;
     text *out = &c->buffer;
     text_format(out, lanes > 1 ? "slc_ushort%zu result;" : "ushort result;", lanes);
@@ -65,8 +64,7 @@ const char *half_instructions(compiler *c, const builtin_request *r) {
         text_add(out, " asm(\"{.reg .b32 x, y, z;");
         for (size_t i = 0; i < r->count; i++)
             text_format(out, " mov.b32 %c, {%%%zu, %%%zu};", operands[i], 2 * i + 2, 2 * i + 3);
-        text_format(out, " %s%s.f16x2 x, x, y%s; mov.b32 {%%0, %%1}, x;}\"", r->row->ptx, rounding,
-                    r->count > 2 ? ", z" : "");
+        text_format(out, " %s.f16x2 x, x, y%s; mov.b32 {%%0, %%1}, x;}\"", r->row->ptx, r->count > 2 ? ", z" : "");
         text_format(out, " : \"=h\"(result.s%zx), \"=h\"(result.s%zx)", lane, lane + 1);
         for (size_t i = 0; i < 2 * r->count; i++)
             text_format(out, "%s \"h\"(%c.s%zx)", i ? "," : " :", operands[i / 2], lane + i % 2);
@@ -74,8 +72,8 @@ const char *half_instructions(compiler *c, const builtin_request *r) {
     }
     if (lane < lanes) {
         const char *last = lanes > 1 ? ".s2" : "";
-        text_format(out, " asm(\"%s%s.f16 %%0, %%1, %%2%s;\" : \"=h\"(result%s)", r->row->ptx, rounding,
-                    r->count > 2 ? ", %3" : "", last);
+        text_format(out, " asm(\"%s.f16 %%0, %%1, %%2%s;\" : \"=h\"(result%s)", r->row->ptx, r->count > 2 ? ", %3" : "",
+                    last);
         for (size_t i = 0; i < r->count; i++) text_format(out, "%s \"h\"(%c%s)", i ? "," : " :", operands[i], last);
         text_add(out, ");");
     }

@@ -18,6 +18,7 @@
 const builtin_row vector_builtins[] = {
     /* In pairs, as a gang adds them. */
     {"dot", "S:TT", REALS, .shape = WHOLE, .least_lanes = 4, .most_lanes = 4, .gpu = "return ${+x@ * y@$};",
+     .cuda = "return fma$f(x.s3, y.s3, fma$f(x.s2, y.s2, fma$f(x.s0, y.s0, x.s1 * y.s1)));",
      .body = "return (x.s0 * y.s0 + x.s1 * y.s1) + (x.s2 * y.s2 + x.s3 * y.s3);"},
     {"dot", "S:TT", REALS, .shape = WHOLE, .most_lanes = 3, .body = "return ${+x@ * y@$};"},
     {"cross", "T:TT", REALS, .shape = WHOLE, .least_lanes = 3, .most_lanes = 4,

@@ -4,7 +4,7 @@
 #ifndef SLUICE_LANG_CPU_FUSED_H
 #define SLUICE_LANG_CPU_FUSED_H
 
-#include "lang/lang.h"
+#include "lang/fused.h"
 
 enum { LANG_CPU_FUSED_PARAMETERS = 16 /* of a member's, the first so many are described below */ };
 

@@ -46,7 +46,8 @@ static void print_function(printer *p, const function *f) {
                is_kept     ? "__attribute__((noinline, noclone)) "
                : is_forced ? "__attribute__((always_inline)) "
                            : "",
-               declaration(p, f->result, head));
+               returns_factors(p, f) ? arena_format(&p->memory, "%s %s", factors_type(p, f->result), head)
+                                     : declaration(p, f->result, head));
     p->converts_halves |=
         native && p->target == LANG_CPU && (strstr(native, "slc_widen") || strstr(native, "slc_narrow"));
     if (native && native == f->on_vectors) need_vectors_of(p, f);
@@ -199,6 +200,7 @@ static void emit(void *data) {
     p->needs_function = arena_take(&p->memory, module->functions.count * sizeof(bool));
     p->needs_static = arena_take(&p->memory, module->statics.count * sizeof(bool));
     p->needs_record = arena_take(&p->memory, module->record_count * sizeof(bool));
+    find_returned_factors(p);
     for (size_t id = 0; id < module->statics.count; id++)
         p->sets_constants |= is_set_late(p, module->statics.items[id]);
     for (size_t i = 0; i < module->kernels.count; i++) {
@@ -216,6 +218,8 @@ static void emit(void *data) {
     for (size_t i = 0; i < p->collectives.count; i++) dialect_of(p)->print_collective(p, p->collectives.items[i]);
     end_piece(e);
     print_functions(e, false); /* ahead of the first #line, which would claim them for the user's file */
+    print_fma_functions(p);
+    end_piece(e);
     print_statics(e);
     print_types(e);
     dialect_of(p)->print_prelude(p);

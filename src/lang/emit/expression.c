@@ -172,7 +172,7 @@ static void print_checked_call(printer *p, const node *n) {
     put_format(p, "%s, %s)", dialect_of(p)->item_arguments, site);
 }
 
-static void print_call(printer *p, const node *n) {
+void print_call(printer *p, const node *n) {
     const function *f = n->function;
     if (p->options->checked) {
         print_checked_call(p, n);
@@ -247,10 +247,6 @@ static int level_of(const node *n) {
 }
 
 static void print_binary(printer *p, const node *n) {
-    if (n->op == '*' && is_floating(n->type) && p->module->no_contraction && p->target == LANG_CUDA) {
-        print_arguments(p, n->type->kind == TYPE_FLOAT ? "__fmul_rn" : "__dmul_rn", n, "");
-        return;
-    }
     print_at(p, n->child[0], level_of(n));
     put_format(p, n->op == ',' ? "%s " : " %s ", token_spelling(n->op));
     print_at(p, n->child[1], level_of(n) + 1);
@@ -258,8 +254,7 @@ static void print_binary(printer *p, const node *n) {
 
 static void print_item(printer *p, const node *n) {
     static const char *const names[3][2] = {{"0", "x"}, {"1", "y"}, {"2", "z"}};
-    const char *query = fill_in(p, dialect_of(p)->queries[n->op], "dx", names[n->integer]);
-    put_format(p, p->options->is_member ? "(%s + slc_zero)" : "%s", query); /* see fused.c */
+    put(p, fill_in(p, dialect_of(p)->queries[n->op], "dx", names[n->integer]));
 }
 
 static void print_conversion(printer *p, const node *n) {
@@ -284,6 +279,7 @@ static void print_lane(printer *p, const node *n) {
 }
 
 static void print_plain(printer *p, const node *n) {
+    if (print_contracted(p, n)) return;
     switch (n->kind) {
     case NODE_INTEGER: print_integer(p, n); break;
     case NODE_REAL: print_real(p, n); break;
@@ -370,3 +366,7 @@ static void print_use(printer *p, const node *n, int level, int use) {
 static void print_at(printer *p, const node *n, int level) { print_use(p, n, level, LANG_READS); }
 
 void print_expression(printer *p, const node *n) { print_at(p, n, LEVEL_COMMA); }
+
+void print_argument(printer *p, const node *n) { print_at(p, n, LEVEL_ASSIGN); }
+
+void print_assigned(printer *p, const node *n) { print_use(p, n, LEVEL_PREFIX, LANG_WRITES); }

@@ -2,23 +2,32 @@
  * A pointer that is written is never restrict, since compilers move its loads across barriers. */
 #include "lang/emit/printer.h"
 
-static const char common_prelude[] =
-    "typedef unsigned char uchar;\n"
-    "typedef unsigned short ushort;\n"
-    "typedef unsigned int uint;\n"
-    "typedef unsigned long ulong;\n"
-    "typedef int slc_int_word;\n"
-    "typedef unsigned slc_uint_word;\n"
-    "typedef long long slc_long_word;\n"
-    "typedef unsigned long long slc_ulong_word;\n"
-    "struct slc_range { ulong size[3], offset[3], dimensions; };\n"
+static const char common_prelude[] = "typedef unsigned char uchar;\n"
+                                     "typedef unsigned short ushort;\n"
+                                     "typedef unsigned int uint;\n"
+                                     "typedef unsigned long ulong;\n"
+                                     "typedef int slc_int_word;\n"
+                                     "typedef unsigned slc_uint_word;\n"
+                                     "typedef long long slc_long_word;\n"
+                                     "typedef unsigned long long slc_ulong_word;\n";
+
+static const char item_prelude[] =
     "struct slc_item { slc_range range; uint group[3], local[3], *turn, sub_group; bool has_required_group; };\n"
     "extern __shared__ __attribute__((aligned(128))) uchar slc_shared[];\n";
 
-static const char plain_grid[] = "#define slc_groups(d, x) ((ulong)gridDim.x)\n"
-                                 "#define slc_group(d, x) ((ulong)blockIdx.x)\n";
+#define SUMMED_ID                                                                                                      \
+    "#define slc_global(d, x) (slc_group(d, x) * slc_at.group[d] + slc_at.local[d] + slc_at.range.offset[d])\n"
 
-#define COUNTED_GROUPS "#define slc_groups(d, x) ((slc_at.range.size[d] + slc_at.group[d] - 1) / slc_at.group[d])\n"
+static const char plain_grid[] = SUMMED_ID "#define slc_groups(d, x) ((ulong)gridDim.x)\n"
+                                           "#define slc_group(d, x) ((ulong)blockIdx.x)\n";
+
+/* A member's range is an slc_place (fused.c), which has all its ids. */
+static const char member_grid[] = "#define slc_global(d, x) slc_at.range.global[d]\n"
+                                  "#define slc_groups(d, x) ((ulong)slc_at.range.groups[d])\n"
+                                  "#define slc_group(d, x) ((ulong)slc_at.range.group_id[d])\n";
+
+#define COUNTED_GROUPS                                                                                                 \
+    SUMMED_ID "#define slc_groups(d, x) ((slc_at.range.size[d] + slc_at.group[d] - 1) / slc_at.group[d])\n"
 
 static const char merged_grid[] = COUNTED_GROUPS "#define slc_group(d, x) (d ? 0UL : (ulong)blockIdx.x)\n";
 
@@ -66,10 +75,21 @@ static const char in_place[] = "#if __CUDA_ARCH__ >= 700 && defined(__grid_const
                                "#define slc_in_place\n"
                                "#endif\n";
 
+/* Whether an entry waits by itself for the kernel ahead. */
+static bool waits(const printer *p) {
+    return p->target == LANG_CUDA && !p->options->restricted && !p->options->is_member;
+}
+
 static void print_prelude(printer *p) {
     if (p->target == LANG_HIP && p->module->no_contraction) put(p, "#pragma clang fp contract(off)\n");
     put(p, common_prelude);
-    put(p, p->options->merged ? merged_grid : p->options->folded ? folded_grid : plain_grid);
+    put(p, p->options->is_member ? "typedef slc_place slc_range;\n" : GPU_RANGE_TYPE);
+    put(p, item_prelude);
+    if (waits(p)) put(p, GPU_DEPENDENT_LAUNCH);
+    put(p, p->options->is_member ? member_grid
+           : p->options->merged  ? merged_grid
+           : p->options->folded  ? folded_grid
+                                 : plain_grid);
     if (p->collectives.count) put(p, shuffle);
     if (p->effects & EFFECT_SUB_GROUP) put(p, sub_groups);
     if (p->options->merged) put(p, in_place);
@@ -153,13 +173,19 @@ static void print_collective(printer *p, const node *group) {
 
 /* ---- Entries ---- */
 
+/* One branch, since each more slows a large grid of a short kernel by a percent or two. */
 void print_guard(printer *p) {
     static const char *const names[3][2] = {{"0", "x"}, {"1", "y"}, {"2", "z"}};
     const char *test = p->target == LANG_OPENCL
-                           ? "get_global_id($d) >= slc_at.size[$d]"
-                           : "slc_group($d, $x) * slc_at.group[$d] + slc_at.local[$d] >= slc_at.range.size[$d]";
-    for (size_t i = 0; i < (p->options->merged ? 1 : 3); i++)
-        print_line(p, "if (%s) return;", fill_in(p, test, "dx", names[i]));
+                           ? "(get_global_id($d) >= slc_at.size[$d])"
+                           : "(slc_group($d, $x) * slc_at.group[$d] + slc_at.local[$d] >= slc_at.range.size[$d])";
+    const char *any = fill_in(p, test, "dx", names[0]);
+    for (size_t i = 1; i < 3 && !p->options->merged; i++)
+        any = arena_format(&p->memory, "%s | %s", any, fill_in(p, test, "dx", names[i]));
+    if (p->target == LANG_CUDA && !p->options->merged)
+        print_line(p, "if (slc_launch.is_rounded) { asm volatile(\"\"); if (%s) return; }", any);
+    else
+        print_line(p, "if (%s) return;", any);
 }
 
 /* A row has fields of the parameters' own types where it can, so that the compiler sees pointers as global. */
@@ -200,22 +226,26 @@ static void print_parameter(printer *p, const lang_parameter *given, const varia
     }
 }
 
-/* A tiny kernel lets the next start at once, or nothing would hide that one's launch. One with barriers takes longer
- * than a launch, and runs faster without a pile of later ones waiting beside it. */
-static void print_dependent_launch(printer *p, const function *kernel) {
-    static const char *const steps[] = {"launch_dependents", "wait"};
-    bool waits_first = kernel->effects & (EFFECT_BARRIER | EFFECT_COLLECTIVE);
-    put_lines(p, "#if __CUDA_ARCH__ >= 900\n");
-    for (int i = 0; i < 2; i++)
-        print_line(p, "asm volatile(\"griddepcontrol.%s;\" ::: \"memory\");", steps[i ^ waits_first]);
-    put_lines(p, "#endif\n");
+/* Only a kernel with barriers has use for a late trigger (cuda/rules.h). A merged launch is always small. */
+static void print_dependent_launch(printer *p, const lang_kernel *kernel) {
+    bool is_merged = p->options->merged;
+    if (!is_merged || !kernel->cooperates)
+        print_line(p, "slc_trigger(%s);", is_merged ? "true" : "slc_launch.triggers_early");
+    print_line(p, "slc_wait();");
+    if (kernel->cooperates) print_line(p, "slc_trigger(%s);", is_merged ? "true" : "slc_launch.triggers_late");
 }
 
 /* A required group is spelt out, so that what depends on it folds away: group functions above all. */
 static void print_item(printer *p, const lang_kernel *k) {
     const size_t *required = k->required_group;
     print_line(p, "uint slc_turn = 0;");
-    if (required[0])
+    if (p->options->is_member)
+        print_line(
+            p,
+            "const slc_item slc_at = {slc_launch, {slc_launch.group[0], slc_launch.group[1], slc_launch.group[2]}, "
+            "{slc_launch.local[0], slc_launch.local[1], slc_launch.local[2]}, &slc_turn, %u, false};",
+            sub_group_size(p, k));
+    else if (required[0])
         print_line(p,
                    "const slc_item slc_at = {slc_launch, {%zu, %zu, %zu}, {threadIdx.x, %s, %s}, &slc_turn, %u, true};",
                    required[0], required[1], required[2], required[1] > 1 ? "threadIdx.y" : "0",
@@ -259,7 +289,7 @@ static void print_entry(printer *p, const kernel_entry *kernel) {
     if (p->options->merged)
         print_line(p, "const slc_row %s[blockIdx.y];",
                    p->options->indirect ? "slc_mine = slc_rows" : "&slc_mine = slc_launches.rows");
-    if (p->target == LANG_CUDA && !p->options->restricted && !p->options->is_member) print_dependent_launch(p, f);
+    if (waits(p)) print_dependent_launch(p, k);
     if (p->options->merged) print_line(p, "const slc_range slc_launch = {{slc_mine.items, 1, 1}, {0, 0, 0}, 1};");
     print_item(p, k);
     if (p->options->merged || (!k->uses_group && !p->options->is_member)) print_guard(p);
@@ -269,16 +299,15 @@ static void print_entry(printer *p, const kernel_entry *kernel) {
     close_brace(p);
 }
 
-const dialect gpu_dialect = {
-    .print_prelude = print_prelude,
-    .print_entry = print_entry,
-    .print_collective = print_collective,
-    .queries = {"(slc_group($d, $x) * slc_at.group[$d] + slc_at.local[$d] + slc_at.range.offset[$d])",
-                "slc_at.range.size[$d]", "slc_at.range.offset[$d]", "((uint)slc_at.range.dimensions)",
-                "((ulong)slc_at.local[$d])", "((ulong)slc_at.group[$d])", "slc_group($d, $x)", "slc_groups($d, $x)",
-                "slc_at.sub_group", "(slc_linear & (slc_at.sub_group - 1))"},
-    .item_parameters = "const slc_item slc_at",
-    .item_arguments = "slc_at",
-    .function_prefix = "static __device__ inline ",
-    .static_prefix = "static __constant__ ",
-    .local_prefix = "__shared__ "};
+const dialect gpu_dialect = {.print_prelude = print_prelude,
+                             .print_entry = print_entry,
+                             .print_collective = print_collective,
+                             .queries = {"slc_global($d, $x)", "slc_at.range.size[$d]", "slc_at.range.offset[$d]",
+                                         "slc_at.range.dimensions", "((ulong)slc_at.local[$d])",
+                                         "((ulong)slc_at.group[$d])", "slc_group($d, $x)", "slc_groups($d, $x)",
+                                         "slc_at.sub_group", "(slc_linear & (slc_at.sub_group - 1))"},
+                             .item_parameters = "const slc_item slc_at",
+                             .item_arguments = "slc_at",
+                             .function_prefix = "static __device__ inline ",
+                             .static_prefix = "static __constant__ ",
+                             .local_prefix = "__shared__ "};

@@ -37,6 +37,10 @@ typedef struct printer {
     bool *needs_function, *needs_static, *needs_record; /* by id */
     LIST(const record *) unvisited;                     /* needed, but their members' types are not yet marked */
     bool needs_vector[TYPE_POINTER][MAX_LANES + 1];
+    bool needs_fma[TYPE_POINTER][MAX_LANES + 1];
+    bool *returns_factors; /* by id; or NULL */
+    bool is_returning_factors;
+    bool *holds_factors;                /* by id, in the function being printed; or NULL */
     LIST(const node *) collectives;     /* one NODE_GROUP of each operation and type */
     unsigned effects;                   /* of all the kernels printed */
     lang_features needs;                /* likewise */
@@ -83,10 +87,31 @@ void print_body(printer *p, const function *f);
 /* ---- expression.c ---- */
 
 void print_expression(printer *p, const node *n);
+void print_call(printer *p, const node *n);
+void print_argument(printer *p, const node *n);
+void print_assigned(printer *p, const node *n);
 void print_initializer(printer *p, const node *n);
 void print_string(printer *p, const char *bytes, size_t size);
 /* Replaces each '$' and the character after it: `keys` are those characters, and `values` what they stand for. */
 const char *fill_in(printer *p, const char *template, const char *keys, const char *const *values);
+
+/* ---- contraction.c: for CUDA ---- */
+
+/* These two say which functions and variables have a product's two factors in its place: see `factors_type`. */
+void find_returned_factors(printer *p);
+void find_held_factors(printer *p, const function *f);
+static inline bool returns_factors(const printer *p, const function *f) {
+    return p->returns_factors && p->returns_factors[f->id];
+}
+static inline bool holds_factors(const printer *p, const variable *v) {
+    return p->holds_factors && !v->is_static && p->holds_factors[v->id];
+}
+const char *factors_type(printer *p, const type *product);
+void print_factors(printer *p, const node *product);
+/* Gives false, and prints nothing, if the node is to be printed as usual. */
+bool print_contracted(printer *p, const node *n);
+/* Defines what those have used. */
+void print_fma_functions(printer *p);
 
 /* ---- names.c ---- */
 
@@ -125,6 +150,19 @@ extern const dialect cpu_dialect, gpu_dialect, opencl_dialect;
 static inline const dialect *dialect_of(const printer *p) {
     return p->target == LANG_CPU ? &cpu_dialect : p->target == LANG_OPENCL ? &opencl_dialect : &gpu_dialect;
 }
+
+/* lang_device_range, in CUDA C. */
+#define GPU_RANGE_TYPE                                                                                                 \
+    "struct slc_range { ulong size[3], offset[3]; uint dimensions, is_rounded : 1, triggers_early : 1, triggers_late " \
+    ": 1; };\n"
+#define GPU_DEPENDENT_LAUNCH                                                                                           \
+    "#if __CUDA_ARCH__ >= 900\n"                                                                                       \
+    "#define slc_wait() asm volatile(\"griddepcontrol.wait;\" ::: \"memory\")\n"                                       \
+    "#define slc_trigger(now) if (now) asm volatile(\"griddepcontrol.launch_dependents;\" ::: \"memory\")\n"           \
+    "#else\n"                                                                                                          \
+    "#define slc_wait()\n"                                                                                             \
+    "#define slc_trigger(now)\n"                                                                                       \
+    "#endif\n"
 
 /* gpu.c: returns early from the work-items that only round the range up. */
 void print_guard(printer *p);

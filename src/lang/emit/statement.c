@@ -83,7 +83,10 @@ static void print_declaration(printer *p, const node *n) {
     const variable *v = n->variable;
     bool is_hoisted = v->type->space == SPACE_LOCAL || (v->placement && v->placement->is_hoisted);
     bool is_late = is_hoisted || p->splits_initializers;
-    if (!is_hoisted) {
+    if (holds_factors(p, v)) {
+        print_line(p, "%s %s;", factors_type(p, v->type), variable_name(p, v));
+        is_late = true;
+    } else if (!is_hoisted) {
         begin_line(p);
         put(p, variable_declaration(p, v));
         if (n->child[0] && !is_late) {
@@ -166,6 +169,14 @@ static void print_block(printer *p, const node *n) {
     if (n->integer) print_line(p, "%s:;", label_name(p, n));
 }
 
+static void print_return(printer *p, const node *value) {
+    begin_line(p);
+    put(p, value ? "return " : "return");
+    if (value) (p->is_returning_factors ? print_factors : print_expression)(p, value);
+    put(p, ";");
+    end_line(p);
+}
+
 void print_statement(printer *p, const node *n) {
     if (n->kind == NODE_LOOP && p->target == LANG_CPU) print_gangs_of_turns(p, n);
     if (n->kind != NODE_BLOCK) print_position(p, n->file, n->line - (n->kind == NODE_LOOP && n->integer));
@@ -189,8 +200,7 @@ void print_statement(printer *p, const node *n) {
     case NODE_LEAVE: print_line(p, "goto %s;", label_name(p, n->target)); break;
     case NODE_BREAK: print_line(p, "break;"); break;
     case NODE_CONTINUE: print_line(p, "continue;"); break;
-    case NODE_RETURN: print_around(p, n->child[0] ? "return " : "return", n->child[0], ";"); break;
-
+    case NODE_RETURN: print_return(p, n->child[0]); break;
     default: print_block(p, n); break;
     }
 }
@@ -202,5 +212,7 @@ void print_body(printer *p, const function *f) {
             print_line(p, "%s%s;", dialect_of(p)->local_prefix, variable_declaration(p, v));
     }
     p->splits_initializers = is_cplusplus(p) && f->effects & (EFFECT_GOTO | EFFECT_SWITCH);
+    find_held_factors(p, f);
     print_contents(p, f->body);
+    p->holds_factors = NULL;
 }

@@ -154,9 +154,8 @@ static node *store(compiler *c, node *place, node *value) {
 }
 
 /* Whether C's own `place op= value` would mean `place = result`. */
-static bool is_native_compound(const compiler *c, int op, const node *place, const node *result) {
+static bool is_native_compound(int op, const node *place, const node *result) {
     if (result->kind != NODE_BINARY || result->op != op || place->type->kind == TYPE_BOOL) return false;
-    if (op == '*' && c->module->no_contraction) return false;
     if (is_integer(place->type) && is_floating(result->type)) return false; /* emitters must see this conversion */
     const node *left = result->child[0];
     return is_pointer(place->type) == is_pointer(result->type) &&
@@ -170,7 +169,7 @@ node *check_assignment(compiler *c, const token *at, int op, node *to, node *val
     node *before = NULL;
     if (op && is_scalar(to->type)) {
         node *result = check_binary(c, at, op, to, value);
-        if (is_native_compound(c, op, to, result)) {
+        if (is_native_compound(op, to, result)) {
             node *made = node_assign(c->memory, to, result->child[1]);
             made->op = (uint8_t)op;
             return made;

@@ -178,7 +178,9 @@ static node *lane_by_lane(compiler *c, const token *at, int op, const type *resu
 
 node *half_operation(compiler *c, int op, node *left, node *right) {
     const char *name = arena_format(&c->scratch, "__%s", operator_name(op, !right));
-    return call_builtin(c, c->next, name, right ? 2 : 1, (node *[]){left, right});
+    node *call = call_builtin(c, c->next, name, right ? 2 : 1, (node *[]){left, right});
+    if (call->kind == NODE_CALL) call->function->arithmetic = (uint8_t)op;
+    return call;
 }
 
 node *vector_operation(compiler *c, const token *at, int op, node *left, node *right) {
@@ -193,6 +195,7 @@ node *vector_operation(compiler *c, const token *at, int op, node *left, node *r
         define_instance(c, f, value,
                         arena_format(c->memory, right ? "(($0) %s ($1))" : "(%s($0))", token_spelling(op)));
         give_operator_cpu_form(c, f, op);
+        if (result->kind == TYPE_FLOAT || result->kind == TYPE_DOUBLE) f->arithmetic = (uint8_t)op;
     }
     return call_function(c, f, (node *[]){left, right});
 }

@@ -74,7 +74,7 @@ typedef struct sim_kernel {
     backend_kernel *cpu;
     struct sim_module *module;
     struct sim_kernel *next;
-    uint32_t member_count; /* of a fused kernel, which has no `cpu`, and its first member's module */
+    lang_fusion fusion; /* of a fused kernel, which has no `cpu`, and its first member's module */
     struct sim_kernel *members[];
 } sim_kernel;
 

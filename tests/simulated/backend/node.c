@@ -70,7 +70,7 @@ slc_status sim_node_create(sim_device *device, const operation *from, sim_node *
         made->kernel = (sim_kernel *)from->launch.kernel;
         made->kernel->module->references++;
         copy->launch.kernel = made->kernel->cpu;
-        if (made->kernel->member_count) return sim_unpack(device, from, made);
+        if (made->kernel->fusion.count) return sim_unpack(device, from, made);
     }
     return from->kind == OPERATION_TASK ? call_native(&device->base, from, &made->stream) : SLC_OK;
 }
