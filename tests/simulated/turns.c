@@ -36,3 +36,21 @@ static void run_rounds(bool refuses_patches) {
 
 DEVICE_TEST(a_batch_that_has_not_been_seen_runs_as_turns) { run_rounds(false); }
 DEVICE_TEST(a_turn_that_is_refused_goes_launch_by_launch) { run_rounds(true); }
+
+/* Gives the submissions of a step that was all replayed and repeated, or else zero. */
+static uint64_t take_step(const loop *running, uint32_t launches) {
+    mark();
+    for (uint32_t i = 0; i < launches; i++) step(running->queue, running->x, i, NULL);
+    CHECK_OK(slc_queue_wait(running->queue));
+    bool has_settled = counted(SLC_REPLAYED_COMMANDS) == launches && counted(SLC_REPEATED_COMMANDS) == launches;
+    return has_settled ? counted(SLC_SUBMISSIONS) : 0;
+}
+
+DEVICE_TEST(a_long_step_that_is_waited_for_sends_its_first_launches_ahead) {
+    for (uint32_t launches = 20; launches <= 60; launches += 40) {
+        loop running = set_up_loop(0);
+        uint64_t submissions = 0;
+        EVENTUALLY((submissions = take_step(&running, launches)));
+        CHECK_EQ(submissions, launches == 20 ? 1 : 2);
+    }
+}

@@ -8,9 +8,11 @@
 typedef struct sequencer {
     slc_queue *queue;   /* of the run; NULL between runs */
     bool is_after_wait; /* this segment is the first thing since a wait, so the device is idle until it is submitted */
-    uint64_t guess;     /* the hash of the launch that last began a sequence after a wait, or zero */
-    sequence *followed; /* the cache's */
-    uint32_t deferred;  /* of its launches */
+    bool has_head;      /* the first RAMP_FIRST launches since the wait are to be a segment */
+    uint32_t clock_at_wait;
+    uint64_t guess;                   /* the hash of the launch that last began a sequence after a wait, or zero */
+    sequence *followed;               /* the cache's */
+    uint32_t deferred;                /* of its launches */
     slc_event *events, **events_end;  /* of those, in order */
     uint32_t ticks, deferred_at_tick; /* of the progress thread, since it began to follow */
     sequence *recording;              /* this segment, if it is expected to repeat */
@@ -182,7 +184,8 @@ static bool suits_device(const sequence *sealed) {
 }
 
 static void end_segment(sequencer *own) {
-    uint32_t shortest = own->is_after_wait ? SEQUENCE_SHORTEST_AFTER_WAIT : SEQUENCE_SHORTEST;
+    bool follows_head = own->has_head && own->launches.clock - own->clock_at_wait == RAMP_FIRST;
+    uint32_t shortest = own->is_after_wait || follows_head ? SEQUENCE_SHORTEST_AFTER_WAIT : SEQUENCE_SHORTEST;
     bool repeats = own->launches.length >= shortest && period_remember(&own->launches, SEQUENCE_HORIZON);
     if (repeats && own->recording && sequence_seal(own->recording) && suits_device(own->recording)) {
         sequence_cache_add(&own->known, own->recording);
@@ -213,6 +216,10 @@ static void begin_run(domain *held, slc_queue *queue) {
     own->queue = queue;
     own->is_after_wait = held->next_order == held->order_at_wait && !(queue->current && queue->current->open);
     period_restart(&own->launches, own->is_after_wait);
+    if (!own->is_after_wait) return;
+    uint32_t length = own->launches.clock - own->clock_at_wait;
+    own->has_head = device_has_lanes(queue->device) && length >= SEQUENCE_HEAD_WORTHWHILE && length < SEQUENCE_UNROLLED;
+    own->clock_at_wait = own->launches.clock;
 }
 
 /* Sequences are a part of automatic replay. A trace and NVTX show each command, a fixed batch size counts them, and
@@ -293,6 +300,9 @@ static void learn(sequencer *own, const launch_call *call, command *accepted, ui
         sequence_free(own->recording);
         own->recording = NULL;
     }
+    const size_t *size = accepted->operation.launch.size;
+    if (own->is_after_wait && size[0] * size[1] * size[2] > SEQUENCE_HEAD_MOST_ITEMS) own->has_head = false;
+    if (own->is_after_wait && own->has_head && launches->length == RAMP_FIRST) end_segment(own);
     if (launches->length < SEQUENCE_UNROLLED) return;
     if (own->is_after_wait || period_is_in_phase(launches, SEQUENCE_UNROLLED) ||
         period_is_too_long(launches, SEQUENCE_ANCHORED, SEQUENCE_LONGEST))
