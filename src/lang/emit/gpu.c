@@ -112,7 +112,7 @@ static const char broadcast[] = COLLECTIVE_HEAD "    __shared__ $T chosen[2];\n"
                                                 "}\n";
 
 /* With whole warps a reduction needs no scan, and its shuffles no mask of their own. The warps' totals are added
- * soonest one by one if their number is a constant, and otherwise by shuffles. */
+ * soonest one by one if their number is a constant or small, and otherwise by shuffles. */
 static const char whole_warps[] =
     "#ifdef __CUDA_ARCH__\n"
     "    if (items % 32 == 0) {\n"
@@ -125,6 +125,15 @@ static const char whole_warps[] =
     "            for (uint i = 1; i < items / 32; i++) value = $F(value, totals[i]);\n"
     "            return value;\n"
     "        }\n"
+    "        if (items <= 256) {\n"
+    "            value = totals[0];\n"
+    "#pragma unroll\n"
+    "            for (uint i = 1; i < 8; i++) {\n"
+    "                $T sum = $F(value, totals[i]);\n"
+    "                if (i < items / 32) value = sum;\n"
+    "            }\n"
+    "            return value;\n"
+    "        }\n"
     "        value = lane < items / 32 ? totals[lane] : identity;\n"
     "#pragma unroll\n"
     "        for (uint d = 16; d; d /= 2) value = $F(value, __shfl_down_sync(~0U, value, d));\n"
@@ -134,7 +143,7 @@ static const char whole_warps[] =
 
 /* Each warp scans its own values by shuffles, and leaves its total for the others. */
 static const char scan[] =
-    COLLECTIVE_HEAD "    __shared__ $T places[2][32];\n"
+    COLLECTIVE_HEAD "    __shared__ __attribute__((aligned(16))) $T places[2][32];\n"
                     "    $T *totals = places[turn];\n"
                     "    uint items = slc_at.group[0] * slc_at.group[1] * slc_at.group[2];\n"
                     "    uint warp = id / slc_warp, lane = id % slc_warp;\n"
@@ -166,7 +175,7 @@ static void print_collective(printer *p, const node *group) {
         group->function ? arena_format(&p->memory, "%s identity", t) : "ulong from",
         group->op == GROUP_REDUCE ? "(items + slc_warp - 1) / slc_warp" : "warp",
         fill_in(p, endings[group->op], "F", &combine),
-        group->op == GROUP_REDUCE ? fill_in(p, whole_warps, "F", &combine) : "",
+        group->op == GROUP_REDUCE ? fill_in(p, whole_warps, "FT", (const char *[]){combine, t}) : "",
         group->op == GROUP_REDUCE && p->target == LANG_CUDA ? " 1" : "" /* rarely reached, so kept small */};
     put(p, fill_in(p, group->function ? scan : broadcast, "TNFSWRQU", values));
 }
