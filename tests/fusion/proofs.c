@@ -122,6 +122,13 @@ DEVICE_TEST(a_launch_with_a_work_item_for_each_group_of_the_one_before_is_its_ta
     CHECK(!FUSES(sum, shifted, .range = range, .second_range = groups, .shift = 1));
     CHECK(!FUSES(sum, shifted, .range = range, .second_range = groups, .stride = 40)); /* another work-item's result */
     CHECK(!FUSES(sum, shifted, .range = range, .second_range = slc_range1(ITEMS / 64 + 1)));
+    /* The tail would overwrite what another work-item of the group has yet to read, two launches back. */
+    call calls[] = {{kernel_with(PLAIN, NULL), range, {2, 0}, {3, 0}, {0, 0}, .c = 1},
+                    {kernel_with(sum, NULL), range, {0, 0}, {3, 0}, {1, 0}, .c = 1},
+                    {kernel_with(shifted, NULL), groups, {1, 0}, {3, 0}, {2, 0}, .c = 1}};
+    rig *arrays = new_rig(false);
+    rig_record(arrays, calls, 3);
+    CHECK_EQ(rig_replay(arrays, calls, 3), 2);
     const char *by_all = "out[get_group_id(0) + get_local_id(0) * 20] = a[get_global_id(0)];";
     CHECK(!FUSES(by_all, shifted, .range = range, .second_range = groups, .shift = 20));
 }

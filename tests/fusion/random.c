@@ -94,7 +94,8 @@ typedef struct draft {
 static slc_kernel *form_kernels[FORM_COUNT];
 
 static bool races(const draft *of, operand read) {
-    return read.array == of->made.out.array && (!FORMS[of->form].is_own || read.first != of->made.out.first);
+    return read.array == of->made.out.array &&
+           (of->made.discards || !FORMS[of->form].is_own || read.first != of->made.out.first);
 }
 
 /* Makes it a launch that has one right result. */
@@ -185,10 +186,10 @@ static uint64_t run_chain_with_tail(rig *arrays) {
     return take_turns(arrays, drafts, count);
 }
 
-/* Each launch writes a whole array, which is mostly a new buffer in place of the old. */
+/* Each launch writes a whole array, which it mostly discards. Unless there is a plan, that is a new buffer. */
 static void run_chain_of_temporaries(rig *arrays) {
     static const int BY_ELEMENT[] = {0, 0, 1, 2, 3, 5, 11, 13}, BY_FOUR[] = {5, 5, 6, 6, 2};
-    bool is_by_four = draw(2);
+    bool is_by_four = draw(2), is_planned = draw(2);
     call calls[10];
     size_t count = 2 + draw(COUNT_OF(calls) - 1);
     for (size_t i = 0; i < count; i++) {
@@ -200,11 +201,19 @@ static void run_chain_of_temporaries(rig *arrays) {
         next.made.a.array = i ? calls[i - 1].out.array : 0;
         next.made.b.array = (int)draw(ARRAYS);
         next.made.out.array = (int)draw(ARRAYS);
-        next.made.renews = draw(5);
+        *(is_planned ? &next.made.discards : &next.made.renews) = draw(5);
         calls[i] = *finish(&next);
     }
     rig_fill(arrays, state);
-    for (int turn = 0; turn < TURNS; turn++) rig_run(arrays, calls, count);
+    if (is_planned) rig_record(arrays, calls, count);
+    for (int turn = 0; turn < TURNS; turn++) {
+        (is_planned ? rig_replay : rig_run)(arrays, calls, count);
+        size_t index = draw((uint32_t)count);
+        int other = (int)draw(ARRAYS);
+        if (!is_planned || other == calls[index].out.array) continue;
+        calls[index].b.array = other;
+        rig_patch(arrays, index, &calls[index]);
+    }
 }
 
 static uint64_t setting(const char *variable, uint64_t otherwise) {

@@ -47,7 +47,7 @@ static slc_arg argument_for(const rig *of, int set, operand given, slc_access ac
 static void list_arguments(const rig *of, int set, const call *next, slc_arg *args) {
     const slc_arg all[CALL_ARGUMENTS] = {argument_for(of, set, next->a, SLC_READ),
                                          argument_for(of, set, next->b, SLC_READ),
-                                         argument_for(of, set, next->out, SLC_WRITE),
+                                         argument_for(of, set, next->out, next->discards ? SLC_DISCARD : SLC_WRITE),
                                          slc_i32(next->n),
                                          slc_i32(next->stride),
                                          slc_i32(next->shift),

@@ -22,7 +22,8 @@ typedef struct call {
     operand a, b, out;
     int n, stride, shift;
     float c;
-    bool renews; /* eagerly, on buffers: `out` is a new one, which it discards, and the old is released after it */
+    bool discards; /* on buffers: all of `out` */
+    bool renews;   /* eagerly, on buffers: `out` is a new one, which it discards, and the old is released after it */
 } call;
 
 typedef struct rig {

@@ -48,6 +48,45 @@ DEVICE_TEST(a_patch_that_outgrows_a_run_unfuses_it) {
     }
 }
 
+DEVICE_TEST(a_patch_that_turns_a_member_into_a_tail_unfuses_it) {
+    set_up_fusing("2");
+    call calls[2];
+    two_calls(calls);
+    calls[0].kernel = kernel_of(new_program(KERNEL("k") " { out[get_global_id(0)] = get_local_id(0); }"), "k");
+    calls[0].range = slc_in_groups(slc_range1(ITEMS), 32, 1, 1);
+    calls[1].a.array = 3;
+    calls[1].out.array = 0;
+    rig *arrays = new_rig(false);
+    rig_record(arrays, calls, 2);
+    CHECK_EQ(rig_replay(arrays, calls, 2), 2);
+    calls[1].range = slc_range1(ITEMS / 32);
+    rig_patch(arrays, 1, &calls[1]);
+    CHECK_EQ(rig_replay(arrays, calls, 2), 0);
+}
+
+/* Rows 0 to `n` of a matrix, in a buffer that ends with the last of them. */
+DEVICE_TEST(a_prefetch_stays_within_its_buffer_when_a_patch_shortens_that) {
+    set_up_fusing("2");
+    slc_kernel *kernel = kernel_of(
+        new_program(KERNEL("k") " { int row = get_group_id(0); float s = 0;"
+                                "for (int j = get_local_id(0); row < n && j < 200; j += 64) s += a[row * 200 + j];"
+                                "s = work_group_reduce_add(s); if (!get_local_id(0)) out[row] = s; }"),
+        "k");
+    call calls[2];
+    two_calls(calls);
+    calls[1] = (call){kernel, slc_in_groups(slc_range1(ITEMS), 64, 1, 1), {1, 0}, {3, 0}, {2, 0}, .n = ITEMS / 64};
+    calls[0].range = slc_range1(ITEMS / 2);
+    rig *arrays = new_rig(false);
+    rig_record(arrays, calls, 2);
+    rig_replay(arrays, calls, 2);
+    calls[1].n = 1;
+    for (int room = 3900; room > 0; room -= 3700) {
+        calls[1].a.first = FLOATS - room;
+        rig_patch(arrays, 1, &calls[1]);
+        rig_replay(arrays, calls, 2);
+    }
+}
+
 DEVICE_TEST(what_is_left_of_a_chain_after_a_lasting_patch_is_fused_anew) {
     set_up_fusing("2");
     call calls[3];
@@ -64,15 +103,51 @@ DEVICE_TEST(what_is_left_of_a_chain_after_a_lasting_patch_is_fused_anew) {
     CHECK_EQ(rig_replay(arrays, calls, 3), 2);
 }
 
+/* Array 1 is a temporary of the first two launches, since the third discards it. */
+DEVICE_TEST(patches_that_a_temporary_in_registers_would_miss_take_effect) {
+    set_up_fusing("2");
+    slc_kernel *kernel =
+        kernel_of(new_program(KERNEL(
+                      "k") " { int i = get_global_id(0); if (i < n && i >= shift) out[i] = a[i - shift] * c + b[i]; }"),
+                  "k");
+    call calls[3], changed[3];
+    calls[0] = (call){kernel, slc_range1(FLOATS), {0, 0}, {0, 0}, {1, 0}, FLOATS, .c = 0.3F, .discards = true};
+    calls[1] = (call){kernel, slc_range1(FLOATS), {1, 0}, {0, 0}, {2, 0}, FLOATS, .c = 0.6F};
+    calls[2] = (call){kernel, slc_range1(FLOATS), {2, 0}, {0, 0}, {1, 0}, FLOATS, .c = 0.2F, .discards = true};
+    for (int change = 0; change < 7; change++) {
+        memcpy(changed, calls, sizeof calls);
+        switch (change) {
+        case 0: changed[1].n = 100; break;
+        case 1: changed[1].a.first = changed[1].shift = 4; break; /* the same elements */
+        case 2: changed[1].a.array = 3; break;
+        case 3: changed[1].b.array = 1; break;
+        case 4: changed[1].b.array = 3; break;
+        case 5: changed[1].out.array = 1; break;
+        default: changed[2].out.array = 3;
+        }
+        for (int is_patched = 0; is_patched < 2; is_patched++) {
+            rig *arrays = new_rig(false);
+            rig_record(arrays, is_patched ? calls : changed, 3);
+            if (is_patched) CHECK_EQ(rig_replay(arrays, calls, 3), 3);
+            for (size_t i = 1; is_patched && i < 3; i++) rig_patch(arrays, i, &changed[i]);
+            rig_fill(arrays, 7);
+            rig_replay(arrays, changed, 3);
+        }
+    }
+}
+
 DEVICE_TEST(a_long_loop_is_cut_into_chains) {
     set_up_fusing("2");
     call calls[MOST_CALLS];
     two_calls(calls);
     calls[1].out.array = 0;
-    for (size_t i = 2; i < MOST_CALLS; i++) calls[i] = calls[i - 2];
-    rig *arrays = new_rig(false);
-    rig_record(arrays, calls, MOST_CALLS);
-    CHECK_EQ(rig_replay(arrays, calls, MOST_CALLS), MOST_CALLS);
+    for (int discards = 0; discards < 2; discards++) { /* then a temporary is alive at each cut */
+        for (size_t i = 0; discards && i < 2; i++) calls[i].discards = true, calls[i].range = slc_range1(FLOATS);
+        for (size_t i = 2; i < MOST_CALLS; i++) calls[i] = calls[i - 2];
+        rig *arrays = new_rig(false);
+        rig_record(arrays, calls, MOST_CALLS);
+        CHECK_EQ(rig_replay(arrays, calls, MOST_CALLS), MOST_CALLS);
+    }
 }
 
 static uint64_t fused_in_a_plan(const char *mode, bool is_profiled) {

@@ -142,6 +142,15 @@ static slc_status execute_chain(sim_device *device, operation *const *launches, 
     return status;
 }
 
+static void repeat_arguments(operation *const *launches, const lang_fusion *fusion) {
+    for (const lang_repeat *each = fusion->repeats; each < fusion->repeats + fusion->repeat_count; each++) {
+        operation *to = launches[each->member], *from = launches[each->first_member];
+        const lang_parameter *parameter = &to->launch.kernel->checked->parameters[each->parameter];
+        memcpy(to->data + parameter->offset, from->data + operation_arguments(from)[each->first_parameter].offset,
+               parameter->size);
+    }
+}
+
 /* Points the uses at memory of their own, which holds rubbish. The launches are the caller's copies. */
 static bool move_to_registers(operation *const *launches, const lang_fusion *fusion, void **arrays) {
     for (size_t i = 0; i < fusion->use_count; i++) {
@@ -149,6 +158,10 @@ static bool move_to_registers(operation *const *launches, const lang_fusion *fus
         operation *launch = launches[use->member];
         REQUIRE(use->member < fusion->tail && launch->launch.dimensions == 1 && !launch->launch.offset[0],
                 "registers are for a chain over one dimension with no offset");
+        const lang_parameter *parameters = launch->launch.kernel->checked->parameters;
+        REQUIRE(use->first == i || use[-1].member != use->member ||
+                    !(parameters[use->parameter].is_written || parameters[use[-1].parameter].is_written),
+                "a member that writes an array in registers has one parameter for it");
         size_t size = round_up(launch->launch.size[0] * use->size, TILE_ALIGNMENT);
         if (use->first == i && (arrays[i] = aligned_alloc(TILE_ALIGNMENT, size))) memset(arrays[i], 0xa5, size);
         if (!arrays[use->first]) return false;
@@ -168,6 +181,7 @@ slc_status sim_execute_fused(sim_device *device, const sim_node *node, struct sc
         has_memory = (launches[i] = calloc(1, member->size));
         if (has_memory) operation_copy(launches[i], member);
     }
+    if (has_memory) repeat_arguments(launches, fusion);
     slc_status status = has_memory && move_to_registers(launches, fusion, arrays) ? SLC_OK : fail_no_memory();
     if (!status && !fusion->is_run)
         status = execute_chain(device, launches, fusion, node->operation->launch.group[0], room);
