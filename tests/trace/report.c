@@ -135,6 +135,23 @@ TEST(a_file_that_is_no_trace_gets_its_cause) {
     REFUSE(2, "expected one trace", TOOL, "report");
 }
 
+TEST(a_report_gives_a_reason_for_a_plan_that_is_not_all_fused) {
+    for (int has_other_range = 0; has_other_range < 2; has_other_range++) {
+        test_setenv("SLUICE_FUSE", "2");
+        start_tracing(true);
+        slc_buffer *x = new_words(WORDS, 0);
+        slc_graph *graph = start_recording(the.queue);
+        if (has_other_range) step_part(the.queue, x, 0, WORDS / 2, 1);
+        for (uint32_t k = 0; k < 2; k++) step(the.queue, x, k, NULL);
+        slc_plan *plan = finish_recording(graph, NULL);
+        CHECK_OK(slc_replay(the.queue, plan, LABEL("loop")));
+        CHECK_OK(slc_queue_wait(the.queue));
+        void *handles[] = {plan, graph};
+        for (size_t i = 0; i < COUNT_OF(handles); i++) drop(handles[i]);
+        CHECK_CONTAINS(report().out, has_other_range ? "loop: their ranges or groups differ" : "loop: fused");
+    }
+}
+
 TEST(a_report_says_which_launches_were_fused_and_why_others_were_not) {
     test_setenv("SLUICE_FUSE", "2");
     start_tracing(true);

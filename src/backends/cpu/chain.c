@@ -95,9 +95,12 @@ static bool is_free_to_run(const run *owner, uint32_t first, uint32_t node) {
            !atomic_load_explicit(&owner->work.nodes[node]->skipped, memory_order_relaxed);
 }
 
+static bool is_explained(const run *owner) { return (owner->job ? owner : owner->outer->run)->times; }
+
 static void explain(const run *owner, uint32_t node, fusion_verdict verdict) {
-    if (owner->job && owner->times && verdict)
-        atomic_store_explicit(&owner->work.nodes[node]->fusion, verdict, memory_order_relaxed);
+    if (!is_explained(owner) || !verdict) return;
+    fusion_note_verdict(owner->job ? owner->work.nodes[node] : owner->outer->run->work.nodes[owner->outer->node],
+                        verdict);
 }
 
 static uint32_t find_chain(const task *ready, const load *forecast) {
@@ -105,7 +108,7 @@ static uint32_t find_chain(const task *ready, const load *forecast) {
     const fuser *of = owner->device->base.fuser;
     uint32_t first = ready->node, most = 1;
     bool is_worthwhile = fuser_insists(of) || is_large(ready, forecast);
-    if (!is_worthwhile && !owner->times) return 1;
+    if (!is_worthwhile && !is_explained(owner)) return 1;
     while (is_worthwhile && most <= LANG_MOST_MEMBERS && first + most < owner->work.count &&
            is_free_to_run(owner, first, first + most))
         most++;

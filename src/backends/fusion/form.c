@@ -230,13 +230,13 @@ slc_status fused_form_launch(fused_form *form, backend_lane *lane) {
     return status ? status : launch(form, lane, (fusion_turn){false, turn.is_timed && !turn.fuses});
 }
 
-void fused_form_explain(const backend_device *device, const fused_form *form, const work *nodes) {
+void fused_form_explain(const backend_device *device, const fused_form *form, const work *nodes, operation *whole) {
     if (!device->fuser) return;
     const uint8_t *found = form && state_of(form) != FORM_BUILDING ? form->verdicts : NULL;
     fusion_verdict otherwise = form ? form->outcome : has_tasks(nodes) ? FUSION_TASK : FUSION_UNBUILT;
     for (uint32_t i = 1; i < nodes->count; i++) {
         fusion_verdict verdict = found && found[i] != FUSION_UNBUILT ? found[i] : step_screen(device->fuser, nodes, i);
         if (verdict == FUSION_JOINED) verdict = found && found[i] == FUSION_UNBUILT ? FUSION_UNBUILT : otherwise;
-        atomic_store_explicit(&nodes->nodes[i]->fusion, verdict, memory_order_relaxed);
+        fusion_note_verdict(whole ? whole : nodes->nodes[i], verdict);
     }
 }

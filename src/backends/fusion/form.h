@@ -21,7 +21,8 @@ void fused_form_release(fused_form *unused);
 void fused_form_patch(fused_form *form, uint32_t node, const operation *changed);
 slc_status fused_form_launch(fused_form *form, backend_lane *lane);
 
-/* For a trace: sets `fusion` in the nodes that have just been launched. `form` may be NULL. */
-void fused_form_explain(const backend_device *device, const fused_form *form, const work *nodes);
+/* For a trace: sets `fusion` in the nodes that have just been launched, or else in `whole`, which nests them. That
+ * and `form` may be NULL. */
+void fused_form_explain(const backend_device *device, const fused_form *form, const work *nodes, operation *whole);
 
 #endif

@@ -48,6 +48,13 @@ typedef enum fusion_verdict {
 
 const char *fusion_verdict_name(fusion_verdict verdict);
 
+/* For a trace. Nested work is one command there, and keeps the latest reason why launches in it were not fused. */
+static inline void fusion_note_verdict(operation *of, fusion_verdict verdict) {
+    bool is_kept = of->kind == OPERATION_WORK && verdict <= FUSION_JOINED &&
+                   atomic_load_explicit(&of->fusion, memory_order_relaxed);
+    if (!is_kept) atomic_store_explicit(&of->fusion, verdict, memory_order_relaxed);
+}
+
 typedef struct fused_kernel {
     backend_kernel *native; /* NULL if it could not be built */
     _Atomic size_t users;   /* forms. A release as one is freed pairs with the evicting thread's acquire. */

@@ -57,8 +57,10 @@ static void issue_partition(const issuing *run, command *replay) {
     prepared *form = part->prepared;
     if (form && prepared_state_of(form) == PREPARED_UNBUILT) prepared_build(form, &part->nodes);
     if (form && prepared_state_of(form) == PREPARED_READY &&
-        prepared_launch(form, run->lane->lists[0], &part->nodes, part->serial))
+        prepared_launch(form, run->lane->lists[0], &part->nodes, part->serial)) {
+        if (run->is_traced) fused_form_explain(run->device, form->fused, &part->nodes, &replay->operation);
         return;
+    }
     issuing inner = *run;
     inner.whole = replay;
     inner.times = part->times;
@@ -213,7 +215,7 @@ static bool issue_form(const issuing *run, prepared *form) {
     if (run->names_ranges) range_pop();
     if (marks_ends && is_launched) add_mark(run, 0, MARK_TIME, &next->times[nodes->count - 1].ended, NULL);
     if (run->is_traced && is_launched && nodes->count == next->length)
-        fused_form_explain(run->device, form->fused, nodes);
+        fused_form_explain(run->device, form->fused, nodes, NULL);
     if (nodes->stamped && is_launched) collect_stamps(run, form);
     if (!is_launched) next->obstacle = OBSTACLE_REFUSED;
     return is_launched;

@@ -113,7 +113,9 @@ static void estimate_replays(const writer *out) {
         if (is_opaque) share_out(in, each, 0, each->count, member(in, each, each->count - 1)->ended, &known);
         for (size_t i = 0, count; !is_opaque && i < each->count; i += count) {
             const traced_command *part = member(in, each, i);
-            for (count = 1; i + count < each->count && member(in, each, i + count)->fusion == FUSION_JOINED;) count++;
+            for (count = 1; i + count < each->count && member(in, each, i + count)->kind == COMMAND_LAUNCH &&
+                            member(in, each, i + count)->fusion == FUSION_JOINED;)
+                count++;
             if (count > 1) share_out(in, each, i, count, part->ended, &known);
             uint32_t *latest =
                 count == 1 && part->started && part->ended > part->started ? table_at(&known, key_of(part)) : NULL;

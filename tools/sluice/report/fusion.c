@@ -11,10 +11,10 @@ static const char *explanation(const char *verdict) {
                                            {"kernel", "one of the two kernels cannot be fused at all"},
                                            {"group", "the one before has a barrier or local memory"},
                                            {"range", "their ranges or groups differ"},
-                                           {"math", "only one of them has fast math"},
+                                           {"math", "they differ in fast math or in flushing subnormals"},
                                            {"dependence", "a work-item may touch what another touches before it"},
                                            {"pointer", "a pointer is not from slc_alloc"},
-                                           {"long", "the chain before it is full"},
+                                           {"long", "the chain or run before it is full"},
                                            {"observed", "the one before has an event, or they are timed"},
                                            {"waits", "it also waits for other work"},
                                            {"task", "its batch holds a native task"},
@@ -31,7 +31,7 @@ static bool by_verdict(const slice *of, tally *share) {
     share->device = of->device;
     share->detail = of->fusion;
     share->amount = 1;
-    return slice_is(of, "launch") && *of->fusion;
+    return (slice_is(of, "launch") || slice_is(of, "replay")) && *of->fusion;
 }
 
 void print_fusion(const trace_file *trace) {
