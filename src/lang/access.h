@@ -80,6 +80,9 @@ struct lang_summary {
     const lang_input *inputs;
     size_t term_count, access_count, input_count;
     bool follows_pointers; /* that it finds in memory or makes from integers, so it may reach what no argument names */
+    /* It is one loop of the form `for (...; i < n; i += ...)`, and what a turn does depends on nothing but `i`, the
+     * arguments and memory. Whether `i` starts and steps as it should depends on the launch: see lang_count_turns. */
+    bool is_grid_stride;
 };
 
 /* ---- Binding it to a launch ---- */
@@ -139,6 +142,9 @@ typedef struct lang_touch {
 size_t lang_footprint(const lang_launch *launch, lang_affine *scratch, lang_touch *touches);
 /* The same for a launch of one dimension, with its groups in place of work-items. No touch has a period. */
 size_t lang_footprint_by_groups(const lang_launch *launch, lang_affine *scratch, lang_touch *touches);
+/* For a launch of one dimension whose kernel `is_grid_stride`. If the work-items' counters take each value from `first`
+ * on once, in the order of their ids and then of their turns, it gives how many values those are. Otherwise zero. */
+size_t lang_count_turns(const lang_launch *launch, lang_affine *scratch, int64_t *first);
 /* For launches over one range, where `second`'s argument lies `distance` bytes after `first`'s. True only if no byte is
  * touched by one work-item through the first and by another through the second. */
 bool lang_meet_within_items(const lang_touch *first, const lang_touch *second, int64_t distance);

@@ -14,7 +14,7 @@ typedef struct pair {
 
 static slc_kernel *kernel_with(const char *body, const char *flags) {
     slc_program *program;
-    slc_source source = {.data = test_format(KERNEL("k") " { %s }", body), .flags = flags};
+    slc_source source = {.data = test_format("%s" KERNEL("k") " { %s }", rounding_pragma(), body), .flags = flags};
     CHECK_OK(slc_program_create(the.context, &source, 1, &program));
     return kernel_of(keep(program), "k");
 }
@@ -131,6 +131,32 @@ DEVICE_TEST(a_launch_with_a_work_item_for_each_group_of_the_one_before_is_its_ta
     CHECK_EQ(rig_replay(arrays, calls, 3), 2);
     const char *by_all = "out[get_group_id(0) + get_local_id(0) * 20] = a[get_global_id(0)];";
     CHECK(!FUSES(by_all, shifted, .range = range, .second_range = groups, .shift = 20));
+}
+
+/* Their ranges differ, so the two are fused only if the first gets a work-item for each turn. */
+static bool spreads(const char *body) {
+    return FUSES(body, PLAIN, .range = slc_in_groups(slc_range1(ITEMS), 64, 1, 1), .second_range = slc_range1(4096),
+                 .n = 4096, .shift = ITEMS);
+}
+
+DEVICE_TEST(a_grid_stride_loop_gets_a_work_item_for_each_turn_if_those_stand_alone) {
+    set_up_driver();
+    CHECK(spreads(GRID_STRIDE("out[i] = a[i] * c;")));
+    CHECK(spreads("int size = get_global_size(0), start = get_local_size(0) * get_group_id(0); long i; float d = b[3];"
+                  "for (i = start + get_local_id(0); i < n; i += size) {"
+                  "float s = d; for (int j = 0; j < 3; j++) { if (s > 1) break; s += a[i]; } out[i] = s; }"));
+    CHECK(!spreads("float s = 0; " GRID_STRIDE("out[i] = s += a[i];")));
+    CHECK(!spreads("float s[1] = {0}, *p = s; " GRID_STRIDE("out[i] = *p += a[i];")));
+    CHECK(!spreads(GRID_STRIDE("out[i] = get_global_id(0);")));
+    CHECK(!spreads("int size = get_global_size(0), twice = 2 * size; " GRID_STRIDE("out[i] = twice;")));
+    CHECK(!spreads(GRID_STRIDE("{ if (a[i] > 0) break; out[i] = c; }")));
+    CHECK(!spreads(GRID_STRIDE("{ if (a[i] > 0) return; out[i] = c; }")));
+    CHECK(!spreads(GRID_STRIDE("out[i] = a[i] + (i >= shift ? out[i - shift] : 0);")));
+    CHECK(!spreads(GRID_STRIDE("out[i] = a[i];") "out[get_global_id(0)] += 1;"));
+    CHECK(!spreads("for (int i = get_global_id(0); i < n; i += 2 * get_global_size(0)) out[i] = a[i];"));
+    CHECK(!spreads("for (int i = get_global_id(0); i < n; i += shift) out[i] += a[i];"));
+    CHECK(!spreads(
+        "for (int i = get_global_id(0) + get_global_size(0) - shift; i < n; i += get_global_size(0)) out[i] = c;"));
 }
 
 DEVICE_TEST(launches_that_fit_one_group_are_fused_whatever_they_read) {

@@ -77,9 +77,10 @@ static const char *expression(int depth, double *bound) {
 static slc_kernel *make_kernel(const struct form *of) {
     double bound;
     const char *value = expression(3, &bound);
-    const char *source = test_format("float value(float x, float y, float c, int i) {\n"
-                                     "    float t = %s;\n    return (x + %s) * %ff;\n}\n" KERNEL("k") " { %s }",
-                                     draw(2) ? "x * y" : "c * y", value, 0.999 / (bound + 1), of->body);
+    const char *source =
+        test_format("%sfloat value(float x, float y, float c, int i) {\n"
+                    "    float t = %s;\n    return (x + %s) * %ff;\n}\n" KERNEL("k") " { %s }",
+                    rounding_pragma(), draw(2) ? "x * y" : "c * y", value, 0.999 / (bound + 1), of->body);
     return kernel_of(new_program(source), "k");
 }
 
@@ -189,7 +190,7 @@ static uint64_t run_chain_with_tail(rig *arrays) {
 /* Each launch writes a whole array, which it mostly discards. Unless there is a plan, that is a new buffer. */
 static void run_chain_of_temporaries(rig *arrays) {
     static const int BY_ELEMENT[] = {0, 0, 1, 2, 3, 5, 11, 13}, BY_FOUR[] = {5, 5, 6, 6, 2};
-    bool is_by_four = draw(2), is_planned = draw(2);
+    bool is_by_four = draw(2), is_planned = draw(2), is_strided = !draw(4);
     call calls[10];
     size_t count = 2 + draw(COUNT_OF(calls) - 1);
     for (size_t i = 0; i < count; i++) {
@@ -198,6 +199,7 @@ static void run_chain_of_temporaries(rig *arrays) {
                       32,
                       0,
                       {.n = FLOATS, .stride = is_by_four ? 4 : 1, .c = 0.6F}};
+        if (is_strided) next.form = 2 + (int)draw(2), next.items = ITEMS;
         next.made.a.array = i ? calls[i - 1].out.array : 0;
         next.made.b.array = (int)draw(ARRAYS);
         next.made.out.array = (int)draw(ARRAYS);

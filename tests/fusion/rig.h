@@ -41,6 +41,12 @@ enum { ITEMS = 1280 };
 /* A context with SLUICE_FUSE set to `mode`, or unset. Skips the case on a back end that never fuses. */
 void set_up_fusing(const char *mode);
 
+/* To begin a source with. The simulated back end runs the CPU's code, which rounds a grid-stride loop differently when
+ * it gets more work-items; a GPU's does not. */
+static inline const char *rounding_pragma(void) {
+    return on_backend("simulated") ? "#pragma OPENCL FP_CONTRACT OFF\n" : "";
+}
+
 /* It lasts until the case ends. */
 rig *new_rig(bool has_pointers);
 /* Gives both sets the same numbers, between -1 and 1. */

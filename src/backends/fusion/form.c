@@ -96,6 +96,7 @@ void fused_form_release(fused_form *unused) {
 /* An attempt compiles one kernel at most, since frees wait for it. One that gets nowhere is repeated ever more seldom:
  * the arguments may change, and so does the device's allowance. */
 static void build(fused_form *form) {
+    for (uint32_t i = 0; i < form->snapshot->count; i++) fusion_spread_turns(form->fuser, form->snapshot->nodes[i]);
     rewriting_build(form->fuser, form->snapshot, &form->rewritten, form->verdicts);
     free(form->snapshot);
     bool is_ready = form->rewritten.native != NULL;
@@ -169,6 +170,22 @@ static fusion_verdict refuse(fused_form *form) {
     return FUSION_UNBUILT;
 }
 
+/* The plain form needs the launches as they were given, so their sizes are put back. */
+static fusion_verdict update_step(fused_form *form, uint32_t index) {
+    fused_step *step = &form->rewritten.steps.items[index];
+    operation *const *members = form->nodes->nodes + step->first;
+    size_t sizes[LANG_MOST_MEMBERS], count = step->kernel ? step->count : 0;
+    for (size_t i = 0; i < count; i++) {
+        sizes[i] = members[i]->launch.size[0];
+        fusion_spread_turns(form->fuser, members[i]);
+    }
+    fusion_verdict verdict = step_check(form->fuser, step, form->nodes);
+    if (verdict == FUSION_JOINED && lanes_of(form)->patch(form->rewritten.native, index, step_pack(step, form->nodes)))
+        verdict = refuse(form);
+    for (size_t i = 0; i < count; i++) members[i]->launch.size[0] = sizes[i];
+    return verdict;
+}
+
 /* Gives FUSION_JOINED if the fused form can now be launched. A step whose proof fails stays stale. */
 static fusion_verdict update_fused(fused_form *form) {
     for (uint32_t i = 0; form->any_staleness & STALE_FUSED && i < form->rewritten.steps.count; i++) {
@@ -176,9 +193,8 @@ static fusion_verdict update_fused(fused_form *form) {
         uint8_t *staleness = form->staleness + step->first, any = 0;
         for (uint32_t k = 0; k < step->count; k++) any |= staleness[k];
         if (!(any & STALE_FUSED)) continue;
-        fusion_verdict verdict = step_check(form->fuser, step, form->nodes);
+        fusion_verdict verdict = update_step(form, i);
         if (verdict != FUSION_JOINED) return verdict;
-        if (lanes_of(form)->patch(form->rewritten.native, i, step_pack(step, form->nodes))) return refuse(form);
         for (uint32_t k = 0; k < step->count; k++) staleness[k] &= ~STALE_FUSED;
     }
     form->any_staleness &= ~STALE_FUSED;

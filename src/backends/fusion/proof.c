@@ -108,6 +108,36 @@ fusion_verdict fusion_prove(const fuser *of, operation *const *launches, uint32_
     return verdict;
 }
 
+/* Whether no two of its work-items meet. */
+static bool is_elementwise(proof *empty, const operation *launch) {
+    if (add_launch(empty, NULL, launch) != FUSION_JOINED) return false;
+    for (size_t i = 0; i < empty->touches.count; i++)
+        for (size_t k = 0; k <= i; k++)
+            if (may_conflict(&empty->touches.items[k], &empty->touches.items[i])) return false;
+    return true;
+}
+
+void fusion_spread_turns(const fuser *of, operation *launch) {
+    if (!fusion_may_be_member(launch) || launch->launch.dimensions > 1) return;
+    const lang_kernel *kernel = fusion_kernel_of(launch);
+    proof so_far = {.host = of->host};
+    if (!kernel->summary->is_grid_stride || kernel->cooperates ||
+        !vector_reserve(&so_far.values, kernel->summary->term_count))
+        return;
+    lang_launch bound = fusion_bind(launch);
+    int64_t first, spread_first;
+    size_t *size = &launch->launch.size[0], given = *size,
+           turns = lang_count_turns(&bound, so_far.values.items, &first);
+    if (turns > given && turns <= INT32_MAX && (turns >= FUSION_SPREAD_TURNS || fuser_insists(of))) {
+        size_t group = launch->launch.group[0], unit = FUSION_SPREAD_UNIT % group ? group : FUSION_SPREAD_UNIT;
+        *size = (turns + unit - 1) / unit * unit;
+        if (lang_count_turns(&bound, so_far.values.items, &spread_first) != turns || spread_first != first ||
+            !is_elementwise(&so_far, launch))
+            *size = given;
+    }
+    proof_free(&so_far);
+}
+
 size_t fusion_bytes_owned(const fuser *of, operation *const *launches, uint32_t count, uint64_t address, size_t size) {
     proof so_far = {.host = of->host};
     bool holds = launches[0]->launch.size[1] == 1 && launches[0]->launch.size[2] == 1;

@@ -21,6 +21,10 @@ fusion_verdict fusion_prove(const fuser *of, operation *const *launches, uint32_
 /* A hash of all that that depends on. */
 uint64_t fusion_proof_key(operation *const *launches, uint32_t count);
 
+/* If it is a grid-stride loop whose turns do not meet, it gives the launch a work-item for each turn, and changes only
+ * `size[0]`. Otherwise a work-item of a chain would pass through all of its elements for one member after another. */
+void fusion_spread_turns(const fuser *of, operation *launch);
+
 /* For launches of a chain, and bytes of one buffer. If work-item i touches them only within the i-th stretch of some
  * size, it gives that size. Otherwise zero. */
 size_t fusion_bytes_owned(const fuser *of, operation *const *launches, uint32_t count, uint64_t address, size_t size);

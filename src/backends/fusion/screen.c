@@ -16,10 +16,12 @@ static bool follows(const work *nodes, uint32_t first, uint32_t node) {
     return false;
 }
 
+bool fusion_may_be_member(const operation *of) {
+    return of->kind == OPERATION_LAUNCH && is_transparent(fusion_kernel_of(of));
+}
+
 bool fusion_may_follow(const work *nodes, uint32_t first, uint32_t node) {
-    const operation *next = nodes->nodes[node];
-    return next->kind == OPERATION_LAUNCH && is_transparent(fusion_kernel_of(next)) && follows(nodes, first, node) &&
-           !nodes->timed && !nodes->stamped;
+    return fusion_may_be_member(nodes->nodes[node]) && follows(nodes, first, node) && !nodes->timed && !nodes->stamped;
 }
 
 /* What every way of fusing needs. */

@@ -11,7 +11,9 @@ static inline size_t fusion_items_of(const operation *launch) {
     return launch->launch.size[0] * launch->launch.size[1] * launch->launch.size[2];
 }
 
-/* Whether the node is a launch of a kernel that can be a member, and follows one from `first` on. */
+/* Whether it is a launch of a kernel that can be one. */
+bool fusion_may_be_member(const operation *of);
+/* Whether the node is that, and follows one from `first` on. */
 bool fusion_may_follow(const work *nodes, uint32_t first, uint32_t node);
 
 /* Of joining `node` to the chain from `first` up to it. FUSION_JOINED is only "perhaps". */

@@ -7,7 +7,11 @@
 
 fusion_verdict step_screen(const fuser *of, const work *nodes, uint32_t node) {
     bool is_cut;
-    return fusion_find_run(nodes, node - 1, 2, &is_cut) == 2 ? FUSION_JOINED : fusion_screen(of, nodes, node - 1, node);
+    if (fusion_find_run(nodes, node - 1, 2, &is_cut) == 2) return FUSION_JOINED;
+    fusion_verdict verdict = fusion_screen(of, nodes, node - 1, node);
+    for (uint32_t i = node - 1; verdict == FUSION_RANGE && i <= node; i++)
+        if (fusion_kernel_of(nodes->nodes[i])->summary->is_grid_stride) return FUSION_JOINED; /* its range may grow */
+    return verdict;
 }
 
 /* A fused kernel cannot take its arguments from a table, which is what makes frequent patches cheap. */

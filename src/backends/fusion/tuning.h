@@ -39,6 +39,11 @@ enum {
     FUSION_MISSES = 16,
     FUSION_REWRITINGS = 4,
 
+    /* Turns of a grid-stride loop from which each becomes a work-item on a driver. Fewer stay in its caches anyway. The
+     * new size is a multiple of the unit, so that loops with different groups get the same. */
+    FUSION_SPREAD_TURNS = 1 << 20,
+    FUSION_SPREAD_UNIT = 1024,
+
     /* The most rounds and bytes in one prefetch on a driver. A few such fit a group's cache. Two prefetches with no
      * more than a cache line between them become one. */
     FUSION_PREFETCH_ROUNDS = 16,

@@ -156,7 +156,7 @@ static const node *without_wider_casts(const node *n, const type *t) {
     return n;
 }
 
-static bool assigns(const node *n) {
+bool assigns(const node *n) {
     for (size_t i = 0; n && i < n->count; i++)
         if (may_assign_operand(n, i) || assigns(n->child[i])) return true;
     return false;

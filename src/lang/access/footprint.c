@@ -173,6 +173,26 @@ size_t lang_footprint(const lang_launch *launch, lang_affine *scratch, lang_touc
     return count;
 }
 
+size_t lang_count_turns(const lang_launch *launch, lang_affine *scratch, int64_t *first) {
+    const lang_summary *summary = launch->kernel->summary;
+    survey in = {.launch = launch, .terms = summary->terms, .values = scratch};
+    term tests[LANG_LOOP_DEPTH] = {0};
+    for (size_t i = 0; i < summary->access_count && tests[0] < FIXED_TERMS; i++)
+        tests[0] = summary->accesses[i].loop_tests[0];
+    const lang_term *test = &summary->terms[tests[0]];
+    if (test->kind != TERM_LESS) return 0;
+    bind_within(&in, tests);
+    const lang_affine *counter = exact(&in, test->operands[0]), *end = exact(&in, test->operands[1]);
+    int64_t step[3];
+    if (!is_comparable(&in, counter, test->is_signed) || !is_comparable(&in, end, test->is_signed) || end->axes ||
+        !find_steps(&in, counter, step) || step[0] != 1 ||
+        (in.box.high[AXIS_LOOP] && (size_t)affine_slope(counter, AXIS_LOOP) != launch->size[0]))
+        return 0;
+    *first = counter->constant;
+    size_t count = end->constant > *first ? (size_t)(end->constant - *first) : 0;
+    return in.box.high[AXIS_LOOP] || count <= launch->size[0] ? count : 0;
+}
+
 /* ---- Groups ---- */
 
 static lang_touch survey_by_groups(const survey *in, const lang_access *access, bool is_by_first) {

@@ -125,6 +125,7 @@ static void summarize_kernel(walk *w, kernel_entry *entry) {
                 LIST_ADD(memory, accesses, next);
     }
     summary->access_count = accesses.count;
+    summary->is_grid_stride = is_grid_stride(&w->compiler->scratch, entry->function);
     terms_export(&w->table, memory, summary, accesses.items);
     entry->described.summary = summary;
     for (size_t i = 0; i < accesses.count; i++) note_use(&parameters[accesses.items[i].parameter], &accesses.items[i]);

@@ -101,6 +101,8 @@ bool is_hurried(const walk *w);
 
 /* ---- control.c ---- */
 
+/* Whether it may assign anything. It may be NULL. */
+bool assigns(const node *n);
 /* Either may be NULL. */
 value walk_branches(walk *w, term condition, const node *then, const node *otherwise);
 void walk_loop(walk *w, const node *loop);
@@ -108,6 +110,11 @@ void walk_switch(walk *w, const node *n);
 void walk_jump(walk *w, const node *jump);
 /* Its arguments are in the slots from `first_slot` on. */
 value walk_function(walk *w, const function *f, size_t first_slot);
+
+/* ---- grid_stride.c ---- */
+
+/* As lang_summary has it. */
+bool is_grid_stride(arena *scratch, const function *kernel);
 
 /* ---- record.c ---- */
 
