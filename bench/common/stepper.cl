@@ -1,24 +1,28 @@
 /* Runge-Kutta steps of y' = 4 - y^2, as an array library would run them: a kernel for each operation. stepper.h lists the
  * launches. Each kernel rounds once, so every entry must give exactly the same result. */
 
+#ifdef STRIDED
+#define EACH for (int i = get_global_id(0); i < n; i += get_global_size(0))
+#else
+#define EACH                                                                                                           \
+    int i = get_global_id(0);                                                                                          \
+    if (i < n)
+#endif
+
 kernel void slope(global float *out, global const float *x, global const float *unused, float c, int n) {
-    int i = get_global_id(0);
-    if (i < n) out[i] = fma(-x[i], x[i], c);
+    EACH out[i] = fma(-x[i], x[i], c);
 }
 
 kernel void axpy(global float *out, global const float *x, global const float *y, float c, int n) {
-    int i = get_global_id(0);
-    if (i < n) out[i] = fma(c, x[i], y[i]);
+    EACH out[i] = fma(c, x[i], y[i]);
 }
 
 kernel void scale(global float *out, global const float *x, global const float *unused, float c, int n) {
-    int i = get_global_id(0);
-    if (i < n) out[i] = c * x[i];
+    EACH out[i] = c * x[i];
 }
 
 kernel void add(global float *out, global const float *x, global const float *y, float unused, int n) {
-    int i = get_global_id(0);
-    if (i < n) out[i] = x[i] + y[i];
+    EACH out[i] = x[i] + y[i];
 }
 
 /* The same steps, fused by hand. */

@@ -167,7 +167,7 @@ const workload WORKLOADS[] = {
     {"rk4-1k", GPU, "programs", "an RK4 step as 12 kernels, on 1,024 floats; best is one kernel", "stepper", &STEP,
      "sluice sluice:kept sluice:unfused" CUDA_PEERS, .size = 1024, .grain = 4, .goals = {{"sluice", "cuda:graph", 0.5}}},
     {"rk4-16m", GPU, "programs", "the same, on 16 million floats", "stepper", &STEP,
-     "sluice sluice:kept sluice:unfused" CUDA_PEERS, .size = 16 * MIB, .grain = 4, .turns = 5,
+     "sluice sluice:kept sluice:strided sluice:unfused" CUDA_PEERS, .size = 16 * MIB, .grain = 4, .turns = 5,
      .goals = {{"sluice", "cuda:best", 1.5}}},
     PROGRAM("decode-gpt2", "a token of GPT-2 124M: 125 launches and a read-back", "decoder", 768, "cuda:graph", 0.9),
     PROGRAM("decode-256", "a token of 6 layers, 256 wide: 65 launches and a read-back", "decoder", 256, "cuda:graph", 0.8),

@@ -1,13 +1,17 @@
 /* Runge-Kutta steps. Each temporary is made before its launch and released after its last use, but in the form "kept".
- * "by-hand" launches the one fused kernel. The variant "waiting" waits after each step. */
+ * "by-hand" launches the one fused kernel, and "strided" grid-stride loops. The variant "waiting" waits after each
+ * step. */
 #include "common/stepper.h"
 
 #include "sluice/rig.h"
+
+enum { STRIDE = 1 << 18 };
 
 typedef struct stepping {
     rig rig;
     const trial *trial;
     stepper method;
+    bool is_strided;
     slc_kernel *kernels[STEP_KERNELS], *by_hand;
     slc_buffer *arrays[STEP_ARRAYS];
     int last_use[STEP_ARRAYS]; /* or -1, if it is kept */
@@ -18,7 +22,7 @@ static void launch(stepping *s, int index) {
     size_t size = s->trial->size;
     slc_buffer **arrays = s->arrays;
     if (!arrays[next->out]) MUST(slc_buffer_create(s->rig.context, size * sizeof(float), NULL, &arrays[next->out]));
-    MUST(slc_launch(s->rig.queue, s->kernels[next->kernel], slc_range1(size),
+    MUST(slc_launch(s->rig.queue, s->kernels[next->kernel], slc_range1(s->is_strided ? STRIDE : size),
                     SLC_ARGS(next->out ? slc_discard(arrays[next->out]) : slc_write(arrays[0]),
                              slc_read(arrays[next->x]), slc_read(arrays[next->y]), slc_f32(next->c),
                              slc_i32((int32_t)size)),
@@ -49,7 +53,9 @@ static void take_steps_and_wait(void *data, size_t steps) {
 
 static void set_up(stepping *s, const trial *t, const float *initial) {
     rig_open_for_program(&s->rig, t);
-    slc_program *program = rig_program(&s->rig, &(slc_source){.path = SOURCE_ROOT "/bench/common/stepper.cl"});
+    s->is_strided = trial_form_is(t, "strided");
+    slc_source source = {.path = SOURCE_ROOT "/bench/common/stepper.cl", .flags = s->is_strided ? "-DSTRIDED" : NULL};
+    slc_program *program = rig_program(&s->rig, &source);
     for (int i = 0; i < STEP_KERNELS; i++) s->kernels[i] = rig_kernel_of(&s->rig, program, STEP_KERNEL_NAMES[i]);
     if (trial_form_is(t, "by-hand")) s->by_hand = rig_kernel_of(&s->rig, program, s->method.by_hand);
     s->arrays[0] = rig_buffer(&s->rig, t->size * sizeof(float), initial);
