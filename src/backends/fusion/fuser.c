@@ -72,9 +72,8 @@ static bool make_room(fuser *of) {
 }
 
 fused_kernel *fuser_compile(fuser *of, operation *const *launches, const lang_fusion *wanted) {
-    uint64_t began = clock_now(),
-             allowance = FUSION_FREE_MS * UINT64_C(1000000) + (began - of->opened) / FUSION_TIME_SHARE;
-    if ((of->compile_time > allowance && !fuser_insists(of)) || !make_room(of)) return NULL;
+    uint64_t began = clock_now();
+    if ((!fuser_has_time_left(of) && !fuser_insists(of)) || !make_room(of)) return NULL;
     fused_kernel *made = calloc(1, sizeof *made);
     if (!made) return NULL;
     made->last_use = ++of->clock;
