@@ -43,16 +43,17 @@ static bool builds_whole(const backend_module *module) {
            weight_of(module->checked, NULL) <= QUICK * (compilers ? compilers : 1);
 }
 
-static slc_status build_with(const backend_module *module, const lang_kernel *only, bool uses_vectors, void **library) {
+/* With `level`, a flag for less optimization, it makes scalar code. */
+static slc_status build_with(const backend_module *module, const lang_kernel *only, const char *level, void **library) {
     const char *flags[32] = {0};
     size_t count = 0;
     for (const char *const *flag = lang_cpu_flags(module->checked); *flag; flag++) flags[count++] = *flag;
-    if (!uses_vectors) flags[count++] = "-O1";
+    flags[count] = level;
     lang_emit_options options = {.target = LANG_CPU,
                                  .only = only,
                                  .lacking = ~lang_features_of(LANG_CPU),
                                  .checked = module->device->checks,
-                                 .vector_bytes = !uses_vectors,
+                                 .vector_bytes = level != NULL,
                                  .parts = count_parts(module, only)};
     text code = {0};
     slc_status status = lang_emit(module->checked, &options, &code);
@@ -61,13 +62,17 @@ static slc_status build_with(const backend_module *module, const lang_kernel *on
     return status;
 }
 
+static bool has_crashed(slc_status status) {
+    return status == SLC_BUILD_FAILED &&
+           (strstr(error_message(), "error in backend") || strstr(error_message(), "internal compiler error"));
+}
+
 /* Vector code can meet faults in a compiler, as in clang 14 with AVX512-FP16, and so can gcc 12's passes on loops.
  * Scalar code with less optimization is only slower. */
 static slc_status build_library(const backend_module *module, const lang_kernel *only, void **library) {
-    slc_status status = build_with(module, only, true, library);
-    bool has_crashed = status == SLC_BUILD_FAILED && (strstr(error_message(), "error in backend") ||
-                                                      strstr(error_message(), "internal compiler error"));
-    return has_crashed ? build_with(module, only, false, library) : status;
+    slc_status status = build_with(module, only, NULL, library);
+    if (has_crashed(status)) status = build_with(module, only, "-O1", library);
+    return has_crashed(status) ? build_with(module, only, "-O0", library) : status;
 }
 
 slc_status cpu_build_function(backend_device *device, slc_function *function, backend_module **module) {
