@@ -5,6 +5,7 @@
 #include "lang/fused.h"
 
 #include <glob.h>
+#include <pthread.h>
 
 static void close_cache(void *opened) { cache_close(opened); }
 
@@ -148,4 +149,30 @@ TEST(contracted_forms_compile_in_every_type) {
     static const char *const TYPES[] = {"-DT=float3 -DS=float -DLANE=.s2", "-DT=double -DS=double -DLANE=",
                                         "-DT=half -DS=half -DLANE=", "-DT=half3 -DS=half -DLANE=.s1"};
     for (size_t i = 0; i < COUNT_OF(TYPES); i++) check_builds("t.cl", source->data, TYPES[i], "sm_90");
+}
+
+static void *compile_or_give_null(void *code) {
+    gpu_image image = {0};
+    slc_status status =
+        gpu_compile(&(gpu_compilation){&cuda_compiler, "sm_99", .source = code, .emitted = true}, &image);
+    text_free(&image.bytes);
+    return status ? NULL : code;
+}
+
+/* Each product is a level of calls for NVRTC. A variant or a fused kernel is compiled by whichever thread needs it. */
+TEST(a_long_sum_of_products_compiles_on_a_thread_with_a_small_stack) {
+    if (cuda_compiler.load(NULL)) SKIP("%s", error_message());
+    text *source = new_text();
+    text_add(source, "kernel void k(global float *x, float a) { *x = a");
+    for (int i = 0; i < 400; i++) text_format(source, " + a * %d", i);
+    text_add(source, "; }");
+    void *code = emitted(compiled(source->data), (lang_emit_options){.target = LANG_CUDA})->data, *result;
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 1 << 20);
+    CHECK_EQ(pthread_create(&thread, &attributes, compile_or_give_null, code), 0);
+    pthread_join(thread, &result);
+    pthread_attr_destroy(&attributes);
+    CHECK(result);
 }

@@ -1,5 +1,6 @@
 #include "backends/cuda/compile.h"
 
+#include "base/isolate.h"
 #include "base/words.h"
 
 #include <ctype.h>
@@ -79,7 +80,17 @@ static slc_status report(const gpu_compiler *compiler, void *program, gpu_result
     return SLC_BUILD_FAILED;
 }
 
-static slc_status run_compiler(const gpu_compilation *what, const text *options, text *entry) {
+typedef struct compiler_run {
+    const gpu_compilation *what;
+    const text *options;
+    text *entry;
+} compiler_run;
+
+static slc_status run_compiler(void *data) {
+    const compiler_run *run = data;
+    const gpu_compilation *what = run->what;
+    const text *options = run->options;
+    text *entry = run->entry;
     const gpu_compiler *compiler = what->compiler;
     const char **each = malloc((options->size + 1) * sizeof *each);
     if (!each) return fail_no_memory();
@@ -131,7 +142,7 @@ slc_status gpu_compile(const gpu_compilation *what, gpu_image *image) {
     /* The compiler does not say which files it read, so a source that includes any has no key. */
     cache *store = includes ? NULL : what->cache;
     if (!status && !cache_load(store, &key, &image->bytes)) {
-        status = run_compiler(what, &options, &image->bytes);
+        status = isolate(run_compiler, &(compiler_run){what, &options, &image->bytes});
         image->compiled = !status;
         if (!status) cache_store(store, &key, image->bytes.data, image->bytes.size);
     }
