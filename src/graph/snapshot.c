@@ -42,10 +42,13 @@ static bool is_left_out(const stage *stretch, const request *its, size_t index) 
 }
 
 /* A buffer that only this stage's nodes keep holds nothing between replays, unless they read it before they write it.
- * A nested plan shares its nodes, so there the counts say nothing. */
+ * One that was released after finalizing does, and an update could show that. A nested plan shares its nodes, so there
+ * the counts say nothing. */
 static void end_lives(const slc_plan *plan, const stage *stretch, life *lives) {
-    for (size_t i = 0; !plan->outline.has_nesting && i < stretch->footprint.count; i++)
-        if (!lives[i].is_input && lives[i].uses == stretch->footprint.items[i].buffer->keepers) life_end(&lives[i]);
+    for (size_t i = 0; !plan->outline.has_nesting && i < stretch->footprint.count; i++) {
+        const slc_buffer *buffer = stretch->footprint.items[i].buffer;
+        if (buffer->is_unseen && !lives[i].is_input && lives[i].uses == buffer->keepers) life_end(&lives[i]);
+    }
 }
 
 static bool copy_operations(const slc_plan *plan, const stage *stretch, partition *into, char *room) {

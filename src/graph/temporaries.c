@@ -56,7 +56,8 @@ static bool find_candidates(sharing *state) {
     }
     size_t bytes = 0;
     for (usage *each = state->usages.items; each < state->usages.items + state->usages.count; each++) {
-        const slc_buffer *buffer = each->buffer;
+        slc_buffer *buffer = each->buffer;
+        if (buffer->keepers == each->keepers) atomic_store_explicit(&buffer->is_unseen, true, memory_order_relaxed);
         each->is_temporary =
             buffer->keepers == each->keepers && !buffer->is_wrapped && !buffer->is_scratch && buffer->size;
         bytes += each->is_temporary ? buffer->size : 0;
@@ -165,7 +166,10 @@ static bool replace_buffers(sharing *state, slc_context *context) {
         renamed = before;
     }
     outline_free(&renamed);
-    for (size_t i = 0; i < state->usages.count; i++) slc_release(state->usages.items[i].shared);
+    for (usage *each = state->usages.items; each < state->usages.items + state->usages.count; each++) {
+        if (has_memory && each->shared) atomic_store_explicit(&each->shared->is_unseen, true, memory_order_relaxed);
+        slc_release(each->shared);
+    }
     return has_memory;
 }
 

@@ -107,8 +107,8 @@ FAULTS = {
     ),
     "spans: a life goes on in another batch": ("if (!from || from->batch != open)", "if (!from)"),
     "spans: a plan drops what the caller still holds": (
-        "lives[i].uses == stretch->footprint.items[i].buffer->keepers",
-        "true",
+        "buffer->is_unseen && !lives[i].is_input && lives[i].uses == buffer->keepers",
+        "buffer && !lives[i].is_input",
     ),
 }
 

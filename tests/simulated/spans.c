@@ -183,3 +183,21 @@ DEVICE_TEST(a_loop_with_a_large_temporary_is_taken_whole_also_after_that_has_mov
     CHECK_WORDS(running.y, stepped(1 + i, 1));
     CHECK_ARRAY(read_range(intruder, 0, BYTES), 0, WORDS, 9 + i);
 }
+
+/* An update shows what the replay before it left in the buffer. */
+DEVICE_TEST(a_plan_keeps_the_contents_of_a_buffer_that_is_released_after_finalizing) {
+    loop running = set_up_unfused();
+    slc_event **first = new_slot();
+    slc_graph *graph = start_recording(running.queue);
+    count_from(running.queue, running.y, 1, EVENT(first));
+    step_into(running.queue, running.y, running.x, 2, NULL);
+    slc_plan *plan = finish_recording(graph, NULL);
+    drop(graph);
+    drop(running.y);
+    slc_arg updates[] = {slc_i32(7), slc_discard(new_blank(LOOP_WORDS * 4))};
+    for (size_t i = 0; i < COUNT_OF(updates); i++) {
+        CHECK_OK(slc_plan_set_arg(plan, *first, 1 - i, &updates[i]));
+        CHECK_OK(slc_replay(running.queue, plan, NULL));
+    }
+    CHECK_WORDS(running.x, stepped(7 + i, 2));
+}

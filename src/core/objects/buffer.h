@@ -46,6 +46,7 @@ struct slc_buffer {
     uint32_t home;             /* the memory of a wrapped or an anchored buffer */
     uintptr_t wrapped_address; /* there; else zero */
     atomic_bool has_had_empty_range; /* set before that command enters the domain, so relaxed */
+    atomic_bool is_unseen;           /* only a graph kept it when that became a plan; relaxed, as false is safe */
     slc_cleanup cleanup;
     _Atomic size_t keepers; /* the last drop pairs with every earlier one */
     domain_slot domain;     /* which owns all that follows */
