@@ -80,3 +80,14 @@ DEVICE_TEST(a_new_buffer_has_neither_the_failure_nor_the_name_nor_the_bytes_of_a
     read_range(fresh, 0, SIZE);
     CHECK_EQ(counted(SLC_BYTES_FROM_DEVICE), 0);
 }
+
+DEVICE_TEST(mapping_a_new_buffer_fetches_nothing_that_a_released_one_is_yet_to_be_given) {
+    set_up_counting();
+    slc_buffer *old = create(SIZE);
+    read_range(old, 0, SIZE);
+    for (uint32_t i = 0; i < 3; i++) count_from(the.queue, old, i, NULL); /* the last is left in an open batch */
+    CHECK_OK(slc_release(old));
+    mark();
+    read_range(new_blank(SIZE), 0, SIZE);
+    CHECK_EQ(counted(SLC_BYTES_FROM_DEVICE), 0);
+}

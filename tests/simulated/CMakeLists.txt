@@ -25,5 +25,5 @@ sluice_test_configuration(simulated_host SELECTOR simulated:1 LABELS slow ENVIRO
 sluice_test_configuration(simulated_refusing SELECTOR simulated:1 PROGRAMS random
                           ENVIRONMENT ${library} SLUICE_SIMULATED_SEED=2 SLUICE_SIMULATED_REFUSALS=50)
 
-sluice_test_program(simulated SIMULATED SOURCES failures.c memory.c rules.c spans.c turns.c LIBRARIES test_fixture
-                    CONFIGURATIONS simulated)
+sluice_test_program(simulated SIMULATED SOURCES failures.c memory.c recycling.c rules.c spans.c turns.c
+                    LIBRARIES test_fixture CONFIGURATIONS simulated)

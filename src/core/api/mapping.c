@@ -125,7 +125,7 @@ static void send_fetch_ahead(domain **held, slc_buffer *buffer, region where, ho
     const interval *state = buffer->intervals.whole;
     const command *writer = state ? ref_command(state->writer) : NULL;
     if (!writer || !writer->batch || !device_has_lanes(writer->device) || state->valid >> HOST_MEMORY & 1 ||
-        !buffer->replicas[HOST_MEMORY].address || buffer->is_abandoned || !where.size)
+        !buffer->replicas[HOST_MEMORY].address || buffer->is_abandoned || buffer->is_recycled || !where.size)
         return;
     lane *its = writer->batch->lane;
     if (its->open != writer->batch || place_fetch(*held, buffer, where, HOST_MEMORY, NULL)) return;

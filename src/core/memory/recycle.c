@@ -6,11 +6,12 @@
 static bool is_large(const slc_buffer *buffer) { return buffer->size > LARGEST_SMALL_RECYCLED; }
 
 /* The bytes that buffers of its kind may hold while they wait, or zero if it is not to wait. Checks and traces tell
- * buffers apart by their handles. Where room is scarce, the pool must have every block. */
+ * buffers apart by their handles. Where room is scarce, the pool must have every block. One that is anchored on a
+ * device cannot be evicted. */
 static size_t room_for(const slc_buffer *buffer) {
     const slc_context *context = buffer->handle.context;
-    if (buffer->is_wrapped || buffer->is_scratch || buffer->keepers != 1 || !list_is_empty(&buffer->mappings) ||
-        context->checks || context->trace || context->memory_limit != SIZE_MAX)
+    if (buffer->is_wrapped || buffer->is_scratch || buffer->home != HOST_MEMORY || buffer->keepers != 1 ||
+        !list_is_empty(&buffer->mappings) || context->checks || context->trace || context->memory_limit != SIZE_MAX)
         return 0;
     size_t on_gpu = 0;
     for (size_t memory = 1; memory < context->memory_count; memory++) {
@@ -51,7 +52,7 @@ slc_buffer *recycle_take(domain *held, size_t size) {
     if (!lowest) return NULL;
     unlist(held, lowest);
     lowest->has_come_back = true;
-    if (buffer_name(lowest)) buffer_free_names(lowest);
+    if (lowest->name) buffer_free_names(lowest);
     return lowest;
 }
 
@@ -74,8 +75,10 @@ bool recycle_forget(domain *held, slc_buffer *buffer) {
     return forget(held, buffer, buffer->users);
 }
 
+/* A sequence that is being recorded may name a handle that is kept. So for want of memory it keeps its blocks too. */
 static void give_up(domain *held, slc_buffer *waiting, bool keeps_handle) {
-    if (keeps_handle && forget(held, waiting, true)) {
+    if (keeps_handle) {
+        forget(held, waiting, true);
         held->recycled_bytes[is_large(waiting)] -= waiting->waiting_bytes;
         waiting->waiting_bytes = 0;
     } else {

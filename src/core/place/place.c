@@ -92,9 +92,8 @@ slc_status place_make_room(domain **held, const request *next, uint32_t memory, 
         if (buffer->is_abandoned)
             return buffer_blame(
                 buffer, fail(SLC_INVALID, "a buffer's wrapped memory went back to the caller at its last release"));
-        if (buffer->is_recycled && !next->was_deferred) {
-            if (!place_may_resume(*held, next, &next->uses[i], queue) && !recycle_forget(*held, buffer))
-                return fail_no_memory();
+        if (buffer->is_recycled && !next->was_deferred && !place_may_resume(*held, next, &next->uses[i], queue)) {
+            if (!recycle_forget(*held, buffer)) return fail_no_memory();
             buffer->is_recycled = false;
         }
         if (!(next->uses[i].flags & USE_ADDRESS)) continue;
@@ -109,6 +108,8 @@ slc_status place_make_room(domain **held, const request *next, uint32_t memory, 
         place->last_use = (*held)->next_order;
         if (owner && owner->is_short) evict_note_use(owner, place);
     }
+    /* The rest are resumed only now, since a request that is refused discards nothing. */
+    for (size_t i = 0; !next->was_deferred && i < next->use_count; i++) next->uses[i].buffer->is_recycled = false;
     return SLC_OK;
 }
 
