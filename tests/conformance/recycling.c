@@ -91,3 +91,25 @@ DEVICE_TEST(mapping_a_new_buffer_fetches_nothing_that_a_released_one_is_yet_to_b
     read_range(new_blank(SIZE), 0, SIZE);
     CHECK_EQ(counted(SLC_BYTES_FROM_DEVICE), 0);
 }
+
+/* malloc often gives a buffer the handle of the one before it. The first launch takes any address, but not the rest. */
+DEVICE_TEST(a_sequence_checks_the_alignment_of_other_wrapped_memory_under_the_same_handle) {
+    set_up_counting();
+    need_cpu_backend();
+    if (!the.info->shares_host_memory) SKIP("does not apply: the device works on a copy");
+    slc_kernel *bytes = kernel_of(new_program("kernel void bytes(global char *x) { x[get_global_id(0)]++; }"), "bytes");
+    char *memory = (char *)host_words(LOOP_WORDS + 1, 0);
+    for (int round = 0; round < 2 * PATIENCE; round++) {
+        bool is_odd = round >= PATIENCE;
+        slc_buffer *x;
+        CHECK_OK(slc_buffer_wrap(the.context, SIZE, memory + is_odd, NULL, &x));
+        read_range(x, 0, SIZE); /* no sequence takes a buffer that has never been used */
+        CHECK_OK(slc_launch(the.queue, bytes, slc_range1(1), SLC_ARGS(slc_write(x)), NULL));
+        for (int i = 0; i < TURNS; i++)
+            CHECK_EQ(
+                slc_launch(the.queue, kernels.step, slc_range1(LOOP_WORDS), SLC_ARGS(slc_write(x), slc_i32(1)), NULL),
+                is_odd ? SLC_INVALID : SLC_OK);
+        CHECK_OK(slc_queue_wait(the.queue));
+        CHECK_OK(slc_release(x));
+    }
+}

@@ -102,8 +102,9 @@ bool sequence_add(sequence *open, const launch_call *call, command *accepted, ui
 /* Gives false also if a buffer had another address in an earlier launch. */
 static bool record_buffers(sequence *open, tracker *order, const request *launch) {
     for (const use *each = launch->uses; each < launch->uses + launch->use_count; each++) {
-        recorded_buffer met = {
-            .buffer = each->buffer, .size = each->buffer->size, .is_read_only = each->buffer->is_read_only};
+        slc_buffer *its = each->buffer;
+        recorded_buffer met = {its, its->size, .wrapped_address = its->wrapped_address,
+                               .is_read_only = its->is_read_only};
         memcpy(&met.address, (const char *)launch->operation + each->slot, sizeof met.address);
         met.address -= each->region.offset;
         uint32_t number = tracker_buffer_number(order, each->buffer);

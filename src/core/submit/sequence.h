@@ -46,6 +46,7 @@ typedef struct recorded_buffer {
     slc_buffer *buffer;
     size_t size;
     char *address;
+    uintptr_t wrapped_address; /* on which their alignment and their spans depend */
     bool is_read_only;
     bool is_released; /* after its last launch, in the latest snapshot */
     life life;        /* scratch for a snapshot */
@@ -109,7 +110,7 @@ ALWAYS_INLINE bool buffers_are_as_recorded(const domain *held, const sequence *s
         if (buffer->handle.kind != HANDLE_BUFFER ||
             atomic_load_explicit(&buffer->domain, memory_order_acquire) != held || buffer->size != was->size ||
             buffer->replicas[sealed->device->memory].address != was->address || buffer->is_abandoned ||
-            buffer->is_read_only != was->is_read_only ||
+            buffer->wrapped_address != was->wrapped_address || buffer->is_read_only != was->is_read_only ||
             (buffer->intervals.may_hold_failure && intervals_hold_failure(&buffer->intervals)))
             return false;
     }
