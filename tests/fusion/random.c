@@ -210,9 +210,9 @@ static void run_chain_of_temporaries(rig *arrays) {
     if (is_planned) rig_record(arrays, calls, count);
     for (int turn = 0; turn < TURNS; turn++) {
         (is_planned ? rig_replay : rig_run)(arrays, calls, count);
-        size_t index = draw((uint32_t)count);
+        size_t index = draw(COUNT_OF(calls));
         int other = (int)draw(ARRAYS);
-        if (!is_planned || other == calls[index].out.array) continue;
+        if (!is_planned || index >= count || other == calls[index].out.array) continue;
         calls[index].b.array = other;
         rig_patch(arrays, index, &calls[index]);
     }

@@ -6,7 +6,7 @@
 /* ---- Finding ---- */
 
 fusion_verdict step_screen(const fuser *of, const work *nodes, uint32_t node) {
-    bool is_cut;
+    bool is_cut = false;
     if (fusion_find_run(nodes, node - 1, 2, &is_cut) == 2) return FUSION_JOINED;
     fusion_verdict verdict = fusion_screen(of, nodes, node - 1, node);
     for (uint32_t i = node - 1; verdict == FUSION_RANGE && i <= node; i++)
@@ -36,7 +36,7 @@ static size_t group_size(operation *const *launches, const lang_fusion *fusion) 
 bool step_find(const fuser *of, const work *nodes, uint32_t first, fused_step *found, lang_fusion *wanted,
                fusion_verdict *why) {
     operation *const *launches = nodes->nodes + first;
-    bool is_cut;
+    bool is_cut = false;
     uint32_t count = fusion_find_chain(of, nodes, first, UINT32_MAX, why);
     uint32_t run = *why == FUSION_LONG ? 1 : fusion_find_run(nodes, first, LANG_MOST_MEMBERS, &is_cut);
     if (run > 1 && is_cut) run = fusion_cut(nodes, first, run);
