@@ -2,6 +2,14 @@
 
 /* ---- Temporaries ---- */
 
+/* A compiler that cannot tell two parameters apart must load again what it has stored. In registers it would see the
+ * stored value, which might be a constant (lang/emit/fused.c). */
+static bool may_reload(const lang_kernel *kernel, size_t parameter) {
+    size_t written = 0;
+    for (size_t k = 0; k < kernel->parameter_count; k++) written += kernel->parameters[k].is_written;
+    return written > 1 && kernel->parameters[parameter].is_written && kernel->parameters[parameter].is_read;
+}
+
 /* Adds the launch's uses of a temporary that `like` begins, and gives false if it cannot be in registers. */
 static bool add_uses(const operation *launch, uint64_t address, size_t size, lang_register_use like,
                      lang_fusion *chain) {
@@ -11,7 +19,7 @@ static bool add_uses(const operation *launch, uint64_t address, size_t size, lan
         const argument *given = &operation_arguments(launch)[k];
         if (given->kind != SLC_ARG_BUFFER || operation_word(launch, given->offset) - address >= size) continue;
         if (operation_word(launch, given->offset) != address || k > UINT8_MAX ||
-            chain->use_count == LANG_MOST_REGISTER_USES)
+            may_reload(fusion_kernel_of(launch), k) || chain->use_count == LANG_MOST_REGISTER_USES)
             return false;
         like.parameter = (uint8_t)k;
         chain->uses[chain->use_count++] = like;
