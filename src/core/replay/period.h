@@ -63,11 +63,13 @@ static inline bool period_is_too_long(const period_detector *stream, uint32_t an
     return stream->length >= anchored && (stream->length >= longest || !(stream->window >> (64 - LANDMARK_BITS)));
 }
 
-static inline size_t period_slot(uint64_t opening_hash) { return mix(0, opening_hash) % PERIOD_OPENINGS; }
+/* The first of two places. With one, two segments of a loop that met there would keep each other from being learnt. */
+static inline size_t period_slot(uint64_t opening_hash) { return mix(0, opening_hash) % (PERIOD_OPENINGS / 2) * 2; }
 
 /* What is known of an opening, or NULL. */
 static inline opening *period_find(period_detector *stream, uint64_t opening_hash) {
     opening *found = &stream->openings[period_slot(opening_hash)];
+    found += found->hash != (uint32_t)opening_hash;
     return found->hash == (uint32_t)opening_hash ? found : NULL;
 }
 
@@ -79,9 +81,17 @@ static inline bool period_expects_repeat(period_detector *stream) {
 
 /* At a segment's end: remembers it, and says whether it was also seen within the last `horizon` items. */
 static inline bool period_remember(period_detector *stream, uint32_t horizon) {
-    opening *its = &stream->openings[period_slot(stream->opening)];
-    if (its->hash != (uint32_t)stream->opening) *its = (opening){.hash = (uint32_t)stream->opening};
-    __auto_type seen = &stream->sightings[stream->signature % PERIOD_SIGHTINGS];
+    opening *its = period_find(stream, stream->opening);
+    if (!its) {
+        its = &stream->openings[period_slot(stream->opening)];
+        its[1] = its[0];
+        *its = (opening){.hash = (uint32_t)stream->opening};
+    }
+    __auto_type seen = &stream->sightings[stream->signature % (PERIOD_SIGHTINGS / 2) * 2];
+    if (seen[1].hash == stream->signature >> 32)
+        seen++;
+    else if (seen->hash != stream->signature >> 32)
+        seen[1] = seen[0];
     its->repeats = seen->hash == stream->signature >> 32 && stream->clock - seen->when <= horizon;
     seen->hash = (uint32_t)(stream->signature >> 32);
     seen->when = stream->clock;

@@ -10,15 +10,23 @@ void sequence_cache_clear(sequence_cache *known) {
     for (size_t i = 0; i < PERIOD_OPENINGS; i++) drop(known, &known->slots[i]);
 }
 
+/* Of its two places, the one that has it; or else an empty one, or the one that was used less recently. */
+static sequence **slot_for(sequence_cache *known, uint64_t opening_hash) {
+    sequence **two = &known->slots[period_slot(opening_hash)];
+    for (int i = 0; i < 2; i++)
+        if (two[i] && two[i]->opening == opening_hash) return two + i;
+    return two + (two[0] && (!two[1] || two[1]->last_use < two[0]->last_use));
+}
+
 sequence *sequence_cache_find(sequence_cache *known, uint64_t opening_hash) {
-    sequence *found = known->slots[period_slot(opening_hash)];
+    sequence *found = *slot_for(known, opening_hash);
     if (!found || found->opening != opening_hash) return NULL;
     found->last_use = ++known->clock;
     return found;
 }
 
 bool sequence_cache_make_room(sequence_cache *known, uint64_t opening_hash) {
-    sequence *other = known->slots[period_slot(opening_hash)];
+    sequence *other = *slot_for(known, opening_hash);
     return !other || !sequence_cache_charge(known, other);
 }
 
@@ -30,7 +38,7 @@ static sequence **least_recently_used(sequence_cache *known) {
 }
 
 void sequence_cache_add(sequence_cache *known, sequence *sealed) {
-    sequence **slot = &known->slots[period_slot(sealed->opening)];
+    sequence **slot = slot_for(known, sealed->opening);
     drop(known, slot);
     while (known->launches + sealed->guards.count > SEQUENCE_CACHE_LAUNCHES) drop(known, least_recently_used(known));
     known->launches += sealed->guards.count;
@@ -41,7 +49,7 @@ void sequence_cache_add(sequence_cache *known, sequence *sealed) {
 
 bool sequence_cache_charge(sequence_cache *known, sequence *mismatched) {
     if (--mismatched->credit) return true;
-    drop(known, &known->slots[period_slot(mismatched->opening)]);
+    drop(known, slot_for(known, mismatched->opening));
     return false;
 }
 

@@ -14,7 +14,7 @@ typedef struct sequence_cache { /* zero is empty */
 
 /* NULL if none opens so. */
 sequence *sequence_cache_find(sequence_cache *known, uint64_t opening_hash);
-/* Whether a sequence that opens so could be added. One that has its slot loses a credit each time that this is asked.
+/* Whether a sequence that opens so could be added. One that it would evict loses a credit each time that this is asked.
  */
 bool sequence_cache_make_room(sequence_cache *known, uint64_t opening_hash);
 /* Takes over the reference. */
