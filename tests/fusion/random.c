@@ -38,7 +38,7 @@ static const struct form {
                 "value(s, c, c, i);"},
     {.body = ID "out[i] = value(((global const ushort *)a)[i * stride] / 65536.0f, b[i], c, i);"},
     {.body = ID
-     "float s = 0; for (int j = i; j < n; j += get_global_size(0) - 32 * (stride - 1)) s += a[j] / 16; out[i] = s;"},
+     "float s = 0; for (int j = i; j < n; j += get_global_size(0) + 32 * (stride - 1)) s += a[j] / 16; out[i] = s;"},
     {.body = ID
      "float s = work_group_reduce_add(value(a[i], b[i], c, i)); if (!get_local_id(0)) out[get_group_id(0)] = s / 512;",
      .needs_group = true},
