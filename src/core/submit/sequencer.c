@@ -289,18 +289,18 @@ bool sequencer_defer(submission *next, const launch_call *call) {
     return true;
 }
 
-static void learn(sequencer *own, const launch_call *call, command *accepted, uint64_t hash, uint64_t shape) {
+static void learn(sequencer *own, const launch_call *call, command *accepted, uint64_t hash, const request *launch) {
     period_detector *launches = &own->launches;
     period_add(launches, hash, 1);
     own->misses++;
     if (launches->length == 1 && period_expects_repeat(launches) &&
         sequence_cache_make_room(&own->known, launches->opening))
         own->recording = sequence_create(own->queue, launches->opening, own->is_loose);
-    if (own->recording && !sequence_add(own->recording, call, accepted, hash, shape)) {
+    if (own->recording && !sequence_add(own->recording, call, accepted, hash, launch->shape)) {
         sequence_free(own->recording);
         own->recording = NULL;
     }
-    const size_t *size = accepted->operation.launch.size;
+    const size_t *size = launch->operation->launch.size;
     if (own->is_after_wait && size[0] * size[1] * size[2] > SEQUENCE_HEAD_MOST_ITEMS) own->has_head = false;
     if (own->is_after_wait && own->has_head && launches->length == RAMP_FIRST) end_segment(own);
     if (launches->length < SEQUENCE_UNROLLED) return;
@@ -341,6 +341,6 @@ slc_status sequencer_submit(submission *next, const launch_call *call, const req
     if (status || next->domain != held || held->next_order != order + 1 || own->queue != queue || own->followed)
         flush_deferred(next->domain);
     else
-        learn(own, call, ref_command(next->previous), hash, launch->shape);
+        learn(own, call, ref_command(next->previous), hash, launch);
     return status;
 }
