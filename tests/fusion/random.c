@@ -138,6 +138,7 @@ static void vary(draft *of, bool is_patch) {
 /* Gives the percentage of launches that were fused. */
 static uint64_t take_turns(rig *arrays, draft *drafts, size_t count) {
     call calls[MOST_DRAFTS];
+    CHECK(count > 1 && count <= MOST_DRAFTS);
     for (size_t i = 0; i < count; i++) calls[i] = *finish(&drafts[i]);
     bool is_planned = draw(3);
     uint64_t fused = 0;
