@@ -174,6 +174,7 @@ static uint64_t repeated_in_a_round(loop *running) {
 
 DEVICE_TEST(a_loop_with_a_large_temporary_is_taken_whole_also_after_that_has_moved) {
     loop running = set_up_unfused();
+    if (!slc_device_describe(the.device)->is_gpu) SKIP("does not apply: it is about GPUs");
     for (int round = 0; repeated_in_a_round(&running) < 4; round++) CHECK_LE(round, 8);
     slc_buffer *intruder = new_blank(LARGE - 4); /* it takes the temporary's memory */
     count_from(running.queue, intruder, 9, NULL);

@@ -51,6 +51,6 @@ DEVICE_TEST(a_long_step_that_is_waited_for_sends_its_first_launches_ahead) {
         loop running = set_up_loop(0);
         uint64_t submissions = 0;
         EVENTUALLY((submissions = take_step(&running, launches)));
-        CHECK_EQ(submissions, launches == 20 ? 1 : 2);
+        CHECK_EQ(submissions, launches > 20 && slc_device_describe(the.device)->is_gpu ? 2 : 1);
     }
 }

@@ -218,7 +218,8 @@ static void begin_run(domain *held, slc_queue *queue) {
     period_restart(&own->launches, own->is_after_wait);
     if (!own->is_after_wait) return;
     uint32_t length = own->launches.clock - own->clock_at_wait;
-    own->has_head = device_has_lanes(queue->device) && length >= SEQUENCE_HEAD_WORTHWHILE && length < SEQUENCE_UNROLLED;
+    own->has_head =
+        queue->device->native->info.is_gpu && length >= SEQUENCE_HEAD_WORTHWHILE && length < SEQUENCE_UNROLLED;
     own->clock_at_wait = own->launches.clock;
 }
 
