@@ -206,7 +206,7 @@ slc_status gpu_lay_out(const gpu_rules *rules, const work *nodes, gpu_layout *la
                     .nodes = calloc(room, sizeof *self.nodes),
                     .steps = calloc(room, sizeof *self.steps)};
     bool enough = layout->steps && layout->edges && layout->places && self.nodes && self.steps &&
-                  levels_make(&self.levels, nodes);
+                  levels_make(&self.levels, nodes, true);
     if (enough) plot(&self);
     free(self.nodes);
     free(self.steps);

@@ -77,7 +77,7 @@ slc_status zero_schedule_make(zero_schedule *made, const work *nodes) {
     made->waits = calloc((size_t)nodes->edge_start[nodes->count] + 1, sizeof *made->waits);
     scheduling run = {made, nodes, .ranks = calloc(room, sizeof(rank))};
     levels sorted;
-    bool has_room = levels_make(&sorted, nodes) && made->waits && run.ranks;
+    bool has_room = levels_make(&sorted, nodes, false) && made->waits && run.ranks;
     if (has_room) add_levels(&run, &sorted);
     free(run.ranks);
     levels_free(&sorted);
