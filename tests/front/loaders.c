@@ -49,6 +49,6 @@ DEVICE_TEST(the_driver_works_behind_cudas_loader) {
 
 /* Neither Debian nor conda-forge has Khronos's. */
 DEVICE_TEST(the_driver_works_behind_a_named_loader) {
-    if (!getenv("SLUICE_TEST_LOADER")) SKIP("SLUICE_TEST_LOADER names none");
+    if (!getenv("SLUICE_TEST_LOADER")) SKIP("does not apply: SLUICE_TEST_LOADER names none");
     check_loader(getenv("SLUICE_TEST_LOADER"));
 }

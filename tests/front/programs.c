@@ -154,7 +154,8 @@ DEVICE_TEST(only_a_program_that_asks_for_it_flushes_subnormal_floats) {
 DEVICE_TEST(a_kernel_may_print_in_many_short_calls) {
     enum { CALLS = 1 << 18 };
     set_up();
-    if (on_backend("hip") || on_backend("level_zero")) SKIP("the size of the buffer for printf is the driver's choice");
+    if (on_backend("hip") || on_backend("level_zero"))
+        SKIP("does not apply: the size of the buffer for printf is the driver's choice");
     cl_kernel kernel = new_kernel("kernel void k() { printf(\"%c\", 'a' + (int)get_global_id(0) % 26); }", "k");
     const char *path = test_format("%s/printed", test_folder());
     fflush(stdout);
