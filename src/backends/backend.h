@@ -174,8 +174,9 @@ typedef struct lane_table {
     const char *(*batch_size)(const char **variable);
 
     /* ---- Running prepared work: needed if the back end has `prepare` ---- */
-    bool heeds_changes; /* given the hint `changes`, `prepare` builds a form that is much cheaper to patch */
-    bool replays_lone;  /* a prepared form of one launch ends sooner than the launch itself would */
+    bool heeds_changes;    /* given the hint `changes`, `prepare` builds a form that is much cheaper to patch */
+    bool patches_in_place; /* `patch` changes one node of the driver's form, and does not record it all again */
+    bool replays_lone;     /* a prepared form of one launch ends sooner than the launch itself would */
     /* Replaces a node, for later launches only. Its kind, kernel, group, local size, function, argument layout, pattern
      * size and kinds of address stay the same. If refused, the core runs the nodes one by one and frees `prepared`. */
     slc_status (*patch)(backend_prepared *prepared, uint32_t node, const operation *changed);

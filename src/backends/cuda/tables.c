@@ -15,7 +15,8 @@
                                         size_t *count) {                                                               \
         return gate_discover(&vendor##_gate, list_##vendor, options, devices, count);                                  \
     }                                                                                                                  \
-    static const lane_table vendor##_lanes = {.heeds_changes = true,                                                   \
+    static const lane_table vendor##_lanes = {.patches_in_place = true,                                                \
+                                              .heeds_changes = true,                                                   \
                                               .replays_lone = (has_quick_graphs),                                      \
                                               .patch = gpu_patch,                                                      \
                                               .launch = gpu_launch_prepared,                                           \

@@ -196,8 +196,8 @@ static work find_turn(const batch *next) {
     const slc_context *context = next->device->handle.context;
     const work *nodes = &next->job.work;
     const operation *last = nodes->nodes[nodes->count - 1];
-    if (!device_has_lanes(next->device) || next->has_tasks || next->has_times || context->trace ||
-        context->names_ranges)
+    if (!device_has_lanes(next->device) || !next->device->table->lanes->patches_in_place || next->has_tasks ||
+        next->has_times || context->trace || context->names_ranges)
         return (work){0};
     return turn_find(last->kind == OPERATION_WORK ? last->work.nodes : nodes);
 }
