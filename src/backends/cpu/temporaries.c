@@ -10,12 +10,6 @@ typedef struct tiled {
     uint32_t first, last, slot; /* its launches, and which of the thread's tiles it takes */
 } tiled;
 
-static uint64_t address_of(const operation *launch, const argument *given) {
-    uint64_t address;
-    memcpy(&address, launch->data + given->offset, sizeof address);
-    return address;
-}
-
 /* Gives how many it has listed. Those that are never alive together share a slot. */
 static size_t find_temporaries(const fuser *of, const operation *chain, tiled *list) {
     uint32_t free_from[LANG_MOST_MEMBERS] = {0}, count = chain->chain.count;
@@ -26,7 +20,7 @@ static size_t find_temporaries(const fuser *of, const operation *chain, tiled *l
         for (; given < end && listed < LANG_MOST_MEMBERS; given++) {
             uint32_t span = argument_span(given);
             if (!span || first + span >= count) continue;
-            uint64_t address = address_of(launches[0], given);
+            uint64_t address = operation_word(launches[0], given->offset);
             size_t step = fusion_bytes_owned(of, launches, span + 1, address, given->size);
             /* Every tile must start as well aligned as the buffer does. */
             if (!step || step > FUSION_MOST_TILE_BYTES / chain->chain.tile[0] ||
@@ -60,11 +54,11 @@ void temporaries_redirect(const fuser *of, operation *chain) {
         for (const argument *given = operation_arguments(launch), *end = given + launch->argument_count; given < end;
              given++) {
             const tiled *its = given->kind == SLC_ARG_BUFFER ? list : list + count;
-            while (its < list + count &&
-                   (i < its->first || i > its->last || address_of(launch, given) - its->address >= its->size))
+            while (its < list + count && (i < its->first || i > its->last ||
+                                          operation_word(launch, given->offset) - its->address >= its->size))
                 its++;
             if (its == list + count) continue;
-            size_t place = its->slot * slot_size + (address_of(launch, given) - its->address);
+            size_t place = its->slot * slot_size + (operation_word(launch, given->offset) - its->address);
             made[chain->chain.redirection_count++] = (redirection){i,
                                                                    given->offset,
                                                                    place,
