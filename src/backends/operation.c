@@ -22,6 +22,18 @@ work_block work_allocate(const work *shape, size_t owner_size, size_t count, siz
     return made;
 }
 
+work_block work_copy(const work *from, size_t owner_size, size_t count, size_t extra_size) {
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++) size += from->nodes[i]->size;
+    work_block made = work_allocate(from, owner_size, count, size, extra_size);
+    char *room = made.operations;
+    for (size_t i = 0; made.owner && i < count; room += from->nodes[i++]->size) {
+        made.nodes.nodes[i] = memset(room, 0, offsetof(operation, kind));
+        operation_copy(made.nodes.nodes[i], from->nodes[i]);
+    }
+    return made;
+}
+
 void work_drop_implied_edges(work *nodes, uint64_t *reach) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < nodes->count; i++) {

@@ -182,6 +182,8 @@ typedef struct work_block {
 } work_block;
 /* Has room for `count` operations, and reads none of `shape`'s. */
 work_block work_allocate(const work *shape, size_t owner_size, size_t count, size_t operations_size, size_t extra_size);
+/* The same, with the first `count` operations copied from their `kind` on. */
+work_block work_copy(const work *from, size_t owner_size, size_t count, size_t extra_size);
 
 /* A transitive reduction that looks only 64 nodes back. `scratch` has a word for each node. */
 void work_drop_implied_edges(work *nodes, uint64_t *scratch);

@@ -8,7 +8,6 @@
 #include "lang/cpu/fused.h"
 
 #include <dlfcn.h>
-#include <limits.h>
 
 typedef struct cpu_fused {
     /* Fixed. The fusion's pointers are good only while its kernels are being launched or compiled. */
@@ -28,6 +27,33 @@ typedef struct cpu_fused {
 } cpu_fused;
 
 static const cpu_kernel *kernel_of(const operation *launch) { return (const cpu_kernel *)launch->launch.kernel; }
+
+/* ---- Building ---- */
+
+static void build(cpu_fused *kernel) {
+    fuser *of = kernel->device->base.fuser;
+    uint64_t began = clock_now();
+    text code = {0};
+    void *library = NULL, *entry = NULL;
+    if (!lang_emit_fused_for_cpu(&kernel->fusion, &code) &&
+        !compiler_load(kernel->device, &code, lang_cpu_flags(kernel->fusion.modules[0]), 1, &library))
+        entry = dlsym(library, LANG_FUSED_SYMBOL);
+    text_free(&code);
+    pthread_mutex_lock(&of->lock);
+    kernel->library = library;
+    memcpy((void *)&kernel->entry, (void *)&entry, sizeof entry);
+    kernel->state = FUSED_ENDED;
+    kernel->users--;
+    of->compile_time += clock_now() - began;
+    pthread_mutex_unlock(&of->lock);
+}
+
+static void build_in_background(runnable *self) {
+    cpu_fused *kernel = (cpu_fused *)(void *)((char *)self - offsetof(cpu_fused, runnable));
+    fuser *of = kernel->device->base.fuser;
+    build(kernel);
+    fuser_end_build(of);
+}
 
 /* ---- Which launches make one ---- */
 
@@ -62,12 +88,9 @@ static size_t count_described(const operation *launch) {
 static struct lang_cpu_twin find_twin(operation *const *launches, uint32_t member, size_t parameter) {
     const lang_parameter *own = &kernel_of(launches[member])->base.checked->parameters[parameter];
     for (uint32_t i = 0; own->kind == LANG_INTEGER && i < member; i++)
-        for (size_t k = 0; k < count_described(launches[i]); k++) {
-            const lang_parameter *other = &kernel_of(launches[i])->base.checked->parameters[k];
-            if (other->kind == LANG_INTEGER && other->size == own->size &&
-                !memcmp(launches[i]->data + other->offset, launches[member]->data + own->offset, own->size))
+        for (size_t k = 0; k < count_described(launches[i]); k++)
+            if (fusion_arguments_equal(launches[member], parameter, launches[i], k))
                 return (struct lang_cpu_twin){(uint8_t)(i + 1), (uint8_t)k};
-        }
     return (struct lang_cpu_twin){0};
 }
 
@@ -77,6 +100,7 @@ static cpu_fused *describe(cpu_device *device, const operation *chain, uint32_t 
     if (!made) return NULL;
     operation *const *launches = chain->chain.launches + first;
     made->device = device;
+    made->runnable.run = build_in_background;
     made->fusion.count = count;
     for (uint32_t i = 0; i < count; i++) {
         const cpu_kernel *kernel = kernel_of(launches[i]);
@@ -122,43 +146,7 @@ static cpu_fused *find_or_list(cpu_fused *wanted, cpu_fused **unused) {
 /* A chain that has come to a second trial has long been running apart, where it is not counted. */
 static bool is_due(fuser *of, const cpu_fused *kernel) {
     bool is_hot = kernel->runs >= FUSION_HOT_LAUNCHES && kernel->time_in_use >= FUSION_POOL_HOT_TIME;
-    return (is_hot || kernel->chain_laps > FUSION_LAPS) && fuser_has_time_left(of) &&
-           !atomic_exchange_explicit(&of->is_building, true, memory_order_relaxed);
-}
-
-/* ---- Building ---- */
-
-static void build(cpu_fused *kernel) {
-    fuser *of = kernel->device->base.fuser;
-    uint64_t began = clock_now();
-    text code = {0};
-    void *library = NULL, *entry = NULL;
-    if (!lang_emit_fused_for_cpu(&kernel->fusion, &code) &&
-        !compiler_load(kernel->device, &code, lang_cpu_flags(kernel->fusion.modules[0]), 1, &library))
-        entry = dlsym(library, LANG_FUSED_SYMBOL);
-    text_free(&code);
-    pthread_mutex_lock(&of->lock);
-    kernel->library = library;
-    memcpy((void *)&kernel->entry, (void *)&entry, sizeof entry);
-    kernel->state = FUSED_ENDED;
-    kernel->users--;
-    of->compile_time += clock_now() - began;
-    pthread_mutex_unlock(&of->lock);
-}
-
-static void build_in_background(runnable *self) {
-    cpu_fused *kernel = (cpu_fused *)(void *)((char *)self - offsetof(cpu_fused, runnable));
-    fuser *of = kernel->device->base.fuser;
-    build(kernel);
-    atomic_store_explicit(&of->is_building, false, memory_order_relaxed);
-    if (atomic_fetch_sub(of->host->builds, 1) == 1) word_wake(of->host->builds, INT_MAX);
-}
-
-/* The members' kernels are alive, since they are being launched, and the count of builds keeps them so. */
-static void start_building(fuser *of, cpu_fused *kernel) {
-    atomic_fetch_add(of->host->builds, 1);
-    kernel->runnable.run = build_in_background;
-    workers_post(of->host->background, &kernel->runnable);
+    return (is_hot || kernel->chain_laps > FUSION_LAPS) && fuser_has_time_left(of) && fuser_claim_build(of);
 }
 
 /* ---- A run of a chain ---- */
@@ -182,7 +170,7 @@ static bool begin_use(cpu_device *device, const operation *chain, fused_use *use
     pthread_mutex_unlock(&of->lock);
     free_kernel(unused);
     if (builds && at_once) build(kernel), use->runs = kernel->entry;
-    if (builds && !at_once) start_building(of, kernel);
+    if (builds && !at_once) fuser_post_build(of, &kernel->runnable);
     return kernel;
 }
 

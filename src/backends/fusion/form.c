@@ -2,8 +2,6 @@
 
 #include "backends/fusion/rewrite.h"
 
-#include <limits.h>
-
 typedef enum form_state { FORM_WAITING, FORM_BUILDING, FORM_READY, FORM_REFUSED } form_state;
 
 /* Which forms have yet to be told of a node's patch. */
@@ -43,13 +41,7 @@ static form_state state_of(const fused_form *form) { return atomic_load_explicit
 
 /* One block for free(), or NULL. */
 static work *copy_work(const work *from) {
-    size_t size = 0;
-    for (size_t i = 0; i < from->count; i++) size += from->nodes[i]->size;
-    work_block block = work_allocate(from, sizeof(work), from->count, size, 0);
-    for (size_t i = 0; block.owner && i < from->count; block.operations += from->nodes[i++]->size) {
-        block.nodes.nodes[i] = memset(block.operations, 0, offsetof(operation, kind));
-        operation_copy(block.nodes.nodes[i], from->nodes[i]);
-    }
+    work_block block = work_copy(from, sizeof(work), from->count, 0);
     return block.owner ? memcpy(block.owner, &block.nodes, sizeof(work)) : NULL;
 }
 
@@ -110,8 +102,7 @@ static void build_in_background(runnable *self) {
     fuser *of = form->fuser;
     build(form);
     fused_form_release(form);
-    atomic_store_explicit(&of->is_building, false, memory_order_relaxed);
-    if (atomic_fetch_sub(of->host->builds, 1) == 1) word_wake(of->host->builds, INT_MAX);
+    fuser_end_build(of);
 }
 
 static bool is_due(fused_form *form) {
@@ -119,16 +110,14 @@ static bool is_due(fused_form *form) {
     uint64_t now = clock_now();
     if (!form->due) form->due = now + form->patience;
     if (form->launches < FUSION_HOT_LAUNCHES) form->launches++;
-    return form->launches == FUSION_HOT_LAUNCHES && now >= form->due &&
-           !atomic_exchange_explicit(&form->fuser->is_building, true, memory_order_relaxed);
+    return form->launches == FUSION_HOT_LAUNCHES && now >= form->due && fuser_claim_build(form->fuser);
 }
 
-/* The kernels are alive, since they are being launched, and the count of builds keeps them so. */
 static void start_building(fused_form *form) {
     fuser *of = form->fuser;
     form->snapshot = copy_work(form->nodes);
     if (!form->snapshot) {
-        atomic_store_explicit(&of->is_building, false, memory_order_relaxed);
+        fuser_give_up_build(of);
         return;
     }
     for (uint32_t i = 0; i < form->nodes->count; i++) {
@@ -141,9 +130,8 @@ static void start_building(fused_form *form) {
         return;
     }
     atomic_fetch_add(&form->references, 1);
-    atomic_fetch_add(of->host->builds, 1);
     form->runnable.run = build_in_background;
-    workers_post(of->host->background, &form->runnable);
+    fuser_post_build(of, &form->runnable);
 }
 
 /* ---- Launching ---- */

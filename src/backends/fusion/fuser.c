@@ -47,6 +47,16 @@ void fuser_close(backend_device *device) {
     free(unused);
 }
 
+void fuser_post_build(fuser *of, runnable *build) {
+    wait_group_add(of->host->builds);
+    workers_post(of->host->background, build);
+}
+
+void fuser_end_build(fuser *of) {
+    fuser_give_up_build(of);
+    wait_group_done(of->host->builds);
+}
+
 fused_kernel *fuser_find(fuser *of, operation *const *launches, const lang_fusion *wanted) {
     for (size_t i = 0; i < of->kernels.count; i++) {
         fused_kernel *each = of->kernels.items[i];

@@ -13,6 +13,7 @@
 
 #include "backends/backend.h"
 #include "backends/fusion/trial.h"
+#include "base/wait_group.h"
 #include "base/workers.h"
 
 /* SLUICE_FUSE. The last fuses all that is proved, at once and whatever it costs, which is for tests. */
@@ -22,7 +23,7 @@ typedef enum fusion_mode { FUSE_NEVER, FUSE_IF_FASTER, FUSE_ALWAYS } fusion_mode
 typedef struct fusion_host {
     fusion_mode mode;
     workers *background;
-    _Atomic uint32_t *builds; /* no kernel is freed until this is zero; a word to sleep on */
+    wait_group *builds; /* no kernel is freed while one is under way */
     slc_context *context;
     bool (*knows)(slc_context *context, const void *pointer);
 } fusion_host;
@@ -67,7 +68,7 @@ typedef struct fuser {
     backend_device *device;
     const fusion_host *host;
     uint64_t opened;
-    atomic_bool is_building; /* so that one form at a time takes a background thread; relaxed */
+    atomic_bool is_building; /* relaxed */
 
     pthread_mutex_t lock; /* owns the rest. A driver's is held while compiling. */
     VECTOR(fused_kernel *) kernels;
@@ -84,6 +85,17 @@ slc_status fuser_open(backend_device *device, const fusion_host *host);
 void fuser_close(backend_device *device);
 
 static inline bool fuser_insists(const fuser *of) { return of && of->host->mode == FUSE_ALWAYS; }
+
+/* A device has one background build at a time. Whoever claims it then either gives it up, or posts a runnable that
+ * ends it. The kernels that are being launched stay alive until then. */
+static inline bool fuser_claim_build(fuser *of) {
+    return !atomic_exchange_explicit(&of->is_building, true, memory_order_relaxed);
+}
+static inline void fuser_give_up_build(fuser *of) {
+    atomic_store_explicit(&of->is_building, false, memory_order_relaxed);
+}
+void fuser_post_build(fuser *of, runnable *build);
+void fuser_end_build(fuser *of);
 
 /* For compiling. It needs the lock. */
 static inline bool fuser_has_time_left(const fuser *of) {

@@ -68,11 +68,8 @@ static bool may_repeat(operation *const *launches, const lang_fusion *chain, siz
 }
 
 static bool does_repeat(operation *const *launches, lang_repeat asked) {
-    const operation *later = launches[asked.member], *earlier = launches[asked.first_member];
-    const lang_parameter *a = &fusion_kernel_of(later)->parameters[asked.parameter],
-                         *b = &fusion_kernel_of(earlier)->parameters[asked.first_parameter];
-    return a->kind == b->kind && a->size == b->size &&
-           !memcmp(later->data + a->offset, earlier->data + b->offset, a->size);
+    return fusion_arguments_equal(launches[asked.member], asked.parameter, launches[asked.first_member],
+                                  asked.first_parameter);
 }
 
 /* It looks back only as far as the last store to memory, past which a compiler must not see one address. */

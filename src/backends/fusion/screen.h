@@ -11,6 +11,13 @@ static inline size_t fusion_items_of(const operation *launch) {
     return launch->launch.size[0] * launch->launch.size[1] * launch->launch.size[2];
 }
 
+/* Whether a parameter of one launch is of the same kind as one of another, and is given the same bytes. */
+static inline bool fusion_arguments_equal(const operation *one, size_t its, const operation *other, size_t others) {
+    const lang_parameter *a = &fusion_kernel_of(one)->parameters[its],
+                         *b = &fusion_kernel_of(other)->parameters[others];
+    return a->kind == b->kind && a->size == b->size && !memcmp(one->data + a->offset, other->data + b->offset, a->size);
+}
+
 /* Whether it is a launch of a kernel that can be one. */
 bool fusion_may_be_member(const operation *of);
 /* Whether the node is that, and follows one from `first` on. */

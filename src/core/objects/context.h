@@ -3,6 +3,7 @@
 #define SLUICE_CORE_OBJECTS_CONTEXT_H
 
 #include "backends/fusion/fuser.h"
+#include "base/wait_group.h"
 #include "base/workers.h"
 #include "core/objects/account.h"
 #include "core/objects/domain.h"
@@ -80,7 +81,7 @@ struct slc_context {
 
     alignas(64) _Atomic size_t holds; /* the last drop pairs with every earlier one */
     _Atomic uint32_t buffer_cleanups; /* posted to `tasks`, and not yet returned; a word to sleep on */
-    _Atomic uint32_t builds;          /* graphs being prepared in the background: see sched/deferred_free.h */
+    wait_group builds;                /* graphs being prepared in the background: see sched/deferred_free.h */
 
     /* A waiter counts itself, reads `pulse`, and only then looks. Whoever makes progress does so, and
      * only then reads `waiters`. All sequentially consistent, so one of them sees the other. */

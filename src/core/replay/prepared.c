@@ -2,14 +2,10 @@
 
 #include "core/replay/work.h"
 
-#include <limits.h>
-#include <string.h>
-
 prepared *prepared_create(slc_device *device, const work *nodes) {
     /* A pool is given each job's own operations, so only the edges matter to it. */
-    size_t count = device_has_lanes(device) ? nodes->count : 0, operations_size = 0;
-    for (size_t i = 0; i < count; i++) operations_size += nodes->nodes[i]->size;
-    work_block block = work_allocate(nodes, sizeof(prepared), count, operations_size, count * sizeof(uint64_t));
+    size_t count = device_has_lanes(device) ? nodes->count : 0;
+    work_block block = work_copy(nodes, sizeof(prepared), count, count * sizeof(uint64_t));
     prepared *made = block.owner;
     if (!made) return NULL;
     *made = (prepared){.references = 1,
@@ -17,14 +13,10 @@ prepared *prepared_create(slc_device *device, const work *nodes) {
                        .nodes = block.nodes,
                        .kernel_ids = block.extra,
                        .length = work_length(nodes)};
-    char *room = block.operations;
     for (size_t i = 0; i < count; i++) {
         const operation *from = nodes->nodes[i];
-        made->nodes.nodes[i] = memset(room, 0, offsetof(operation, kind));
-        operation_copy(made->nodes.nodes[i], from);
         made->kernel_ids[i] = from->kind == OPERATION_LAUNCH ? from->launch.kernel->id : 0;
         if (from->kind == OPERATION_WORK) kept_retain(&partition_of(from)->kept);
-        room += from->size;
     }
     return made;
 }
@@ -69,14 +61,14 @@ static void build(runnable *self) {
     slc_context *context = unbuilt->device->handle.context;
     prepared_build(unbuilt, &unbuilt->nodes);
     prepared_release(unbuilt);
-    if (atomic_fetch_sub(&context->builds, 1) == 1) word_wake(&context->builds, INT_MAX);
+    wait_group_done(&context->builds);
 }
 
 void prepared_build_in_background(prepared *unbuilt) {
     slc_context *context = unbuilt->device->handle.context;
     atomic_store_explicit(&unbuilt->state, PREPARED_BUILDING, memory_order_relaxed);
     atomic_fetch_add(&unbuilt->references, 1);
-    atomic_fetch_add(&context->builds, 1);
+    wait_group_add(&context->builds);
     unbuilt->runnable.run = build;
     workers_post(&context->background, &unbuilt->runnable);
 }

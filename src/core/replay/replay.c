@@ -202,12 +202,8 @@ static work find_turn(const batch *next) {
     return turn_find(last->kind == OPERATION_WORK ? last->work.nodes : nodes);
 }
 
-prepared *replay_find(replay_cache *known, batch *next) {
-    next->obstacle = find_obstacle(next);
-    if (next->obstacle) return NULL;
-    replay_entry *entry = find_entry(known, next->signature, &next->job.work);
-    if (!entry && is_seen_enough(known, next, find_turn(next).count))
-        entry = add_entry(known, next->device, next->signature);
+/* `entry` is NULL for a batch that has not been seen often enough. */
+static prepared *form_of_batch(replay_cache *known, replay_entry *entry, batch *next) {
     if (!entry) {
         next->obstacle = OBSTACLE_UNSEEN;
         return NULL;
@@ -225,17 +221,28 @@ prepared *replay_find(replay_cache *known, batch *next) {
     return form;
 }
 
-prepared *replay_find_turn(replay_cache *known, batch *next) {
-    work turn = next->obstacle == OBSTACLE_UNSEEN || next->obstacle == OBSTACLE_UNBUILT ? find_turn(next) : (work){0};
-    if (!turn.count) return NULL;
-    uint64_t key = turn_key(&turn);
+static prepared *form_of_turn(replay_cache *known, const work *turn, batch *next) {
+    uint64_t key = turn_key(turn);
     replay_entry *entry = find_entry(known, key, NULL);
     if (!entry && !(entry = add_entry(known, next->device, key))) return NULL;
     entry->last_use = ++known->clock;
     if (!clear_refusals(entry, next->device)) return NULL;
     entry->has_hit = entry->form_count;
-    if (!entry->form_count) add_form(known, entry, next, &turn, 0, false);
+    if (!entry->form_count) add_form(known, entry, next, turn, 0, false);
     if (!entry->form_count) return NULL;
     use_entry(entry, next);
     return entry->forms[0];
+}
+
+replay_forms replay_find(replay_cache *known, batch *next) {
+    next->obstacle = find_obstacle(next);
+    if (next->obstacle) return (replay_forms){0};
+    replay_entry *entry = find_entry(known, next->signature, &next->job.work);
+    bool is_unseen = !entry;
+    work turn = is_unseen ? find_turn(next) : (work){0};
+    if (is_unseen && is_seen_enough(known, next, turn.count)) entry = add_entry(known, next->device, next->signature);
+    prepared *whole = form_of_batch(known, entry, next);
+    if (whole || next->obstacle == OBSTACLE_REFUSED) return (replay_forms){.whole = whole};
+    if (!is_unseen) turn = find_turn(next);
+    return (replay_forms){.turn = turn.count ? form_of_turn(known, &turn, next) : NULL};
 }

@@ -23,12 +23,15 @@ typedef struct replay_cache {
     uint8_t sighting_counts[REPLAY_SIGHTINGS];
 } replay_cache;
 
-/* A ready form that fits the batch, or NULL, for its commands to go one by one. It sets `next->obstacle`. With a form,
- * `next->replay` is set, and replay_end must be called once the batch has ended. */
-prepared *replay_find(replay_cache *known, batch *next);
-/* For a batch that that has found no form for. If it is a loop, this likewise gives the form of one turn (turn.h),
- * which may not be ready yet. */
-prepared *replay_find_turn(replay_cache *known, batch *next);
+/* One at most is set. With neither, the batch's commands go one by one. */
+typedef struct replay_forms {
+    prepared *whole; /* is ready, and fits the batch */
+    prepared *turn;  /* of the loop that the batch is (turn.h); it may not be ready yet */
+} replay_forms;
+
+/* It sets `next->obstacle`. With a form, `next->replay` is set, and replay_end must be called once the batch has ended.
+ */
+replay_forms replay_find(replay_cache *known, batch *next);
 void replay_end(replay_entry *used);
 void replay_clear(replay_cache *known, slc_device *device);
 

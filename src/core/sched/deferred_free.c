@@ -5,8 +5,7 @@
 
 static void run(runnable *self) {
     deferred *due = CONTAINER(self, deferred, runnable);
-    for (uint32_t builds; (builds = atomic_load(&due->context->builds));)
-        word_wait(&due->context->builds, builds, FOREVER);
+    wait_group_wait(&due->context->builds);
     due->action(due);
 }
 
@@ -25,10 +24,10 @@ void defer(slc_context *context, deferred *later, void (*action)(deferred *due))
         atomic_fetch_add(&later->parts_left, 1);
     }
     if (atomic_fetch_sub(&later->parts_left, 1) != 1) return;
-    if (atomic_load(&context->builds))
-        workers_post(&context->background, &later->runnable);
-    else
+    if (wait_group_is_idle(&context->builds))
         action(later);
+    else
+        workers_post(&context->background, &later->runnable);
 }
 
 void deferred_review(domain *held) {

@@ -40,7 +40,7 @@ void handover_to_pool(domain *held, batch *closed) {
     ASSERT_HELD(held);
     slc_device *device = closed->device;
     job *next = &closed->job;
-    const prepared *form = replay_find(&closed->lane->replays, closed);
+    const prepared *form = replay_find(&closed->lane->replays, closed).whole;
     next->prepared = form ? form->native : NULL;
     next->outside = closed->outside.items;
     next->outside_count = closed->outside.count;

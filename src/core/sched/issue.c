@@ -239,9 +239,9 @@ void issue_batch(batch *next) {
     for (uint32_t i = 0; status && i < nodes->count; i++) fail_command(&run, batch_command(next, i), status);
     if (status) return;
 
-    prepared *form = replay_find(&of->replays, next);
-    if (!form) run.turn = replay_find_turn(&of->replays, next);
-    if (form && issue_form(&run, form))
+    replay_forms found = replay_find(&of->replays, next);
+    run.turn = found.turn;
+    if (found.whole && issue_form(&run, found.whole))
         backend_count(run.device, SLC_REPLAYED_COMMANDS, next->counted);
     else /* Events between lists cost more than small kernels gain by them, but less than library calls do. */
         issue_nodes(&run, nodes, next->has_tasks ? LANE_WIDTH : 1);

@@ -237,17 +237,13 @@ static bool record_footprint(sequence *sealed) {
 static void free_snapshot(runnable *self) { free(CONTAINER(self, partition, kept.runnable)); }
 
 static partition *create_snapshot(const sequence *sealed) {
-    size_t count = sealed->nodes.count, size = 0;
-    for (size_t i = 0; i < count; i++) size += sealed->nodes.nodes[i]->size;
-    work_block room = work_allocate(&sealed->nodes, sizeof(partition), count, size, count * sizeof(uint64_t));
+    size_t count = sealed->nodes.count;
+    work_block room = work_copy(&sealed->nodes, sizeof(partition), count, count * sizeof(uint64_t));
     partition *made = room.owner;
     if (!made) return NULL;
     *made =
         (partition){{.runnable.run = free_snapshot, .references = 1}, room.nodes, .kernel_ids = room.extra, .lists = 1};
-    for (size_t i = 0; i < count; room.operations += sealed->nodes.nodes[i++]->size) {
-        made->nodes.nodes[i] = memcpy(room.operations, sealed->nodes.nodes[i], sealed->nodes.nodes[i]->size);
-        made->kernel_ids[i] = sealed->guards.items[i].kernel_id;
-    }
+    for (size_t i = 0; i < count; i++) made->kernel_ids[i] = sealed->guards.items[i].kernel_id;
     return made;
 }
 
