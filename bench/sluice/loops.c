@@ -1,4 +1,5 @@
 /* Loops of small kernels, written as a user would: launches on buffers, and nothing else unless the form says so. */
+#include "common/settle.h"
 #include "sluice/rig.h"
 
 #include <stdatomic.h>
@@ -160,8 +161,12 @@ void run_tasks(trial *t) {
 }
 
 typedef struct irregular {
+    rig *rig;
     slc_kernel *carry, *advance, *stir, *fold;
     slc_buffer *x;
+    uint64_t random;
+    size_t unchecked_rounds;
+    uint32_t output[IRREGULAR_SIZE];
 } irregular;
 
 static void irregular_step(rig *s, const irregular *loop, size_t size) {
@@ -178,20 +183,31 @@ static void irregular_step(rig *s, const irregular *loop, size_t size) {
     MUST(slc_release(temporary));
 }
 
+/* In whole rounds. */
+static void take_irregular_steps(void *data, size_t steps) {
+    irregular *loop = data;
+    for (size_t taken = 0; taken < steps; taken += OUTPUT_EVERY, loop->unchecked_rounds++) {
+        for (int step = 0; step < OUTPUT_EVERY; step++) irregular_step(loop->rig, loop, irregular_size(&loop->random));
+        rig_read(loop->x, loop->output, sizeof loop->output);
+    }
+}
+
 void run_irregular(trial *t) {
     rig s;
-    uint32_t model[IRREGULAR_SIZE] = {0}, output[IRREGULAR_SIZE];
+    uint32_t model[IRREGULAR_SIZE] = {0};
     rig_open_for_program(&s, t);
-    irregular loop = {rig_kernel(&s, "carry"), rig_kernel(&s, "advance"), rig_kernel(&s, "stir"),
-                      rig_kernel(&s, "fold"), rig_buffer(&s, sizeof model, NULL)};
-    for (uint64_t random = 0, model_random = 0; trial_next(t);) {
+    irregular loop = {&s,
+                      rig_kernel(&s, "carry"),
+                      rig_kernel(&s, "advance"),
+                      rig_kernel(&s, "stir"),
+                      rig_kernel(&s, "fold"),
+                      .x = rig_buffer(&s, sizeof model, NULL)};
+    for (uint64_t model_random = 0; trial_next(t); loop.unchecked_rounds = 0) {
+        settle(t, take_irregular_steps, &loop);
         rig_start(&s);
-        for (size_t step = 1; step <= t->count * OUTPUT_EVERY; step++) {
-            irregular_step(&s, &loop, irregular_size(&random));
-            if (step % OUTPUT_EVERY == 0) rig_read(loop.x, output, sizeof output);
-        }
+        take_irregular_steps(&loop, t->count * OUTPUT_EVERY);
         rig_stop(&s, t->count * OUTPUT_EVERY);
-        check_irregular(model, &model_random, t->count, output);
+        check_irregular(model, &model_random, loop.unchecked_rounds, loop.output);
     }
     rig_close(&s);
 }

@@ -1,4 +1,5 @@
 /* CUDA's loops of small kernels, and its transfers. A graph holds one round. */
+#include "common/settle.h"
 #include "peers/cuda/device.h"
 
 #include <string.h>
@@ -194,7 +195,11 @@ static void run_tasks(trial *t) {
 typedef struct irregular {
     CUfunction carry, advance, stir, fold;
     CUdeviceptr x, temporary;
-    void *output; /* pinned */
+    void *pinned;
+    CUgraphExec graph; /* of a round, or NULL */
+    uint64_t random;
+    size_t unchecked_rounds;
+    uint32_t output[IRREGULAR_SIZE];
 } irregular;
 
 /* Without `random` this is the steady form. Both keep one temporary, as someone who cares for speed would. */
@@ -208,41 +213,43 @@ static void irregular_round(irregular *loop, uint64_t *random) {
         }
         device_launch(loop->fold, blocks, IRREGULAR_GROUP, (void *[]){&loop->temporary, &loop->x});
     }
-    CU(cuMemcpyDtoHAsync(loop->output, loop->x, IRREGULAR_SIZE * sizeof one, stream));
+    CU(cuMemcpyDtoHAsync(loop->pinned, loop->x, IRREGULAR_SIZE * sizeof one, stream));
+}
+
+/* In whole rounds. */
+static void take_irregular_steps(void *data, size_t steps) {
+    irregular *loop = data;
+    for (size_t taken = 0; taken < steps; taken += OUTPUT_EVERY, loop->unchecked_rounds++) {
+        if (loop->graph)
+            CU(cuGraphLaunch(loop->graph, stream));
+        else
+            irregular_round(loop, &loop->random);
+        CU(cuStreamSynchronize(stream));
+        memcpy(loop->output, loop->pinned, sizeof loop->output);
+    }
 }
 
 static void run_irregular(trial *t) {
-    uint32_t model[IRREGULAR_SIZE] = {0}, output[IRREGULAR_SIZE];
+    uint32_t model[IRREGULAR_SIZE] = {0};
     form way = device_open(t);
-    irregular loop = {device_kernel(OVERHEAD_KERNELS, "carry"),
-                      device_kernel(OVERHEAD_KERNELS, "advance"),
-                      device_kernel(OVERHEAD_KERNELS, "stir"),
-                      device_kernel(OVERHEAD_KERNELS, "fold"),
-                      device_buffer(sizeof model, NULL, 0),
-                      device_buffer(sizeof model, NULL, 0),
-                      NULL};
-    CUgraphExec graph = NULL;
-    CU(cuMemHostAlloc(&loop.output, sizeof output, 0));
+    irregular loop = {device_kernel(OVERHEAD_KERNELS, "carry"),  device_kernel(OVERHEAD_KERNELS, "advance"),
+                      device_kernel(OVERHEAD_KERNELS, "stir"),   device_kernel(OVERHEAD_KERNELS, "fold"),
+                      .x = device_buffer(sizeof model, NULL, 0), .temporary = device_buffer(sizeof model, NULL, 0)};
+    CU(cuMemHostAlloc(&loop.pinned, sizeof loop.output, 0));
     if (way != STREAM) {
         device_begin_capture();
         irregular_round(&loop, NULL);
-        graph = device_end_capture();
+        loop.graph = device_end_capture();
     }
-    for (uint64_t random = 0, model_random = 0; trial_next(t);) {
+    for (uint64_t model_random = 0; trial_next(t); loop.unchecked_rounds = 0) {
+        settle(t, take_irregular_steps, &loop);
         trial_start();
-        for (size_t round = 0; round < t->count; round++) {
-            if (graph)
-                CU(cuGraphLaunch(graph, stream));
-            else
-                irregular_round(&loop, &random);
-            CU(cuStreamSynchronize(stream));
-            memcpy(output, loop.output, sizeof output);
-        }
+        take_irregular_steps(&loop, t->count * OUTPUT_EVERY);
         trial_stop(t->count * OUTPUT_EVERY);
-        check_irregular(model, graph ? NULL : &model_random, t->count, output);
+        check_irregular(model, loop.graph ? NULL : &model_random, loop.unchecked_rounds, loop.output);
     }
-    device_close(graph);
-    CU(cuMemFreeHost(loop.output));
+    device_close(loop.graph);
+    CU(cuMemFreeHost(loop.pinned));
 }
 
 static void copy(void *data, size_t direction, void *host, size_t size) {
