@@ -81,7 +81,8 @@ FAULTS = {
     "fusion: a guard is taken the wrong way": ("t->operands[0], !truth, room", "t->operands[0], truth, room"),
     "fusion: an index that wraps is taken as exact": ("in->values[of].quality == LANG_EXACT", "in->values[of].quality"),
     "fusion: a patch is not proved": ("step_check(form->fuser, step, form->nodes)", "FUSION_JOINED"),
-    "fusion: a proof outlives a changed integer": ("operation_word(each, input->offset) & input->mask", "0"),
+    "fusion: a proof outlives a changed integer": ("operation_word(each, input->offset) & marked", "0"),
+    "fusion: a proof ignores the integers in what is only read": ("(is_written || other->is_written)", "is_written"),
     "fusion: a proof outlives a changed address": (
         "mix(key, operation_word(each, given->offset)), given->size",
         "key, 0",

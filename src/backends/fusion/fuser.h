@@ -4,7 +4,7 @@
  *     proof.h       finds a chain of launches, from the kernels' access summaries and the launches' own arguments
  *     trial.h       times launches fused and apart, and keeps the faster
  *     form.h        fuses a driver's prepared work, with kernels that are compiled in the background
- *     rewrite.h     turns that work into steps (step.h), with their registers.h and prefetch.h
+ *     rewrite.h     turns that work into steps (step.h), with their registers.h, prefetch.h and proof_cache.h
  *
  * The cpu back end runs a chain on one tile of the range after another (cpu/chain.h), and needs no prepared work.
  * A *fuser* is what one device keeps for all this. */

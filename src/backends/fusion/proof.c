@@ -1,7 +1,5 @@
 #include "backends/fusion/proof.h"
 
-#include "base/mix.h"
-
 /* A touch, and the addresses that it stays within. */
 typedef struct placed_touch {
     lang_touch touch;
@@ -154,25 +152,6 @@ size_t fusion_bytes_owned(const fuser *of, operation *const *launches, uint32_t 
     }
     proof_free(&so_far);
     return holds ? (size_t)step : 0;
-}
-
-uint64_t fusion_proof_key(operation *const *launches, uint32_t count) {
-    uint64_t key = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        const operation *each = launches[i];
-        const lang_summary *summary = fusion_kernel_of(each)->summary;
-        key = mix(key, each->launch.dimensions);
-        for (size_t d = 0; d < 3; d++) key = mix(mix(key, each->launch.size[d]), each->launch.offset[d]);
-        for (const lang_input *input = summary->inputs; input < summary->inputs + summary->input_count; input++)
-            key = mix(key, operation_word(each, input->offset) & input->mask);
-        for (size_t k = 0; k < each->argument_count; k++) {
-            const argument *given = &operation_arguments(each)[k];
-            if (fusion_kernel_of(each)->parameters[k].kind == LANG_POINTER)
-                key = mix(mix(mix(key, operation_word(each, given->offset)), given->size),
-                          (uint64_t)given->span << 16 | given->kind);
-        }
-    }
-    return key;
 }
 
 uint32_t fusion_find_chain(const fuser *of, const work *nodes, uint32_t first, uint32_t most, fusion_verdict *why) {

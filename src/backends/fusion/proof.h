@@ -18,8 +18,6 @@ uint32_t fusion_find_chain(const fuser *of, const work *nodes, uint32_t first, u
 
 /* Whether launches that were a chain still are, now that their arguments or ranges have changed. */
 fusion_verdict fusion_prove(const fuser *of, operation *const *launches, uint32_t count);
-/* A hash of all that that depends on. */
-uint64_t fusion_proof_key(operation *const *launches, uint32_t count);
 
 /* If it is a grid-stride loop whose turns do not meet, it gives the launch a work-item for each turn, and changes only
  * `size[0]`. Otherwise a work-item of a chain would pass through all of its elements for one member after another. */

@@ -75,8 +75,9 @@ bool step_take_kernel(fused_step *step, const work *nodes, fused_kernel *kernel)
     for (uint32_t i = 0; i < step->count; i++)
         block_size += launches[i]->block_size, arguments += launches[i]->argument_count;
     size_t size = sizeof(operation) + block_size + arguments * sizeof(argument);
-    step->launch = calloc(1, size);
+    step->launch = calloc(1, size + block_size);
     if (!step->launch) return false;
+    step->proofs.mask = (unsigned char *)step->launch + size;
     *step->launch = (operation){.kind = OPERATION_LAUNCH,
                                 .argument_count = (uint16_t)arguments,
                                 .size = (uint32_t)size,
@@ -113,12 +114,9 @@ fusion_verdict step_check(const fuser *of, fused_step *step, const work *nodes) 
             if (!fusion_fits_run(launches[i], step->launch->launch.group[0])) return FUSION_RANGE;
         return FUSION_JOINED;
     }
-    uint64_t key = fusion_proof_key(launches, step->count);
-    for (size_t i = 0; i < FUSION_PROOFS; i++)
-        if (step->verdicts[i] && step->keys[i] == key) return step->verdicts[i];
-    size_t at = step->next_proof++ % FUSION_PROOFS;
-    step->keys[at] = key;
-    return step->verdicts[at] = prove(of, launches, &step->kernel->fusion);
+    uint8_t *verdict = proof_cache_find(&step->proofs, launches, &step->kernel->fusion);
+    if (*verdict == FUSION_UNRELATED) *verdict = prove(of, launches, &step->kernel->fusion);
+    return *verdict;
 }
 
 static lang_run_range run_range_of(const operation *member) {

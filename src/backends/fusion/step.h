@@ -4,15 +4,14 @@
 #define SLUICE_BACKENDS_FUSION_STEP_H
 
 #include "backends/fusion/prefetch.h"
+#include "backends/fusion/proof_cache.h"
 
 typedef struct fused_step {
     uint32_t first, count; /* of the original's nodes */
     fused_kernel *kernel;  /* counted among its users; NULL if the step is one node as it was */
     operation *launch;     /* of that */
     prefetch prefetches[LANG_MOST_PREFETCHES];
-    /* The latest proofs, by their keys. FUSION_UNRELATED is none. */
-    uint64_t keys[FUSION_PROOFS];
-    uint8_t verdicts[FUSION_PROOFS], next_proof;
+    proof_cache proofs; /* whose mask follows `launch` in one block */
 } fused_step;
 
 /* What can be said at a glance of a node and the one before it. FUSION_JOINED is only "perhaps". */
