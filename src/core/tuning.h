@@ -207,10 +207,15 @@ enum {
      * matching earlier ones. Only one comes first after a wait, and that is when the device is idle. */
     SEQUENCE_SHORTEST = 64,
     SEQUENCE_SHORTEST_AFTER_WAIT = 1,
-    /* Launches between waits from which the first RAMP_FIRST go ahead, so that the device works while the rest are
-     * compared and patched. Not if one has more work-items than this: a cut would cost such a chain more than that. */
+    /* Launches between waits from which the first few, the *head*, go ahead, so that the device works while the rest
+     * are compared and patched. Not if one has more work-items than this: a cut would cost such a chain more than that.
+     */
     SEQUENCE_HEAD_WORTHWHILE = 44,
     SEQUENCE_HEAD_MOST_ITEMS = 1 << 18,
+    /* The head is one launch in so many, and at most so long. A small kernel takes the device three times what it takes
+     * a busy host, so the rest is ready by the head's end. A longer one would only start later. */
+    SEQUENCE_HEAD_SHARE = 4,
+    SEQUENCE_HEAD_LONGEST = 16,
     /* Launches, and work-items in each. A thread pool follows the edges of single commands, and a sequence would hide
      * what could overlap it. So a pool gets only long chains of launches that are too small to split among threads. */
     SEQUENCE_SHORTEST_FOR_POOL = 32,

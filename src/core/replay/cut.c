@@ -49,11 +49,12 @@ static cut fill(cutter *stream) {
     return CUT_FULL;
 }
 
-static bool is_on_ramp(const cutter *stream) {
+/* Whether the latest command, which stands for `count`, reaches one of the ramp's points. */
+static bool is_on_ramp(const cutter *stream, uint32_t count) {
     uint32_t since_wait = stream->shapes.since_restart, at = RAMP_FIRST;
     if (!stream->ramps || since_wait + RAMP_WORTHWHILE > stream->between_waits) return false;
-    while (at < since_wait) at = 2 * at + RAMP_STEP;
-    return at == since_wait;
+    while (at + count <= since_wait) at = 2 * at + RAMP_STEP;
+    return at <= since_wait;
 }
 
 cut cutter_add(cutter *stream, uint64_t shape, uint32_t count, size_t batch_length) {
@@ -64,7 +65,7 @@ cut cutter_add(cutter *stream, uint64_t shape, uint32_t count, size_t batch_leng
 
     bool is_in_phase = count >= SEGMENT_SHORTEST ? !stream->joins_long || shapes->length + count > SEGMENT_LONGEST
                                                  : period_is_in_phase(shapes, SEGMENT_SHORTEST);
-    if (is_in_phase || is_on_ramp(stream) || period_is_too_long(shapes, SEGMENT_ANCHORED, SEGMENT_LONGEST))
+    if (is_in_phase || is_on_ramp(stream, count) || period_is_too_long(shapes, SEGMENT_ANCHORED, SEGMENT_LONGEST))
         return end_segment(stream, is_in_phase);
     return !stream->is_known && batch_length >= stream->size ? fill(stream) : CUT_NONE;
 }
