@@ -202,6 +202,7 @@ void run_irregular(trial *t) {
                       rig_kernel(&s, "stir"),
                       rig_kernel(&s, "fold"),
                       .x = rig_buffer(&s, sizeof model, NULL)};
+    MUST(slc_queue_wait(s.queue));
     for (uint64_t model_random = 0; trial_next(t); loop.unchecked_rounds = 0) {
         settle(t, take_irregular_steps, &loop);
         rig_start(&s);
