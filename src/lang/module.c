@@ -13,11 +13,18 @@ typedef struct compilation {
     size_t count;
 } compilation;
 
+static bool has_wide_doubles(const node *n) {
+    for (size_t i = 0; n && i < n->count; i++)
+        if (has_wide_doubles(n->child[i])) return true;
+    return n && n->type && n->type->kind == TYPE_DOUBLE && n->type->lanes >= 8;
+}
+
 /* Callees come before their callers. */
 static void gather_needs(lang_module *module) {
     for (size_t id = 0; id < module->functions.count; id++) {
         function *f = module->functions.items[id];
         if (f->effects & EFFECT_DOUBLE) f->needs |= LANG_HAS_DOUBLE;
+        module->has_wide_doubles |= f->effects & EFFECT_DOUBLE && has_wide_doubles(f->body);
         for (size_t i = 0; i < f->callees.count; i++) f->needs |= f->callees.items[i]->needs;
     }
     for (size_t i = 0; i < module->kernels.count; i++) {

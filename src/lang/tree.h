@@ -222,6 +222,7 @@ struct lang_module {
     lang_source unit;          /* of one that is only compiled: all that linking needs to read it again */
     LIST(slc_header) includes; /* its headers, and then the files that it read */
     bool fast_math, flushes_subnormals, needs_rounding, no_contraction;
+    bool has_wide_doubles;  /* some value is a double8 or a double16 */
     lang_features features; /* of the device that it was checked for */
     lang_features needs;    /* of any kernel */
     lang_features tested;   /* those whose presence the source could tell */

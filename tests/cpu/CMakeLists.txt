@@ -2,5 +2,5 @@ sluice_test_program(cpu_pool INTERNAL SOURCES rig.c pool.c random_jobs.c cost.c 
 sluice_test_program(cpu_compiler INTERNAL SOURCES compiler.c)
 target_compile_definitions(test_cpu_compiler PRIVATE EXTRAS="${extras_folder}")
 target_link_options(test_cpu_compiler PRIVATE LINKER:--wrap=processor_identify)
-sluice_test_program(cpu_kernels SOURCES host_state.c private_values.c LIBRARIES test_fixture)
+sluice_test_program(cpu_kernels SOURCES host_state.c permutations.c private_values.c LIBRARIES test_fixture)
 sluice_test_program(cpu_fused SOURCES fused.c LIBRARIES test_fixture)

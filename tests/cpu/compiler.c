@@ -214,3 +214,32 @@ TEST(a_program_that_ignores_its_children_can_build) {
     CHECK_CONTAINS(failure_of("int x = undeclared_name;"), "undeclared_name");
     signal(SIGCHLD, SIG_DFL);
 }
+
+/* As in permutations.c. gcc prefers that width by itself on a processor that it does not know. */
+TEST(scalar_code_keeps_its_order_where_the_compiler_prefers_wide_vectors) {
+#ifndef __x86_64__
+    SKIP("does not apply: it is about AVX-512");
+#endif
+    static const char source[] =
+        "kernel void k(global double *out, global const double *in) {\n"
+        "    double a = in[0], b = in[1], c = in[3], d = in[4], e = in[5], f = in[6], g = in[7];\n"
+        "    out[0] = a, out[1] = b, out[2] = f, out[3] = c;\n"
+        "    out[4] = d, out[5] = e, out[6] = f, out[7] = g;\n"
+        "}\n";
+    lang_module *module;
+    text code = {0};
+    void *library;
+    CHECK_OK(lang_compile(source, strlen(source), NULL, NULL, &module));
+    CHECK_OK(lang_emit(module, &(lang_emit_options){0}, &code));
+    CHECK_OK(
+        compiler_load(cached_device(), &code, (const char *[]){"-O3", "-mprefer-vector-width=512", NULL}, 1, &library));
+    test_defer(close_library, library);
+
+    double in[] = {0, 1, 2, 3, 4, 5, 6, 7}, out[COUNT_OF(in)];
+    const lang_cpu_kernel *exported = dlsym(library, lang_kernel_at(module, 0)->symbol);
+    exported->entry((const void *[]){out, in}, &(lang_cpu_range){1, {1, 1, 1}, {1, 1, 1}, {0}, NULL}, (size_t[3]){0},
+                    (size_t[]){1, 1, 1}, NULL, test_memory(exported->scratch_size + 1));
+    for (size_t i = 0; i < COUNT_OF(in); i++) CHECK_EQ(out[i], i == 2 ? 6 : i);
+    text_free(&code);
+    lang_free(module);
+}

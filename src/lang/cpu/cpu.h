@@ -126,4 +126,9 @@ static inline bool is_per_item(const cpu_version *version, const variable *v) {
            !v->placement->is_shared && (!version->loop || v == version->counter || lives_in(version, v, version->loop));
 }
 
+/* With AVX-512, gcc up to 14.2 gives the wrong lanes for some constant permutations of eight doubles. Any use of a
+ * double8's lanes may be optimized into one, so such a module is built without AVX-512. In other modules only a
+ * sub-group's shuffles and the vectorizer could make one, and the prelude sees to those. */
+bool avoids_avx512(const lang_module *module);
+
 #endif

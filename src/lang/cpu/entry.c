@@ -1,19 +1,25 @@
 /* C for the CPU: the loops around a kernel's body. */
 #include "base/arguments.h"
 #include "lang/cpu/cpu.h"
+#include "lang/host.h"
 
 enum { HEAVIEST_GANG = 20000 /* nodes */ };
 enum { LARGEST_COPIED = 64 /* bytes: a larger variable that crosses a barrier lives in the frame */ };
+
+bool avoids_avx512(const lang_module *module) { return module->has_wide_doubles && host_vector_bytes() == 64; }
 
 const char *const *lang_cpu_flags(const lang_module *module) {
 #define FLAGS                                                                                                          \
     "-O3", "-std=gnu11", "-w", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing", "-fwrapv",             \
         "-fno-stack-protector"
-    static const char *const usual[] = {FLAGS, "-ffp-contract=fast", "-lm", NULL};
-    static const char *const exact[] = {FLAGS, "-ffp-contract=off", "-lm", NULL};
     /* Not -ffast-math: it would undo the built-ins' own arithmetic, and set flush-to-zero for the whole process. */
-    static const char *const fast[] = {FLAGS, "-ffp-contract=fast", "-freciprocal-math", "-lm", NULL};
-    return module->no_contraction ? exact : module->fast_math ? fast : usual;
+#define USUAL FLAGS, "-ffp-contract=fast"
+#define FAST USUAL, "-freciprocal-math"
+#define EXACT FLAGS, "-ffp-contract=off"
+    static const char *const flags[][2][13] = {{{USUAL, "-lm", NULL}, {USUAL, "-mno-avx512f", "-lm", NULL}},
+                                               {{FAST, "-lm", NULL}, {FAST, "-mno-avx512f", "-lm", NULL}},
+                                               {{EXACT, "-lm", NULL}, {EXACT, "-mno-avx512f", "-lm", NULL}}};
+    return flags[module->no_contraction ? 2 : module->fast_math][avoids_avx512(module)];
 }
 
 /* ---- Conversions ---- */

@@ -13,7 +13,7 @@ enum {
 };
 
 size_t vector_bytes(const printer *p) {
-    return p->options->vector_bytes ? p->options->vector_bytes : host_vector_bytes();
+    return p->options->vector_bytes ? p->options->vector_bytes : avoids_avx512(p->module) ? 32 : host_vector_bytes();
 }
 
 static bool asks(const node *n, item_query query, uint64_t dimension) {

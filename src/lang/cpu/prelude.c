@@ -66,7 +66,7 @@ static const char macros[] =
     "#ifdef __clang__\n"
     "#define slc_permute(T, v, from, ...) (T){__VA_ARGS__}\n"
     "#else\n"
-    "#define slc_permute(T, v, from, ...) __builtin_shuffle(v, from)\n"
+    "#define slc_permute(T, v, from, ...) (T)__builtin_shuffle((__typeof__(from))v, from)\n" /* see avoids_avx512 */
     "#endif\n"
     "#if defined(__clang__) || __GNUC__ >= 12\n"
     "#define slc_shuffle(I, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)\n"
@@ -174,6 +174,10 @@ static void print_dropped_builtins(printer *p) {
 void print_cpu_prelude(printer *p) {
     if (p->options->member > 1) return; /* the first has it for all */
     p->converts_halves |= p->options->member && host_converts_halves();
+    /* See avoids_avx512. On most processors this is gcc's choice anyway. */
+    put(p, "#if __AVX512F__ && __GNUC__ >= 8 && __GNUC__ < 15 && !defined(__clang__)\n"
+           "#pragma GCC target(\"prefer-vector-width=256\")\n"
+           "#endif\n");
     put(p,
         "#define SLC_INLINE static inline __attribute__((always_inline))\n"
         "typedef unsigned char uchar;\n"
