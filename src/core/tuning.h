@@ -212,10 +212,9 @@ enum {
      */
     SEQUENCE_HEAD_WORTHWHILE = 44,
     SEQUENCE_HEAD_MOST_ITEMS = 1 << 18,
-    /* The head is one launch in so many, and at most so long. A small kernel takes the device three times what it takes
-     * a busy host, so the rest is ready by the head's end. A longer one would only start later. */
-    SEQUENCE_HEAD_SHARE = 4,
-    SEQUENCE_HEAD_LONGEST = 16,
+    /* Launches in the head. So many small kernels keep a GPU busy for 20 us, which a host that shares its core needs
+     * for the rest of such a step. With half as many, a small decoder took a seventh longer there. */
+    SEQUENCE_HEAD = 12,
     /* Launches, and work-items in each. A thread pool follows the edges of single commands, and a sequence would hide
      * what could overlap it. So a pool gets only long chains of launches that are too small to split among threads. */
     SEQUENCE_SHORTEST_FOR_POOL = 32,

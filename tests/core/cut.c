@@ -15,13 +15,13 @@ static uint64_t take_step(cutter *stream, uint32_t first, uint32_t total) {
 
 #define AT(count) (UINT64_C(1) << (count))
 
-TEST(the_command_that_reaches_a_point_of_the_ramp_ends_its_segment) {
+TEST(segments_end_at_the_points_of_the_ramp_and_after_a_head) {
     cutter *stream = test_memory(sizeof *stream);
     cutter_init(stream, (batch_size){.start = 16, .most = 16}, true);
     CHECK_EQ(take_step(stream, 1, 60), 0); /* nothing says yet that more will follow */
     CHECK_EQ(take_step(stream, 1, 60), AT(6) | AT(20) | AT(48));
-    CHECK_EQ(take_step(stream, 5, 60), AT(6) | AT(20) | AT(48));
-    CHECK_EQ(take_step(stream, 15, 60), AT(15) | AT(20) | AT(48));
-    CHECK_EQ(take_step(stream, 30, 60), AT(30) | AT(48));
-    CHECK_EQ(take_step(stream, 55, 60), 0); /* too few follow */
+    CHECK_EQ(take_step(stream, SEQUENCE_HEAD, 60), AT(SEQUENCE_HEAD) | AT(20) | AT(48));
+    CHECK_EQ(take_step(stream, 19, 60), AT(20) | AT(48)); /* a cut after the first would leave one command alone */
+    CHECK_EQ(take_step(stream, 1, 50), AT(6) | AT(20) | AT(48));
+    CHECK_EQ(take_step(stream, 1, 50), AT(6) | AT(20)); /* too few follow the third */
 }

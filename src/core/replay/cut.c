@@ -49,12 +49,13 @@ static cut fill(cutter *stream) {
     return CUT_FULL;
 }
 
-/* Whether the latest command, which stands for `count`, reaches one of the ramp's points. */
+/* The latest command stands for `count`. */
 static bool is_on_ramp(const cutter *stream, uint32_t count) {
     uint32_t since_wait = stream->shapes.since_restart, at = RAMP_FIRST;
     if (!stream->ramps || since_wait + RAMP_WORTHWHILE > stream->between_waits) return false;
-    while (at + count <= since_wait) at = 2 * at + RAMP_STEP;
-    return at <= since_wait;
+    while (at < since_wait) at = 2 * at + RAMP_STEP;
+    bool is_head = count == since_wait && count == SEQUENCE_HEAD;
+    return at == since_wait || is_head;
 }
 
 cut cutter_add(cutter *stream, uint64_t shape, uint32_t count, size_t batch_length) {

@@ -8,7 +8,7 @@
 typedef struct sequencer {
     slc_queue *queue;   /* of the run; NULL between runs */
     bool is_after_wait; /* this segment is the first thing since a wait, so the device is idle until it is submitted */
-    uint32_t head;      /* launches since the wait that are to be a segment of their own, or zero */
+    bool has_head;      /* the first SEQUENCE_HEAD launches since the wait are to be a segment */
     uint32_t clock_at_wait;
     uint64_t guess;                   /* the hash of the launch that last began a sequence after a wait, or zero */
     sequence *followed;               /* the cache's */
@@ -184,7 +184,7 @@ static bool suits_device(const sequence *sealed) {
 }
 
 static void end_segment(sequencer *own) {
-    bool follows_head = own->head && own->launches.clock - own->clock_at_wait <= SEQUENCE_HEAD_LONGEST;
+    bool follows_head = own->has_head && own->launches.clock - own->clock_at_wait == SEQUENCE_HEAD;
     uint32_t shortest = own->is_after_wait || follows_head ? SEQUENCE_SHORTEST_AFTER_WAIT : SEQUENCE_SHORTEST;
     bool repeats = own->launches.length >= shortest && period_remember(&own->launches, SEQUENCE_HORIZON);
     if (repeats && own->recording && sequence_seal(own->recording) && suits_device(own->recording)) {
@@ -210,12 +210,6 @@ static void end_run(domain *held) {
     held->sequencer->queue = NULL;
 }
 
-/* For a step of so many launches between waits. */
-static uint32_t head_of(uint32_t length) {
-    if (length < SEQUENCE_HEAD_WORTHWHILE || length >= SEQUENCE_UNROLLED) return 0;
-    return length / SEQUENCE_HEAD_SHARE < SEQUENCE_HEAD_LONGEST ? length / SEQUENCE_HEAD_SHARE : SEQUENCE_HEAD_LONGEST;
-}
-
 static void begin_run(domain *held, slc_queue *queue) {
     sequencer *own = flush_deferred(held)->sequencer;
     held->flush = end_run;
@@ -224,7 +218,8 @@ static void begin_run(domain *held, slc_queue *queue) {
     period_restart(&own->launches, own->is_after_wait);
     if (!own->is_after_wait) return;
     uint32_t length = own->launches.clock - own->clock_at_wait;
-    own->head = queue->device->native->info.is_gpu ? head_of(length) : 0;
+    own->has_head =
+        queue->device->native->info.is_gpu && length >= SEQUENCE_HEAD_WORTHWHILE && length < SEQUENCE_UNROLLED;
     own->clock_at_wait = own->launches.clock;
 }
 
@@ -307,8 +302,8 @@ static void learn(sequencer *own, const launch_call *call, command *accepted, ui
         own->recording = NULL;
     }
     const size_t *size = launch->operation->launch.size;
-    if (own->is_after_wait && size[0] * size[1] * size[2] > SEQUENCE_HEAD_MOST_ITEMS) own->head = 0;
-    if (own->is_after_wait && launches->length == own->head) end_segment(own);
+    if (own->is_after_wait && size[0] * size[1] * size[2] > SEQUENCE_HEAD_MOST_ITEMS) own->has_head = false;
+    if (own->is_after_wait && own->has_head && launches->length == SEQUENCE_HEAD) end_segment(own);
     if (launches->length < SEQUENCE_UNROLLED) return;
     if (own->is_after_wait || period_is_in_phase(launches, SEQUENCE_UNROLLED) ||
         period_is_too_long(launches, SEQUENCE_ANCHORED, SEQUENCE_LONGEST))
