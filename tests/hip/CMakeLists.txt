@@ -6,11 +6,11 @@ endif()
 
 set(source ${PROJECT_SOURCE_DIR}/src)
 add_library(hip_forward SHARED forward.c ${source}/backends/cuda/cuda_driver.c ${source}/backends/cuda/cuda_compiler.c
-            ${source}/base/error.c ${source}/base/library.c ${source}/base/text.c)
+            ${source}/base/error.c ${source}/base/library.c ${source}/base/search.c ${source}/base/text.c)
 target_include_directories(hip_forward PRIVATE ${source} ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(hip_forward SYSTEM PRIVATE ${SLUICE_HIP_INCLUDE_DIR} ${SLUICE_CUDA_INCLUDE_DIR})
 target_compile_definitions(hip_forward PRIVATE __HIP_PLATFORM_AMD__)
-target_link_libraries(hip_forward PRIVATE Threads::Threads ${CMAKE_DL_LIBS} -Wl,-Bsymbolic)
+target_link_libraries(hip_forward PRIVATE Threads::Threads ${CMAKE_DL_LIBS} -Wl,-Bsymbolic -Wl,--no-undefined)
 file(STRINGS ${SLUICE_HIP_INCLUDE_DIR}/hip/hip_version.h major REGEX "^#define HIP_VERSION_MAJOR ")
 string(REGEX MATCH "[0-9]+" major "${major}")
 set_target_properties(hip_forward PROPERTIES OUTPUT_NAME amdhip64 SOVERSION ${major}

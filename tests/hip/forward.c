@@ -55,7 +55,7 @@ hipError_t hipDeviceGetAttribute(int *pi, hipDeviceAttribute_t attr, int deviceI
     case hipDeviceAttributeMaxGridDimX: *pi = properties.max_grid[0]; break;
     case hipDeviceAttributeMaxGridDimY: *pi = properties.max_grid[1]; break;
     case hipDeviceAttributeMaxGridDimZ: *pi = properties.max_grid[2]; break;
-    case hipDeviceAttributeMaxSharedMemoryPerBlock: *pi = properties.local_memory; break;
+    case hipDeviceAttributeMaxSharedMemoryPerBlock: *pi = 48 << 10; break; /* all that a kernel's own arrays may take */
     case hipDeviceAttributeMaxPitch: *pi = properties.max_pitch; break;
     default: return hipErrorInvalidValue;
     }
@@ -342,18 +342,25 @@ hiprtcResult hiprtcAddNameExpression(hiprtcProgram prog, const char *name_expres
 }
 
 hiprtcResult hiprtcCompileProgram(hiprtcProgram prog, int numOptions, const char **options) {
-    const char *given[numOptions + 1];
+    enum { MOST_OWN = 8 };
+    const char *given[numOptions + MOST_OWN];
     int count = 0;
+    unsigned traits = 0;
     given[count++] = "-std=c++20"; /* for what clang takes as extensions */
     for (int i = 0; i < numOptions; i++) {
         if (strcmp(options[i], "-ffast-math") == 0)
-            given[count++] = "--use_fast_math";
+            traits |= SOURCE_FAST_MATH;
         else if (strcmp(options[i], "-fgpu-flush-denormals-to-zero") == 0)
-            given[count++] = "--ftz=true";
-        else if (strchr("-DI", options[i][1])) /* the rest of clang's are about speed */
+            traits |= SOURCE_FLUSHES_SUBNORMALS;
+        else if (strchr("DI", options[i][1])) /* the rest of clang's are about speed */
             given[count++] = options[i];
     }
-    return cuda_compiler.compile(prog, count, given);
+    text own = {0};
+    cuda_compiler.options(properties.architecture, traits, &own);
+    for (size_t at = 0; at < own.size; at += strlen(own.data + at) + 1) given[count++] = own.data + at;
+    hiprtcResult result = cuda_compiler.compile(prog, count, given);
+    text_free(&own);
+    return result;
 }
 
 hiprtcResult hiprtcGetLoweredName(hiprtcProgram prog, const char *name_expression, const char **lowered_name) {
