@@ -65,10 +65,12 @@ enum {
     /* Commands that must be expected to follow such a cut, to pay for one more graph launch. */
     RAMP_WORTHWHILE = 10,
 
-    /* Commands. A known segment that stalls before it has this many was only delayed by being held. It is then not held
-     * for its next HOLD_BACKOFF sightings, so a pause of 0.1 ms adds under 0.5 us to each. */
+    /* Commands. A known segment that stalls before it has this many was only delayed by being held. */
     HOLD_WORTHWHILE = 8,
-    HOLD_BACKOFF = 256,
+    /* Sightings for which it is then not held: first and most. A busy host stalls one step in 40 by chance, and a chain
+     * whose first launch goes alone is fused only in part. At the most, a pause of 0.1 ms adds under 0.5 us to each. */
+    HOLD_BACKOFF = 2,
+    HOLD_MOST_BACKOFF = 256,
 
     /* The cache of prepared batches: entries for a lane, and nodes for a device, which on CUDA is about 320 MB. */
     REPLAY_ENTRIES = 128,

@@ -14,6 +14,9 @@ static inline void backoff_fail(backoff *state, uint32_t first, uint32_t most) {
     state->remaining = state->last = !state->last ? first : 4 * state->last < most ? 4 * state->last : most;
 }
 
+/* For an attempt that paid, where others may fail by chance. Two of these undo one failure. */
+static inline void backoff_ease(backoff *state) { state->last /= 2; }
+
 static inline void backoff_succeed(backoff *state) { *state = (backoff){0}; }
 
 /* Counts one opportunity, and says whether to take it. */

@@ -34,6 +34,8 @@ void cutter_init(cutter *made, batch_size rule, bool ramps) {
 }
 
 static cut end_segment(cutter *stream, bool is_periodic) {
+    opening *held = stream->is_known ? period_find(&stream->shapes, stream->shapes.opening) : NULL;
+    if (held && !held->backoff.remaining) backoff_ease(&held->backoff);
     period_remember(&stream->shapes, UINT32_MAX);
     period_end_segment(&stream->shapes);
     stream->is_periodic = is_periodic;
@@ -82,7 +84,7 @@ void cutter_closed_early(cutter *stream, size_t batch_length, bool was_stalled) 
     if (stream->is_known) {
         opening *held = period_find(&stream->shapes, stream->shapes.opening);
         if (held && was_stalled && stream->shapes.length < HOLD_WORTHWHILE)
-            backoff_fail(&held->backoff, HOLD_BACKOFF, HOLD_BACKOFF);
+            backoff_fail(&held->backoff, HOLD_BACKOFF, HOLD_MOST_BACKOFF);
         return;
     }
     if (++stream->closed_early > 3 * (stream->closed_full + 1)) {
