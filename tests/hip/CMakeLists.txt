@@ -10,7 +10,10 @@ add_library(hip_forward SHARED forward.c ${source}/backends/cuda/cuda_driver.c $
 target_include_directories(hip_forward PRIVATE ${source} ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(hip_forward SYSTEM PRIVATE ${SLUICE_HIP_INCLUDE_DIR} ${SLUICE_CUDA_INCLUDE_DIR})
 target_compile_definitions(hip_forward PRIVATE __HIP_PLATFORM_AMD__)
-target_link_libraries(hip_forward PRIVATE Threads::Threads ${CMAKE_DL_LIBS} -Wl,-Bsymbolic -Wl,--no-undefined)
+target_link_libraries(hip_forward PRIVATE Threads::Threads ${CMAKE_DL_LIBS} -Wl,-Bsymbolic)
+if(NOT SLUICE_SANITIZE) # clang leaves a sanitizer's runtime to the program
+    target_link_options(hip_forward PRIVATE LINKER:--no-undefined)
+endif()
 file(STRINGS ${SLUICE_HIP_INCLUDE_DIR}/hip/hip_version.h major REGEX "^#define HIP_VERSION_MAJOR ")
 string(REGEX MATCH "[0-9]+" major "${major}")
 set_target_properties(hip_forward PROPERTIES OUTPUT_NAME amdhip64 SOVERSION ${major}
