@@ -169,7 +169,9 @@ typedef struct irregular {
     uint32_t output[IRREGULAR_SIZE];
 } irregular;
 
-static void irregular_step(rig *s, const irregular *loop, size_t size) {
+static void irregular_step(irregular *loop) {
+    const rig *s = loop->rig;
+    size_t size = irregular_size(&loop->random);
     slc_buffer *temporary;
     slc_range range = slc_range1(size);
     MUST(slc_buffer_create(s->context, size * sizeof(uint32_t), NULL, &temporary));
@@ -187,7 +189,7 @@ static void irregular_step(rig *s, const irregular *loop, size_t size) {
 static void take_irregular_steps(void *data, size_t steps) {
     irregular *loop = data;
     for (size_t taken = 0; taken < steps; taken += OUTPUT_EVERY, loop->unchecked_rounds++) {
-        for (int step = 0; step < OUTPUT_EVERY; step++) irregular_step(loop->rig, loop, irregular_size(&loop->random));
+        for (int step = 0; step < OUTPUT_EVERY; step++) irregular_step(loop);
         rig_read(loop->x, loop->output, sizeof loop->output);
     }
 }

@@ -1,19 +1,14 @@
 /* The core's answer to each failure of a driver. A workload is run once for each of a point's first visits, with that
  * visit failing. The back end checks its rules throughout, and that nothing is left when the context ends. */
-#include "simulated/simulated.h"
+#include "simulated/reset.h"
 #include "support/fixture.h"
 
 enum { CHAINS = 3, TURNS = 4, EACH_UP_TO = 8 /* visits; later ones fail ever further apart */ };
 
-static void reset(void *unused) {
-    (void)unused;
-    simulated_reset();
-}
-
 static void set_up_simulated(void) {
     simulated_reset();
     set_up_counting();
-    test_defer(reset, NULL);
+    reset_at_end();
 }
 
 typedef struct step_work {

@@ -1,5 +1,5 @@
 /* A device that is really full, as memory_limit cannot make it. */
-#include "simulated/simulated.h"
+#include "simulated/reset.h"
 #include "support/fixture.h"
 
 #define MEBIBYTE ((size_t)1 << 20)
@@ -9,13 +9,8 @@ static int dawdle(const slc_call *call) {
     return empty_task(call);
 }
 
-static void reset(void *unused) {
-    (void)unused;
-    simulated_reset();
-}
-
 DEVICE_TEST(no_allocation_fails_for_memory_that_is_only_waiting_to_be_freed) {
-    test_defer(reset, NULL);
+    reset_at_end();
     set_up_with((slc_context_options){0});
     simulated_limit_memory(3 * MEBIBYTE);
     for (size_t turn = 0; turn < 16; turn++) { /* each kind follows each */

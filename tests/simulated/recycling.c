@@ -1,16 +1,11 @@
 /* What a new buffer must not take over from a released one, where only a full device or its inside shows it. */
 #include "core/api/binding.h"
 #include "core/objects/buffer.h"
-#include "simulated/simulated.h"
+#include "simulated/reset.h"
 #include "support/fixture.h"
 
-static void reset(void *unused) {
-    (void)unused;
-    simulated_reset();
-}
-
 DEVICE_TEST(a_new_buffer_can_be_evicted_though_a_released_one_was_anchored) {
-    test_defer(reset, NULL);
+    reset_at_end();
     set_up_counting();
     simulated_limit_memory(BYTES);
     slc_buffer *old = new_blank(BYTES);
@@ -33,7 +28,7 @@ DEVICE_TEST(names_do_not_pile_up_on_a_recycled_buffer) {
 }
 
 DEVICE_TEST(a_refused_command_leaves_a_new_buffer_without_the_failure_of_a_released_one) {
-    test_defer(reset, NULL);
+    reset_at_end();
     set_up_counting();
     simulated_limit_memory(BYTES);
     slc_buffer *old = new_blank(BYTES), *large = new_blank(2 * BYTES);

@@ -1,11 +1,6 @@
 /* Which buffers the core marks as temporaries. The back end destroys the bytes of each, so a wrong mark shows too. */
-#include "simulated/simulated.h"
+#include "simulated/reset.h"
 #include "support/loops.h"
-
-static void reset(void *unused) {
-    (void)unused;
-    simulated_reset();
-}
 
 /* Once the kernels are built, builds fail: so no form is fused, and the back end sees the core's own work. */
 static loop set_up_unfused(void) {
@@ -16,7 +11,7 @@ static loop set_up_unfused(void) {
     step_into(running.queue, running.x, unused, 0, NULL);
     join(running.queue, running.x, running.y, unused);
     simulated_fail(SIMULATED_BUILD, 0, SIMULATED_ALWAYS);
-    test_defer(reset, NULL);
+    reset_at_end();
     return running;
 }
 

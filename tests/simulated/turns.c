@@ -1,13 +1,8 @@
 /* A loop's first steps run from the form of one turn. */
-#include "simulated/simulated.h"
+#include "simulated/reset.h"
 #include "support/loops.h"
 
 enum { LAUNCHES = 10, TURNS = 12 /* fewer than make a segment */ };
-
-static void reset(void *unused) {
-    (void)unused;
-    simulated_reset();
-}
 
 /* One launch has another value in each turn. */
 static uint32_t value_of(uint32_t launch) { return launch % LAUNCHES == 3 ? launch : launch % LAUNCHES; }
@@ -17,7 +12,7 @@ static void run_rounds(bool refuses_patches) {
     simulated_reset();
     test_setenv("SLUICE_BATCH_SIZE", "1000");
     loop running = set_up_loop(0);
-    test_defer(reset, NULL);
+    reset_at_end();
     if (refuses_patches) simulated_fail(SIMULATED_PATCH, 2, SIMULATED_ALWAYS);
     uint32_t launch = 0, expected = 0;
     for (uint32_t round = 0; refuses_patches ? !simulated_failures(SIMULATED_PATCH)
