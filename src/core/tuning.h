@@ -81,22 +81,30 @@ enum {
     REPLAY_RECENT_VALUES = 8,
     /* Sightings of a batch that the cutter did not expect, before it is prepared. One or two may be chance. */
     REPLAY_UNEXPECTED_SIGHTINGS = 3,
+    /* The allowance for forms (allowance.h), in direct launches. Preparing a node keeps the driver from
+     * two launches, so one for 40 adds 5% to their time. A form costs as much as ALLOWANCE_FORM_NODES more. A command
+     * that is replayed unpatched earns half of what it saves. A new lane can afford a turn and a short step, which pay
+     * for themselves within a few uses. */
+    ALLOWANCE_FOR_NODE = 40,
+    ALLOWANCE_FORM_NODES = 4,
+    ALLOWANCE_FOR_REPLAY = 8,
+    ALLOWANCE_FIRST_NODES = 44,
+    /* Nanoseconds of a direct launch; and the most launches that one slow command counts as, so that an idle lane earns
+     * little. */
+    ALLOWANCE_LAUNCH_TIME = 4000,
+    ALLOWANCE_LONGEST_COMMAND = 32,
     /* Nodes in the form of one turn of a loop. Launching a form costs about as much as one direct launch, and a longer
-     * turn is not much sooner built than its batch. A batch must hold TURN_SIGHTINGS, since a build costs four. */
+     * turn is not much sooner built than its batch. */
     TURN_SHORTEST = 8,
     TURN_LONGEST = 40,
-    TURN_SIGHTINGS = 3,
-    /* A turn is taken for another if no more than one node in so many needs a patch. */
+    /* A turn in which no more than one node in so many needs a patch is preferred to a shorter one. */
     TURN_NODES_A_PATCH = 4,
-    /* Sightings of a batch that runs as turns, before it gets a form of its own. They take about as long as the build,
-     * which meanwhile slows the driver's launches. */
-    REPLAY_SIGHTINGS_AS_TURNS = 12,
-    /* After REPLAY_RESTLESS launches that each patched REPLAY_MANY_PATCHES nodes or more, and one in
-     * REPLAY_PATCHED_SHARE, a form that is made for changing arguments is worth building. In that, every node takes
-     * the device about a quarter of what a patch takes the host. */
+    /* After REPLAY_RESTLESS patches, in launches that each patched REPLAY_MANY_PATCHES nodes or more and one in
+     * REPLAY_PATCHED_SHARE, a form that is made for changing arguments is worth building. Loading its kernels takes
+     * about as long as those did. In it, every node takes the device about a quarter of what a patch takes the host. */
     REPLAY_MANY_PATCHES = 4,
     REPLAY_PATCHED_SHARE = 4,
-    REPLAY_RESTLESS = 8,
+    REPLAY_RESTLESS = 1024,
     /* Sightings to let pass after a build that a driver refused, or that was evicted unused: first and most. Preparing
      * a node costs two or three launches, so at the most the waste is about 1% of the launches' time. A refusal is
      * seldom temporary, so it may wait longer. */

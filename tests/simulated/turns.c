@@ -4,11 +4,13 @@
 
 enum { LAUNCHES = 10, TURNS = 12 /* fewer than make a segment */ };
 
-/* One launch has another value in each turn. */
-static uint32_t value_of(uint32_t launch) { return launch % LAUNCHES == 3 ? launch : launch % LAUNCHES; }
+/* One launch has another value in each turn, or else all of them. */
+static uint32_t value_of(uint32_t launch, bool all_change) {
+    return all_change || launch % LAUNCHES == 3 ? launch : launch % LAUNCHES;
+}
 
 /* Each round starts at another point of the loop, and so is a batch that has not been seen. */
-static void run_rounds(bool refuses_patches) {
+static void run_rounds(bool all_change, bool refuses_patches) {
     simulated_reset();
     test_setenv("SLUICE_BATCH_SIZE", "1000");
     loop running = set_up_loop(0);
@@ -21,16 +23,17 @@ static void run_rounds(bool refuses_patches) {
         CHECK_LE(round, 60);
         mark();
         for (uint32_t end = launch + TURNS * LAUNCHES + round + 1; launch < end; launch++) {
-            step(running.queue, running.x, value_of(launch), NULL);
-            expected = stepped(expected, value_of(launch));
+            step(running.queue, running.x, value_of(launch, all_change), NULL);
+            expected = stepped(expected, value_of(launch, all_change));
         }
         CHECK_OK(slc_queue_wait(running.queue));
     }
     CHECK_EQ(*(uint32_t *)read_range(running.x, 0, 4), expected);
 }
 
-DEVICE_TEST(a_batch_that_has_not_been_seen_runs_as_turns) { run_rounds(false); }
-DEVICE_TEST(a_turn_that_is_refused_goes_launch_by_launch) { run_rounds(true); }
+DEVICE_TEST(a_batch_that_has_not_been_seen_runs_as_turns) { run_rounds(false, false); }
+DEVICE_TEST(a_loop_in_which_every_launch_changes_runs_as_turns) { run_rounds(true, false); }
+DEVICE_TEST(a_turn_that_is_refused_goes_launch_by_launch) { run_rounds(false, true); }
 
 /* Gives the submissions of a step that was all replayed and repeated, or else zero. */
 static uint64_t take_step(const loop *running, uint32_t launches) {

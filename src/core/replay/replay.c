@@ -1,6 +1,7 @@
 #include "core/replay/replay.h"
 
 #include "base/mix.h"
+#include "base/threads.h"
 #include "core/objects/batch.h"
 #include "core/replay/turn.h"
 #include "core/replay/work.h"
@@ -11,7 +12,8 @@ struct replay_entry {
     prepared *forms[REPLAY_FORMS + 1];
     uint64_t values[REPLAY_FORMS + 1];     /* a hash of the arguments that each form now has */
     uint64_t recent[REPLAY_RECENT_VALUES]; /* and of those that needed a patch lately */
-    size_t form_count, patch_count, restless_count;
+    size_t form_count, patch_count;
+    size_t restless_patches; /* of its launches that needed many */
     uint64_t last_use;
     bool has_hit;
     backoff refused;
@@ -58,6 +60,9 @@ static bool evict_one(replay_cache *known, slc_device *device, const replay_entr
 static void add_form(replay_cache *known, replay_entry *entry, const batch *next, const work *nodes, uint64_t values,
                      bool changes) {
     slc_device *device = next->device;
+    /* Capturing calls a task, whose data is alive only while its command is. A pool's form is quickly made. */
+    bool builds_here = next->has_tasks || !device_has_lanes(device);
+    if (!builds_here && !allowance_spend(&known->allowance, work_length(nodes))) return;
     /* A lane may always have one entry, so that others' caches cannot shut it out. */
     while (device->replay_nodes + work_length(nodes) > REPLAY_DEVICE_NODES && known->count > 1)
         if (!evict_one(known, device, entry)) return;
@@ -68,8 +73,7 @@ static void add_form(replay_cache *known, replay_entry *entry, const batch *next
     atomic_fetch_add_explicit(&device->replay_nodes, made->length, memory_order_relaxed);
     entry->values[entry->form_count] = values;
     entry->forms[entry->form_count++] = made;
-    /* Capturing calls a task, whose data is alive only while its command is. A pool's form is quickly made. */
-    if (next->has_tasks || !device_has_lanes(device))
+    if (builds_here)
         prepared_build(made, device_has_lanes(device) ? &made->nodes : nodes);
     else
         prepared_build_in_background(made);
@@ -95,11 +99,11 @@ static replay_entry *find_entry(replay_cache *known, uint64_t key, const work *n
 }
 
 /* A known segment was sighted as a segment before it was as a batch. Others may be chance, and so may tasks' values. */
-static bool is_seen_enough(replay_cache *known, const batch *next, bool has_turns) {
+static bool is_seen_enough(replay_cache *known, const batch *next) {
     size_t slot = next->signature % REPLAY_SIGHTINGS;
     if (known->sighting_keys[slot] != next->signature) known->sighting_counts[slot] = 0;
     known->sighting_keys[slot] = next->signature;
-    int enough = has_turns ? REPLAY_SIGHTINGS_AS_TURNS : next->is_known ? 1 : REPLAY_UNEXPECTED_SIGHTINGS;
+    int enough = next->is_known ? 1 : REPLAY_UNEXPECTED_SIGHTINGS;
     if (++known->sighting_counts[slot] < enough + next->has_tasks) return false;
     known->sighting_counts[slot] = 0;
     return true;
@@ -137,9 +141,12 @@ static prepared *choose_to_patch(replay_cache *known, replay_entry *entry, const
     entry->values[ready] = values;
     const lane_table *lanes = next->device->table->lanes;
     size_t patched = entry->forms[ready]->patched;
-    if (lanes && lanes->heeds_changes && !has_changing_form && patched >= REPLAY_MANY_PATCHES &&
-        patched * REPLAY_PATCHED_SHARE >= entry->forms[ready]->length && ++entry->restless_count % REPLAY_RESTLESS == 0)
+    if (patched >= REPLAY_MANY_PATCHES && patched * REPLAY_PATCHED_SHARE >= entry->forms[ready]->length)
+        entry->restless_patches += patched;
+    if (entry->restless_patches >= REPLAY_RESTLESS && lanes && lanes->heeds_changes && !has_changing_form) {
+        entry->restless_patches = 0;
         add_form(known, entry, next, &next->job.work, values, true);
+    }
     return entry->forms[ready];
 }
 
@@ -237,11 +244,15 @@ static prepared *form_of_turn(replay_cache *known, const work *turn, batch *next
 replay_forms replay_find(replay_cache *known, batch *next) {
     next->obstacle = find_obstacle(next);
     if (next->obstacle) return (replay_forms){0};
+    if (device_has_lanes(next->device)) allowance_earn(&known->allowance, next->length, clock_now());
     replay_entry *entry = find_entry(known, next->signature, &next->job.work);
     bool is_unseen = !entry;
     work turn = is_unseen ? find_turn(next) : (work){0};
-    if (is_unseen && is_seen_enough(known, next, turn.count)) entry = add_entry(known, next->device, next->signature);
+    /* An unexpected stretch of a loop ends where a batch happened to fill, so its form would soon be of no use. */
+    if (is_unseen && (next->is_known || !turn.count) && is_seen_enough(known, next))
+        entry = add_entry(known, next->device, next->signature);
     prepared *whole = form_of_batch(known, entry, next);
+    if (whole) allowance_earn_by_replay(&known->allowance, whole->length - whole->patched);
     if (whole || next->obstacle == OBSTACLE_REFUSED) return (replay_forms){.whole = whole};
     if (!is_unseen) turn = find_turn(next);
     return (replay_forms){.turn = turn.count ? form_of_turn(known, &turn, next) : NULL};

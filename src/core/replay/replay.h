@@ -2,11 +2,13 @@
  * in the background, and later ones with the same shapes and edges launch that, patched. A shape whose
  * arguments come round again gets a few forms, so that alternating buffers need no patch. One whose
  * arguments keep changing gets a form that is made for that, where the back end has such a thing.
+ * A driver's forms are built only as the lane's allowance permits.
  * The cache is bounded for the lane and for the device, and gives up what was used longest ago. */
 #ifndef SLUICE_CORE_REPLAY_REPLAY_H
 #define SLUICE_CORE_REPLAY_REPLAY_H
 
 #include "core/objects/batch.h"
+#include "core/replay/allowance.h"
 #include "core/replay/backoff.h"
 #include "core/replay/prepared.h"
 
@@ -17,6 +19,7 @@ typedef struct replay_cache {
     replay_entry *entries[REPLAY_ENTRIES];
     size_t count;
     uint64_t clock;
+    allowance allowance;
     backoff
         wasted; /* after evicting a form that was never used, so that a stream which defeats the cache runs directly */
     uint64_t sighting_keys[REPLAY_SIGHTINGS];

@@ -9,26 +9,29 @@ static work stretch(const work *nodes, uint32_t first, uint32_t count) {
 
 static uint64_t identity(const operation *of) { return of->kind == OPERATION_LAUNCH ? of->launch.kernel->id : 0; }
 
-/* Whether few patches would turn one into the other. The first may name kernels that are gone. */
-static bool are_alike(const work *held, const work *next) {
+/* How many patches would turn one into the other. It counts no further than `most`, and gives more if none would. */
+static uint32_t count_patches(const work *first, const work *second, uint32_t most) {
     uint32_t patches = 0;
-    if (held->count != next->count) return false;
-    for (uint32_t i = 0; i < held->count && patches <= held->count / TURN_NODES_A_PATCH; i++) {
-        const operation *a = held->nodes[i], *b = next->nodes[i];
-        if (a->kind != b->kind || a->kind == OPERATION_WORK || a->size != b->size ||
-            (a->kind == OPERATION_LAUNCH && a->launch.kernel != b->launch.kernel))
-            return false;
+    for (uint32_t i = 0; i < first->count && patches <= most; i++) {
+        const operation *a = first->nodes[i], *b = second->nodes[i];
+        if (a->kind != b->kind || a->kind == OPERATION_WORK || a->size != b->size || identity(a) != identity(b))
+            return UINT32_MAX;
         patches += !operation_equals(a, b);
     }
-    return patches <= held->count / TURN_NODES_A_PATCH;
+    return patches;
 }
 
+/* A longer turn may need far fewer patches, as when three buffers rotate. */
 work turn_find(const work *nodes) {
-    for (uint32_t count = TURN_SHORTEST; count <= TURN_LONGEST && count * TURN_SIGHTINGS <= nodes->count; count++) {
+    work shortest = {0};
+    for (uint32_t count = TURN_SHORTEST; count <= TURN_LONGEST && 2 * count <= nodes->count; count++) {
         work first = stretch(nodes, 0, count), second = stretch(nodes, count, count);
-        if (are_alike(&first, &second)) return first;
+        uint32_t few = count / TURN_NODES_A_PATCH,
+                 patches = count_patches(&first, &second, shortest.count ? few : count);
+        if (patches <= few) return first;
+        if (patches <= count && !shortest.count) shortest = first;
     }
-    return (work){0};
+    return shortest;
 }
 
 uint64_t turn_key(const work *turn) {
@@ -38,10 +41,7 @@ uint64_t turn_key(const work *turn) {
     return sum;
 }
 
-/* Many patches pay too, if the turn after needs few. */
 work turn_at(const prepared *form, const work *nodes, uint32_t first) {
-    uint32_t count = form->nodes.count;
-    work here = stretch(nodes, first, count), after = stretch(nodes, first + here.count, count);
-    return prepared_fits(form, &here) && (are_alike(&form->nodes, &here) || are_alike(&here, &after)) ? here
-                                                                                                      : (work){0};
+    work here = stretch(nodes, first, form->nodes.count);
+    return prepared_fits(form, &here) ? here : (work){0};
 }

@@ -6,11 +6,11 @@
 
 #include "core/replay/prepared.h"
 
-/* The first turn, if the work begins with a loop. A short one is unrolled. */
+/* The first turn, if the work begins with two. A short one is unrolled. */
 work turn_find(const work *nodes);
 /* A hash that is the same wherever in the loop a turn starts. */
 uint64_t turn_key(const work *turn);
-/* The nodes from `first` on, if the form fits them and is worth patching to them. */
+/* The nodes from `first` on, if the form fits them. Even a patch of each costs less than launching them. */
 work turn_at(const prepared *form, const work *nodes, uint32_t first);
 
 #endif

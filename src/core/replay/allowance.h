@@ -1,0 +1,37 @@
+/* How much a lane may prepare. A driver stops launching while it builds a form, and the program may end before the form
+ * has paid for that. So forms are paid for beforehand, by the commands that the lane has run. Zero is a new lane's. */
+#ifndef SLUICE_CORE_REPLAY_ALLOWANCE_H
+#define SLUICE_CORE_REPLAY_ALLOWANCE_H
+
+#include "core/tuning.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct allowance {
+    uint64_t earned, spent; /* in direct launches */
+    uint64_t latest_batch;  /* its time, or zero */
+} allowance;
+
+/* For each batch. Where the device or the caller is slower than the driver, commands count by their time. */
+static inline void allowance_earn(allowance *own, uint64_t commands, uint64_t now) {
+    uint64_t by_time = own->latest_batch ? (now - own->latest_batch) / ALLOWANCE_LAUNCH_TIME : 0;
+    if (by_time > commands * ALLOWANCE_LONGEST_COMMAND) by_time = commands * ALLOWANCE_LONGEST_COMMAND;
+    own->earned += by_time > commands ? by_time : commands;
+    own->latest_batch = now;
+}
+
+/* For commands that a form has run with no patch, which saved most of their time. */
+static inline void allowance_earn_by_replay(allowance *own, uint64_t commands) {
+    own->earned += commands * ALLOWANCE_FOR_REPLAY;
+}
+
+/* Pays for a form, if it can. */
+static inline bool allowance_spend(allowance *own, uint64_t nodes) {
+    uint64_t price = (nodes + ALLOWANCE_FORM_NODES) * ALLOWANCE_FOR_NODE;
+    if (own->spent + price > own->earned + (uint64_t)ALLOWANCE_FIRST_NODES * ALLOWANCE_FOR_NODE) return false;
+    own->spent += price;
+    return true;
+}
+
+#endif
