@@ -79,6 +79,7 @@ struct command {
     bool is_stacked;     /* its failure is about to be passed on */
     bool may_fail;       /* on a device, and by the caller's doing: it counts in its domain's `fallible` */
     bool stands_alone;   /* it is work that is a batch already */
+    bool is_head;        /* as its request */
     bool ends_event;
     outcome outcome;
     outcome *fails_into;       /* NULL, or where its failure is left when it ends, unless that has a worse one */

@@ -68,6 +68,7 @@ typedef struct request {
     slc_kernel *kernel;
     const slc_range *range;
     const slc_arg *args;
+    bool is_head;      /* of a step (submit/sequencer.h): it is to go ahead of the rest */
     bool was_deferred; /* so a buffer of it that `is_recycled` was released after its call */
 } request;
 

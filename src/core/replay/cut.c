@@ -51,16 +51,14 @@ static cut fill(cutter *stream) {
     return CUT_FULL;
 }
 
-/* The latest command stands for `count`. */
-static bool is_on_ramp(const cutter *stream, uint32_t count) {
+static bool is_on_ramp(const cutter *stream, bool is_head) {
     uint32_t since_wait = stream->shapes.since_restart, at = RAMP_FIRST;
     if (!stream->ramps || since_wait + RAMP_WORTHWHILE > stream->between_waits) return false;
     while (at < since_wait) at = 2 * at + RAMP_STEP;
-    bool is_head = count == since_wait && count == SEQUENCE_HEAD;
     return at == since_wait || is_head;
 }
 
-cut cutter_add(cutter *stream, uint64_t shape, uint32_t count, size_t batch_length) {
+cut cutter_add(cutter *stream, uint64_t shape, uint32_t count, bool is_head, size_t batch_length) {
     period_detector *shapes = &stream->shapes;
     period_add(shapes, shape, count);
     if (shapes->length == count) stream->is_known = period_expects_repeat(shapes) || stream->is_periodic;
@@ -68,7 +66,7 @@ cut cutter_add(cutter *stream, uint64_t shape, uint32_t count, size_t batch_leng
 
     bool is_in_phase = count >= SEGMENT_SHORTEST ? !stream->joins_long || shapes->length + count > SEGMENT_LONGEST
                                                  : period_is_in_phase(shapes, SEGMENT_SHORTEST);
-    if (is_in_phase || is_on_ramp(stream, count) || period_is_too_long(shapes, SEGMENT_ANCHORED, SEGMENT_LONGEST))
+    if (is_in_phase || is_on_ramp(stream, is_head) || period_is_too_long(shapes, SEGMENT_ANCHORED, SEGMENT_LONGEST))
         return end_segment(stream, is_in_phase);
     return !stream->is_known && batch_length >= stream->size ? fill(stream) : CUT_NONE;
 }

@@ -32,8 +32,9 @@ typedef enum cut {
 } cut;
 
 void cutter_init(cutter *made, batch_size rule, bool ramps);
-/* Takes the shape of the next command, which stands for `count`. `batch_length` includes those. */
-cut cutter_add(cutter *stream, uint64_t shape, uint32_t count, size_t batch_length);
+/* Takes the shape of the next command, which stands for `count`. `batch_length` includes those. A head ends its
+ * segment, like a point of the ramp. */
+cut cutter_add(cutter *stream, uint64_t shape, uint32_t count, bool is_head, size_t batch_length);
 /* Something waits for the latest command: the segment ends. */
 void cutter_wait(cutter *stream);
 /* A batch closed before it was full. `was_stalled`: because the caller paused. */

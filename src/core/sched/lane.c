@@ -110,7 +110,7 @@ bool lane_append(domain *held, lane *to, command *next) {
         return true;
     }
 
-    cut ends = cutter_add(&to->cutter, next->shape, next->length, open->length);
+    cut ends = cutter_add(&to->cutter, next->shape, next->length, next->is_head, open->length);
     if (is_first) open->is_known = to->cutter.is_known && to->cutter.shapes.length <= open->length;
     /* Native tasks are spread over lists that join at the batch's end, so their batches stay long. */
     if (ends == CUT_SEGMENT || (ends && !open->has_tasks)) {

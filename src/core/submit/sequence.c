@@ -319,6 +319,7 @@ bool sequence_request_all(sequence *sealed, operation *room, request *all) {
                      sealed->footprint.items,
                      .shape = sealed->shape,
                      .kept = &latest->kept,
+                     .is_head = sealed->is_head,
                      .was_deferred = true};
     return true;
 }

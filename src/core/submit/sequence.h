@@ -55,6 +55,7 @@ typedef struct recorded_buffer {
 typedef struct sequence {
     const slc_device *device;
     bool is_in_order, may_vary;
+    bool is_head;             /* of a step */
     bool has_changed;         /* since the latest snapshot */
     bool has_footprint;       /* that is up to date with its guards' variations */
     uint64_t opening, window; /* as in period.h; the second is of its own launches alone */

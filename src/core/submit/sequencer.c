@@ -303,7 +303,10 @@ static void learn(sequencer *own, const launch_call *call, command *accepted, ui
     }
     const size_t *size = launch->operation->launch.size;
     if (own->is_after_wait && size[0] * size[1] * size[2] > SEQUENCE_HEAD_MOST_ITEMS) own->has_head = false;
-    if (own->is_after_wait && own->has_head && launches->length == SEQUENCE_HEAD) end_segment(own);
+    if (own->is_after_wait && own->has_head && launches->length == SEQUENCE_HEAD) {
+        if (own->recording) own->recording->is_head = true;
+        end_segment(own);
+    }
     if (launches->length < SEQUENCE_UNROLLED) return;
     if (own->is_after_wait || period_is_in_phase(launches, SEQUENCE_UNROLLED) ||
         period_is_too_long(launches, SEQUENCE_ANCHORED, SEQUENCE_LONGEST))

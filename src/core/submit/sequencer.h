@@ -9,6 +9,9 @@
  * buffers, and the other way round. In a sequence that was found so, a call with other values or ranges is checked as
  * usual, and then takes the place of the recorded launch.
  *
+ * A GPU is idle after a wait. So the first launches of a long step, its *head*, are a sequence of their own, which runs
+ * while the rest are compared.
+ *
  * Any other call first submits the deferred launches one by one. So does flush_deferred (objects/domain.h), which ends
  * the run, and so does the progress thread if the caller pauses. The domain owns all of this. */
 #ifndef SLUICE_CORE_SUBMIT_SEQUENCER_H

@@ -197,6 +197,7 @@ static slc_status accept(submission *next, const request *given, unsigned role) 
         }
         made->length = given->operation->work.nodes->count;
         made->stands_alone = !device_has_lanes(device);
+        made->is_head = given->is_head;
         found.nearest_writer = 0; /* its shape is its launches' alone */
     }
     cleanup *later = NULL;
