@@ -318,6 +318,10 @@ module sluice
             type(c_ptr), value :: context, pointer
             type(slc_allocation), intent(out) :: allocation
         end function
+        integer(c_int) function slc_temporary_end(queue, pointer) bind(c)
+            import
+            type(c_ptr), value :: queue, pointer
+        end function
         integer(c_int) function slc_program_create(context, sources, count, program) bind(c)
             import
             type(c_ptr), value :: context
@@ -793,6 +797,13 @@ contains
     type(slc_arg) function slc_pointer(address)
         type(c_ptr), intent(in) :: address
         slc_pointer = slc_arg(kind=SLC_ARG_POINTER, value=transfer(address, 0_c_int64_t))
+    end function
+
+    type(slc_arg) function slc_temporary(address, size)
+        type(c_ptr), intent(in) :: address
+        integer(c_size_t), intent(in) :: size
+        slc_temporary = slc_arg(kind=SLC_ARG_POINTER, access=SLC_ACCESS_DISCARD, size=size, &
+                                value=transfer(address, 0_c_int64_t))
     end function
 
     type(slc_arg) function slc_local(size)

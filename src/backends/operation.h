@@ -31,12 +31,12 @@ typedef enum address_kind {
 } address_kind;
 
 typedef struct argument {
-    size_t size;     /* of the range, value or local memory; zero for a pointer */
+    size_t size;     /* of the range, value or local memory; zero for a pointer, unless it is an slc_temporary */
     uint32_t offset; /* of its address or value in the argument block */
     uint16_t kind;   /* an slc_arg_kind */
-    /* Of a buffer argument, if not zero: this launch discards the whole buffer, no other argument of it names that
-     * buffer, and nothing can see the contents but the `span` nodes that follow it in the work. Those may run past the
-     * end of the work that a back end is given, and it means nothing to `enqueue`. A patch may change it. */
+    /* If not zero, `size` bytes from the address are a temporary: this launch discards them, no other argument of it
+     * points into them, and nothing can see the contents but the `span` nodes that follow it in the work. Those may run
+     * past the end of the work that a back end is given, and it means nothing to `enqueue`. A patch may change it. */
     uint16_t span;
 } argument;
 
@@ -117,6 +117,11 @@ static inline uint64_t operation_word(const operation *of, size_t offset) {
     uint64_t word;
     memcpy(&word, of->data + offset, sizeof word);
     return word;
+}
+
+/* Whether the argument is a buffer or a pointer that starts within `size` bytes from the address. */
+static inline bool argument_points_into(const operation *of, const argument *given, uint64_t address, size_t size) {
+    return given->kind <= SLC_ARG_POINTER && operation_word(of, given->offset) - address < size;
 }
 
 /* Copies all from `kind` on. */

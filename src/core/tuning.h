@@ -36,7 +36,10 @@ enum {
     FEW_INTERVALS = 32,
     /* Intervals that a map keeps for reuse beyond its own count, so that cutting and sweeping in turn never allocate.
      */
-    SPARE_INTERVALS = 64
+    SPARE_INTERVALS = 64,
+
+    /* Commands back that slc_temporary_end looks for the beginning: twice the longest chain, since it may come late. */
+    POINTER_LIFE_REACH = 64
 };
 
 /* ---- deps ---- */

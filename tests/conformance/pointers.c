@@ -110,3 +110,26 @@ DEVICE_TEST(an_allocation_that_cannot_fit_is_refused) {
     CHECK_INVALID(slc_alloc(the.device, (slc_memory)9, 4, &memory));
     CHECK(new_memory(SLC_DEVICE_MEMORY, BYTES));
 }
+
+/* Out of order, `x` orders the two launches. */
+DEVICE_TEST(a_temporary_is_a_pointer_whose_contents_last_until_its_end) {
+    set_up();
+    for (uint32_t flags = 0; flags <= SLC_IN_ORDER; flags += SLC_IN_ORDER) {
+        slc_queue *queue = new_queue(flags);
+        slc_buffer *x = new_words(WORDS, 0);
+        void *between = new_memory(SLC_DEVICE_MEMORY, BYTES);
+        slc_arg temporary = slc_temporary(between, BYTES);
+        CHECK_OK(slc_launch(queue, kernels.step_into, slc_range1(WORDS), SLC_ARGS(slc_read(x), temporary, slc_i32(1)),
+                            NULL));
+        CHECK_OK(slc_launch(queue, kernels.step_into, slc_range1(WORDS),
+                            SLC_ARGS(slc_pointer(between), slc_discard(x), slc_i32(2)), NULL));
+        CHECK_OK(slc_temporary_end(queue, between));
+        CHECK_OK(slc_temporary_end(queue, NULL));
+        CHECK_WORDS(x, stepped(stepped(i, 1), 2));
+        temporary.access = SLC_READ;
+        CHECK_ERROR(
+            slc_launch(queue, kernels.step_into, slc_range1(WORDS), SLC_ARGS(slc_read(x), temporary, slc_i32(1)), NULL),
+            SLC_INVALID, "only a buffer has an access");
+        CHECK_INVALID(slc_temporary_end(NULL, between));
+    }
+}

@@ -188,10 +188,10 @@ static uint64_t run_chain_with_tail(rig *arrays) {
     return take_turns(arrays, drafts, count);
 }
 
-/* Each launch writes a whole array, which it mostly discards. Unless there is a plan, that is a new buffer. */
+/* Each launch writes a whole array, which it mostly discards. Unless there is a plan, that is a new one. */
 static void run_chain_of_temporaries(rig *arrays) {
     static const int BY_ELEMENT[] = {0, 0, 1, 2, 3, 5, 11, 13}, BY_FOUR[] = {5, 5, 6, 6, 2};
-    bool is_by_four = draw(2), is_planned = draw(2), is_strided = !draw(4);
+    bool is_by_four = draw(2), is_planned = !arrays->has_pointers && draw(2), is_strided = !draw(4);
     call calls[10];
     size_t count = 2 + draw(COUNT_OF(calls) - 1);
     for (size_t i = 0; i < count; i++) {
@@ -232,7 +232,7 @@ DEVICE_TEST(random_chains_give_the_bits_of_separate_launches) {
     for (size_t i = 0; i < FORM_COUNT; i++) form_kernels[i] = make_kernel(&FORMS[i]);
     rig *rigs[] = {new_rig(false), new_rig(true)};
     for (uint64_t i = 0; i < chains; i++) percent += (draw(3) ? run_chain : run_chain_with_tail)(rigs[draw(2)]);
-    for (uint64_t i = 0; i < chains / 4; i++) run_chain_of_temporaries(rigs[0]);
+    for (uint64_t i = 0; i < chains / 2; i++) run_chain_of_temporaries(rigs[i % 2]);
     printf("%llu%% of the launches of %llu chains were fused\n", (unsigned long long)(percent / chains),
            (unsigned long long)chains);
     CHECK_GT(percent / chains, 10);

@@ -18,13 +18,16 @@ rig *new_rig(bool has_pointers) {
     for (int i = 0; i < 2 * ARRAYS; i++)
         made->arrays[i / ARRAYS][i % ARRAYS] =
             has_pointers ? new_memory(SLC_DEVICE_MEMORY, FLOATS * sizeof(float)) : new_blank(FLOATS * sizeof(float));
+    for (int set = 0; has_pointers && set < 2; set++)
+        made->spares[set] = new_memory(SLC_DEVICE_MEMORY, FLOATS * sizeof(float));
     made->queue = new_queue(has_pointers ? SLC_IN_ORDER : 0);
     test_defer(forget_plan, made);
     rig_fill(made, 1);
     return made;
 }
 
-static slc_place place_of(const rig *of, int set, int array) {
+static slc_place place_of(rig *of, int set, int array) {
+    of->was_copied[set][array] = true;
     return of->has_pointers ? slc_at(of->arrays[set][array]) : slc_in(of->arrays[set][array], 0);
 }
 
@@ -58,10 +61,19 @@ static void list_arguments(const rig *of, int set, const call *next, slc_arg *ar
 static void launch_on(rig *of, int set, const call *next, const slc_submit *submit) {
     slc_arg args[CALL_ARGUMENTS];
     list_arguments(of, set, next, args);
-    slc_buffer **out = (slc_buffer **)&of->arrays[set][next->out.array], *old = *out;
-    if (next->renews) args[2] = slc_discard(*out = new_blank(FLOATS * sizeof(float)));
+    void **out = &of->arrays[set][next->out.array], *old = *out;
+    if (next->renews && of->has_pointers) {
+        *out = of->spares[set];
+        of->spares[set] = old;
+        args[2] = slc_temporary(*out, FLOATS * sizeof(float));
+    } else if (next->renews) {
+        args[2] = slc_discard(*out = new_blank(FLOATS * sizeof(float)));
+    }
     CHECK_OK(slc_launch(of->queue, next->kernel, next->range, args, CALL_ARGUMENTS, submit));
-    if (next->renews) drop(old);
+    if (next->renews && !of->has_pointers) drop(old);
+    if (next->renews && of->has_pointers && !of->was_copied[set][next->out.array])
+        CHECK_OK(slc_temporary_end(of->queue, old));
+    of->was_copied[set][next->out.array] &= !next->renews;
 }
 
 void rig_launch(rig *of, const call *next, const slc_submit *submit) { launch_on(of, 0, next, submit); }

@@ -23,13 +23,15 @@ typedef struct call {
     int n, stride, shift;
     float c;
     bool discards; /* on buffers: all of `out` */
-    bool renews;   /* eagerly, on buffers: `out` is a new one, which it discards, and the old is released after it */
+    bool renews;   /* eagerly: `out` is a new array, which it discards, and the old is released or ended after it */
 } call;
 
 typedef struct rig {
     bool has_pointers; /* or else buffers */
     slc_queue *queue;
-    void *arrays[2][ARRAYS]; /* the second set is the reference */
+    void *arrays[2][ARRAYS];    /* the second set is the reference */
+    void *spares[2];            /* of pointers: the next new array of each set */
+    bool was_copied[2][ARRAYS]; /* since it was new, so that it is no temporary */
     slc_plan *plan;
     slc_event *nodes[MOST_CALLS];
     size_t node_count;

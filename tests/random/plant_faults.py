@@ -99,6 +99,10 @@ FAULTS = {
         "free_from[slot] = first + span + 1;",
         "free_from[slot] = 0;",
     ),
+    "fusion: a pointer's life ends at its second use": (
+        "uint32_t last = count - 1;",
+        "uint32_t last = first + 1 < count ? first + 1 : first;",
+    ),
     "ordering: a recycled buffer's memory forgets its last users": ("buffer, buffer->users);", "buffer, false);"),
     "spans: a sequence drops what has not been released": ("if (buffers[i].is_released) life_end", "life_end"),
     "spans: a discard of part of a buffer ends its life": ("of->region.size != of->buffer->size ||", ""),

@@ -113,6 +113,83 @@ DEVICE_TEST(a_sequence_drops_only_what_has_been_released) {
     CHECK_WORDS(held, stepped(after_turns(i, running.turn + 1), 1));
 }
 
+/* ---- Pointers ---- */
+
+typedef struct pointer_loop {
+    uint32_t *between;
+    const slc_submit *options;
+    bool ends;
+} pointer_loop;
+
+static void launch_step(const loop *running, slc_arg from, slc_arg to, int32_t k) {
+    const pointer_loop *its = running->data;
+    CHECK_OK(slc_launch(running->queue, kernels.step_into, slc_range1(LOOP_WORDS), SLC_ARGS(from, to, slc_i32(k)),
+                        its->options));
+}
+
+/* Two launches read it, and one more comes before its end. */
+static void through_pointer(loop *running) {
+    const pointer_loop *its = running->data;
+    launch_step(running, slc_read(running->x), slc_temporary(its->between, LOOP_WORDS * 4), 1);
+    launch_step(running, slc_pointer(its->between), slc_write(running->y), 3);
+    launch_step(running, slc_pointer(its->between), slc_write(running->x), 2);
+    launch_step(running, slc_read(running->x), slc_write(running->y), 3);
+    if (its->ends) CHECK_OK(slc_temporary_end(running->queue, its->between));
+}
+
+/* The last launch keeps a sequence open until the last temporary has ended. */
+static void through_pointer_twice(loop *running) {
+    through_pointer(running);
+    through_pointer(running);
+    launch_step(running, slc_read(running->x), slc_write(running->y), 3);
+}
+
+DEVICE_TEST(a_pointers_contents_end_only_in_the_turns_that_say_so) {
+    for (int is_labelled = 0; is_labelled < 2; is_labelled++) {
+        loop running = set_up_unfused();
+        running.queue = new_queue(SLC_IN_ORDER);
+        slc_submit labelled = {.label = "eager"};
+        pointer_loop its = {new_memory(SLC_SHARED_MEMORY, LOOP_WORDS * 4), .options = is_labelled ? &labelled : NULL};
+        running.data = &its;
+        CHECK_OK(slc_queue_wait(the.queue));
+        for (int round = 0; round < 6; round++) {
+            its.ends = round % 2 == 0;
+            for (int i = 0; i < 2; i++) expect_temporaries(&running, through_pointer_twice, 1, its.ends ? 2 : 0);
+            CHECK_EQ(counted(SLC_REPEATED_COMMANDS) > 0, !is_labelled);
+            CHECK_WORDS(running.x, after_turns(i, 2 * running.turn));
+            if (!its.ends) CHECK_ARRAY(its.between, 0, LOOP_WORDS, stepped(after_turns(i, 2 * running.turn - 1), 1));
+        }
+    }
+}
+
+/* The last reader joins a batch only after the end. */
+static void through_pointer_with_held_reader(loop *running) {
+    const pointer_loop *its = running->data;
+    slc_event **task = new_slot();
+    gate *closed = hold(the.queue, NO_RANGE, EVENT(task));
+    launch_step(running, slc_read(running->x), slc_temporary(its->between, LOOP_WORDS * 4), 1);
+    launch_step(running, slc_pointer(its->between), slc_write(running->y), 3);
+    CHECK_OK(slc_launch(running->queue, kernels.step_into, slc_range1(LOOP_WORDS),
+                        SLC_ARGS(slc_pointer(its->between), slc_write(running->y), slc_i32(2)), AFTER(task)));
+    CHECK_OK(slc_temporary_end(running->queue, its->between));
+    open_gate(closed, 0);
+    CHECK_WORDS(running->y, after_turns(i, 1));
+}
+
+DEVICE_TEST(a_pointers_contents_outlast_their_end_while_a_reader_is_held) {
+    loop running = set_up_unfused();
+    running.queue = new_queue(SLC_IN_ORDER);
+    running.data =
+        &(pointer_loop){new_memory(SLC_DEVICE_MEMORY, LOOP_WORDS * 4), .options = &(slc_submit){.label = "eager"}};
+    while (counted(SLC_REPLAYED_COMMANDS) < 8) {
+        CHECK_LE(running.turn, 1000);
+        run_turns(&running, through_pointer_with_held_reader, 1);
+        test_sleep_ms(running.turn / 100);
+    }
+}
+
+/* ---- Plans, and large buffers ---- */
+
 DEVICE_TEST(a_plan_drops_only_what_nothing_else_can_see) {
     enum { RELEASED, HELD, READ_FIRST, KINDS };
     for (int kind = RELEASED; kind < KINDS; kind++) {

@@ -53,9 +53,9 @@ void temporaries_redirect(const fuser *of, operation *chain) {
         const operation *launch = chain->chain.launches[i];
         for (const argument *given = operation_arguments(launch), *end = given + launch->argument_count; given < end;
              given++) {
-            const tiled *its = given->kind == SLC_ARG_BUFFER ? list : list + count;
-            while (its < list + count && (i < its->first || i > its->last ||
-                                          operation_word(launch, given->offset) - its->address >= its->size))
+            const tiled *its = list;
+            while (its < list + count &&
+                   (i < its->first || i > its->last || !argument_points_into(launch, given, its->address, its->size)))
                 its++;
             if (its == list + count) continue;
             size_t place = its->slot * slot_size + (operation_word(launch, given->offset) - its->address);

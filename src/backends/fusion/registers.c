@@ -17,7 +17,7 @@ static bool add_uses(const operation *launch, uint64_t address, size_t size, lan
     bool is_written = false;
     for (size_t k = 0; k < launch->argument_count; k++) {
         const argument *given = &operation_arguments(launch)[k];
-        if (given->kind != SLC_ARG_BUFFER || operation_word(launch, given->offset) - address >= size) continue;
+        if (!argument_points_into(launch, given, address, size)) continue;
         if (operation_word(launch, given->offset) != address || k > UINT8_MAX ||
             may_reload(fusion_kernel_of(launch), k) || chain->use_count == LANG_MOST_REGISTER_USES)
             return false;
@@ -29,7 +29,7 @@ static bool add_uses(const operation *launch, uint64_t address, size_t size, lan
     return !is_written || found == 1;
 }
 
-/* Adds the uses of the buffer that a member's argument discards, or none. */
+/* Adds the uses of the temporary that a member's argument discards, or none. */
 static void add_array(const fuser *of, operation *const *launches, uint8_t member, size_t parameter,
                       lang_fusion *chain) {
     const argument *given = &operation_arguments(launches[member])[parameter];

@@ -97,10 +97,12 @@ static slc_status pack(draft *made, const slc_context *context, const slc_arg *a
         if (!status) packed->size = region_extent(made->request.uses[made->request.use_count - 1].region);
         return status;
     }
-    if (arg->access) return fail(SLC_INVALID, "only a buffer has an access");
+    bool is_temporary = arg->kind == SLC_ARG_POINTER && arg->access == SLC_DISCARD;
+    if (arg->access && !is_temporary)
+        return fail(SLC_INVALID, "only a buffer has an access, but for the SLC_DISCARD of slc_temporary");
     switch (arg->kind) {
     case SLC_ARG_POINTER:
-        packed->size = 0;
+        if (!is_temporary) packed->size = 0;
         memcpy(value, &arg->value, sizeof(void *));
         return SLC_OK;
     case SLC_ARG_SCALAR:

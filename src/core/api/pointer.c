@@ -1,7 +1,9 @@
 #include "core/api/pointer.h"
 
+#include "core/objects/queue.h"
 #include "core/place/reclaim.h"
 #include "core/sched/deferred_free.h"
+#include "core/submit/sequencer.h"
 
 #include <search.h>
 
@@ -118,6 +120,15 @@ slc_status slc_pointer_describe(slc_context *context, const void *pointer, slc_a
     const allocation *found = find(context, pointer);
     if (found) *described = (slc_allocation){found->start, found->size, found->device, found->kind, {0}};
     pthread_mutex_unlock(&context->allocations_lock);
+    return SLC_OK;
+}
+
+slc_status slc_temporary_end(slc_queue *queue, const void *pointer) {
+    slc_status status = handle_check(queue, HANDLE_QUEUE, "queue", NULL);
+    if (status || !(queue->flags & SLC_IN_ORDER) || !queue->device->native->fuser) return answer(__func__, status);
+    domain *held = lock_queue(queue);
+    if (!queue->sink) sequencer_end_pointer_life(held, queue, pointer);
+    unlock_domain(held);
     return SLC_OK;
 }
 

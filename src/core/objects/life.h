@@ -3,7 +3,11 @@
  *
  * A *life* of a buffer's contents begins at a command that discards the whole buffer. It ends at the next such command,
  * or when nothing else can use the buffer. Whatever reads it in between follows the first command and comes before the
- * second. So if both are in one piece of work, then so are all of those readers. */
+ * second. So if both are in one piece of work, then so are all of those readers.
+ *
+ * The uses of a pointer are not tracked. Its life begins at an slc_temporary, and is looked for when the caller ends
+ * it.
+ */
 #ifndef SLUICE_CORE_OBJECTS_LIFE_H
 #define SLUICE_CORE_OBJECTS_LIFE_H
 
@@ -22,5 +26,14 @@ bool life_begins(const request *by, const use *of);
 void life_note(life *current, const request *by, const use *of, uint32_t node);
 /* Nothing can see the contents after the uses that have been noted. */
 void life_end(life *current);
+
+typedef struct pointer_life {
+    uint32_t first;          /* the node that began it */
+    uint16_t argument, span; /* of that node */
+} pointer_life;
+
+/* `nodes` end with the latest that may use the pointer. Gives false unless they hold its life, of several launches. */
+bool pointer_life_find(operation *const *nodes, uint32_t count, const void *pointer, pointer_life *found);
+void pointer_life_mark(operation *const *nodes, pointer_life ended);
 
 #endif

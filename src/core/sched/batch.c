@@ -158,3 +158,12 @@ void batch_end_life(const domain *held, slc_buffer *released) {
     if (released->life.uses == released->users || its->lane->outstanding == held->outstanding)
         life_end(&released->life);
 }
+
+/* Its commands since the beginning are all in the batch if the latest is, since each follows the one before. */
+void batch_end_pointer_life(const slc_queue *queue, const void *pointer) {
+    const command *latest = ref_command(queue->gate);
+    const batch *its = latest ? latest->batch : NULL;
+    pointer_life ended;
+    if (its && its == its->lane->open && pointer_life_find(its->job.work.nodes, latest->index + 1, pointer, &ended))
+        pointer_life_mark(its->job.work.nodes, ended);
+}

@@ -23,9 +23,9 @@ static void drop_snapshots(sequence *of) {
 void sequence_free(sequence *unused) {
     if (!unused) return;
     drop_snapshots(unused);
-    void *arrays[] = {unused->guards.items,     unused->calls.items,     unused->launches.items,
-                      unused->buffers.items,    unused->footprint.items, unused->nodes.nodes,
-                      unused->nodes.edge_start, unused->nodes.edges,     unused->numbers.items};
+    void *arrays[] = {unused->guards.items,    unused->calls.items, unused->launches.items,   unused->buffers.items,
+                      unused->footprint.items, unused->nodes.nodes, unused->nodes.edge_start, unused->nodes.edges,
+                      unused->numbers.items,   unused->lives.items};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) free(arrays[i]);
     free(unused);
 }
@@ -217,6 +217,46 @@ bool sequence_vary(const domain *held, sequence *sealed, uint32_t index, const r
     return true;
 }
 
+/* ---- Temporaries ---- */
+
+void sequence_end_pointer_life(sequence *sealed, uint32_t deferred, const void *pointer) {
+    pointer_life ended;
+    if (!pointer_life_find(sealed->nodes.nodes, deferred, pointer, &ended)) return;
+    size_t at = sealed->lives_ended;
+    if (at == sealed->lives.count || memcmp(&sealed->lives.items[at], &ended, sizeof ended) != 0) {
+        sealed->has_changed = true;
+        sealed->lives.count = at;
+        if (!vector_push(&sealed->lives, ended)) return;
+    }
+    sealed->lives_ended++;
+}
+
+/* Takes what has been released and ended in this turn. */
+static void review_temporaries(sequence *sealed) {
+    for (recorded_buffer *each = sealed->buffers.items; each < sealed->buffers.items + sealed->buffers.count; each++) {
+        sealed->has_changed |= each->is_released != each->buffer->is_recycled;
+        each->is_released = each->buffer->is_recycled;
+    }
+    sealed->has_changed |= sealed->lives.count != sealed->lives_ended;
+    sealed->lives.count = sealed->lives_ended;
+}
+
+static void mark_temporaries(sequence *sealed, const work *snapshot) {
+    recorded_buffer *buffers = sealed->buffers.items;
+    const uint32_t *number = sealed->numbers.items;
+    for (size_t i = 0; i < sealed->buffers.count; i++) buffers[i].life = (life){0};
+    for (uint32_t i = 0; i < snapshot->count; i++) {
+        request launch = sequence_request(sealed, i);
+        /* A snapshot that is used again may have the spans of pointers whose lives have not ended this time. */
+        if (sealed->lives.capacity) operation_copy(snapshot->nodes[i], launch.operation);
+        launch.operation = snapshot->nodes[i];
+        for (size_t k = 0; k < launch.use_count; k++) life_note(&buffers[*number++].life, &launch, &launch.uses[k], i);
+    }
+    for (size_t i = 0; i < sealed->buffers.count; i++)
+        if (buffers[i].is_released) life_end(&buffers[i].life);
+    for (size_t i = 0; i < sealed->lives.count; i++) pointer_life_mark(snapshot->nodes, sealed->lives.items[i]);
+}
+
 /* ---- Submitting ---- */
 
 static bool record_footprint(sequence *sealed) {
@@ -264,19 +304,6 @@ static bool choose_snapshot(sequence *sealed) {
     return true;
 }
 
-static void mark_temporaries(sequence *sealed, const work *snapshot) {
-    recorded_buffer *buffers = sealed->buffers.items;
-    const uint32_t *number = sealed->numbers.items;
-    for (size_t i = 0; i < sealed->buffers.count; i++) buffers[i].life = (life){0};
-    for (uint32_t i = 0; i < snapshot->count; i++) {
-        request launch = sequence_request(sealed, i);
-        launch.operation = snapshot->nodes[i];
-        for (size_t k = 0; k < launch.use_count; k++) life_note(&buffers[*number++].life, &launch, &launch.uses[k], i);
-    }
-    for (size_t i = 0; i < sealed->buffers.count; i++)
-        if (buffers[i].is_released) life_end(&buffers[i].life);
-}
-
 /* Brings the snapshot and the footprint up to date with the launches that vary. */
 static bool take_snapshot(sequence *sealed) {
     if ((!sealed->has_footprint && !record_footprint(sealed)) || !choose_snapshot(sealed)) return false;
@@ -306,10 +333,7 @@ bool sequence_request_all(sequence *sealed, operation *room, request *all) {
         *all = sequence_request(sealed, 0);
         return true;
     }
-    for (recorded_buffer *each = sealed->buffers.items; each < sealed->buffers.items + sealed->buffers.count; each++) {
-        sealed->has_changed |= each->is_released != each->buffer->is_recycled;
-        each->is_released = each->buffer->is_recycled;
-    }
+    review_temporaries(sealed);
     if (sealed->has_changed && !take_snapshot(sealed)) return false;
     partition *latest = sealed->snapshots[sealed->latest];
     *room = (operation){.kind = OPERATION_WORK, .size = sizeof *room, .work.nodes = &latest->nodes};

@@ -65,7 +65,9 @@ typedef struct sequence {
     VECTOR(unsigned char) calls;
     VECTOR(unsigned char) launches; /* each is an operation and then its uses */
     VECTOR(recorded_buffer) buffers;
-    index_vector numbers; /* in those, for each use of each launch */
+    index_vector numbers;       /* in those, for each use of each launch */
+    VECTOR(pointer_life) lives; /* that ended in the latest turn; those of this turn take their places */
+    size_t lives_ended;         /* in this turn */
     use_vector footprint;
     size_t recorded_uses;                     /* in the footprint; those of varying launches follow */
     partition *snapshots[SEQUENCE_SNAPSHOTS]; /* for reuse, once nothing else refers to them */
@@ -86,6 +88,9 @@ bool sequence_seal(sequence *open);
 void sequence_rebind(const domain *held, sequence *sealed, uint32_t index, const request *launch);
 /* Puts a drafted launch in the place of one that it is like, if the sequence's edges still hold for it. */
 bool sequence_vary(const domain *held, sequence *sealed, uint32_t index, const request *launch);
+
+/* For slc_temporary_end, after `deferred` launches of this turn. */
+void sequence_end_pointer_life(sequence *sealed, uint32_t deferred, const void *pointer);
 
 /* One launch, as it now stands. */
 request sequence_request(const sequence *sealed, uint32_t index);

@@ -2,7 +2,7 @@
 
 #include "core/objects/event.h"
 #include "core/place/place.h"
-#include "core/sched/lane.h"
+#include "core/sched/batch.h"
 #include "core/submit/sequence_cache.h"
 
 typedef struct sequencer {
@@ -162,6 +162,14 @@ ALWAYS_INLINE void defer_launch(submission *next) {
 
 bool sequencer_is_deferring(const domain *held) { return held->sequencer && held->sequencer->followed; }
 
+void sequencer_end_pointer_life(domain *held, const slc_queue *queue, const void *pointer) {
+    ASSERT_HELD(held);
+    if (sequencer_is_deferring(held) && held->sequencer->queue == queue)
+        sequence_end_pointer_life(held->sequencer->followed, held->sequencer->deferred, pointer);
+    else
+        batch_end_pointer_life(queue, pointer);
+}
+
 void sequencer_tick(domain *held) {
     if (!sequencer_is_deferring(held)) return;
     sequencer *own = held->sequencer;
@@ -263,7 +271,7 @@ static bool start_following(domain *held, uint64_t hash) {
         return false;
     own->followed = found;
     if (own->is_after_wait) own->guess = hash;
-    own->deferred = own->ticks = 0;
+    found->lives_ended = own->deferred = own->ticks = 0;
     own->events = NULL;
     own->events_end = &own->events;
     progress_notice(held->context);

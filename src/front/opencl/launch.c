@@ -40,10 +40,7 @@ cl_int launch_bind(const command *next, cl_kernel kernel, size_t index, slc_arg 
         its->memory->object.generation != its->generation)
         return refuse(CL_INVALID_KERNEL_ARGS, "argument %zu of %s, \"%s\", has been released since it was set", index,
                       kernel->entry->info.name, kernel->entry->parameters[index].info.name);
-    char *address;
-    cl_int error = storage_use(its->memory, next, &address);
-    arg->value.pointer = address;
-    return error;
+    return storage_use_as_argument(its->memory, next, arg);
 }
 
 /* Several threads may enqueue one kernel, so each works on a copy of its arguments. */
@@ -58,6 +55,8 @@ cl_int submit_launch(command *next, cl_kernel kernel, const slc_range *range) {
         if (kernel->bindings[i].memory) error = launch_bind(next, kernel, i, &args[of->parameters[i].slot]);
     slc_status status =
         error ? SLC_OK : slc_launch(next->target, of->native, *range, args, count, command_options(next));
+    for (size_t i = 0; !error && !status && i < of->parameter_count; i++)
+        if (args[of->parameters[i].slot].access) storage_end_first_launch(kernel->bindings[i].memory);
     if (args != room) free(args);
     return status ? launch_refuse(kernel, range, status) : error;
 }

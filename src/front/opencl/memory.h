@@ -7,6 +7,14 @@
 
 typedef struct mapping mapping;
 
+/* What has used a root's bytes. Only one that is USAGE_LAUNCHES at its release was a temporary. */
+typedef enum usage {
+    USAGE_NONE,
+    USAGE_FIRST_LAUNCH, /* which is being submitted. Nothing says that another use meanwhile will come after it. */
+    USAGE_LAUNCHES,
+    USAGE_OTHER
+} usage;
+
 struct _cl_mem { /* NOLINT(bugprone-reserved-identifier): Khronos's headers name these structs */
     object object;
     cl_mem_object_type type;
@@ -22,6 +30,8 @@ struct _cl_mem { /* NOLINT(bugprone-reserved-identifier): Khronos's headers name
     /* An image's. The pitches are those of a box: an array's layers are the side after its images' own. */
     slc_image layout;
     size_t row_pitch, slice_pitch;
+
+    _Atomic usage usage; /* a root's. Relaxed: the object's last release follows every use. */
 
     /* A root's: see storage.h. The context's lock owns these. */
     _Atomic(cl_command_queue) latest_user; /* released once `address` is set, and may be used on that queue */

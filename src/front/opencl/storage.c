@@ -109,6 +109,7 @@ static cl_int upload(cl_mem root, const void *bytes) {
 cl_int storage_initialize(cl_mem root, void *host) {
     cl_context context = root->object.context;
     if (!host) return CL_SUCCESS;
+    root->usage = USAGE_OTHER;
     if (root->flags & CL_MEM_USE_HOST_PTR) {
         size_t shared = storage_shared_room(root->host = host);
         if (shared && shared < root->size)
@@ -192,6 +193,8 @@ void storage_release(cl_mem root) {
     cl_context context = root->object.context;
     if (root->mirror && has_pinned_mirror(root)) slc_free(device_of(root), root->mirror);
     if (!root->capacity) return;
+    if (root->usage == USAGE_LAUNCHES && root->user_count == 1)
+        slc_temporary_end(root->users[0]->native, root->address);
     pthread_mutex_lock(&context->lock);
     bool is_kept = keep_spare(root);
     pthread_mutex_unlock(&context->lock);

@@ -6,6 +6,9 @@
  *
  * Should a second queue use such a buffer, the host first waits for the block's earlier users. That wait must not
  * depend on the program, so nothing is reused while a user event is open, and making one marks where those users end.
+ *
+ * Such a buffer is a *temporary* if only launches have used it. The runtime is told of its first launch and of its
+ * release, so that fused launches can keep it out of memory.
  */
 #ifndef SLUICE_FRONT_OPENCL_STORAGE_H
 #define SLUICE_FRONT_OPENCL_STORAGE_H
@@ -25,14 +28,38 @@ bool storage_outlives_commands(cl_mem root);
 
 cl_int storage_add_user(cl_mem root, cl_command_queue queue);
 
-/* The object's first byte, for a command that is about to be submitted. */
-static inline cl_int storage_use(cl_mem memory, const command *next, char **address) {
+static inline cl_int storage_find(cl_mem memory, const command *next, char **address) {
     cl_mem root = memory->root;
     bool is_known = atomic_load_explicit(&root->latest_user, memory_order_acquire) == next->queue;
     cl_int error = is_known ? CL_SUCCESS : storage_add_user(root, next->queue);
     if (!error && next->memory) error = holdings_add(next->memory, memory);
     *address = error ? NULL : root->address + memory->offset;
     return error;
+}
+
+/* The object's first byte, for a command that is about to be submitted. */
+static inline cl_int storage_use(cl_mem memory, const command *next, char **address) {
+    atomic_store_explicit(&memory->root->usage, USAGE_OTHER, memory_order_relaxed);
+    return storage_find(memory, next, address);
+}
+
+/* The same as a launch's argument. If that has an access, storage_end_first_launch must follow the launch. */
+static inline cl_int storage_use_as_argument(cl_mem memory, const command *next, slc_arg *arg) {
+    cl_mem root = memory->root;
+    usage before = atomic_load_explicit(&root->usage, memory_order_relaxed);
+    bool is_first = before == USAGE_NONE && memory == root && !next->memory &&
+                    atomic_compare_exchange_strong(&root->usage, &before, USAGE_FIRST_LAUNCH);
+    if (!is_first && before != USAGE_OTHER && (before != USAGE_LAUNCHES || next->memory))
+        atomic_store_explicit(&root->usage, USAGE_OTHER, memory_order_relaxed);
+    char *address;
+    cl_int error = storage_find(memory, next, &address);
+    *arg = is_first ? slc_temporary(address, root->size) : slc_pointer(address);
+    return error;
+}
+
+/* Not for one that was refused. */
+static inline void storage_end_first_launch(cl_mem root) {
+    atomic_compare_exchange_strong(&root->usage, &(usage){USAGE_FIRST_LAUNCH}, USAGE_LAUNCHES);
 }
 
 /* After storage_use: where mappings show the object's first byte. That is its address, if the host can reach it. */

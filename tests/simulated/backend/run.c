@@ -101,7 +101,8 @@ static bool touches(const operation *of, const doomed *bytes) {
     if (of->kind == OPERATION_FILL) return is_within(of->fill.to, bytes);
     if (of->kind == OPERATION_COPY) return is_within(of->copy.to, bytes) || is_within(of->copy.from, bytes);
     const argument *given = operation_arguments(of), *end = given + (of->kind ? of->argument_count : 0);
-    while (given < end && !(given->kind == SLC_ARG_BUFFER && given->size && is_within(address_of(of, given), bytes)))
+    while (given < end && (!argument_points_into(of, given, (uintptr_t)bytes->start, bytes->size) ||
+                           (given->kind == SLC_ARG_BUFFER && !given->size)))
         given++;
     return given < end;
 }
@@ -110,7 +111,8 @@ static void doom_temporaries(const sim_run *run, const sim_step *step, doomed_ve
     const operation *of = step->node->operation;
     for (const argument *given = operation_arguments(of), *end = given + of->argument_count; given < end; given++) {
         if (!given->span || step->index + given->span >= run->count) continue;
-        REQUIRE(of->kind == OPERATION_LAUNCH && given->kind == SLC_ARG_BUFFER, "only a launch's buffer has a span");
+        REQUIRE(of->kind == OPERATION_LAUNCH && given->kind <= SLC_ARG_POINTER && given->size,
+                "only a launch's buffer or temporary has a span");
         doomed bytes = {address_of(of, given), given->size, step};
         for (const sim_step *later = step; later < run->steps + run->count; later++)
             if (later->index - step->index <= given->span && touches(later->node->operation, &bytes))
