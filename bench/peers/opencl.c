@@ -2,6 +2,7 @@
  * only when they change. The form "events" runs a task graph's true edges on an out-of-order queue instead. */
 #include "common/model.h"
 #include "common/realistic.h"
+#include "common/stepper.h"
 #include "kernels/on_driver.h"
 
 #include <sched.h>
@@ -237,6 +238,69 @@ static void run_transfer(trial *t) {
     CL(clReleaseMemObject(buffer));
 }
 
+typedef struct stepping {
+    const trial *trial;
+    stepper method;
+    cl_kernel kernels[STEP_KERNELS];
+    cl_mem arrays[STEP_ARRAYS];
+    int last_use[STEP_ARRAYS];
+} stepping;
+
+/* Each temporary is made before its launch and released after its last use. */
+static void launch_stage(stepping *s, int index) {
+    const step_launch *next = &s->method.launches[index];
+    cl_kernel kernel = s->kernels[next->kernel];
+    if (next->out) s->arrays[next->out] = driver_buffer(s->trial->size * sizeof(float), NULL);
+    const int arrays[] = {next->out, next->x, next->y};
+    for (cl_uint i = 0; i < 3; i++) set_buffer(kernel, i, s->arrays[arrays[i]]);
+    CL(clSetKernelArg(kernel, 3, sizeof next->c, &next->c));
+    CL(clEnqueueNDRangeKernel(driver_queue, kernel, 1, NULL, &s->trial->size, NULL, 0, NULL, NULL));
+    for (int i = 1; i < STEP_ARRAYS; i++)
+        if (s->last_use[i] == index && (i == next->x || i == next->y)) CL(clReleaseMemObject(s->arrays[i]));
+}
+
+static void take_steps(void *data, size_t steps) {
+    stepping *s = data;
+    while (steps--) {
+        for (int i = 0; i < s->method.count; i++) launch_stage(s, i);
+        if (s->trial->variant || !steps) CL(clFinish(driver_queue));
+    }
+}
+
+static void run_stepper(trial *t) {
+    stepping s = {t, .method = stepper_for(t)};
+    size_t bytes = t->size * sizeof(float);
+    float *initial = stepper_initial(t);
+    setenv("SLUICE_FUSE", "1", 1); /* the driver reads it once, so this work has a contender of its own */
+    open_device();
+    job *source = job_create(SOURCE_ROOT "/bench/common/stepper.cl", NULL, "");
+    cl_program built = driver_build(source);
+    job_destroy(source);
+    for (int i = 0; i < STEP_KERNELS; i++) {
+        set_number(s.kernels[i] = driver_kernel(built, STEP_KERNEL_NAMES[i]), 4, (uint32_t)t->size);
+        /* The answer needs the kernel to be compiled, which the first steps do not include. */
+        CL(clGetKernelWorkGroupInfo(s.kernels[i], NULL, CL_KERNEL_WORK_GROUP_SIZE, sizeof(size_t), &(size_t){0}, NULL));
+    }
+    for (int i = 0; i < s.method.count; i++)
+        s.last_use[s.method.launches[i].x] = s.last_use[s.method.launches[i].y] = i;
+    s.arrays[0] = driver_buffer(bytes, initial);
+    while (trial_next(t)) {
+        settle(t, take_steps, &s);
+        copy(s.arrays[0], TO_DEVICE, initial, bytes);
+        double commands = counted(SLC_COMMANDS), fused = counted(SLC_FUSED_COMMANDS);
+        trial_start();
+        take_steps(&s, t->count);
+        trial_stop(t->count);
+        trial_note("fused %", 100 * (counted(SLC_FUSED_COMMANDS) - fused) / (counted(SLC_COMMANDS) - commands));
+        float *state = map(s.arrays[0], CL_MAP_READ, bytes);
+        stepper_check(t, state, t->count);
+        unmap(s.arrays[0], state);
+    }
+    for (int i = 0; i < STEP_KERNELS; i++) release(s.kernels[i], s.arrays, !i);
+    CL(clReleaseProgram(built));
+    trial_free(initial, bytes);
+}
+
 static void run_realistic(trial *t) {
     realistic subject;
     driver_run run;
@@ -274,11 +338,17 @@ static void run_cold(trial *t) {
 
 int main(void) {
     static const work WORKS[] = {
-        {"chain", run_chain},           {"changing", run_changing},
-        {"round-trip", run_round_trip}, {"tasks", run_tasks},
-        {"triad", run_triad},           {"transfer", run_transfer},
-        {"kernels", run_realistic},     {"cold", run_cold},
-        {"client", run_client},         {0},
+        {"chain", run_chain},
+        {"changing", run_changing},
+        {"round-trip", run_round_trip},
+        {"tasks", run_tasks},
+        {"triad", run_triad},
+        {"transfer", run_transfer},
+        {"kernels", run_realistic},
+        {"cold", run_cold},
+        {"client", run_client},
+        {"stepper", run_stepper},
+        {0},
     };
     return trial_serve(WORKS);
 }

@@ -194,17 +194,35 @@ static void take_irregular_steps(void *data, size_t steps) {
     }
 }
 
+static irregular open_irregular(rig *s, const trial *t) {
+    rig_open_for_program(s, t);
+    irregular loop = {s,
+                      rig_kernel(s, "carry"),
+                      rig_kernel(s, "advance"),
+                      rig_kernel(s, "stir"),
+                      rig_kernel(s, "fold"),
+                      .x = rig_buffer(s, sizeof loop.output, NULL)};
+    MUST(slc_queue_wait(s->queue));
+    return loop;
+}
+
+void run_irregular_afresh(trial *t) {
+    while (trial_next(t))
+        for (size_t round = 0; round < t->count; round++) {
+            rig s;
+            irregular loop = open_irregular(&s, t);
+            rig_start(&s);
+            take_irregular_steps(&loop, FIRST_STEPS);
+            rig_stop(&s, FIRST_STEPS);
+            check_irregular((uint32_t[IRREGULAR_SIZE]){0}, &(uint64_t){0}, loop.unchecked_rounds, loop.output);
+            rig_close(&s);
+        }
+}
+
 void run_irregular(trial *t) {
     rig s;
     uint32_t model[IRREGULAR_SIZE] = {0};
-    rig_open_for_program(&s, t);
-    irregular loop = {&s,
-                      rig_kernel(&s, "carry"),
-                      rig_kernel(&s, "advance"),
-                      rig_kernel(&s, "stir"),
-                      rig_kernel(&s, "fold"),
-                      .x = rig_buffer(&s, sizeof model, NULL)};
-    MUST(slc_queue_wait(s.queue));
+    irregular loop = open_irregular(&s, t);
     for (uint64_t model_random = 0; trial_next(t); loop.unchecked_rounds = 0) {
         settle(t, take_irregular_steps, &loop);
         rig_start(&s);

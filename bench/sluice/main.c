@@ -9,6 +9,7 @@ int main(void) {
         {"round-trip", run_round_trip},
         {"tasks", run_tasks},
         {"irregular", run_irregular},
+        {"irregular-afresh", run_irregular_afresh},
         {"submits", run_submits},
         {"stranding", run_stranding},
         {"threads", run_threads},

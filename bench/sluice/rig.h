@@ -55,7 +55,7 @@ static inline void launch_advance(slc_queue *queue, slc_kernel *advance, slc_buf
 
 /* The work, by file. */
 void run_chain(trial *t), run_changing(trial *t), run_mixes(trial *t), run_round_trip(trial *t), run_tasks(trial *t),
-    run_irregular(trial *t), run_stranding(trial *t);
+    run_irregular(trial *t), run_irregular_afresh(trial *t), run_stranding(trial *t);
 void run_submits(trial *t);
 void run_threads(trial *t), run_history(trial *t), run_live(trial *t), run_idle(trial *t);
 void run_plan_cost(trial *t), run_forked_plan_cost(trial *t), run_record(trial *t);

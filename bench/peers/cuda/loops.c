@@ -229,13 +229,34 @@ static void take_irregular_steps(void *data, size_t steps) {
     }
 }
 
+static irregular open_irregular(void) {
+    irregular loop = {
+        device_kernel(OVERHEAD_KERNELS, "carry"),        device_kernel(OVERHEAD_KERNELS, "advance"),
+        device_kernel(OVERHEAD_KERNELS, "stir"),         device_kernel(OVERHEAD_KERNELS, "fold"),
+        .x = device_buffer(sizeof loop.output, NULL, 0), .temporary = device_buffer(sizeof loop.output, NULL, 0)};
+    CU(cuMemHostAlloc(&loop.pinned, sizeof loop.output, 0));
+    return loop;
+}
+
+static void run_irregular_afresh(trial *t) {
+    device_open(t);
+    while (trial_next(t))
+        for (size_t round = 0; round < t->count; round++) {
+            device_renew_stream();
+            irregular loop = open_irregular();
+            trial_start();
+            take_irregular_steps(&loop, FIRST_STEPS);
+            trial_stop(FIRST_STEPS);
+            check_irregular((uint32_t[IRREGULAR_SIZE]){0}, &(uint64_t){0}, loop.unchecked_rounds, loop.output);
+            device_close(NULL);
+            CU(cuMemFreeHost(loop.pinned));
+        }
+}
+
 static void run_irregular(trial *t) {
     uint32_t model[IRREGULAR_SIZE] = {0};
     form way = device_open(t);
-    irregular loop = {device_kernel(OVERHEAD_KERNELS, "carry"),  device_kernel(OVERHEAD_KERNELS, "advance"),
-                      device_kernel(OVERHEAD_KERNELS, "stir"),   device_kernel(OVERHEAD_KERNELS, "fold"),
-                      .x = device_buffer(sizeof model, NULL, 0), .temporary = device_buffer(sizeof model, NULL, 0)};
-    CU(cuMemHostAlloc(&loop.pinned, sizeof loop.output, 0));
+    irregular loop = open_irregular();
     if (way != STREAM) {
         device_begin_capture();
         irregular_round(&loop, NULL);
@@ -308,11 +329,22 @@ static void run_babel(trial *t) {
 
 int main(void) {
     static const work WORKS[] = {
-        {"chain", run_chain},           {"changing", run_changing}, {"mixes", run_mixes},
-        {"round-trip", run_round_trip}, {"tasks", run_tasks},       {"irregular", run_irregular},
-        {"transfer", run_transfer},     {"babel", run_babel},       {"cg", run_cg},
-        {"stepper", run_stepper},       {"decoder", run_decoder},   {"multigrid", run_multigrid},
-        {"transport", run_transport},   {"axpy", run_axpy},         {0},
+        {"chain", run_chain},
+        {"changing", run_changing},
+        {"mixes", run_mixes},
+        {"round-trip", run_round_trip},
+        {"tasks", run_tasks},
+        {"irregular", run_irregular},
+        {"transfer", run_transfer},
+        {"babel", run_babel},
+        {"cg", run_cg},
+        {"stepper", run_stepper},
+        {"decoder", run_decoder},
+        {"multigrid", run_multigrid},
+        {"transport", run_transport},
+        {"axpy", run_axpy},
+        {"irregular-afresh", run_irregular_afresh},
+        {0},
     };
     return trial_serve(WORKS);
 }
