@@ -273,6 +273,23 @@ TEST(a_launch_with_an_event_ends_its_chain) {
     CHECK_EQ(counted(SLC_FUSED_COMMANDS), 3);
 }
 
+TEST(launches_on_a_pointer_are_fused_though_it_is_freed_before_they_run) {
+    set_up_pool();
+    slc_buffer *x = new_words(WORDS, 0);
+    void *between;
+    CHECK_OK(slc_alloc(the.device, SLC_DEVICE_MEMORY, BYTES, &between));
+    gate *closed = stall(slc_write(x));
+    slc_arg ends[] = {slc_read(x), slc_pointer(between), slc_discard(x)};
+    for (int k = 0; k < 2; k++)
+        CHECK_OK(slc_launch(the.queue, kernels.step_into, slc_range1(WORDS), SLC_ARGS(ends[k], ends[k + 1], slc_i32(k)),
+                            NULL));
+    CHECK_OK(slc_free(the.device, between));
+    CHECK_INVALID(slc_free(the.device, between));
+    open_gate(closed, 0);
+    CHECK_WORDS(x, stepped_through(i, 2));
+    CHECK_EQ(counted(SLC_FUSED_COMMANDS), 2);
+}
+
 TEST(a_launch_does_not_wait_for_what_only_its_successor_needs) {
     for (int is_in_earlier_batch = 0; is_in_earlier_batch < 2; is_in_earlier_batch++) {
         set_up_pool();

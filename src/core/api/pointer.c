@@ -12,6 +12,7 @@ struct allocation {
     size_t size;
     slc_device *device;
     slc_memory kind;
+    bool is_freed; /* by the caller. It stays listed for the commands that are still to use it. */
     deferred freeing;
 };
 
@@ -22,12 +23,17 @@ static int compare(const void *first, const void *second) {
     return (uintptr_t)a->start - (uintptr_t)b->start < b->size ? 0 : 1;
 }
 
-static allocation *find(slc_context *context, const void *pointer) {
+static allocation *find_listed(slc_context *context, const void *pointer) {
     allocation key;
     key.start = (char *)pointer;
     key.size = 1;
     allocation **found = tfind(&key, &context->allocations, compare);
     return found ? *found : NULL;
+}
+
+static allocation *find(slc_context *context, const void *pointer) {
+    allocation *found = find_listed(context, pointer);
+    return found && !found->is_freed ? found : NULL;
 }
 
 static void destroy(void *data) {
@@ -45,6 +51,9 @@ static void destroy_when_due(deferred *due) {
     allocation *unused = CONTAINER(due, allocation, freeing);
     account *its = &context->accounts[memory_of(unused)];
     size_t size = unused->size;
+    pthread_mutex_lock(&context->allocations_lock);
+    tdelete(unused, &context->allocations, compare);
+    pthread_mutex_unlock(&context->allocations_lock);
     destroy(unused);
     account_free(its, size);
     wait_pulse(context, false);
@@ -103,7 +112,7 @@ slc_status slc_free(slc_device *device, void *pointer) {
     else if (found->device != device)
         status = fail(SLC_INVALID, "%p was allocated on another device", pointer);
     else
-        tdelete(found, &context->allocations, compare);
+        found->is_freed = true;
     pthread_mutex_unlock(&context->allocations_lock);
     if (status) return answer(__func__, status);
     account_release(&context->accounts[memory_of(found)], found->size);
@@ -134,7 +143,7 @@ slc_status slc_temporary_end(slc_queue *queue, const void *pointer) {
 
 bool pointer_is_known(slc_context *context, const void *pointer) {
     pthread_mutex_lock(&context->allocations_lock);
-    bool is_known = find(context, pointer) != NULL;
+    bool is_known = find_listed(context, pointer) != NULL;
     pthread_mutex_unlock(&context->allocations_lock);
     return is_known;
 }
