@@ -145,6 +145,21 @@ DEVICE_TEST(a_temporary_takes_the_block_of_the_last_one_on_its_own_queue_only) {
     CHECK_NE(address_of_temporary(where, the.queue, found), first);
 }
 
+DEVICE_TEST(temporaries_take_the_same_blocks_in_each_turn_of_a_loop) {
+    set_up();
+    cl_kernel where = new_kernel(ADDRESSES, "where");
+    cl_mem found = new_words(0), pair[2];
+    cl_ulong addresses[2];
+    for (int turn = 0; turn < 2; turn++) {
+        for (int i = 0; i < 2; i++)
+            step(the.queue, pair[i] = clCreateBuffer(the.context, 0, BYTES, NULL, NULL), 0, NULL, NULL);
+        CHECK_CL(clReleaseMemObject(pair[0]));
+        CHECK_CL(clReleaseMemObject(pair[1]));
+        addresses[turn] = address_of_temporary(where, the.queue, found);
+    }
+    CHECK_EQ(addresses[0], addresses[1]);
+}
+
 /* The old buffer's slow kernel must not write into the new one after another queue has filled it. */
 DEVICE_TEST(another_queue_finds_a_reused_block_free_of_its_earlier_users) {
     set_up();

@@ -71,18 +71,20 @@ DEVICE_TEST(a_buffer_that_only_launches_use_before_its_release_stays_out_of_memo
 static void use_contents(const loop *running, habit with, uint32_t round) {
     cl_mem buffer = create(with == INITIALIZED ? running->initial : NULL);
     bool is_input = with == INITIALIZED || with == FILLED;
+    cl_event awaited[2] = {with == READ_ELSEWHERE ? clCreateUserEvent(the.context, NULL) : NULL};
     fill(running->seen, 0);
     if (with == FILLED) fill(buffer, round);
     step_into(running, the.queue, is_input ? buffer : running->x, is_input ? running->seen : buffer, round);
     step_into(running, the.queue, buffer, running->y, 2);
     if (with == COPIED) CHECK_CL(clEnqueueCopyBuffer(the.queue, buffer, running->seen, 0, 0, BYTES, 0, NULL, NULL));
-    if (with == READ_ELSEWHERE) {
-        cl_event written;
-        CHECK_CL(clEnqueueMarkerWithWaitList(the.queue, 0, NULL, &written));
-        CHECK_CL(clEnqueueBarrierWithWaitList(running->other, 1, &written, NULL) | clReleaseEvent(written));
+    if (with == READ_ELSEWHERE) { /* only once the buffer has been released */
+        CHECK_CL(clEnqueueMarkerWithWaitList(the.queue, 0, NULL, &awaited[1]));
+        CHECK_CL(clEnqueueBarrierWithWaitList(running->other, 2, awaited, NULL) | clReleaseEvent(awaited[1]));
         step_into(running, running->other, buffer, running->seen, 3);
     }
-    CHECK_CL(clReleaseMemObject(buffer) | clFinish(the.queue) | clFinish(running->other));
+    CHECK_CL(clReleaseMemObject(buffer));
+    if (with == READ_ELSEWHERE) CHECK_CL(clSetUserEventStatus(awaited[0], CL_COMPLETE) | clReleaseEvent(awaited[0]));
+    CHECK_CL(clFinish(the.queue) | clFinish(running->other));
     uint32_t first = stepped(with == FILLED ? round : 5, round);
     CHECK_EQ(word_of(running->seen, 5), with == READ_ELSEWHERE ? stepped(first, 3) : first);
 }

@@ -118,7 +118,7 @@ DEVICE_TEST(a_sequence_drops_only_what_has_been_released) {
 typedef struct pointer_loop {
     uint32_t *between;
     const slc_submit *options;
-    bool ends;
+    uint32_t ends; /* so many of the temporaries of through_pointer_twice, from the first */
 } pointer_loop;
 
 static void launch_step(const loop *running, slc_arg from, slc_arg to, int32_t k) {
@@ -128,19 +128,21 @@ static void launch_step(const loop *running, slc_arg from, slc_arg to, int32_t k
 }
 
 /* Two launches read it, and one more comes before its end. */
-static void through_pointer(loop *running) {
+static void use_pointer(loop *running, bool ends) {
     const pointer_loop *its = running->data;
     launch_step(running, slc_read(running->x), slc_temporary(its->between, LOOP_WORDS * 4), 1);
     launch_step(running, slc_pointer(its->between), slc_write(running->y), 3);
     launch_step(running, slc_pointer(its->between), slc_write(running->x), 2);
     launch_step(running, slc_read(running->x), slc_write(running->y), 3);
-    if (its->ends) CHECK_OK(slc_temporary_end(running->queue, its->between));
+    if (ends) CHECK_OK(slc_temporary_end(running->queue, its->between));
 }
+
+static void through_pointer(loop *running) { use_pointer(running, true); }
 
 /* The last launch keeps a sequence open until the last temporary has ended. */
 static void through_pointer_twice(loop *running) {
-    through_pointer(running);
-    through_pointer(running);
+    const pointer_loop *its = running->data;
+    for (uint32_t i = 0; i < 2; i++) use_pointer(running, i < its->ends);
     launch_step(running, slc_read(running->x), slc_write(running->y), 3);
 }
 
@@ -152,14 +154,31 @@ DEVICE_TEST(a_pointers_contents_end_only_in_the_turns_that_say_so) {
         pointer_loop its = {new_memory(SLC_SHARED_MEMORY, LOOP_WORDS * 4), .options = is_labelled ? &labelled : NULL};
         running.data = &its;
         CHECK_OK(slc_queue_wait(the.queue));
-        for (int round = 0; round < 6; round++) {
-            its.ends = round % 2 == 0;
-            for (int i = 0; i < 2; i++) expect_temporaries(&running, through_pointer_twice, 1, its.ends ? 2 : 0);
+        for (uint32_t round = 0; round < 7; round++) {
+            its.ends = 2 - round % 3;
+            for (int i = 0; i < 2; i++) expect_temporaries(&running, through_pointer_twice, 1, its.ends);
             CHECK_EQ(counted(SLC_REPEATED_COMMANDS) > 0, !is_labelled);
             CHECK_WORDS(running.x, after_turns(i, 2 * running.turn));
-            if (!its.ends) CHECK_ARRAY(its.between, 0, LOOP_WORDS, stepped(after_turns(i, 2 * running.turn - 1), 1));
+            if (its.ends < 2) CHECK_ARRAY(its.between, 0, LOOP_WORDS, stepped(after_turns(i, 2 * running.turn - 1), 1));
         }
     }
+}
+
+/* Three turns are recorded, so two are deferred and then go one by one. */
+DEVICE_TEST(a_pointers_contents_end_also_in_a_sequence_that_is_cut_short) {
+    loop running = set_up_unfused();
+    running.queue = new_queue(SLC_IN_ORDER);
+    running.data = &(pointer_loop){new_memory(SLC_DEVICE_MEMORY, LOOP_WORDS * 4), .ends = 2};
+    CHECK_OK(slc_queue_wait(the.queue));
+    for (uint64_t round = 0, found = 0; found != 2; test_sleep_ms(round++ / 4)) {
+        CHECK_LE(round, 60);
+        run_until_replayed(&running, through_pointer, 3, 100);
+        found = simulated_temporaries();
+        run_turns(&running, through_pointer, 2);
+        CHECK_OK(slc_queue_wait(running.queue));
+        found = simulated_temporaries() - found;
+    }
+    CHECK_WORDS(running.x, after_turns(i, running.turn));
 }
 
 /* The last reader joins a batch only after the end. */

@@ -220,8 +220,8 @@ bool sequence_vary(const domain *held, sequence *sealed, uint32_t index, const r
 /* ---- Temporaries ---- */
 
 void sequence_end_pointer_life(sequence *sealed, uint32_t deferred, const void *pointer) {
-    pointer_life ended;
-    if (!pointer_life_find(sealed->nodes.nodes, deferred, pointer, &ended)) return;
+    ended_life ended = {.after = deferred};
+    if (!pointer_life_find(sealed->nodes.nodes, deferred, pointer, &ended.life)) return;
     size_t at = sealed->lives_ended;
     if (at == sealed->lives.count || memcmp(&sealed->lives.items[at], &ended, sizeof ended) != 0) {
         sealed->has_changed = true;
@@ -229,6 +229,13 @@ void sequence_end_pointer_life(sequence *sealed, uint32_t deferred, const void *
         if (!vector_push(&sealed->lives, ended)) return;
     }
     sealed->lives_ended++;
+}
+
+const void *sequence_pointer_of(const sequence *sealed, const ended_life *ended) {
+    const operation *first = sealed->nodes.nodes[ended->life.first];
+    const void *pointer;
+    memcpy((void *)&pointer, first->data + operation_arguments(first)[ended->life.argument].offset, sizeof pointer);
+    return pointer;
 }
 
 /* Takes what has been released and ended in this turn. */
@@ -254,7 +261,7 @@ static void mark_temporaries(sequence *sealed, const work *snapshot) {
     }
     for (size_t i = 0; i < sealed->buffers.count; i++)
         if (buffers[i].is_released) life_end(&buffers[i].life);
-    for (size_t i = 0; i < sealed->lives.count; i++) pointer_life_mark(snapshot->nodes, sealed->lives.items[i]);
+    for (size_t i = 0; i < sealed->lives.count; i++) pointer_life_mark(snapshot->nodes, sealed->lives.items[i].life);
 }
 
 /* ---- Submitting ---- */

@@ -52,6 +52,11 @@ typedef struct recorded_buffer {
     life life;        /* scratch for a snapshot */
 } recorded_buffer;
 
+typedef struct ended_life {
+    pointer_life life;
+    uint32_t after; /* so many launches */
+} ended_life;
+
 typedef struct sequence {
     const slc_device *device;
     bool is_in_order, may_vary;
@@ -65,9 +70,9 @@ typedef struct sequence {
     VECTOR(unsigned char) calls;
     VECTOR(unsigned char) launches; /* each is an operation and then its uses */
     VECTOR(recorded_buffer) buffers;
-    index_vector numbers;       /* in those, for each use of each launch */
-    VECTOR(pointer_life) lives; /* that ended in the latest turn; those of this turn take their places */
-    size_t lives_ended;         /* in this turn */
+    index_vector numbers;     /* in those, for each use of each launch */
+    VECTOR(ended_life) lives; /* that ended in the latest turn; those of this turn take their places */
+    size_t lives_ended;       /* in this turn */
     use_vector footprint;
     size_t recorded_uses;                     /* in the footprint; those of varying launches follow */
     partition *snapshots[SEQUENCE_SNAPSHOTS]; /* for reuse, once nothing else refers to them */
@@ -91,6 +96,8 @@ bool sequence_vary(const domain *held, sequence *sealed, uint32_t index, const r
 
 /* For slc_temporary_end, after `deferred` launches of this turn. */
 void sequence_end_pointer_life(sequence *sealed, uint32_t deferred, const void *pointer);
+/* The pointer of one of `lives`. */
+const void *sequence_pointer_of(const sequence *sealed, const ended_life *ended);
 
 /* One launch, as it now stands. */
 request sequence_request(const sequence *sealed, uint32_t index);

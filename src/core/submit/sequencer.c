@@ -68,7 +68,7 @@ static void stop_following(domain *held) {
     sequencer *own = held->sequencer;
     sequence *followed = own->followed;
     own->followed = NULL;
-    for (uint32_t i = 0; i < own->deferred; i++) {
+    for (uint32_t i = 0, ended = 0; i < own->deferred; i++) {
         slc_event *event = own->events && own->events->node == i ? own->events : NULL;
         if (event) {
             own->events = event->next;
@@ -77,6 +77,8 @@ static void stop_following(domain *held) {
         request launch = sequence_request(followed, i);
         slc_status status = submit_deferred(held, own->queue, &launch, event);
         if (status) fail_deferred(held, &launch, event, status);
+        for (; ended < followed->lives_ended && followed->lives.items[ended].after == i + 1; ended++)
+            batch_end_pointer_life(own->queue, sequence_pointer_of(followed, &followed->lives.items[ended]));
         period_add(&own->launches, followed->guards.items[i].hash, 1);
     }
     ASSERT(!own->events);

@@ -38,22 +38,24 @@ static bool keep_spare(cl_mem root) {
     return true;
 }
 
-/* The latest that fits, which is the likeliest to be in a cache. */
+/* The lowest that fits, whatever the order of the releases, so that a loop's addresses repeat in each turn. */
 static bool take_spare(cl_mem root, cl_command_queue queue) {
     cl_context context = root->object.context;
     size_t size = block_size(root);
+    const spare_block *lowest = NULL;
     for (size_t i = context->open_user_events ? 0 : context->spare_count; i--;) {
         const spare_block *each = &context->spares[i];
         if (each->queue != queue || each->capacity < size || each->capacity - size > size / SLACK) continue;
-        spare_block taken = remove_spare(context, i);
-        root->address = taken.address;
-        root->capacity = taken.capacity;
-        root->is_reused = true;
-        if (!queue->is_lender) queue->next_lender = context->lenders, context->lenders = queue;
-        queue->is_lender = true;
-        return true;
+        if (!lowest || (uintptr_t)each->address < (uintptr_t)lowest->address) lowest = each;
     }
-    return false;
+    if (!lowest) return false;
+    spare_block taken = remove_spare(context, (size_t)(lowest - context->spares));
+    root->address = taken.address;
+    root->capacity = taken.capacity;
+    root->is_reused = true;
+    if (!queue->is_lender) queue->next_lender = context->lenders, context->lenders = queue;
+    queue->is_lender = true;
+    return true;
 }
 
 /* A lender that cannot be marked, for want of memory, is waited for instead. */
