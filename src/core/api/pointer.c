@@ -63,7 +63,7 @@ void pointers_free_all(slc_context *context) { tdestroy(context->allocations, de
 
 static slc_status allocate(slc_device *device, slc_memory kind, size_t size, void **pointer) {
     if (size > PTRDIFF_MAX) return fail(SLC_NO_MEMORY, "no device has %zu bytes", size);
-    allocation *made = malloc(sizeof *made);
+    allocation *made = calloc(1, sizeof *made);
     if (!made) return fail_no_memory();
     void *start;
     made->size = size ? size : 1;
