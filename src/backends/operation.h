@@ -56,6 +56,7 @@ typedef struct operation {
     atomic_bool skipped;          /* it keeps its place in the order, and does nothing */
     bool is_observed;             /* for a pool: someone is to see it end, so it is not fused with the next */
     bool keeps_changing;          /* in work that is being fused: patches have changed it more than once */
+    bool has_one_turn;            /* in a chain on a pool: it is a grid-stride loop with a work-item for each turn */
     _Atomic uint8_t fusion;       /* for a trace: a fusion_verdict, set before it ends; relaxed */
 
     alignas(16) uint8_t kind; /* an operation_kind */

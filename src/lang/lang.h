@@ -153,6 +153,7 @@ typedef struct lang_emit_options {
      * number of each parameter's temporary, if that is kept in a register. */
     unsigned member;
     const uint8_t *registers;
+    bool has_one_turn; /* with `member`: it is a grid-stride loop, and no work-item has a second turn */
 } lang_emit_options;
 
 slc_status lang_emit(const lang_module *module, const lang_emit_options *options, text *code);

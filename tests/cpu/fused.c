@@ -142,8 +142,27 @@ static const char *const BODIES[] = {
     "out[i] = " VALUE ";",
     ID "T x = a[i]; for (int j = 0; j <= flag; j++) x = value(x, b[i], c, j); out[i] = x;"};
 
+#define EACH "for (int i = get_global_id(0); i < n; i += get_global_size(0)) "
+static const char *const GRID_STRIDE_BODIES[] = {
+    EACH "out[i] = " VALUE ";",
+    "int size = get_global_size(0); long i;"
+    "for (i = get_local_size(0) * get_group_id(0) + get_local_id(0); i < n; i += size) out[i] = " VALUE ";",
+    "float d = c * c; " EACH "{ float e = exp(-d) * c - d * d; out[i] = value(a[i], b[i], e, flag); }",
+    EACH "{ out[i] = -b[i]; if (i % 3) continue; out[i] = " VALUE "; }",
+    EACH "{ T x = a[i]; for (int j = 0; j <= flag; j++) x = value(x, b[i], c, j); out[i] = x; }"};
+
+/* Its range is much smaller than the arrays, and may not be whole gangs. */
+static void make_grid_stride(chain *of, const char *type, size_t items) {
+    size_t group = (size_t[]){32, 32, 32, 4}[draw(4)];
+    of->range = slc_in_groups(slc_range1(group * (1 + draw(40))), group, 1, 1);
+    for (launch *each = of->launches; each < of->launches + of->count; each++) {
+        each->kernel = make_kernel(type, random_value(), PICK(GRID_STRIDE_BODIES));
+        each->n = (int)items;
+    }
+}
+
 /* Gives how many fused kernels it had. */
-static uint64_t check_random_chain(void) {
+static uint64_t check_random_chain(bool is_grid_stride) {
     static const struct {
         const char *name;
         size_t size;
@@ -160,11 +179,13 @@ static uint64_t check_random_chain(void) {
         do body = draw(COUNT_OF(BODIES));
         while (!has_groups && strstr(BODIES[body], "group"));
         launch *next = &made.launches[i];
-        *next = (launch){make_kernel(TYPES[type].name, random_value(), BODIES[body]), .a = i ? next[-1].out : 0};
+        *next = (launch){.a = i ? next[-1].out : 0};
+        if (!is_grid_stride) next->kernel = make_kernel(TYPES[type].name, random_value(), BODIES[body]);
         next->b = (int)draw(ARRAYS), next->out = draw(2) ? next->a : (int)draw(ARRAYS);
         next->renews = draw(4);
         next->n = (int)items - (next->renews || body >= GUARDED_BODIES ? 0 : (int)draw(20));
     }
+    if (is_grid_stride) make_grid_stride(&made, TYPES[type].name, items);
     make_arrays(&made, *TYPES[type].name == 'd');
     for (int turn = 0; turn < 2; turn++) run_chain(&made, false), run_chain(&made, true);
     compare_sets(&made, items * TYPES[type].size);
@@ -177,14 +198,17 @@ static uint64_t setting(const char *variable, uint64_t otherwise) {
     return given ? strtoull(given, NULL, 10) : otherwise;
 }
 
-TEST(random_compiled_chains_give_the_bits_of_separate_launches) {
+static void check_random_chains(bool is_grid_stride) {
     set_up_compiling("2");
     state = setting("SLUICE_TEST_SEED", 1);
     uint64_t compiled = 0;
-    for (uint64_t left = setting("SLUICE_TEST_CHAINS", 4); left--;) compiled += check_random_chain();
+    for (uint64_t left = setting("SLUICE_TEST_CHAINS", 4); left--;) compiled += check_random_chain(is_grid_stride);
     printf("%llu fused kernels were compiled\n", (unsigned long long)compiled);
     CHECK_GT(compiled, 0);
 }
+
+TEST(random_compiled_chains_give_the_bits_of_separate_launches) { check_random_chains(false); }
+TEST(random_grid_stride_chains_give_the_bits_of_separate_launches) { check_random_chains(true); }
 
 /* ---- Chosen chains ---- */
 

@@ -2,6 +2,7 @@
 
 #include "backends/cpu/fused.h"
 #include "backends/cpu/prefetch.h"
+#include "backends/cpu/spread.h"
 #include "backends/cpu/temporaries.h"
 #include "backends/fusion/proof.h"
 #include "base/mix.h"
@@ -10,8 +11,9 @@ enum { WIDEST_GANG = 64, USUAL_ELEMENT = 4 /* bytes, where the arguments do not 
 _Static_assert(ROLE_TIMED + FUSION_TRIALS <= UINT8_MAX, "a role names its trial");
 
 typedef struct chain {
-    operation *whole; /* follows this */
-    size_t trial;     /* that it is a lap of, or FUSION_TRIALS */
+    operation *whole;   /* follows this */
+    operation **spread; /* its launches, if they are copies */
+    size_t trial;       /* that it is a lap of, or FUSION_TRIALS */
     uint64_t began;
     fused_use fused[FUSED_MOST_USES];
     alignas(operation) sweep sweeps[FUSION_MOST_SWEEPS];
@@ -103,7 +105,8 @@ static void explain(const run *owner, uint32_t node, fusion_verdict verdict) {
                         verdict);
 }
 
-static uint32_t find_chain(const task *ready, const load *forecast) {
+/* `spread` is set if it runs copies of the launches. */
+static uint32_t find_chain(const task *ready, const load *forecast, operation ***spread) {
     const run *owner = ready->run;
     const fuser *of = owner->device->base.fuser;
     uint32_t first = ready->node, most = 1;
@@ -114,6 +117,7 @@ static uint32_t find_chain(const task *ready, const load *forecast) {
         most++;
     fusion_verdict why;
     uint32_t count = fusion_find_chain(of, &owner->work, first, most, &why);
+    *spread = spread_find_chain(of, &owner->work, first, most, &count, &why);
     explain(owner, first + count, why != FUSION_JOINED ? why : is_worthwhile ? FUSION_WAITS : FUSION_SMALL);
     return count;
 }
@@ -161,10 +165,11 @@ static float cost_of_all(operation *const *launches, uint32_t count) {
 const operation *chain_start(task *ready, load *forecast) {
     run *owner = ready->run;
     fuser *of = owner->device->base.fuser;
-    uint32_t first = ready->node, count = find_chain(ready, forecast);
+    operation **spread = NULL;
+    uint32_t first = ready->node, count = find_chain(ready, forecast, &spread);
     if (count == 1) return ready->operation;
-    operation *const *launches = owner->work.nodes + first;
-    size_t number = FUSION_TRIALS, items = forecast->items;
+    operation *const *launches = spread ? spread : owner->work.nodes + first;
+    size_t number = FUSION_TRIALS, items = spread ? spread[0]->launch.size[0] : forecast->items;
     fusion_turn turn = next_turn(of, launches, count, items, &number);
     chain *made = turn.fuses ? malloc(sizeof *made + sizeof(operation)) : NULL;
     for (uint32_t i = 1; i < count; i++) {
@@ -172,9 +177,12 @@ const operation *chain_start(task *ready, load *forecast) {
         explain(owner, first + i, made ? FUSION_JOINED : FUSION_SLOWER);
     }
     if (!turn.fuses && turn.is_timed) set_role(owner, first + count - 1, ROLE_TIMED + number);
-    if (!made) return ready->operation;
+    if (!made) {
+        free((void *)spread);
+        return ready->operation;
+    }
 
-    *made = (chain){(operation *)(void *)(made + 1), .trial = turn.is_timed ? number : FUSION_TRIALS};
+    *made = (chain){(operation *)(void *)(made + 1), spread, .trial = turn.is_timed ? number : FUSION_TRIALS};
     size_t element = bytes_of(launches[0], items) / items;
     chain_describe(made->whole, launches, count, fuser_insists(of) ? 1 : FUSION_TILE_BYTES / (element ? element : 1));
     temporaries_redirect(of, made->whole);
@@ -185,7 +193,7 @@ const operation *chain_start(task *ready, load *forecast) {
     made->began = clock_now();
     ready->chain = made;
     set_role(owner, first, ROLE_FIRST);
-    *forecast = (load){.cost = cost_of_all(launches, count)};
+    *forecast = (load){.cost = cost_of_all(owner->work.nodes + first, count)};
     backend_count(&owner->device->base, SLC_FUSED_COMMANDS, count);
     return made->whole;
 }
@@ -202,5 +210,6 @@ void chain_end(task *done) {
     if (role != ROLE_FIRST) return;
     fused_end(done->run->device, done->chain->whole, clock_now() - done->chain->began, number < FUSION_TRIALS);
     free((void *)done->chain->whole->chain.redirections);
+    free((void *)done->chain->spread);
     free(done->chain);
 }

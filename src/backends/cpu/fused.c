@@ -107,6 +107,7 @@ static cpu_fused *describe(cpu_device *device, const operation *chain, uint32_t 
         for (size_t k = 0; k < count_described(launches[i]); k++) made->fusion.twins[i][k] = find_twin(launches, i, k);
         made->hash = mix(made->hash, made->ids[i] = kernel->base.id);
         made->fusion.lanes = kernel->compiled.lanes;
+        made->fusion.has_one_turn[i] = launches[i]->has_one_turn;
         made->fusion.modules[i] = kernel->module;
         made->fusion.kernels[i] = kernel->base.checked;
         made->stack_size += kernel->compiled.stack_size;

@@ -56,6 +56,9 @@ cpu_version prepare_version(printer *p, const kernel_entry *kernel, unsigned eff
 void survey_version(printer *p, cpu_version *version); /* again, after a change to the tree */
 bool mentions(const node *n, const variable *v);
 
+/* fused.c: replaces a grid-stride loop by its first turn, where it can. */
+void take_one_turn(printer *p, cpu_version *version);
+
 /* webs.c: gives each separate use of a variable a variable of its own. */
 void split_into_webs(printer *p, cpu_version *version);
 

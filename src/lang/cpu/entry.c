@@ -370,6 +370,7 @@ static bool plan_versions(printer *p, const kernel_entry *kernel, cpu_version *s
         kernel->function->effects & EFFECT_OUT_OF_STEP)
         return false;
     *wide = prepare_version(p, kernel, EFFECT_CALLS);
+    if (p->options->has_one_turn) take_one_turn(p, wide);
     bool is_alone = works_alone(wide);
     if (is_alone && try_gangs_of_turns(p, single)) return false;
     split_into_webs(p, wide);

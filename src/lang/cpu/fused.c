@@ -74,6 +74,24 @@ void store_register(gang *g, place at, value v) {
     g->region->mask = mask;
 }
 
+/* ---- Grid-stride loops ---- */
+
+static bool continues(const node *n) {
+    bool found = n && n->kind == NODE_CONTINUE;
+    for (size_t i = 0; n && n->kind != NODE_LOOP && i < n->count; i++) found |= continues(n->child[i]);
+    return found;
+}
+
+/* As a guard, it needs no masks in most gangs. */
+void take_one_turn(printer *p, cpu_version *version) {
+    node *last = version->flat->body;
+    while (last->kind == NODE_BLOCK && last->count) last = last->child[last->count - 1];
+    if (last->kind != NODE_LOOP || continues(last->child[1])) return;
+    last->kind = NODE_IF;
+    last->child[2] = NULL;
+    survey_version(p, version);
+}
+
 /* ---- The loop ---- */
 
 static const char start[] = "\n#line 1 \"<fused>\"\n"
@@ -148,7 +166,8 @@ slc_status lang_emit_fused_for_cpu(const lang_cpu_fusion *fusion, text *code) {
                                      .only = fusion->kernels[i],
                                      .always_gangs = true,
                                      .member = (unsigned)i + 1,
-                                     .registers = registers};
+                                     .registers = registers,
+                                     .has_one_turn = fusion->has_one_turn[i]};
         slc_status status = lang_emit(fusion->modules[i], &options, code);
         if (status) return status;
     }

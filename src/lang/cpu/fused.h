@@ -21,6 +21,7 @@ typedef struct lang_cpu_fusion {
     struct lang_cpu_twin {
         uint8_t member, parameter; /* the first is from 1, or zero for none */
     } twins[LANG_MOST_MEMBERS][LANG_CPU_FUSED_PARAMETERS];
+    bool has_one_turn[LANG_MOST_MEMBERS]; /* as in lang_emit_options */
 } lang_cpu_fusion;
 
 /* The entry is a lang_cpu_entry named LANG_FUSED_SYMBOL, whose `block` is an array of pointers to the members' blocks.

@@ -1,9 +1,11 @@
-/* Settles how a light kernel's gangs round, so that they give the same bits alone as in a fused kernel (fused.c).
+/* Settles how a light kernel's gangs round, so that they give the same bits alone as in a fused kernel (fused.c), and
+ * in whichever turn of a grid-stride loop.
  *
  * A C compiler contracts a product and a sum if it happens to find them in one block, which depends on what it has
  * unswitched, merged and hoisted around them. Here a product that is itself an operand of a sum becomes an fma. Every
  * other product or quotient has -0 added, in a way that no compiler sees through. That changes no value, contracted or
  * not, and leaves nothing for a later sum to take. */
+#include "lang/access.h"
 #include "lang/cpu/gang.h"
 #include "lang/host.h"
 
@@ -13,7 +15,8 @@ bool may_be_fused(const printer *p, const kernel_entry *kernel) {
     const lang_kernel *k = &kernel->described;
     return host_has_fma() && !p->module->fast_math && !k->cooperates && !k->communicates && !k->shares_variables &&
            !k->required_group[0] && !(k->needs & LANG_HAS_GENERIC) && k->weight <= HEAVIEST &&
-           !(kernel->function->effects & (EFFECT_LOOPS | EFFECT_SUB_GROUP));
+           !(kernel->function->effects & EFFECT_SUB_GROUP) &&
+           (!(kernel->function->effects & EFFECT_LOOPS) || k->summary->is_grid_stride);
 }
 
 static const char *fma_function(gang *g, value like) {
