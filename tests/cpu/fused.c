@@ -247,6 +247,14 @@ TEST(a_chain_is_compiled_again_once_its_integers_part_ways) {
     compare_sets(&made, ARRAY_BYTES);
 }
 
+TEST(launches_with_less_than_a_gang_for_each_thread_are_not_fused) {
+    set_up_compiling("2");
+    chain made = usual_chain(ARRAY_BYTES / sizeof(float));
+    made.range = slc_range1(7);
+    run_chain(&made, false);
+    CHECK_EQ(counted(SLC_FUSED_COMMANDS), 0);
+}
+
 TEST(a_chain_that_stays_in_use_is_compiled_in_the_background) {
     set_up_compiling(NULL);
     chain made = usual_chain(ARRAY_BYTES / sizeof(float));

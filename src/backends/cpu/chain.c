@@ -110,10 +110,13 @@ static uint32_t find_chain(const task *ready, const load *forecast, operation **
     const run *owner = ready->run;
     const fuser *of = owner->device->base.fuser;
     uint32_t first = ready->node, most = 1;
-    bool is_worthwhile = fuser_insists(of) || is_large(ready, forecast);
+    /* A chain never cuts a gang, so it would not round as such a launch does. */
+    bool is_split = is_large(ready, forecast);
+    bool is_worthwhile = is_split ? !execute_may_cut_gangs(owner->device, ready->operation) : fuser_insists(of);
     if (!is_worthwhile && !is_explained(owner)) return 1;
     while (is_worthwhile && most <= LANG_MOST_MEMBERS && first + most < owner->work.count &&
-           is_free_to_run(owner, first, first + most))
+           is_free_to_run(owner, first, first + most) &&
+           !(is_split && execute_may_cut_gangs(owner->device, owner->work.nodes[first + most])))
         most++;
     fusion_verdict why;
     uint32_t count = fusion_find_chain(of, &owner->work, first, most, &why);

@@ -133,6 +133,13 @@ static size_t at_gang(const operation *launch, size_t unit, size_t row) {
     return unit - least(x, (x + launch->launch.offset[0]) % kernel_of(launch)->compiled.lanes);
 }
 
+bool execute_may_cut_gangs(const cpu_device *device, const operation *of) {
+    if (of->kind != OPERATION_LAUNCH || kernel_of(of)->function || kernel_of(of)->uses_group) return false;
+    size_t lanes = kernel_of(of)->compiled.lanes;
+    const size_t *size = of->launch.size;
+    return lanes > 1 && size[0] * size[1] * size[2] < lanes * device->base.info.compute_units;
+}
+
 /* Units are numbered row by row, so a stretch is at most five boxes: the rest of a row, the rest of a
  * plane, whole planes, whole rows, and the start of a row. */
 static slc_status launch_units(cpu_device *device, const operation *launch, size_t first, size_t last, scratch *room) {
@@ -140,9 +147,7 @@ static slc_status launch_units(cpu_device *device, const operation *launch, size
     count_units(launch, units);
     size_t row = units[0], plane = row * units[1];
     const cpu_kernel *kernel = kernel_of(launch);
-    /* With fewer work-items than that, threads gain more than gangs do. */
-    if (!kernel->function && !kernel->uses_group &&
-        plane * units[2] >= kernel->compiled.lanes * device->base.info.compute_units)
+    if (!kernel->function && !kernel->uses_group && !execute_may_cut_gangs(device, launch))
         first = at_gang(launch, first, row), last = at_gang(launch, last, row);
     if (last <= row) return launch_box(device, launch, (size_t[]){first, 0, 0}, (size_t[]){last, 1, 1}, room);
     slc_status status = SLC_OK;

@@ -99,5 +99,8 @@ static inline slc_status execute_whole(cpu_device *device, const operation *of, 
     kernel->compiled.entry(of->data, &range, origin, of->launch.size, NULL, NULL);
     return SLC_OK;
 }
+/* Whether it has too few work-items to give each thread a gang. Threads then gain more than gangs do, so it is split
+ * anywhere, and may round otherwise than it would whole. */
+bool execute_may_cut_gangs(const cpu_device *device, const operation *of);
 
 #endif
