@@ -214,6 +214,30 @@ DEVICE_TEST(a_fusion_is_kept_only_if_it_is_faster) {
     }
 }
 
+/* Gives how many were fused. */
+static uint64_t take_round(slc_buffer *x, uint32_t launches) {
+    mark();
+    for (uint32_t i = 0; i < launches; i++) step(the.queue, x, 0, NULL);
+    CHECK_OK(slc_queue_wait(the.queue));
+    return counted(SLC_FUSED_COMMANDS);
+}
+
+/* Rounds of new lengths run as turns. Then one length gets a form, which runs unfused only for its trial. */
+DEVICE_TEST(a_batch_stays_with_fused_turns_until_its_own_form_is_fused) {
+    enum { SHORTEST = 64, ROUNDS = 30 };
+    test_setenv("SLUICE_BATCH_SIZE", "65536");
+    test_setenv("SLUICE_LINGER_US", "1000000");
+    set_up_fusing(NULL);
+    if (!on_backend("simulated")) SKIP("does not apply: only the simulated back end has a clock that a test controls");
+    slc_buffer *x = new_words(WORDS, 0);
+    uint32_t length = SHORTEST, unfused = 0;
+    EVENTUALLY(take_round(x, ++length));
+    for (int round = 0; round < ROUNDS; round++) take_round(x, ++length);
+    for (int round = 0; round < ROUNDS; round++) unfused += !take_round(x, SHORTEST);
+    CHECK_LE(unfused, 3);
+    EVENTUALLY(take_round(x, SHORTEST - 1) == SHORTEST - 1); /* which turns of 8 cannot be */
+}
+
 /* Fusion may be at work in the background at any of these releases. */
 DEVICE_TEST(a_program_may_be_released_while_its_loop_is_being_fused) {
     test_setenv("SLUICE_CPU_THREADS", "2");

@@ -134,6 +134,17 @@ static void start_building(fused_form *form) {
     fuser_post_build(of, &form->runnable);
 }
 
+bool fused_form_is_pending(const fused_form *form) {
+    form_state state = form ? state_of(form) : FORM_REFUSED;
+    return state == FORM_BUILDING || (state == FORM_WAITING && form->patience == FUSION_HOT_TIME);
+}
+
+bool fused_form_hasten(fused_form *form, const fused_form *forerunner) {
+    if (!forerunner || !fusion_wins_clearly(&forerunner->trial)) return false;
+    if (state_of(form) == FORM_WAITING && fuser_claim_build(form->fuser)) start_building(form);
+    return true;
+}
+
 /* ---- Launching ---- */
 
 void fused_form_patch(fused_form *form, uint32_t node, const operation *changed) {

@@ -21,6 +21,12 @@ void fused_form_release(fused_form *unused);
 void fused_form_patch(fused_form *form, uint32_t node, const operation *changed);
 slc_status fused_form_launch(fused_form *form, backend_lane *lane);
 
+/* For a form that is to take over from another which does the same work, so that it need not run unfused meanwhile.
+ * Either may be NULL. The first gives whether it may soon be fused, and the second starts on that without its usual
+ * wait if fusion has won clearly in `forerunner`. It gives whether it has. */
+bool fused_form_is_pending(const fused_form *form);
+bool fused_form_hasten(fused_form *form, const fused_form *forerunner);
+
 /* For a trace: sets `fusion` in the nodes that have just been launched, or else in `whole`, which nests them. That
  * and `form` may be NULL. */
 void fused_form_explain(const backend_device *device, const fused_form *form, const work *nodes, operation *whole);

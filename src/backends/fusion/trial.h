@@ -18,8 +18,13 @@ typedef struct fusion_turn {
     bool fuses, is_timed;
 } fusion_turn;
 
+static inline bool fusion_wins_clearly(const fusion_trial *of) {
+    return of->laps[false] && of->laps[true] && of->quickest[false] / FUSION_CLEAR_GAIN > of->quickest[true];
+}
+
 /* How to make the next run. One that is to be timed need not be. */
 static inline fusion_turn fusion_next_turn(fusion_trial *of) {
+    if (fusion_wins_clearly(of) && of->quickest[true] >= FUSION_LONG_LAP) return (fusion_turn){true, false};
     if (of->laps[false] < FUSION_LAPS || of->laps[true] < FUSION_LAPS)
         return (fusion_turn){of->laps[true] <= of->laps[false], true};
     if (of->quickest[true] < of->quickest[false]) return (fusion_turn){true, false};

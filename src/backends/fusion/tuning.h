@@ -15,6 +15,10 @@ enum {
     /* Times that a trial runs each way. The quickest of each counts, since the first is cold and any may be disturbed.
      */
     FUSION_LAPS = 3,
+    /* A trial ends at once if the fused lap is so many times quicker and yet took so many nanoseconds. Chance seldom
+     * does that to a lap so long, and each further one apart would be dear. */
+    FUSION_CLEAR_GAIN = 2,
+    FUSION_LONG_LAP = 500000,
     /* Runs after which a fusion that lost is tried again. If it is twice as slow, that costs 0.3%. */
     FUSION_RETRIAL = 1024,
     /* Trials that a pool remembers. One that is forgotten is only run again. */

@@ -209,6 +209,20 @@ static work find_turn(const batch *next) {
     return turn_find(last->kind == OPERATION_WORK ? last->work.nodes : nodes);
 }
 
+/* The first, if it is ready. */
+static fused_form *fused_form_of(const replay_entry *entry) {
+    return entry && entry->form_count && prepared_state_of(entry->forms[0]) == PREPARED_READY ? entry->forms[0]->fused
+                                                                                              : NULL;
+}
+
+/* Fused turns are quicker than a batch's own form until that is fused too. */
+static bool waits_for_fusion(replay_cache *known, replay_entry *entry, const batch *next) {
+    if (!fused_form_is_pending(fused_form_of(entry))) return false;
+    work turn = find_turn(next);
+    return turn.count &&
+           fused_form_hasten(fused_form_of(entry), fused_form_of(find_entry(known, turn_key(&turn), NULL)));
+}
+
 /* `entry` is NULL for a batch that has not been seen often enough. */
 static prepared *form_of_batch(replay_cache *known, replay_entry *entry, batch *next) {
     if (!entry) {
@@ -217,7 +231,8 @@ static prepared *form_of_batch(replay_cache *known, replay_entry *entry, batch *
     }
     entry->last_use = ++known->clock;
     bool is_new = !entry->form_count;
-    prepared *form = clear_refusals(entry, next->device) ? choose_form(known, entry, next) : NULL;
+    bool may_run = clear_refusals(entry, next->device) && !waits_for_fusion(known, entry, next);
+    prepared *form = may_run ? choose_form(known, entry, next) : NULL;
     if (!form) {
         next->obstacle = entry->refused.last ? OBSTACLE_REFUSED : OBSTACLE_UNBUILT;
         return NULL;
