@@ -46,6 +46,7 @@ static slc_kernel *make_kernel(const char *type, const char *value, const char *
         "typedef %s T; typedef struct { float by[2]; } S; constant S table = {{0.%uf, -0.25f}};\n"
         "T value(T x, T y, float c, int flag) { %s }\n"
         "void put(global T *to, T x) { *to = x; }\n"
+        "int stride(void) { return get_global_size(0); }\n"
         "kernel void k(global const T *a, global const T *b, global T *out, int n, float c, int flag) { %s }",
         type, draw(100), value, body);
     return kernel_of(new_program(source), "k");
@@ -149,6 +150,7 @@ static const char *const GRID_STRIDE_BODIES[] = {
     "for (i = get_local_size(0) * get_group_id(0) + get_local_id(0); i < n; i += size) out[i] = " VALUE ";",
     "float d = c * c; " EACH "{ float e = exp(-d) * c - d * d; out[i] = value(a[i], b[i], e, flag); }",
     EACH "{ out[i] = -b[i]; if (i % 3) continue; out[i] = " VALUE "; }",
+    "for (int i = get_global_id(0); i < n; i += stride()) out[i] = " VALUE ";",
     EACH "{ T x = a[i]; for (int j = 0; j <= flag; j++) x = value(x, b[i], c, j); out[i] = x; }"};
 
 /* Its range is much smaller than the arrays, and may not be whole gangs. */
@@ -245,6 +247,23 @@ TEST(a_chain_is_compiled_again_once_its_integers_part_ways) {
     run_chain(&made, false), run_chain(&made, true);
     CHECK_EQ(counted(SLC_KERNEL_BUILDS), 2);
     compare_sets(&made, ARRAY_BYTES);
+}
+
+/* A group of 100 would give a range with a ragged end, whose work-items run one by one. */
+TEST(grid_stride_loops_keep_their_bits_with_an_odd_group_or_a_call_in_the_step) {
+    enum { ITEMS = 1309 * 100 };
+    set_up_compiling("2");
+    for (size_t group = 32; group <= 100; group += 68) {
+        chain made = {slc_in_groups(slc_range1(1600), group, 1, 1), .count = 4};
+        const char *body = "for (int i = get_global_id(0); i < n; i += stride()) out[i] = " VALUE ";";
+        slc_kernel *kernel = make_kernel("float", "float p = x * c; return p + y;", body);
+        for (size_t i = 0; i < made.count; i++) made.launches[i] = (launch){kernel, 0, 1, 0, ITEMS, false};
+        make_arrays(&made, false);
+        mark();
+        run_chain(&made, false), run_chain(&made, true);
+        CHECK_EQ(counted(SLC_FUSED_COMMANDS), made.count);
+        compare_sets(&made, ARRAY_BYTES);
+    }
 }
 
 TEST(launches_with_less_than_a_gang_for_each_thread_are_not_fused) {

@@ -36,6 +36,7 @@ static work_block copy_and_spread(const fuser *of, operation *const *launches, u
         operation *copy = ((operation **)made.owner)[i] = made.nodes.nodes[i] = (operation *)(void *)made.operations;
         copy_launch(copy, launches[i]);
         if (may_spread(copy)) fusion_spread_turns(of, copy);
+        if (!may_spread(copy)) copy->launch.size[0] = launches[i]->launch.size[0]; /* it is rounded to groups only */
         copy->has_one_turn = copy->launch.size[0] != launches[i]->launch.size[0];
         if (copy->has_one_turn && *first_spread == count) *first_spread = i;
     }

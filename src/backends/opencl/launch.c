@@ -187,7 +187,8 @@ static slc_status launch_native(opencl_kernel *kernel, const operation *launch, 
             status = fail(SLC_INVALID, "it is %s, but is given %s", kinds[kernel->signature->parameters[i].kind],
                           kinds[kind]);
         else if (kind == SPIRV_POINTER)
-            status = bind_native_pointer(kernel, i, address_in(value), given->size, &parts[i]);
+            status = bind_native_pointer(kernel, i, address_in(value), given->kind == SLC_ARG_BUFFER ? given->size : 0,
+                                         &parts[i]);
         else if (kind == SPIRV_LOCAL)
             status = set_local(kernel, i, given->size);
         else

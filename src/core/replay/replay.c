@@ -52,7 +52,8 @@ static bool evict_one(replay_cache *known, slc_device *device, const replay_entr
             oldest = i;
     }
     if (oldest == known->count) return false;
-    if (!known->entries[oldest]->has_hit) backoff_fail(&known->wasted, REPLAY_BACKOFF, REPLAY_WASTE_BACKOFF);
+    if (known->entries[oldest]->form_count && !known->entries[oldest]->has_hit)
+        backoff_fail(&known->wasted, REPLAY_BACKOFF, REPLAY_WASTE_BACKOFF);
     drop_entry(known, oldest, device);
     return true;
 }

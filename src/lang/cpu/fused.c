@@ -76,17 +76,12 @@ void store_register(gang *g, place at, value v) {
 
 /* ---- Grid-stride loops ---- */
 
-static bool continues(const node *n) {
-    bool found = n && n->kind == NODE_CONTINUE;
-    for (size_t i = 0; n && n->kind != NODE_LOOP && i < n->count; i++) found |= continues(n->child[i]);
-    return found;
-}
-
-/* As a guard, it needs no masks in most gangs. */
+/* As a guard, it needs no masks in most gangs. Flattening has replaced each `continue`, and has moved the test into the
+ * body if that or the step makes a call. */
 void take_one_turn(printer *p, cpu_version *version) {
     node *last = version->flat->body;
     while (last->kind == NODE_BLOCK && last->count) last = last->child[last->count - 1];
-    if (last->kind != NODE_LOOP || continues(last->child[1])) return;
+    if (last->kind != NODE_LOOP || !last->child[0]) return;
     last->kind = NODE_IF;
     last->child[2] = NULL;
     survey_version(p, version);
