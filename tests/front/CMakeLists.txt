@@ -8,7 +8,8 @@ add_library(test_client STATIC client.c)
 target_include_directories(test_client SYSTEM PUBLIC ${SLUICE_OPENCL_INCLUDE})
 target_link_libraries(test_client PUBLIC test_harness sluice_opencl)
 sluice_test_program(icd SOURCES buffers.c command_buffers.c events.c images.c loops.c misuse.c pointers.c programs.c
-                    temporaries.c LIBRARIES test_client ONE_PROCESS CONFIGURATIONS "cpu|discrete$|simulated$|cuda0$|hip|level_zero_icd")
+                    LIBRARIES test_client ONE_PROCESS CONFIGURATIONS "cpu|discrete$|simulated$|cuda0$|hip|level_zero_icd")
+sluice_test_program(icd_temporaries SOURCES temporaries.c LIBRARIES test_client CONFIGURATIONS "cpu|cuda0$")
 sluice_test_program(icd_long_run SOURCES long_run.c LIBRARIES test_client LABELS slow CONFIGURATIONS "cpu|cuda0$")
 
 # Programs that were not built with the sanitizers cannot load a driver that was.

@@ -1,7 +1,7 @@
 /* A buffer that only one queue's launches use before its release stays out of memory, and no other does. */
 #include "client.h"
 
-enum { COUNT = 4 << 20 /* words: enough for a pool of any size to fuse */, LEFT = 77 };
+enum { COUNT = 1 << 16 /* words */, LEFT = 77 };
 
 typedef enum habit { INITIALIZED, FILLED, COPIED, READ_ELSEWHERE } habit;
 
@@ -19,6 +19,7 @@ static cl_mem create(const uint32_t *initial) {
 }
 
 static loop set_up_loop(void) {
+    test_setenv("SLUICE_FUSE", "2"); /* or a trial might be lost by chance */
     set_up();
     if (!on_backend("cpu") && !on_backend("cuda")) SKIP("does not apply: it keeps no temporary out of memory");
     const uint32_t *initial = host_words(COUNT, 0);

@@ -234,7 +234,7 @@ DEVICE_TEST(a_batch_stays_with_fused_turns_until_its_own_form_is_fused) {
     EVENTUALLY(take_round(x, ++length));
     for (int round = 0; round < ROUNDS; round++) take_round(x, ++length);
     for (int round = 0; round < ROUNDS; round++) unfused += !take_round(x, SHORTEST);
-    CHECK_LE(unfused, 3);
+    CHECK_LE(unfused, 3 + 1); /* its laps, and once if its plain form became ready in the middle of a hand-over */
     EVENTUALLY(take_round(x, SHORTEST - 1) == SHORTEST - 1); /* which turns of 8 cannot be */
 }
 

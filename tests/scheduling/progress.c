@@ -224,6 +224,32 @@ DEVICE_TEST(a_slowly_submitted_loop_starts_within_four_lingers) {
     }
 }
 
+/* Gives the batches that 12 launches on `x` make, while two batches on the chain's own buffer are stuck. */
+static uint64_t submit_slowly_behind_a_blocker(slc_buffer *x) {
+    blocker = new_gate();
+    CHECK_OK(slc_launch(the.queue, new_function_kernel(block_the_pool, "block"), slc_range1(1),
+                        SLC_ARGS(slc_write(chain.x)), NULL));
+    launch(1);
+    clock_advance(PROMISE);
+    mark();
+    for (int i = 0; i < 12; i++) {
+        launch_on(the.queue, x, NULL);
+        clock_advance(DEFAULT_LINGER / 2);
+    }
+    uint64_t batches = counted(SLC_SUBMISSIONS);
+    open_gate(blocker, 0);
+    if (x == chain.x) check_all_start_within(PROMISE); /* or else they race to count themselves */
+    CHECK_OK(slc_queue_wait(the.queue));
+    return batches;
+}
+
+DEVICE_TEST(the_clock_cuts_a_pools_batch_only_if_it_could_start) {
+    set_up_chain();
+    if (!on_backend("cpu")) SKIP("does not apply: it is about pools");
+    CHECK_EQ(submit_slowly_behind_a_blocker(chain.x), 0);
+    CHECK_GT(submit_slowly_behind_a_blocker(new_blank(4)), 0);
+}
+
 /* ---- The cost of the promise ---- */
 
 DEVICE_TEST(an_idle_context_sets_no_timer) {

@@ -62,7 +62,8 @@ static inline batch *lane_oldest(const lane *of) {
 static inline bool lane_holds_known(uint32_t ticks, uint32_t growth) {
     return ticks < KNOWN_TICKS || growth >= FAST_GROWTH;
 }
-static inline bool lane_has_room(const lane *of) { return of->batch_count <= 1 || !device_has_lanes(of->device); }
+/* Whether the device could soon use another batch. */
+bool lane_has_room(const lane *of);
 static inline bool lane_ends_with(const lane *of, const batch *last) {
     return of->open ? of->open == last : of->batches.previous == &last->link;
 }
