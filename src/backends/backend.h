@@ -176,6 +176,7 @@ typedef struct lane_table {
     /* ---- Running prepared work: needed if the back end has `prepare` ---- */
     bool heeds_changes;    /* given the hint `changes`, `prepare` builds a form that is much cheaper to patch */
     bool patches_in_place; /* `patch` changes one node of the driver's form, and does not record it all again */
+    bool stops_to_prepare; /* launches wait while another thread is in `prepare` */
     bool replays_lone;     /* a prepared form of one launch ends sooner than the launch itself would */
     /* Replaces a node, for later launches only. Its kind, kernel, group, local size, function, argument layout, pattern
      * size and kinds of address stay the same. If refused, the core runs the nodes one by one and frees `prepared`. */

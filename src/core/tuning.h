@@ -86,7 +86,7 @@ enum {
     REPLAY_UNEXPECTED_SIGHTINGS = 3,
     /* The allowance for forms (allowance.h), in direct launches. Preparing a node keeps the driver from
      * two launches, so one for 40 adds 5% to their time. A form costs as much as ALLOWANCE_FORM_NODES more. A command
-     * that is replayed unpatched earns half of what it saves. A new lane can afford a turn and a short step, which pay
+     * that is replayed earns half of what it saves. A new lane can afford a turn and a short step, which pay
      * for themselves within a few uses. */
     ALLOWANCE_FOR_NODE = 40,
     ALLOWANCE_FORM_NODES = 4,

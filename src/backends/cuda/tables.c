@@ -16,6 +16,7 @@
         return gate_discover(&vendor##_gate, list_##vendor, options, devices, count);                                  \
     }                                                                                                                  \
     static const lane_table vendor##_lanes = {.patches_in_place = true,                                                \
+                                              .stops_to_prepare = true,                                                \
                                               .heeds_changes = true,                                                   \
                                               .replays_lone = (has_quick_graphs),                                      \
                                               .patch = gpu_patch,                                                      \

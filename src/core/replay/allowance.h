@@ -1,5 +1,6 @@
-/* How much a lane may prepare. A driver stops launching while it builds a form, and the program may end before the form
- * has paid for that. So forms are paid for beforehand, by the commands that the lane has run. Zero is a new lane's. */
+/* How much a lane may prepare. Some drivers stop launching while they build a form, and the program may end before the
+ * form has paid for that. So forms are paid for beforehand, by the commands that the lane has run. Zero is a new
+ * lane's. */
 #ifndef SLUICE_CORE_REPLAY_ALLOWANCE_H
 #define SLUICE_CORE_REPLAY_ALLOWANCE_H
 
@@ -21,15 +22,16 @@ static inline void allowance_earn(allowance *own, uint64_t commands, uint64_t no
     own->latest_batch = now;
 }
 
-/* For commands that a form has run with no patch, which saved most of their time. */
-static inline void allowance_earn_by_replay(allowance *own, uint64_t commands) {
-    own->earned += commands * ALLOWANCE_FOR_REPLAY;
+/* For commands that a form has run, which saved most of their time, or about half if they needed a patch. */
+static inline void allowance_earn_by_replay(allowance *own, uint64_t commands, uint64_t patched) {
+    own->earned += commands * ALLOWANCE_FOR_REPLAY - patched * ALLOWANCE_FOR_REPLAY / 2;
 }
 
-/* Pays for a form, if it can. */
-static inline bool allowance_spend(allowance *own, uint64_t nodes) {
-    uint64_t price = (nodes + ALLOWANCE_FORM_NODES) * ALLOWANCE_FOR_NODE;
-    if (own->spent + price > own->earned + (uint64_t)ALLOWANCE_FIRST_NODES * ALLOWANCE_FOR_NODE) return false;
+/* Pays for a form, if it can. One that may well be chance must leave enough for any segment. */
+static inline bool allowance_spend(allowance *own, uint64_t nodes, bool is_expected) {
+    uint64_t price = (nodes + ALLOWANCE_FORM_NODES) * ALLOWANCE_FOR_NODE,
+             reserve = is_expected ? 0 : SEGMENT_LONGEST * ALLOWANCE_FOR_NODE;
+    if (own->spent + price + reserve > own->earned + (uint64_t)ALLOWANCE_FIRST_NODES * ALLOWANCE_FOR_NODE) return false;
     own->spent += price;
     return true;
 }

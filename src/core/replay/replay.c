@@ -63,14 +63,17 @@ static void add_form(replay_cache *known, replay_entry *entry, const batch *next
     slc_device *device = next->device;
     /* Capturing calls a task, whose data is alive only while its command is. A pool's form is quickly made. */
     bool builds_here = next->has_tasks || !device_has_lanes(device);
-    if (!builds_here && !allowance_spend(&known->allowance, work_length(nodes))) return;
+    bool is_turn = nodes != &next->job.work;
+    if (!builds_here && device->table->lanes->stops_to_prepare &&
+        !allowance_spend(&known->allowance, work_length(nodes), is_turn || next->is_known))
+        return;
     /* A lane may always have one entry, so that others' caches cannot shut it out. */
     while (device->replay_nodes + work_length(nodes) > REPLAY_DEVICE_NODES && known->count > 1)
         if (!evict_one(known, device, entry)) return;
     prepared *made = prepared_create(device, nodes);
     if (!made) return;
     made->nodes.changes = changes;
-    made->nodes.is_awaited = nodes == &next->job.work && next->closed_by == CLOSE_WAITED;
+    made->nodes.is_awaited = !is_turn && next->closed_by == CLOSE_WAITED;
     atomic_fetch_add_explicit(&device->replay_nodes, made->length, memory_order_relaxed);
     entry->values[entry->form_count] = values;
     entry->forms[entry->form_count++] = made;
@@ -268,7 +271,7 @@ replay_forms replay_find(replay_cache *known, batch *next) {
     if (is_unseen && (next->is_known || !turn.count) && is_seen_enough(known, next))
         entry = add_entry(known, next->device, next->signature);
     prepared *whole = form_of_batch(known, entry, next);
-    if (whole) allowance_earn_by_replay(&known->allowance, whole->length - whole->patched);
+    if (whole) allowance_earn_by_replay(&known->allowance, whole->length, whole->patched);
     if (whole || next->obstacle == OBSTACLE_REFUSED) return (replay_forms){.whole = whole};
     if (!is_unseen) turn = find_turn(next);
     return (replay_forms){.turn = turn.count ? form_of_turn(known, &turn, next) : NULL};

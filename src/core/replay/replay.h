@@ -2,7 +2,7 @@
  * in the background, and later ones with the same shapes and edges launch that, patched. A shape whose
  * arguments come round again gets a few forms, so that alternating buffers need no patch. One whose
  * arguments keep changing gets a form that is made for that, where the back end has such a thing.
- * A driver's forms are built only as the lane's allowance permits.
+ * Where building stops a driver's launches, forms are built only as the lane's allowance permits.
  * The cache is bounded for the lane and for the device, and gives up what was used longest ago. */
 #ifndef SLUICE_CORE_REPLAY_REPLAY_H
 #define SLUICE_CORE_REPLAY_REPLAY_H

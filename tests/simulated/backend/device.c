@@ -64,9 +64,10 @@ static slc_status discover(const backend_options *options, backend_device *devic
 }
 
 #define LANE_ENTRIES                                                                                                   \
-    .patches_in_place = true, .patch = sim_patch, .launch = sim_launch, .lane_create = sim_lane_create,                \
-    .lane_free = sim_lane_free, .enqueue = sim_enqueue, .blocks = sim_blocks, .mark = sim_mark, .await = sim_await,    \
-    .poll = sim_poll, .mark_time = sim_mark_time, .mark_free = sim_mark_free, .fusion = &sim_fusion
+    .patches_in_place = true, .stops_to_prepare = true, .patch = sim_patch, .launch = sim_launch,                      \
+    .lane_create = sim_lane_create, .lane_free = sim_lane_free, .enqueue = sim_enqueue, .blocks = sim_blocks,          \
+    .mark = sim_mark, .await = sim_await, .poll = sim_poll, .mark_time = sim_mark_time, .mark_free = sim_mark_free,    \
+    .fusion = &sim_fusion
 
 #define COMMON_ENTRIES                                                                                                 \
     .languages = 1U << SLC_OPENCL_C, .discover = discover, .close = close_device,                                      \
