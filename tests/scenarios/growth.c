@@ -47,7 +47,8 @@ static void check_memory_stays_flat(loop_body *body) {
     run_turns(&running, body, scaled(500000));
     int64_t at_last = memory_in_use();
     CHECK_LE(at_last - at_first, 96 * MEBIBYTE);
-    CHECK_LE(at_last - halfway, 16 * MEBIBYTE);
+    /* So few launches have not filled the backlog halfway, or built their graphs. */
+    if (!under_compute_sanitizer()) CHECK_LE(at_last - halfway, 16 * MEBIBYTE);
     CHECK_OK(slc_queue_wait(running.queue));
     CHECK_EQ(counted(SLC_COMMANDS), running.turn);
     CHECK_WORDS(running.x, i);
