@@ -28,7 +28,13 @@ static void run_rounds(bool all_change, bool refuses_patches) {
         }
         CHECK_OK(slc_queue_wait(running.queue));
     }
+    mark();
+    for (uint32_t end = launch + 15; launch < end; launch++) { /* too short to show the loop */
+        step(running.queue, running.x, value_of(launch, all_change), NULL);
+        expected = stepped(expected, value_of(launch, all_change));
+    }
     CHECK_EQ(*(uint32_t *)read_range(running.x, 0, 4), expected);
+    if (!refuses_patches) CHECK_GT(counted(SLC_REPLAYED_COMMANDS), 0);
 }
 
 DEVICE_TEST(a_batch_that_has_not_been_seen_runs_as_turns) { run_rounds(false, false); }

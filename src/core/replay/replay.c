@@ -201,16 +201,18 @@ static void use_entry(replay_entry *entry, batch *next) {
     next->replay = entry;
 }
 
-/* A trace shows such a batch as a whole or command by command. A recorded sequence stands for the batch that it ends.
- */
-static work find_turn(const batch *next) {
+/* A trace shows a batch as a whole or command by command. */
+static bool may_run_as_turns(const batch *next) {
     const slc_context *context = next->device->handle.context;
+    return device_has_lanes(next->device) && next->device->table->lanes->patches_in_place && !next->has_tasks &&
+           !next->has_times && !context->trace && !context->names_ranges;
+}
+
+/* A recorded sequence stands for the batch that it ends. */
+static work find_turn(const batch *next) {
     const work *nodes = &next->job.work;
     const operation *last = nodes->nodes[nodes->count - 1];
-    if (!device_has_lanes(next->device) || !next->device->table->lanes->patches_in_place || next->has_tasks ||
-        next->has_times || context->trace || context->names_ranges)
-        return (work){0};
-    return turn_find(last->kind == OPERATION_WORK ? last->work.nodes : nodes);
+    return may_run_as_turns(next) ? turn_find(last->kind == OPERATION_WORK ? last->work.nodes : nodes) : (work){0};
 }
 
 /* The first, if it is ready. */
@@ -247,14 +249,17 @@ static prepared *form_of_batch(replay_cache *known, replay_entry *entry, batch *
     return form;
 }
 
+/* A batch that shows no loop by itself may still hold a turn of the lane's latest. */
 static prepared *form_of_turn(replay_cache *known, const work *turn, batch *next) {
-    uint64_t key = turn_key(turn);
-    replay_entry *entry = find_entry(known, key, NULL);
-    if (!entry && !(entry = add_entry(known, next->device, key))) return NULL;
+    if (next->length < TURN_SHORTEST || !may_run_as_turns(next)) return NULL;
+    if (turn->count) known->latest_turn = turn_key(turn);
+    replay_entry *entry = find_entry(known, known->latest_turn, NULL);
+    if (!entry && turn->count) entry = add_entry(known, next->device, known->latest_turn);
+    if (!entry) return NULL;
     entry->last_use = ++known->clock;
     if (!clear_refusals(entry, next->device)) return NULL;
     entry->has_hit = entry->form_count;
-    if (!entry->form_count) add_form(known, entry, next, turn, 0, false);
+    if (!entry->form_count && turn->count) add_form(known, entry, next, turn, 0, false);
     if (!entry->form_count) return NULL;
     use_entry(entry, next);
     return entry->forms[0];
@@ -274,5 +279,5 @@ replay_forms replay_find(replay_cache *known, batch *next) {
     if (whole) allowance_earn_by_replay(&known->allowance, whole->length, whole->patched);
     if (whole || next->obstacle == OBSTACLE_REFUSED) return (replay_forms){.whole = whole};
     if (!is_unseen) turn = find_turn(next);
-    return (replay_forms){.turn = turn.count ? form_of_turn(known, &turn, next) : NULL};
+    return (replay_forms){.turn = form_of_turn(known, &turn, next)};
 }

@@ -19,6 +19,7 @@ typedef struct replay_cache {
     replay_entry *entries[REPLAY_ENTRIES];
     size_t count;
     uint64_t clock;
+    uint64_t latest_turn; /* its key */
     allowance allowance;
     backoff
         wasted; /* after evicting a form that was never used, so that a stream which defeats the cache runs directly */
