@@ -31,17 +31,19 @@ static void end_capture(capture ending) {
 }
 
 /* Once beside a stream that synchronizes with the null stream, and once beside one that does not. */
+static void run_during_captures(void (*work)(void)) {
+    set_up_cuda();
+    test_time_limit(30);
+    for (unsigned flags = 0; flags <= CU_STREAM_NON_BLOCKING; flags++) {
+        capture open = begin_capture(flags);
+        work();
+        end_capture(open);
+    }
+}
+
 #define DURING_A_CAPTURE(name)                                                                                         \
     static void name(void);                                                                                            \
-    TEST(a_capture_survives_##name) {                                                                                  \
-        set_up_cuda();                                                                                                 \
-        test_time_limit(30);                                                                                           \
-        for (unsigned flags = 0; flags <= CU_STREAM_NON_BLOCKING; flags++) {                                           \
-            capture open = begin_capture(flags);                                                                       \
-            name();                                                                                                    \
-            end_capture(open);                                                                                         \
-        }                                                                                                              \
-    }                                                                                                                  \
+    TEST(a_capture_survives_##name) { run_during_captures(name); }                                                     \
     static void name(void)
 
 DURING_A_CAPTURE(builds_and_work_that_runtime_threads_watch) {
@@ -89,7 +91,7 @@ DURING_A_CAPTURE(plans_and_automatic_replay) {
     drop(plan);
 }
 
-DURING_A_CAPTURE(a_whole_context) {
+static void use_a_whole_context(void) {
     slc_context *context = NULL;
     slc_queue *queue = NULL;
     slc_buffer *x = NULL;
@@ -101,6 +103,11 @@ DURING_A_CAPTURE(a_whole_context) {
     CHECK_OK(slc_release(x));
     CHECK_OK(slc_release(queue));
     CHECK_OK(slc_release(context));
+}
+
+TEST(a_capture_survives_a_whole_context) {
+    need_no_compute_sanitizer("loading, using and unloading any module ends a capture");
+    run_during_captures(use_a_whole_context);
 }
 
 TEST(a_link_to_a_stream_that_is_being_captured_is_refused) {
