@@ -110,7 +110,7 @@ static uint32_t find_chain(const task *ready, const load *forecast, operation **
     const run *owner = ready->run;
     const fuser *of = owner->device->base.fuser;
     uint32_t first = ready->node, most = 1;
-    /* A chain never cuts a gang, so it would not round as such a launch does. */
+    /* A large launch is split among threads. If that may cut its gangs, it rounds otherwise than in a chain. */
     bool is_split = is_large(ready, forecast);
     bool is_worthwhile = is_split ? !execute_may_cut_gangs(owner->device, ready->operation) : fuser_insists(of);
     if (!is_worthwhile && !is_explained(owner)) return 1;

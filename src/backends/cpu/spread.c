@@ -25,22 +25,26 @@ static void copy_launch(operation *to, const operation *from) {
     }
 }
 
-/* Its owner is NULL for want of memory. `first_spread` receives the first that it could spread, or `count`. */
-static work_block copy_and_spread(const fuser *of, operation *const *launches, uint32_t count, uint32_t *first_spread) {
+/* One block for free(), which begins with the list of the copies. NULL for want of memory. */
+static operation **copy_and_spread(const fuser *of, operation *const *launches, uint32_t count) {
     size_t size = 0;
     for (uint32_t i = 0; i < count; i++) size += launches[i]->size;
-    work_block made =
-        work_allocate(&(work){.count = count, .single_path = true}, count * sizeof(operation *), count, size, 0);
-    *first_spread = count;
-    for (uint32_t i = 0; made.owner && i < count; made.operations += launches[i++]->size) {
-        operation *copy = ((operation **)made.owner)[i] = made.nodes.nodes[i] = (operation *)(void *)made.operations;
+    work_block room = work_allocate(&(work){.single_path = true}, count * sizeof(operation *), 0, size, 0);
+    operation **copies = room.owner;
+    for (uint32_t i = 0; copies && i < count; room.operations += launches[i++]->size) {
+        operation *copy = copies[i] = (operation *)(void *)room.operations;
         copy_launch(copy, launches[i]);
         if (may_spread(copy)) fusion_spread_turns(of, copy);
         if (!may_spread(copy)) copy->launch.size[0] = launches[i]->launch.size[0]; /* it is rounded to groups only */
         copy->has_one_turn = copy->launch.size[0] != launches[i]->launch.size[0];
-        if (copy->has_one_turn && *first_spread == count) *first_spread = i;
     }
-    return made;
+    return copies;
+}
+
+static bool is_any_spread(operation *const *copies, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        if (copies[i]->has_one_turn) return true;
+    return false;
 }
 
 /* Of the node after the last that could join. Its range is beside the point, since it was not spread. */
@@ -60,17 +64,17 @@ operation **spread_find_chain(const fuser *of, const work *nodes, uint32_t first
 
     /* Spreading a loop takes a proof, so at first it tries only one launch more than were a chain as they stood. */
     for (uint32_t tried = *count < reach ? *count + 1 : reach;; tried = reach) {
-        uint32_t first_spread;
+        work copies = {copy_and_spread(of, launches, tried), .count = tried, .single_path = true};
+        if (!copies.nodes) return NULL;
         fusion_verdict verdict;
-        work_block made = copy_and_spread(of, launches, tried, &first_spread);
-        uint32_t found = made.owner ? fusion_find_chain(of, &made.nodes, 0, tried, &verdict) : 1;
+        uint32_t found = fusion_find_chain(of, &copies, 0, tried, &verdict);
         bool is_longest = found < tried || tried == reach;
-        if (is_longest && found > 1 && first_spread < found) {
+        if (is_longest && found > 1 && is_any_spread(copies.nodes, found)) {
             *count = found;
             *why = found < reach ? verdict : explain_end(of, nodes, first, first + found);
-            return made.owner;
+            return copies.nodes;
         }
-        free(made.owner);
+        free((void *)copies.nodes);
         if (is_longest) return NULL;
     }
 }

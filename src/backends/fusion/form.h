@@ -21,10 +21,10 @@ void fused_form_release(fused_form *unused);
 void fused_form_patch(fused_form *form, uint32_t node, const operation *changed);
 slc_status fused_form_launch(fused_form *form, backend_lane *lane);
 
-/* For a form that is to take over from another which does the same work, so that it need not run unfused meanwhile.
- * Either may be NULL. The first gives whether it may soon be fused, and the second starts on that without its usual
- * wait if fusion has won clearly in `forerunner`. It gives whether it has. */
+/* Whether it is not fused yet, but may soon be. It may be NULL. */
 bool fused_form_is_pending(const fused_form *form);
+/* For a pending form that is to take over from `forerunner`, which does the same work and may be NULL. Gives whether
+ * fusion has won clearly there, and if so starts on this one's without the usual wait. */
 bool fused_form_hasten(fused_form *form, const fused_form *forerunner);
 
 /* For a trace: sets `fusion` in the nodes that have just been launched, or else in `whole`, which nests them. That

@@ -136,7 +136,7 @@ slc_status slc_temporary_end(slc_queue *queue, const void *pointer) {
     slc_status status = handle_check(queue, HANDLE_QUEUE, "queue", NULL);
     if (status || !(queue->flags & SLC_IN_ORDER) || !queue->device->native->fuser) return answer(__func__, status);
     domain *held = lock_queue(queue);
-    if (!queue->sink) sequencer_end_pointer_life(held, queue, pointer);
+    if (!queue->sink) sequencer_end_pointer_life(held, queue, (uintptr_t)pointer);
     unlock_domain(held);
     return SLC_OK;
 }

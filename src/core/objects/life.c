@@ -53,8 +53,7 @@ static uint16_t find_temporary(const operation *in, uint64_t address) {
 }
 
 /* Nested work ends the search, since it may hold the beginning or a use. */
-bool pointer_life_find(operation *const *nodes, uint32_t count, const void *pointer, pointer_life *found) {
-    uint64_t address = (uintptr_t)pointer;
+bool pointer_life_find(operation *const *nodes, uint32_t count, uint64_t address, pointer_life *found) {
     for (uint32_t first = count; first-- && count - first <= POINTER_LIFE_REACH;) {
         const operation *each = nodes[first];
         if (each->kind == OPERATION_WORK) return false;

@@ -33,7 +33,7 @@ typedef struct pointer_life {
 } pointer_life;
 
 /* `nodes` end with the latest that may use the pointer. Gives false unless they hold its life, of several launches. */
-bool pointer_life_find(operation *const *nodes, uint32_t count, const void *pointer, pointer_life *found);
+bool pointer_life_find(operation *const *nodes, uint32_t count, uint64_t address, pointer_life *found);
 void pointer_life_mark(operation *const *nodes, pointer_life ended);
 
 #endif

@@ -58,13 +58,17 @@ static bool evict_one(replay_cache *known, slc_device *device, const replay_entr
     return true;
 }
 
+static bool has_allowance(const slc_device *device) {
+    return device_has_lanes(device) && device->table->lanes->stops_to_prepare;
+}
+
 static void add_form(replay_cache *known, replay_entry *entry, const batch *next, const work *nodes, uint64_t values,
                      bool changes) {
     slc_device *device = next->device;
     /* Capturing calls a task, whose data is alive only while its command is. A pool's form is quickly made. */
     bool builds_here = next->has_tasks || !device_has_lanes(device);
     bool is_turn = nodes != &next->job.work;
-    if (!builds_here && device->table->lanes->stops_to_prepare &&
+    if (!builds_here && has_allowance(device) &&
         !allowance_spend(&known->allowance, work_length(nodes), is_turn || next->is_known))
         return;
     /* A lane may always have one entry, so that others' caches cannot shut it out. */
@@ -268,7 +272,7 @@ static prepared *form_of_turn(replay_cache *known, const work *turn, batch *next
 replay_forms replay_find(replay_cache *known, batch *next) {
     next->obstacle = find_obstacle(next);
     if (next->obstacle) return (replay_forms){0};
-    if (device_has_lanes(next->device)) allowance_earn(&known->allowance, next->length, clock_now());
+    if (has_allowance(next->device)) allowance_earn(&known->allowance, next->length, clock_now());
     replay_entry *entry = find_entry(known, next->signature, &next->job.work);
     bool is_unseen = !entry;
     work turn = is_unseen ? find_turn(next) : (work){0};
@@ -276,7 +280,8 @@ replay_forms replay_find(replay_cache *known, batch *next) {
     if (is_unseen && (next->is_known || !turn.count) && is_seen_enough(known, next))
         entry = add_entry(known, next->device, next->signature);
     prepared *whole = form_of_batch(known, entry, next);
-    if (whole) allowance_earn_by_replay(&known->allowance, whole->length, whole->patched);
+    if (whole && has_allowance(next->device))
+        allowance_earn_by_replay(&known->allowance, whole->length, whole->patched);
     if (whole || next->obstacle == OBSTACLE_REFUSED) return (replay_forms){.whole = whole};
     if (!is_unseen) turn = find_turn(next);
     return (replay_forms){.turn = form_of_turn(known, &turn, next)};

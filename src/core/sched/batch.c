@@ -160,10 +160,10 @@ void batch_end_life(const domain *held, slc_buffer *released) {
 }
 
 /* Its commands since the beginning are all in the batch if the latest is, since each follows the one before. */
-void batch_end_pointer_life(const slc_queue *queue, const void *pointer) {
+void batch_end_pointer_life(const slc_queue *queue, uint64_t address) {
     const command *latest = ref_command(queue->gate);
     const batch *its = latest ? latest->batch : NULL;
     pointer_life ended;
-    if (its && its == its->lane->open && pointer_life_find(its->job.work.nodes, latest->index + 1, pointer, &ended))
+    if (its && its == its->lane->open && pointer_life_find(its->job.work.nodes, latest->index + 1, address, &ended))
         pointer_life_mark(its->job.work.nodes, ended);
 }

@@ -20,6 +20,6 @@ void batch_seal(batch *closing);
 /* For a buffer that can get no more commands. Its life ends in its latest batch, unless a use may be elsewhere. */
 void batch_end_life(const domain *held, slc_buffer *released);
 /* For slc_temporary_end, on an in-order queue with no deferred launch. */
-void batch_end_pointer_life(const slc_queue *queue, const void *pointer);
+void batch_end_pointer_life(const slc_queue *queue, uint64_t address);
 
 #endif

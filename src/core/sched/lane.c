@@ -70,7 +70,8 @@ void lane_flush_if_idle(domain *held, lane *of) {
 /* A pool starts whatever is ready. So it has room unless all of the open batch follows the latest closed one, and then
  * cutting that by the clock would only break up its chains. */
 bool lane_has_room(const lane *of) {
-    if (of->batch_count <= 1 || device_has_lanes(of->device)) return of->batch_count <= 1;
+    if (of->batch_count <= 1) return true;
+    if (device_has_lanes(of->device)) return false;
     const edge *each = of->open && of->open->job.work.single_path ? batch_command(of->open, 0)->in : NULL;
     while (each && !(each->from && each->from->batch == CONTAINER(of->batches.previous, batch, link)))
         each = each->next_in;

@@ -219,9 +219,9 @@ bool sequence_vary(const domain *held, sequence *sealed, uint32_t index, const r
 
 /* ---- Temporaries ---- */
 
-void sequence_end_pointer_life(sequence *sealed, uint32_t deferred, const void *pointer) {
+void sequence_end_pointer_life(sequence *sealed, uint32_t deferred, uint64_t address) {
     ended_life ended = {.after = deferred};
-    if (!pointer_life_find(sealed->nodes.nodes, deferred, pointer, &ended.life)) return;
+    if (!pointer_life_find(sealed->nodes.nodes, deferred, address, &ended.life)) return;
     size_t at = sealed->lives_ended;
     if (at == sealed->lives.count || memcmp(&sealed->lives.items[at], &ended, sizeof ended) != 0) {
         sealed->has_changed = true;
@@ -231,11 +231,9 @@ void sequence_end_pointer_life(sequence *sealed, uint32_t deferred, const void *
     sealed->lives_ended++;
 }
 
-const void *sequence_pointer_of(const sequence *sealed, const ended_life *ended) {
+uint64_t sequence_address_of(const sequence *sealed, const ended_life *ended) {
     const operation *first = sealed->nodes.nodes[ended->life.first];
-    const void *pointer;
-    memcpy((void *)&pointer, first->data + operation_arguments(first)[ended->life.argument].offset, sizeof pointer);
-    return pointer;
+    return operation_word(first, operation_arguments(first)[ended->life.argument].offset);
 }
 
 /* Takes what has been released and ended in this turn. */

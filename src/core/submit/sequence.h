@@ -95,9 +95,9 @@ void sequence_rebind(const domain *held, sequence *sealed, uint32_t index, const
 bool sequence_vary(const domain *held, sequence *sealed, uint32_t index, const request *launch);
 
 /* For slc_temporary_end, after `deferred` launches of this turn. */
-void sequence_end_pointer_life(sequence *sealed, uint32_t deferred, const void *pointer);
-/* The pointer of one of `lives`. */
-const void *sequence_pointer_of(const sequence *sealed, const ended_life *ended);
+void sequence_end_pointer_life(sequence *sealed, uint32_t deferred, uint64_t address);
+/* The address of one of `lives`. */
+uint64_t sequence_address_of(const sequence *sealed, const ended_life *ended);
 
 /* One launch, as it now stands. */
 request sequence_request(const sequence *sealed, uint32_t index);

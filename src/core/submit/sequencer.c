@@ -78,7 +78,7 @@ static void stop_following(domain *held) {
         slc_status status = submit_deferred(held, own->queue, &launch, event);
         if (status) fail_deferred(held, &launch, event, status);
         for (; ended < followed->lives_ended && followed->lives.items[ended].after == i + 1; ended++)
-            batch_end_pointer_life(own->queue, sequence_pointer_of(followed, &followed->lives.items[ended]));
+            batch_end_pointer_life(own->queue, sequence_address_of(followed, &followed->lives.items[ended]));
         period_add(&own->launches, followed->guards.items[i].hash, 1);
     }
     ASSERT(!own->events);
@@ -164,12 +164,12 @@ ALWAYS_INLINE void defer_launch(submission *next) {
 
 bool sequencer_is_deferring(const domain *held) { return held->sequencer && held->sequencer->followed; }
 
-void sequencer_end_pointer_life(domain *held, const slc_queue *queue, const void *pointer) {
+void sequencer_end_pointer_life(domain *held, const slc_queue *queue, uint64_t address) {
     ASSERT_HELD(held);
     if (sequencer_is_deferring(held) && held->sequencer->queue == queue)
-        sequence_end_pointer_life(held->sequencer->followed, held->sequencer->deferred, pointer);
+        sequence_end_pointer_life(held->sequencer->followed, held->sequencer->deferred, address);
     else
-        batch_end_pointer_life(queue, pointer);
+        batch_end_pointer_life(queue, address);
 }
 
 void sequencer_tick(domain *held) {

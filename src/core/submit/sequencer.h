@@ -26,7 +26,7 @@ bool sequencer_defer(submission *next, const launch_call *call);
 slc_status sequencer_submit(submission *next, const launch_call *call, const request *launch);
 
 /* For slc_temporary_end on an in-order queue, whose latest launches may or may not be deferred. */
-void sequencer_end_pointer_life(domain *held, const slc_queue *queue, const void *pointer);
+void sequencer_end_pointer_life(domain *held, const slc_queue *queue, uint64_t address);
 
 /* For each tick of the progress thread, which keeps deferred launches from waiting long. */
 void sequencer_tick(domain *held);

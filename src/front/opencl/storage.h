@@ -47,9 +47,11 @@ static inline cl_int storage_use(cl_mem memory, const command *next, char **addr
 static inline cl_int storage_use_as_argument(cl_mem memory, const command *next, slc_arg *arg) {
     cl_mem root = memory->root;
     usage before = atomic_load_explicit(&root->usage, memory_order_relaxed);
-    bool is_first = before == USAGE_NONE && memory == root && !next->memory &&
+    bool is_recorded = next->memory != NULL;
+    bool is_first = before == USAGE_NONE && memory == root && !is_recorded &&
                     atomic_compare_exchange_strong(&root->usage, &before, USAGE_FIRST_LAUNCH);
-    if (!is_first && before != USAGE_OTHER && (before != USAGE_LAUNCHES || next->memory))
+    bool may_be_temporary = is_first || (before == USAGE_LAUNCHES && !is_recorded);
+    if (!may_be_temporary && before != USAGE_OTHER)
         atomic_store_explicit(&root->usage, USAGE_OTHER, memory_order_relaxed);
     char *address;
     cl_int error = storage_find(memory, next, &address);
