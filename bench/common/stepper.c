@@ -23,12 +23,16 @@ static const step_launch CLASSIC[] = {{SLOPE, 1, 0, 0, 4},
                                       {SCALE, 11, 10, 10, STEP_SIZE *(1.0F / 6)},
                                       {ADD, 0, 0, 11, 0}};
 
-stepper stepper_for(const trial *t) {
-    return t->grain == 2 ? (stepper){MIDPOINT, sizeof MIDPOINT / sizeof *MIDPOINT, "midpoint"}
-                         : (stepper){CLASSIC, sizeof CLASSIC / sizeof *CLASSIC, "classic"};
-}
-
 static float initial(size_t index) { return -1.9F + (float)(index % 1021) / 1024; }
+
+stepper stepper_for(const trial *t) {
+    stepper made = t->grain == 2 ? (stepper){MIDPOINT, sizeof MIDPOINT / sizeof *MIDPOINT, .by_hand = "midpoint"}
+                                 : (stepper){CLASSIC, sizeof CLASSIC / sizeof *CLASSIC, .by_hand = "classic"};
+    for (int i = 0; i < STEP_ARRAYS; i++) made.last_use[i] = -1;
+    for (int i = 0; i < made.count; i++) made.last_use[made.launches[i].x] = made.last_use[made.launches[i].y] = i;
+    made.last_use[0] = -1;
+    return made;
+}
 
 float *stepper_initial(const trial *t) {
     float *state = trial_allocate(t->size * sizeof *state);

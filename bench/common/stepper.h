@@ -21,7 +21,8 @@ enum { STEP_ARRAYS = 12 };
 typedef struct stepper {
     const step_launch *launches;
     int count;
-    const char *by_hand; /* the kernel that does it all */
+    const char *by_hand;       /* the kernel that does it all */
+    int last_use[STEP_ARRAYS]; /* the launch after which each temporary is released; -1 for other arrays */
 } stepper;
 
 stepper stepper_for(const trial *t);

@@ -17,14 +17,17 @@ static void open_device(void) {
     trial_device(name);
 }
 
+static cl_program open_and_build(const char *path) {
+    open_device();
+    job *source = job_create(path, NULL, "");
+    cl_program built = driver_build(source);
+    job_destroy(source);
+    return built;
+}
+
 static cl_kernel create_kernel(const char *name) {
     static cl_program built;
-    if (!built) {
-        open_device();
-        job *source = job_create(SOURCE_ROOT "/bench/common/kernels.cl", NULL, "");
-        built = driver_build(source);
-        job_destroy(source);
-    }
+    if (!built) built = open_and_build(SOURCE_ROOT "/bench/common/kernels.cl");
     return driver_kernel(built, name);
 }
 
@@ -243,7 +246,6 @@ typedef struct stepping {
     stepper method;
     cl_kernel kernels[STEP_KERNELS];
     cl_mem arrays[STEP_ARRAYS];
-    int last_use[STEP_ARRAYS];
 } stepping;
 
 /* Each temporary is made before its launch and released after its last use. */
@@ -256,7 +258,7 @@ static void launch_stage(stepping *s, int index) {
     CL(clSetKernelArg(kernel, 3, sizeof next->c, &next->c));
     CL(clEnqueueNDRangeKernel(driver_queue, kernel, 1, NULL, &s->trial->size, NULL, 0, NULL, NULL));
     for (int i = 1; i < STEP_ARRAYS; i++)
-        if (s->last_use[i] == index && (i == next->x || i == next->y)) CL(clReleaseMemObject(s->arrays[i]));
+        if (s->method.last_use[i] == index) CL(clReleaseMemObject(s->arrays[i]));
 }
 
 static void take_steps(void *data, size_t steps) {
@@ -272,17 +274,12 @@ static void run_stepper(trial *t) {
     size_t bytes = t->size * sizeof(float);
     float *initial = stepper_initial(t);
     setenv("SLUICE_FUSE", "1", 1); /* the driver reads it once, so this work has a contender of its own */
-    open_device();
-    job *source = job_create(SOURCE_ROOT "/bench/common/stepper.cl", NULL, "");
-    cl_program built = driver_build(source);
-    job_destroy(source);
+    cl_program built = open_and_build(SOURCE_ROOT "/bench/common/stepper.cl");
     for (int i = 0; i < STEP_KERNELS; i++) {
         set_number(s.kernels[i] = driver_kernel(built, STEP_KERNEL_NAMES[i]), 4, (uint32_t)t->size);
         /* The answer needs the kernel to be compiled, which the first steps do not include. */
         CL(clGetKernelWorkGroupInfo(s.kernels[i], NULL, CL_KERNEL_WORK_GROUP_SIZE, sizeof(size_t), &(size_t){0}, NULL));
     }
-    for (int i = 0; i < s.method.count; i++)
-        s.last_use[s.method.launches[i].x] = s.last_use[s.method.launches[i].y] = i;
     s.arrays[0] = driver_buffer(bytes, initial);
     while (trial_next(t)) {
         settle(t, take_steps, &s);

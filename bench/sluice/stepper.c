@@ -11,10 +11,9 @@ typedef struct stepping {
     rig rig;
     const trial *trial;
     stepper method;
-    bool is_strided;
+    bool is_strided, keeps;
     slc_kernel *kernels[STEP_KERNELS], *by_hand;
     slc_buffer *arrays[STEP_ARRAYS];
-    int last_use[STEP_ARRAYS]; /* or -1, if it is kept */
 } stepping;
 
 static void launch(stepping *s, int index) {
@@ -28,7 +27,7 @@ static void launch(stepping *s, int index) {
                              slc_i32((int32_t)size)),
                     NULL));
     for (int i = 0, used = next->x; i < 2; i++, used = next->y) {
-        if (s->last_use[used] != index) continue;
+        if (s->keeps || s->method.last_use[used] != index) continue;
         MUST(slc_release(arrays[used]));
         arrays[used] = NULL;
     }
@@ -54,16 +53,12 @@ static void take_steps_and_wait(void *data, size_t steps) {
 static void set_up(stepping *s, const trial *t, const float *initial) {
     rig_open_for_program(&s->rig, t);
     s->is_strided = trial_form_is(t, "strided");
+    s->keeps = trial_form_is(t, "kept");
     slc_source source = {.path = SOURCE_ROOT "/bench/common/stepper.cl", .flags = s->is_strided ? "-DSTRIDED" : NULL};
     slc_program *program = rig_program(&s->rig, &source);
     for (int i = 0; i < STEP_KERNELS; i++) s->kernels[i] = rig_kernel_of(&s->rig, program, STEP_KERNEL_NAMES[i]);
     if (trial_form_is(t, "by-hand")) s->by_hand = rig_kernel_of(&s->rig, program, s->method.by_hand);
     s->arrays[0] = rig_buffer(&s->rig, t->size * sizeof(float), initial);
-    for (int i = 0; i < s->method.count; i++) {
-        const step_launch *each = &s->method.launches[i];
-        s->last_use[each->x] = s->last_use[each->y] = trial_form_is(t, "kept") ? -1 : i;
-    }
-    s->last_use[0] = -1;
     MUST(slc_queue_wait(s->rig.queue));
 }
 

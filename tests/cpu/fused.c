@@ -7,12 +7,7 @@
 enum { ARRAY_BYTES = 512 << 10, ARRAYS = 3, MOST_LAUNCHES = 7 };
 
 static void set_up_compiling(const char *mode) {
-#ifdef __x86_64__
-    bool has_fma = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-#else
-    bool has_fma = false;
-#endif
-    if (!has_fma) SKIP("does not apply: chains are compiled only on x86 with FMA");
+    if (!is_x86_with_fma()) SKIP("does not apply: chains are compiled only on x86 with FMA");
     test_setenv("SLUICE_FUSE", mode);
     test_setenv("SLUICE_CACHE_MB", "0");
     test_setenv("SLUICE_LINGER_US", "1000000");

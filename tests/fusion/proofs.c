@@ -133,14 +133,6 @@ DEVICE_TEST(a_launch_with_a_work_item_for_each_group_of_the_one_before_is_its_ta
     CHECK(!FUSES(by_all, shifted, .range = range, .second_range = groups, .shift = 20));
 }
 
-static bool settles_rounding(void) {
-#ifdef __x86_64__
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-#else
-    return false;
-#endif
-}
-
 /* Their ranges differ, so the two are fused only if the first gets a work-item for each turn. */
 static bool spreads(const char *body) {
     return FUSES(body, PLAIN, .range = slc_in_groups(slc_range1(ITEMS), 64, 1, 1), .second_range = slc_range1(4096),
@@ -149,7 +141,7 @@ static bool spreads(const char *body) {
 
 DEVICE_TEST(a_grid_stride_loop_gets_a_work_item_for_each_turn_if_those_stand_alone) {
     set_up_fusing("2");
-    if (on_backend("cpu") && !settles_rounding()) SKIP("does not apply: a pool needs x86 with FMA for that");
+    if (on_backend("cpu") && !is_x86_with_fma()) SKIP("does not apply: a pool needs x86 with FMA for that");
     CHECK(spreads(GRID_STRIDE("out[i] = a[i] * c;")));
     CHECK(spreads("int size = get_global_size(0), start = get_local_size(0) * get_group_id(0); long i; float d = b[3];"
                   "for (i = start + get_local_id(0); i < n; i += size) {"

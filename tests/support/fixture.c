@@ -277,6 +277,14 @@ void need_own_memory(void) {
 
 bool under_sanitizer(void) { return dlsym(RTLD_DEFAULT, "__sanitizer_get_current_allocated_bytes") != NULL; }
 
+bool is_x86_with_fma(void) {
+#ifdef __x86_64__
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+#else
+    return false;
+#endif
+}
+
 bool under_compute_sanitizer(void) { return getenv("SLUICE_TEST_COMPUTE_SANITIZER") != NULL; }
 
 void need_no_compute_sanitizer(const char *because) {

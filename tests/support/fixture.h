@@ -47,6 +47,8 @@ void need_cpu_backend(void);
 void need_own_memory(void);
 /* ASan or TSan. */
 bool under_sanitizer(void);
+/* Only there does the cpu back end settle how light kernels round. */
+bool is_x86_with_fma(void);
 /* There a launch takes about a millisecond. The second skips a case that cannot run there, for that reason. */
 bool under_compute_sanitizer(void);
 void need_no_compute_sanitizer(const char *because);
